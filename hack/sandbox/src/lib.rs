@@ -1,0 +1,1 @@
+//! A seed cluster on loopback.

@@ -1,0 +1,1 @@
+//! A Gardener Worker extension.
