@@ -1,0 +1,307 @@
+//! Builds documents from the parser's events, without recursion and within the limits.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use base64::Engine as _;
+use serde::de::IgnoredAny;
+use serde_json::{Number, Value};
+use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, Tag};
+
+use super::encoding::last_line;
+use super::error::{Error, Problem};
+use super::node::{Content, Entry, Node};
+use super::scalar::{self, Plain};
+use super::{Document, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_NODES};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RepeatedKeys {
+    Refuse,
+    LastWins,
+}
+
+pub(super) struct Reader<'a> {
+    name: &'a str,
+    repeated_keys: RepeatedKeys,
+    documents: Vec<Document>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Arc<Node>>,
+    nodes: usize,
+    alias_bytes: usize,
+}
+
+/// A list or map whose end is still to come.
+struct Open {
+    line: usize,
+    anchor: usize,
+    content: Content,
+    /// In a map, the key that waits for its value.
+    key: Option<Arc<Node>>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(name: &'a str, repeated_keys: RepeatedKeys) -> Self {
+        Self {
+            name,
+            repeated_keys,
+            documents: Vec::new(),
+            open: Vec::new(),
+            anchors: HashMap::new(),
+            nodes: 0,
+            alias_bytes: 0,
+        }
+    }
+
+    pub(super) fn read(mut self, text: &str) -> Result<Vec<Document>, Error> {
+        // `cat` leaves each file's byte order mark in the middle, and DOS tools end with Ctrl-Z.
+        let text = text.trim_end_matches('\x1a').replace("\n\u{feff}", "\n");
+        let control = |c: char| c < ' ' && !matches!(c, '\t' | '\n' | '\r');
+        if let Some((at, c)) = text.char_indices().find(|&(_, c)| control(c)) {
+            let line = text.get(..at).map_or(1, last_line);
+            return Err(self.error(line, Problem::ControlCharacter(c.into())));
+        }
+        let mut lines_before = 0;
+        for part in split_json(&text).unwrap_or_else(|| vec![Cow::Borrowed(&text)]) {
+            self.parse(&part, lines_before)?;
+            lines_before += last_line(&part) - 1;
+        }
+        Ok(self.documents)
+    }
+
+    fn error(&self, line: usize, problem: Problem) -> Error {
+        Error::new(self.name, line, problem)
+    }
+
+    fn parse(&mut self, text: &str, lines_before: usize) -> Result<(), Error> {
+        let mut options = Options::default();
+        options.emit_comments = false;
+        options.block_scalar_eof_without_line_feed = true;
+        options.flow_nesting_limit = MAX_DEPTH + 1;
+        options.block_nesting_limit = MAX_DEPTH + 1;
+        for event in Parser::new_from_str_with_options(text, options) {
+            let (event, span) = event.map_err(|error| {
+                self.error(lines_before + error.marker().line(), (&error).into())
+            })?;
+            self.accept(event, lines_before + span.start.line())?;
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, event: Event<'_>, line: usize) -> Result<(), Error> {
+        let (node, anchor) = match event {
+            Event::Scalar(text, style, anchor, tag) => {
+                let content = scalar(&text, style, tag.as_deref());
+                let content = content.map_err(|problem| self.error(line, problem))?;
+                (Arc::new(Node::new(line, content)), anchor)
+            }
+            Event::Alias(anchor) => (
+                self.alias(anchor)
+                    .map_err(|problem| self.error(line, problem))?,
+                0,
+            ),
+            Event::SequenceStart(_, anchor, _) => {
+                return self.begin(line, anchor, Content::List(Vec::new()));
+            }
+            Event::MappingStart(_, anchor, _) => {
+                return self.begin(line, anchor, Content::Map(BTreeMap::new()));
+            }
+            Event::SequenceEnd | Event::MappingEnd => match self.open.pop() {
+                Some(open) => (Arc::new(Node::new(open.line, open.content)), open.anchor),
+                None => return Ok(()),
+            },
+            Event::DocumentEnd => {
+                self.anchors.clear();
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            return Err(self.error(line, Problem::TooManyNodes));
+        }
+        if anchor != 0 {
+            self.anchors.insert(anchor, Arc::clone(&node));
+        }
+        self.attach(node)
+    }
+
+    fn begin(&mut self, line: usize, anchor: usize, content: Content) -> Result<(), Error> {
+        if self.open.len() >= MAX_DEPTH {
+            return Err(self.error(line, Problem::TooDeep));
+        }
+        self.open.push(Open {
+            line,
+            anchor,
+            content,
+            key: None,
+        });
+        Ok(())
+    }
+
+    fn alias(&mut self, anchor: usize) -> Result<Arc<Node>, Problem> {
+        // The parser has seen the anchor, so if we lack its node, that node is still open.
+        let node = self.anchors.get(&anchor).ok_or(Problem::AliasCycle)?;
+        self.alias_bytes = self.alias_bytes.saturating_add(node.size);
+        if self.alias_bytes > MAX_ALIAS_BYTES {
+            return Err(Problem::AliasExpansion);
+        }
+        if self.open.len() + node.depth > MAX_DEPTH {
+            return Err(Problem::TooDeep);
+        }
+        Ok(Arc::clone(node))
+    }
+
+    fn attach(&mut self, node: Arc<Node>) -> Result<(), Error> {
+        let Some(parent) = self.open.last_mut() else {
+            let value = node.to_value();
+            if !value.is_null() {
+                self.documents.push(Document { value, root: node });
+            }
+            return Ok(());
+        };
+        match (&mut parent.content, parent.key.take()) {
+            (Content::List(items), _) => items.push(node),
+            (Content::Map(entries), Some(key)) => {
+                insert(entries, &key, node, self.repeated_keys)
+                    .map_err(|problem| self.error(key.line, problem))?;
+            }
+            _ => parent.key = Some(node),
+        }
+        Ok(())
+    }
+}
+
+/// Splits JSON values that follow one another, as `jq` prints them. Each of them is YAML.
+fn split_json(text: &str) -> Option<Vec<Cow<'_, str>>> {
+    let mut parts = Vec::new();
+    let mut rest = text;
+    while rest.trim_start().starts_with(['{', '[']) {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        if values.next()?.is_err() {
+            // The YAML parser finds the same fault, and says where.
+            parts.push(rest.into());
+            return Some(parts);
+        }
+        let (part, after) = rest.split_at_checked(values.byte_offset())?;
+        parts.push(escape_unprintable(part));
+        rest = after;
+    }
+    rest.trim().is_empty().then_some(parts)
+}
+
+/// JSON strings may hold a few characters that YAML only allows escaped.
+fn escape_unprintable(json: &str) -> Cow<'_, str> {
+    let unprintable = |c| matches!(c, '\x7f'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
+    if !json.contains(unprintable) {
+        return json.into();
+    }
+    let escape = |c| {
+        if unprintable(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
+    json.chars().map(escape).collect()
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Content, Problem> {
+    let plain = style == ScalarStyle::Plain;
+    let meaning = match (tag.and_then(Tag::core_suffix), scalar::resolve(text)) {
+        (Some("null"), meaning @ Plain::Null)
+        | (Some("bool"), meaning @ Plain::Bool(_))
+        | (Some("int" | "float"), meaning @ Plain::Integer(_))
+        | (Some("float"), meaning @ Plain::Float(_)) => meaning,
+        (Some(tag @ ("null" | "bool" | "int" | "float")), _) => {
+            return Err(Problem::Tag(tag.to_owned()));
+        }
+        (_, meaning) if plain && tag.is_none() => meaning,
+        _ => Plain::Text,
+    };
+    let value = match meaning {
+        Plain::Null => Value::Null,
+        Plain::Bool(value) => value.into(),
+        Plain::Integer(value) => Number::from_i128(value).into(),
+        Plain::Float(value) => scalar::float_to_json(value).ok_or(Problem::NotFinite)?,
+        Plain::Text if tag.is_some_and(|tag| tag.parts() == ("tag:yaml.org,2002:", "binary")) => {
+            let bytes = base64::prelude::BASE64_STANDARD.decode(text.replace(['\n', '\r'], ""));
+            String::from_utf8_lossy(&bytes.map_err(|_| Problem::Tag("binary".to_owned()))?).into()
+        }
+        Plain::Text => text.into(),
+    };
+    let plain = plain.then(|| text.into());
+    Ok(Content::Scalar { value, plain })
+}
+
+fn insert(
+    entries: &mut BTreeMap<String, Entry>,
+    key: &Node,
+    node: Arc<Node>,
+    repeated_keys: RepeatedKeys,
+) -> Result<(), Problem> {
+    match key.plain_text() {
+        Some("<<") => return merge(entries, &node),
+        Some(text) if text.starts_with('\u{a0}') => return Err(Problem::NoBreakSpace),
+        _ => {}
+    }
+    let name = key_text(key)?;
+    if repeated_keys == RepeatedKeys::Refuse
+        && let Some(first) = entries.get(&name)
+        && !first.merged
+        && first.node.to_value() != node.to_value()
+    {
+        return Err(Problem::RepeatedKey {
+            key: name,
+            first: first.line,
+        });
+    }
+    entries.insert(
+        name,
+        Entry {
+            line: key.line,
+            merged: false,
+            node,
+        },
+    );
+    Ok(())
+}
+
+fn key_text(key: &Node) -> Result<String, Problem> {
+    let Content::Scalar { value, .. } = &key.content else {
+        return Err(Problem::KeyType);
+    };
+    match (value, key.plain_text().map(scalar::resolve)) {
+        (Value::Null, _) => Err(Problem::KeyType),
+        (Value::String(text), _) => Ok(text.clone()),
+        #[expect(
+            clippy::cast_possible_truncation,
+            reason = "Go prints such keys in 32 bits"
+        )]
+        (_, Some(Plain::Float(number))) => Ok(scalar::format_float(number as f32)),
+        _ => Ok(value.to_string()),
+    }
+}
+
+/// As in Go, and unlike in the YAML specification, a merge overrides the keys above it.
+fn merge(entries: &mut BTreeMap<String, Entry>, source: &Arc<Node>) -> Result<(), Problem> {
+    let sources = match &source.content {
+        Content::List(items) => items,
+        _ => std::slice::from_ref(source),
+    };
+    for source in sources.iter().rev() {
+        let Content::Map(merged) = &source.content else {
+            return Err(Problem::MergeType);
+        };
+        for (key, entry) in merged {
+            entries.insert(
+                key.clone(),
+                Entry {
+                    merged: true,
+                    ..entry.clone()
+                },
+            );
+        }
+    }
+    Ok(())
+}
