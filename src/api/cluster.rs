@@ -1,0 +1,323 @@
+//! The Cluster resource: gardenlet's copy of a Shoot and its CloudProfile in the seed.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Labels, Quantity, names, nullable};
+
+/// Gardenlet's copy of a Shoot and its CloudProfile. It is named after the shoot's namespace.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Cluster {
+    #[schemars(skip)]
+    pub(crate) metadata: ObjectMeta,
+    pub(crate) spec: ClusterSpec,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ClusterSpec {
+    #[serde(deserialize_with = "nullable")]
+    #[schemars(with = "Value")]
+    pub(crate) cloud_profile: CloudProfile,
+    #[serde(deserialize_with = "nullable")]
+    #[schemars(with = "Value")]
+    pub(crate) shoot: Shoot,
+}
+
+impl Cluster {
+    /// The shoot, as gardenlet last saw it.
+    pub fn shoot(&self) -> &Shoot {
+        &self.spec.shoot
+    }
+
+    /// What the cloud offers.
+    pub fn cloud_profile(&self) -> &CloudProfile {
+        &self.spec.cloud_profile
+    }
+}
+
+/// What a cloud offers.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CloudProfile {
+    /// Its name.
+    pub metadata: ObjectMeta,
+    /// The offer.
+    pub spec: CloudProfileSpec,
+}
+
+impl CloudProfile {
+    /// The machine type of that name.
+    pub fn machine_type(&self, name: &str) -> Option<&MachineType> {
+        self.spec.machine_types.iter().find(|t| t.name == name)
+    }
+}
+
+/// The values of each capability, such as `architecture`, that an image or a machine type has.
+pub type Capabilities = BTreeMap<String, Vec<String>>;
+
+/// The machine types, images and regions of a cloud.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CloudProfileSpec {
+    /// The machine types.
+    #[serde(deserialize_with = "nullable")]
+    pub machine_types: Vec<MachineType>,
+    /// The capabilities by which images are matched to machine types, the weightiest first.
+    #[serde(deserialize_with = "nullable")]
+    pub machine_capabilities: Vec<CapabilityDefinition>,
+    /// The regions.
+    #[serde(deserialize_with = "nullable")]
+    pub regions: Vec<Region>,
+    /// The provider's `CloudProfileConfig`, which maps images to the cloud's identifiers.
+    pub provider_config: Option<Value>,
+}
+
+/// A capability and its possible values, the preferred one first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CapabilityDefinition {
+    /// For example `architecture`.
+    pub name: String,
+    /// For example `amd64` and `arm64`.
+    #[serde(deserialize_with = "nullable")]
+    pub values: Vec<String>,
+}
+
+/// A kind of machine.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct MachineType {
+    /// The cloud's name of it.
+    pub name: String,
+    /// The number of CPUs.
+    pub cpu: Option<Quantity>,
+    /// The number of GPUs.
+    pub gpu: Option<Quantity>,
+    /// The memory.
+    pub memory: Option<Quantity>,
+    /// The root disk that comes with it.
+    pub storage: Option<MachineStorage>,
+    /// Whether new pools may use it. Unset means yes.
+    pub usable: Option<bool>,
+    /// The CPU architecture, in a profile without capabilities.
+    pub architecture: Option<String>,
+    /// Its capabilities. A missing one stands for all values.
+    #[serde(deserialize_with = "nullable")]
+    pub capabilities: Capabilities,
+}
+
+/// The root disk that comes with a machine type.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct MachineStorage {
+    /// The cloud's name of the disk type.
+    #[serde(rename = "type")]
+    pub type_: String,
+    /// The disk's size.
+    pub size: Option<Quantity>,
+}
+
+/// A cloud region.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Region {
+    /// The cloud's name of it.
+    pub name: String,
+    /// Its zones.
+    #[serde(deserialize_with = "nullable")]
+    pub zones: Vec<Zone>,
+}
+
+/// An availability zone.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Zone {
+    /// The cloud's name of it.
+    pub name: String,
+    /// The machine types that it lacks.
+    #[serde(deserialize_with = "nullable")]
+    pub unavailable_machine_types: Vec<String>,
+}
+
+/// A cluster that Gardener runs for a user.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Shoot {
+    /// Its name, project namespace and UID in the garden.
+    pub metadata: ObjectMeta,
+    /// What its owner asks for.
+    pub spec: ShootSpec,
+    pub(crate) status: ShootStatus,
+}
+
+impl Shoot {
+    /// Whether the owner wants the shoot to sleep.
+    pub(crate) fn hibernation_enabled(&self) -> bool {
+        self.spec.hibernation.as_ref().is_some_and(Switch::is_on)
+    }
+
+    /// Gardener has given up on the shoot until its owner asks for a retry.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.status
+            .last_operation
+            .as_ref()
+            .is_some_and(|o| o.state == "Failed")
+    }
+
+    pub(crate) fn needs_force_deletion(&self) -> bool {
+        let annotations = self.metadata.annotations.as_ref();
+        let value = annotations.and_then(|a: &Labels| a.get(names::FORCE_DELETION_CONFIRMED));
+        // The spellings of Go's `strconv.ParseBool`.
+        value.is_some_and(|v| matches!(v.as_str(), "1" | "t" | "T" | "true" | "TRUE" | "True"))
+    }
+}
+
+/// What a shoot's owner asks for.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ShootSpec {
+    /// The networks of pods, services and nodes.
+    #[serde(deserialize_with = "nullable")]
+    pub networking: Networking,
+    pub(crate) kubernetes: Kubernetes,
+    pub(crate) provider: ShootProvider,
+    pub(crate) hibernation: Option<Switch>,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) system_components: SystemComponents,
+}
+
+/// A shoot's networks.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Networking {
+    /// `IPv4`, `IPv6` or both.
+    #[serde(deserialize_with = "nullable")]
+    pub ip_families: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Switch {
+    enabled: Option<bool>,
+}
+
+impl Switch {
+    pub(crate) fn is_on(&self) -> bool {
+        self.enabled == Some(true)
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Kubernetes {
+    pub(crate) version: String,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) kube_proxy: KubeProxy,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct KubeProxy {
+    pub(crate) enabled: Option<bool>,
+    pub(crate) mode: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct SystemComponents {
+    #[serde(rename = "nodeLocalDNS", deserialize_with = "nullable")]
+    pub(crate) node_local_dns: Switch,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ShootProvider {
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) workers: Vec<ShootWorker>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ShootWorker {
+    pub(crate) name: String,
+    pub(crate) cri: Option<Cri>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Cri {
+    pub(crate) name: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ShootStatus {
+    #[serde(rename = "technicalID")]
+    pub(crate) technical_id: String,
+    last_operation: Option<ShootOperation>,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) credentials: Credentials,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct ShootOperation {
+    state: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Credentials {
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) rotation: Rotations,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Rotations {
+    pub(crate) certificate_authorities: Option<Rotation>,
+    pub(crate) service_account_key: Option<Rotation>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Rotation {
+    last_initiation_time: Option<Time>,
+    #[serde(deserialize_with = "nullable")]
+    pending_workers_rollouts: Vec<PendingRollout>,
+}
+
+impl Rotation {
+    /// When the rotation began for `pool`. A pool whose roll is postponed keeps its earlier time.
+    pub(crate) fn initiated_for(&self, pool: &str) -> Option<jiff::Timestamp> {
+        let pending = self
+            .pending_workers_rollouts
+            .iter()
+            .find(|p| p.name == pool);
+        let time = pending.map_or(&self.last_initiation_time, |p| &p.last_initiation_time);
+        time.as_ref().map(|time| time.0)
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PendingRollout {
+    name: String,
+    last_initiation_time: Option<Time>,
+}

@@ -1,0 +1,85 @@
+//! Durations in Go's notation.
+
+use std::time::Duration;
+
+/// Reads `1h30m` or `1.5s` as Go's `time.ParseDuration` does, but nothing negative.
+pub(crate) fn parse(text: &str) -> Option<Duration> {
+    let mut rest = text.strip_prefix('+').unwrap_or(text);
+    if rest == "0" {
+        return Some(Duration::ZERO);
+    }
+    let in_number = |c: char| c.is_ascii_digit() || c == '.';
+    let mut nanos: u128 = 0;
+    loop {
+        let (number, tail) = rest.split_at(rest.find(|c| !in_number(c))?);
+        let (unit, tail) = tail.split_at(tail.find(in_number).unwrap_or(tail.len()));
+        let unit: u128 = match unit {
+            "ns" => 1,
+            "us" | "µs" | "μs" => 1_000,
+            "ms" => 1_000_000,
+            "s" => 1_000_000_000,
+            "m" => 60_000_000_000,
+            "h" => 3_600_000_000_000,
+            _ => return None,
+        };
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+        let divisor = 10_u128.checked_pow(fraction.len().try_into().ok()?)?;
+        nanos = nanos.checked_add(digits.checked_mul(unit)? / divisor)?;
+        rest = tail;
+        if rest.is_empty() {
+            return Some(Duration::from_nanos(
+                i64::try_from(nanos).ok()?.unsigned_abs(),
+            ));
+        }
+    }
+}
+
+/// Writes a duration as Go does: ten minutes are `10m0s`.
+pub(crate) fn format(duration: Duration) -> String {
+    let decimal = |nanos: u128, digits: usize, unit: u128| {
+        let text = format!("{}.{:0digits$}", nanos / unit, nanos % unit);
+        text.trim_end_matches('0').trim_end_matches('.').to_owned()
+    };
+    let nanos = duration.as_nanos();
+    let seconds = decimal(nanos % 60_000_000_000, 9, 1_000_000_000);
+    let minutes = duration.as_secs() / 60;
+    match nanos {
+        0 => "0s".into(),
+        1..1_000 => format!("{nanos}ns"),
+        1_000..1_000_000 => format!("{}µs", decimal(nanos, 3, 1_000)),
+        1_000_000..1_000_000_000 => format!("{}ms", decimal(nanos, 6, 1_000_000)),
+        _ if minutes == 0 => format!("{seconds}s"),
+        _ if minutes < 60 => format!("{minutes}m{seconds}s"),
+        _ => format!("{}h{}m{seconds}s", minutes / 60, minutes % 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn reads_and_writes_as_go() {
+        for (given, written) in [
+            ("10m", Some("10m0s")),
+            ("2h", Some("2h0m0s")),
+            ("90s", Some("1m30s")),
+            ("1.5h10s", Some("1h30m10s")),
+            ("1500ms", Some("1.5s")),
+            (".25s", Some("250ms")),
+            ("1200ns", Some("1.2µs")),
+            ("0", Some("0s")),
+            ("", None),
+            ("10", None),
+            ("1d", None),
+            ("-1s", None),
+            ("1..2s", None),
+            ("9999999h", None),
+        ] {
+            assert_eq!(
+                super::parse(given).map(super::format).as_deref(),
+                written,
+                "{given}"
+            );
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Where a kind of object is served.
+
+use std::borrow::Cow;
+
+/// A kind of object and what is needed to address it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Kind {
+    pub(crate) api_version: Cow<'static, str>,
+    pub(crate) name: Cow<'static, str>,
+    pub(crate) plural: Cow<'static, str>,
+    pub(crate) namespaced: bool,
+}
+
+const EXTENSIONS: &str = "extensions.gardener.cloud/v1alpha1";
+const MACHINES: &str = "machine.sapcloud.io/v1alpha1";
+
+impl Kind {
+    pub(crate) const WORKER: Self = Self::new(EXTENSIONS, "Worker", "workers");
+    pub(crate) const CLUSTER: Self = Self::global(EXTENSIONS, "Cluster", "clusters");
+    pub(crate) const MACHINE_CLASS: Self = Self::new(MACHINES, "MachineClass", "machineclasses");
+    pub(crate) const MACHINE_DEPLOYMENT: Self =
+        Self::new(MACHINES, "MachineDeployment", "machinedeployments");
+    pub(crate) const MACHINE_SET: Self = Self::new(MACHINES, "MachineSet", "machinesets");
+    pub(crate) const MACHINE: Self = Self::new(MACHINES, "Machine", "machines");
+    pub(crate) const MANAGED_RESOURCE: Self = Self::new(
+        "resources.gardener.cloud/v1alpha1",
+        "ManagedResource",
+        "managedresources",
+    );
+    pub(crate) const SHOOT_STATE: Self =
+        Self::new("core.gardener.cloud/v1beta1", "ShootState", "shootstates");
+    pub(crate) const DEPLOYMENT: Self = Self::new("apps/v1", "Deployment", "deployments");
+    pub(crate) const EVENT: Self = Self::new("v1", "Event", "events");
+    pub(crate) const NAMESPACE: Self = Self::global("v1", "Namespace", "namespaces");
+    pub(crate) const POD: Self = Self::new("v1", "Pod", "pods");
+    pub(crate) const SECRET: Self = Self::new("v1", "Secret", "secrets");
+
+    pub(crate) const fn new(
+        api_version: &'static str,
+        name: &'static str,
+        plural: &'static str,
+    ) -> Self {
+        Self {
+            api_version: Cow::Borrowed(api_version),
+            name: Cow::Borrowed(name),
+            plural: Cow::Borrowed(plural),
+            namespaced: true,
+        }
+    }
+
+    /// A kind whose objects belong to no namespace.
+    pub(crate) const fn global(
+        api_version: &'static str,
+        name: &'static str,
+        plural: &'static str,
+    ) -> Self {
+        let mut kind = Self::new(api_version, name, plural);
+        kind.namespaced = false;
+        kind
+    }
+
+    /// The group, which is empty for the core kinds, and the version.
+    pub(crate) fn group_version(&self) -> (&str, &str) {
+        self.api_version
+            .split_once('/')
+            .unwrap_or(("", &self.api_version))
+    }
+
+    /// `object` as JSON, with `apiVersion` and `kind`.
+    pub(crate) fn manifest(&self, object: &impl serde::Serialize) -> serde_json::Value {
+        let mut manifest = serde_json::json!(object);
+        if let Some(fields) = manifest.as_object_mut() {
+            fields.insert("apiVersion".into(), self.api_version.as_ref().into());
+            fields.insert("kind".into(), self.name.as_ref().into());
+        }
+        manifest
+    }
+}

@@ -1,0 +1,310 @@
+//! The resources of machine-controller-manager.
+//!
+//! Empty values are left out exactly where Go leaves them out, so that our objects equal Go's.
+
+use k8s_openapi::api::core::v1::Taint;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta, Time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{IntOrString, Labels, Resources, SecretReference, nullable};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// How to create one kind of machine in one zone. Editing a class never replaces a machine.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct MachineClass {
+    /// A provider may add labels. The name and the namespace are set for it.
+    #[schemars(skip)]
+    pub metadata: ObjectMeta,
+    /// The name of MCM's driver, such as `AWS`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub provider: String,
+    /// The driver's description of the machine.
+    pub provider_spec: Value,
+    /// What a node will offer, so that the autoscaler can scale from zero.
+    #[serde(skip_serializing_if = "is_default")]
+    pub node_template: Option<NodeTemplate>,
+    /// The Secret with the user data.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) secret_ref: Option<SecretReference>,
+    /// The Secret with the cloud's credentials.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) credentials_secret_ref: Option<SecretReference>,
+}
+
+impl MachineClass {
+    /// A class for MCM's driver `provider`.
+    pub fn new(provider: impl Into<String>, provider_spec: Value) -> Self {
+        Self {
+            provider: provider.into(),
+            provider_spec,
+            ..Self::default()
+        }
+    }
+
+    /// Adds a label to the class itself.
+    pub fn label(&mut self, key: impl Into<String>, value: impl Into<String>) {
+        let labels = self.metadata.labels.get_or_insert_default();
+        labels.insert(key.into(), value.into());
+    }
+}
+
+/// What a node of a class will offer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct NodeTemplate {
+    /// CPU, memory, GPUs and extended resources.
+    #[serde(deserialize_with = "nullable")]
+    pub capacity: Resources,
+    /// Resources that are advertised without hardware behind them.
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "is_default")]
+    pub virtual_capacity: Resources,
+    /// The machine type.
+    pub instance_type: String,
+    /// The region.
+    pub region: String,
+    /// The zone.
+    pub zone: String,
+    /// The CPU architecture.
+    #[serde(skip_serializing_if = "is_default")]
+    pub architecture: Option<String>,
+}
+
+/// The machines of one pool in one zone.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct MachineDeployment {
+    #[schemars(skip)]
+    pub(crate) metadata: ObjectMeta,
+    pub(crate) spec: DeploymentSpec,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) status: DeploymentStatus,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct DeploymentSpec {
+    /// Belongs to the autoscaler while it is within the pool's bounds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) replicas: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) selector: Option<LabelSelector>,
+    pub(crate) template: MachineTemplate,
+    pub(crate) strategy: Strategy,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) min_ready_seconds: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) revision_history_limit: Option<i32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) auto_preserve_failed_machine_max: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Strategy {
+    /// `RollingUpdate` or `InPlaceUpdate`.
+    #[serde(rename = "type")]
+    pub(crate) type_: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) rolling_update: Option<UpdateLimits>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) in_place_update: Option<UpdateLimits>,
+}
+
+impl Strategy {
+    pub(crate) fn in_place(&self) -> bool {
+        self.type_ == "InPlaceUpdate"
+    }
+
+    pub(crate) fn manual(&self) -> bool {
+        self.in_place()
+            && self
+                .limits()
+                .is_some_and(|l| l.orchestration_type == "Manual")
+    }
+
+    pub(crate) fn limits(&self) -> Option<&UpdateLimits> {
+        if self.in_place() {
+            self.in_place_update.as_ref()
+        } else {
+            self.rolling_update.as_ref()
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct UpdateLimits {
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) max_surge: Option<IntOrString>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) max_unavailable: Option<IntOrString>,
+    /// `Auto` or `Manual`, for updates in place.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) orchestration_type: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct MachineTemplate {
+    pub(crate) metadata: TemplateMeta,
+    pub(crate) spec: MachineSpec,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct TemplateMeta {
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "is_default")]
+    pub(crate) labels: Labels,
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "is_default")]
+    pub(crate) annotations: Labels,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct MachineSpec {
+    pub(crate) class: ClassRef,
+    #[serde(rename = "providerID", skip_serializing_if = "is_default")]
+    pub(crate) provider_id: String,
+    pub(crate) node_template: NodeTemplateSpec,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) drain_timeout: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) health_timeout: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) creation_timeout: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) in_place_update_timeout: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) machine_preserve_timeout: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) disable_health_timeout: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) max_evict_retries: Option<i32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) node_conditions: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct ClassRef {
+    pub(crate) kind: String,
+    pub(crate) name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct NodeTemplateSpec {
+    pub(crate) metadata: TemplateMeta,
+    pub(crate) spec: NodeSpec,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct NodeSpec {
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "is_default")]
+    pub(crate) taints: Vec<Taint>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct DeploymentStatus {
+    pub(crate) observed_generation: i64,
+    pub(crate) replicas: i32,
+    pub(crate) updated_replicas: i32,
+    pub(crate) ready_replicas: i32,
+    pub(crate) available_replicas: i32,
+    pub(crate) unavailable_replicas: i32,
+    pub(crate) preserved_failed_replicas: i32,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) conditions: Vec<Condition>,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) failed_machines: Vec<FailedMachine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Condition {
+    #[serde(rename = "type")]
+    pub(crate) type_: String,
+    pub(crate) status: String,
+    pub(crate) reason: String,
+    pub(crate) message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct FailedMachine {
+    pub(crate) name: String,
+    pub(crate) last_operation: MachineOperation,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct MachineOperation {
+    /// `Create`, `Update`, `HealthCheck` or `Delete`, among others.
+    #[serde(rename = "type")]
+    pub(crate) type_: String,
+    /// `Processing`, `Failed` or `Successful`.
+    pub(crate) state: String,
+    pub(crate) description: String,
+}
+
+/// The machines of one deployment that share a template.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct MachineSet {
+    #[schemars(skip)]
+    pub(crate) metadata: ObjectMeta,
+    pub(crate) spec: SetSpec,
+    pub(crate) status: SetStatus,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct SetSpec {
+    pub(crate) replicas: i32,
+    pub(crate) template: MachineTemplate,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct SetStatus {
+    pub(crate) replicas: i32,
+}
+
+/// One virtual machine.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Machine {
+    #[schemars(skip)]
+    pub(crate) metadata: ObjectMeta,
+    pub(crate) spec: MachineSpec,
+    pub(crate) status: MachineStatus,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct MachineStatus {
+    pub(crate) current_status: CurrentStatus,
+    pub(crate) last_operation: MachineOperation,
+    /// The conditions of its node.
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct CurrentStatus {
+    /// `Pending`, `Running`, `Terminating`, `Failed` and others.
+    pub(crate) phase: String,
+    /// Set while a failed machine is kept for inspection.
+    pub(crate) preserve_expiry_time: Option<Time>,
+}

@@ -1,0 +1,47 @@
+//! The resources of a seed cluster, as far as a Worker extension reads them.
+//!
+//! ```text
+//! Cluster ── Shoot, CloudProfile
+//! Worker ── Pool ── one for each zone ── MachineDeployment ── MachineSet ── Machine
+//!                                          └─ MachineClass ── Secret
+//! ```
+//!
+//! The types are partial. Every write is a patch made from the difference of two such values, so
+//! a field that they do not know is never touched.
+
+mod cluster;
+mod crd;
+mod decode;
+pub(crate) mod duration;
+mod go_json;
+mod kind;
+pub(crate) mod machine;
+mod managed_resource;
+pub(crate) mod names;
+mod pool;
+mod quantity;
+mod secret;
+pub(crate) mod status;
+mod worker;
+
+pub use cluster::{
+    Capabilities, CapabilityDefinition, CloudProfile, CloudProfileSpec, Cluster, MachineStorage,
+    MachineType, Networking, Region, Shoot, ShootSpec, Zone,
+};
+pub use crd::custom_resource_definitions;
+pub(crate) use crd::schema_of;
+pub(crate) use decode::{DecodeError, decode, nullable};
+pub use go_json::go_json;
+pub use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+pub(crate) use kind::Kind;
+pub use machine::{MachineClass, NodeTemplate};
+pub(crate) use managed_resource::{ManagedResource, ManagedResourceSpec};
+pub use pool::{DataVolume, MachineImage, Pool, PoolNodeTemplate, UpdateStrategy, Volume};
+pub use quantity::{Quantity, QuantityError, Resources};
+pub(crate) use secret::Secret;
+pub use secret::{SecretBytes, SecretData};
+pub use status::{ErrorCode, WorkerStatus};
+pub use worker::{SecretReference, Worker, WorkerSpec};
+
+/// Labels or annotations.
+pub type Labels = std::collections::BTreeMap<String, String>;

@@ -1,0 +1,40 @@
+//! The labels, annotations, finalizers and object names that we share with other controllers.
+
+pub(crate) const OPERATION: &str = "gardener.cloud/operation";
+pub(crate) const TIMESTAMP: &str = "gardener.cloud/timestamp";
+pub(crate) const WORKER_FINALIZER: &str = "extensions.gardener.cloud/worker";
+pub(crate) const FORCE_DELETION_CONFIRMED: &str = "confirmation.gardener.cloud/force-deletion";
+
+pub(crate) const POOL_LABEL: &str = "worker.gardener.cloud/pool";
+pub(crate) const WORKER_LABEL: &str = "worker.gardener.cloud/name";
+/// Ties a MachineDeployment to its sets and machines.
+pub(crate) const DEPLOYMENT_LABEL: &str = "name";
+/// With the value `True`, MCM deletes a machine without draining it.
+pub(crate) const FORCE_DELETION_LABEL: &str = "force-deletion";
+pub(crate) const PURPOSE_LABEL: &str = "gardener.cloud/purpose";
+pub(crate) const CLASS_PURPOSE: &str = "machineclass";
+
+pub(crate) const MCM: &str = "machine-controller-manager";
+pub(crate) const MCM_FINALIZERS: [&str; 2] = [
+    "machine.sapcloud.io/machine-controller-manager",
+    "machine.sapcloud.io/machine-controller",
+];
+
+/// Starts every label and annotation of our own.
+pub(crate) const PREFIX: &str = "gardener-worker.extensions.gardener.cloud/";
+/// On a Worker, by an operator: overrides the take-over guard once.
+pub(crate) const ACCEPT_TAKE_OVER: &str =
+    "gardener-worker.extensions.gardener.cloud/accept-take-over";
+/// On a Worker, by an operator: the pools whose deployments may move to other zones, once.
+pub(crate) const ACCEPT_ZONE_CHANGE: &str =
+    "gardener-worker.extensions.gardener.cloud/accept-zone-change";
+/// On a Worker: the objects that were applied for it from charts.
+pub(crate) const APPLIED: &str = "gardener-worker.extensions.gardener.cloud/applied";
+/// On a Worker: this migration has saved the machines in `status.state`.
+pub(crate) const STATE_SAVED: &str = "gardener-worker.extensions.gardener.cloud/state-saved";
+/// On an applied object: a digest of what was sent.
+pub(crate) const DIGEST: &str = "gardener-worker.extensions.gardener.cloud/digest";
+/// On a MachineClass: the inputs of the hash in its name.
+pub(crate) const HASH_INPUTS: &str = "gardener-worker.extensions.gardener.cloud/hash-inputs";
+/// On a MachineDeployment: the other zones of its pool do not shrink until it is available.
+pub(crate) const ARRIVING: &str = "gardener-worker.extensions.gardener.cloud/arriving";

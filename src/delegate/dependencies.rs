@@ -1,0 +1,55 @@
+//! The hooks that may call a cloud.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use super::{Error, Input, async_trait};
+use crate::api::MachineClass;
+
+/// Cloud resources that must exist before machines do, such as server groups.
+///
+/// The controller can stop at any point, also between a hook and the saving of its result, so both
+/// hooks must be idempotent and find their resources again by name or tag. A restored Worker has no
+/// `providerStatus` at all.
+#[async_trait]
+pub trait MachineDependencies: Send + Sync {
+    /// Creates or adopts what the pools need. Runs before the delegate is built, except on deletion.
+    async fn deploy(&self, input: &Input) -> Result<Outcome, Error>;
+
+    /// Removes what nothing needs any more. Runs last in a reconcile and in a deletion.
+    ///
+    /// `in_use` holds every class that is still wanted or that a machine still refers to. When
+    /// [`Input::is_deleting`], it is empty and everything must go.
+    async fn clean_up(&self, input: &Input, in_use: &[MachineClass]) -> Result<Outcome, Error>;
+}
+
+/// What a hook has achieved.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Outcome {
+    pub(crate) saved: Map<String, Value>,
+    pub(crate) pending: Option<(String, Duration)>,
+}
+
+impl Outcome {
+    /// The hook has finished.
+    pub fn done() -> Self {
+        Self::default()
+    }
+
+    /// The cloud is still at work. The hook is called again `after` that time, and meanwhile the
+    /// Worker's status says what it is `waiting_for`. A hook never sleeps.
+    pub fn pending(waiting_for: impl Into<String>, after: Duration) -> Self {
+        Self {
+            saved: Map::new(),
+            pending: Some((waiting_for.into(), after)),
+        }
+    }
+
+    /// Sets a field of the Worker's `providerStatus` before anything else happens. Null removes it.
+    pub fn save(mut self, field: impl Into<String>, value: Value) -> Self {
+        self.saved.insert(field.into(), value);
+        self
+    }
+}

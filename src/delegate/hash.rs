@@ -1,0 +1,213 @@
+//! The pool hash. It ends the name of every class, so a pool rolls exactly when it changes.
+//!
+//! It equals Gardener's to the byte. Changing an item, its spelling or its position replaces every
+//! node of every shoot.
+
+use std::fmt;
+
+use sha2::{Digest, Sha256};
+
+use super::{Error, Input};
+use crate::api::{Pool, Quantity, go_json};
+
+/// One input of a pool hash. Only the value is hashed; the field explains a roll to people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HashItem {
+    pub(crate) field: String,
+    pub(crate) value: String,
+}
+
+impl HashItem {
+    /// `field` is the path within the pool, such as `volume.encrypted`. An empty value counts too.
+    pub fn new(field: impl Into<String>, value: impl fmt::Display) -> Self {
+        Self {
+            field: field.into(),
+            value: value.to_string(),
+        }
+    }
+}
+
+/// What a provider adds to each kind of pool hash, in order.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct HashExtras {
+    /// For pools without a `nodeAgentSecretName`.
+    pub v1: Vec<HashItem>,
+    /// For pools with one.
+    pub v2: Vec<HashItem>,
+    /// For pools that are updated in place.
+    pub in_place: Vec<HashItem>,
+}
+
+/// The five hex digits that end a class name, and what went into them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PoolHash {
+    digits: String,
+    pub(crate) inputs: Vec<HashItem>,
+}
+
+impl fmt::Display for PoolHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.digits.fmt(f)
+    }
+}
+
+impl Input {
+    /// The hash of `pool`, of the kind that the pool selects.
+    pub fn pool_hash(&self, pool: &Pool, extras: HashExtras) -> Result<PoolHash, Error> {
+        let secret_name = pool.node_agent_secret_name.as_ref();
+        let secret_name = secret_name.map(|name| HashItem::new("nodeAgentSecretName", name));
+        let (hashed, inputs) = if pool.updates_in_place() {
+            let own = in_place_items(self, pool)?;
+            let folded = HashItem::new("", digest(&own, 16));
+            let around = |middle| [secret_name.as_slice(), middle, &extras.in_place].concat();
+            (digest(&around(&[folded]), 5), around(&own))
+        } else {
+            let items = match secret_name {
+                Some(name) => [vec![name], extras.v2].concat(),
+                None => v1_items(self, pool, extras.v1)?,
+            };
+            (digest(&items, 5), items)
+        };
+        Ok(PoolHash {
+            digits: hashed,
+            inputs,
+        })
+    }
+}
+
+/// The hash by which gardenlet sees that an update in place has finished.
+pub(crate) fn in_place_hash(input: &Input, pool: &Pool) -> Result<String, Error> {
+    Ok(digest(&in_place_items(input, pool)?, 16))
+}
+
+fn digest(items: &[HashItem], digits: usize) -> String {
+    let mut outer = Sha256::new();
+    for item in items {
+        outer.update(hex::encode(Sha256::digest(&item.value)));
+    }
+    let mut text = hex::encode(outer.finalize());
+    text.truncate(digits);
+    text
+}
+
+fn v1_items(input: &Input, pool: &Pool, extras: Vec<HashItem>) -> Result<Vec<HashItem>, Error> {
+    let shoot = &input.cluster.shoot().spec;
+    let image = &pool.machine_image;
+    let mut items = vec![
+        minor_version(input, pool)?,
+        HashItem::new("machineType", &pool.machine_type),
+        HashItem::new("machineImage", format!("{}{}", image.name, image.version)),
+    ];
+    if let Some(volume) = &pool.volume {
+        items.push(HashItem::new("volume.size", &volume.size));
+        items.extend(volume.type_.iter().map(|t| HashItem::new("volume.type", t)));
+    }
+    items.extend(
+        pool.provider_config
+            .iter()
+            .map(|c| HashItem::new("providerConfig", go_json(c))),
+    );
+    items.extend(extras);
+    let workers = shoot
+        .provider
+        .workers
+        .iter()
+        .filter(|w| w.name == pool.name);
+    items.extend(
+        workers
+            .filter_map(|w| w.cri.as_ref())
+            .map(|cri| HashItem::new("cri.name", &cri.name)),
+    );
+    items.extend(rotations(input, pool));
+
+    let proxy = &shoot.kubernetes.kube_proxy;
+    let ipvs = proxy.enabled == Some(true) && proxy.mode.as_deref() == Some("IPVS");
+    let version = input.kubernetes_version(pool)?;
+    if shoot.system_components.node_local_dns.is_on()
+        && (ipvs || (version.major, version.minor) < (1, 34))
+    {
+        items.push(HashItem::new(
+            "shoot.systemComponents.nodeLocalDNS",
+            "node-local-dns",
+        ));
+    }
+    Ok(items)
+}
+
+fn in_place_items(input: &Input, pool: &Pool) -> Result<Vec<HashItem>, Error> {
+    let mut items = vec![
+        minor_version(input, pool)?,
+        HashItem::new("machineImage.version", &pool.machine_image.version),
+    ];
+    items.extend(rotations(input, pool));
+    let Some(kubelet) = &pool.kubelet_config else {
+        return Ok(items);
+    };
+    if let Some(r) = &kubelet.kube_reserved {
+        let field = "kubeletConfig.kubeReserved";
+        let text = |amount: &Option<Quantity>| match amount {
+            Some(amount) => amount
+                .canonical()
+                .map(|q| q.to_string())
+                .map_err(|e| Error::field(field, e)),
+            None => Ok("<nil>".to_owned()),
+        };
+        let parts = [
+            text(&r.cpu)?,
+            text(&r.memory)?,
+            text(&r.pid)?,
+            text(&r.ephemeral_storage)?,
+        ];
+        items.push(HashItem::new(field, parts.join("-")));
+    }
+    if let Some(e) = &kubelet.eviction_hard {
+        let parts = [
+            &e.image_fs_available,
+            &e.image_fs_inodes_free,
+            &e.memory_available,
+            &e.node_fs_available,
+            &e.node_fs_inodes_free,
+        ];
+        let parts = parts.map(|part| part.as_deref().unwrap_or_default());
+        items.push(HashItem::new("kubeletConfig.evictionHard", parts.join("-")));
+    }
+    items.extend(
+        kubelet
+            .cpu_manager_policy
+            .iter()
+            .map(|p| HashItem::new("kubeletConfig.cpuManagerPolicy", p)),
+    );
+    Ok(items)
+}
+
+fn minor_version(input: &Input, pool: &Pool) -> Result<HashItem, Error> {
+    let version = input.kubernetes_version(pool)?;
+    Ok(HashItem::new(
+        "kubernetesVersion",
+        format!("{}.{}", version.major, version.minor),
+    ))
+}
+
+fn rotations(input: &Input, pool: &Pool) -> impl Iterator<Item = HashItem> {
+    let rotation = &input.cluster.shoot().status.credentials.rotation;
+    [
+        (
+            "shoot.rotation.certificateAuthorities",
+            &rotation.certificate_authorities,
+        ),
+        (
+            "shoot.rotation.serviceAccountKey",
+            &rotation.service_account_key,
+        ),
+    ]
+    .into_iter()
+    .filter_map(|(field, rotation)| {
+        let time = rotation.as_ref()?.initiated_for(&pool.name)?;
+        // Go's `Time.String` in a process that runs in UTC.
+        Some(HashItem::new(
+            field,
+            time.strftime("%Y-%m-%d %H:%M:%S%.f +0000 UTC"),
+        ))
+    })
+}

@@ -1,0 +1,212 @@
+//! Everything that a delegate may look at.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+
+use super::{Error, Version, decode_lenient};
+use crate::api::{
+    Cluster, NodeTemplate, Pool, PoolNodeTemplate, Resources, SecretBytes, SecretData, Worker,
+};
+
+/// A Worker with its Cluster and the Secrets that it names.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Input {
+    /// The Worker.
+    pub worker: Worker,
+    /// The Worker's Cluster.
+    pub cluster: Cluster,
+    /// By namespace and name.
+    secrets: BTreeMap<(String, String), SecretData>,
+}
+
+impl Input {
+    /// An input without Secrets. Both types can be deserialized from their manifests.
+    pub fn new(worker: Worker, cluster: Cluster) -> Self {
+        Self {
+            worker,
+            cluster,
+            secrets: BTreeMap::new(),
+        }
+    }
+
+    /// Adds the Secret with the credentials, or one with user data.
+    pub fn add_secret(&mut self, namespace: &str, name: &str, data: SecretData) {
+        self.secrets.insert((namespace.into(), name.into()), data);
+    }
+
+    /// The namespace and name of each Secret that the Worker refers to.
+    pub(crate) fn secret_refs(&self) -> std::collections::BTreeSet<(String, String)> {
+        let refs = self
+            .worker
+            .spec
+            .pools
+            .iter()
+            .filter_map(|p| p.user_data_secret_ref.as_ref());
+        refs.map(|selector| (self.worker.namespace(), selector.name.as_str()))
+            .chain([self.worker.credentials_ref()])
+            .filter(|(_, name)| !name.is_empty())
+            .map(|(namespace, name)| (namespace.into(), name.into()))
+            .collect()
+    }
+
+    /// Whether the Worker is being deleted.
+    pub fn is_deleting(&self) -> bool {
+        self.worker.metadata.deletion_timestamp.is_some()
+    }
+
+    /// The shoot's name in the cloud, such as `shoot--project--name`. It starts every machine's name.
+    pub fn technical_id(&self) -> &str {
+        match self.cluster.shoot().status.technical_id.as_str() {
+            "" => self.worker.namespace(),
+            id => id,
+        }
+    }
+
+    /// The value of `key` in the Secret that the Worker's `secretRef` names.
+    pub fn credential(&self, key: &str) -> Result<&SecretBytes, Error> {
+        let (namespace, name) = self.worker.credentials_ref();
+        self.secret_value("spec.secretRef", namespace, name, key)
+    }
+
+    pub(crate) fn user_data<'a>(&'a self, pool: &'a Pool) -> Result<&'a SecretBytes, Error> {
+        match (&pool.user_data_secret_ref, &pool.user_data) {
+            (Some(from), _) => self.secret_value(
+                "userDataSecretRef",
+                self.worker.namespace(),
+                &from.name,
+                &from.key,
+            ),
+            (None, Some(inline)) if !inline.expose().is_empty() => Ok(inline),
+            _ => Err(Error::field(
+                "userDataSecretRef",
+                "is missing; name a Secret and key with the boot script, or give userData",
+            )),
+        }
+    }
+
+    fn secret_value(
+        &self,
+        field: &str,
+        namespace: &str,
+        name: &str,
+        key: &str,
+    ) -> Result<&SecretBytes, Error> {
+        let secret = self
+            .secrets
+            .get(&(namespace.into(), name.into()))
+            .ok_or_else(|| {
+                Error::field(
+                    field,
+                    format!("Secret {namespace}/{name} is missing; create it"),
+                )
+            })?;
+        secret
+            .get(key)
+            .filter(|value| !value.expose().is_empty())
+            .ok_or_else(|| {
+                let problem = format!(
+                    "key {key:?} of Secret {namespace}/{name} is missing or empty; fill it"
+                );
+                Error::field(field, problem)
+            })
+    }
+
+    /// Kubelet's version in `pool`, without a pre-release part.
+    pub fn kubernetes_version(&self, pool: &Pool) -> Result<Version, Error> {
+        let (field, text) = match &pool.kubernetes_version {
+            Some(version) => ("kubernetesVersion", version),
+            None => (
+                "the Cluster's spec.shoot.spec.kubernetes.version",
+                &self.cluster.shoot().spec.kubernetes.version,
+            ),
+        };
+        parse_version(text).ok_or_else(|| {
+            Error::field(
+                field,
+                format!("{text:?} is not a version; write one such as \"1.33.4\""),
+            )
+        })
+    }
+
+    /// The provider's status of the Infrastructure. Fields that `T` lacks are ignored.
+    pub fn infrastructure_status<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let field = "spec.infrastructureProviderStatus";
+        let status = self
+            .worker
+            .spec
+            .infrastructure_provider_status
+            .as_ref()
+            .ok_or_else(|| {
+                Error::field(
+                    field,
+                    "is missing; wait until the Infrastructure is reconciled",
+                )
+            })?;
+        decode_lenient(field, status)
+    }
+
+    /// The node template for a class of `pool` in `zone`: the pool's capacity, overlaid key by key
+    /// with that of the provider's own configuration. `None` if neither has one.
+    pub fn node_template(
+        &self,
+        pool: &Pool,
+        zone: &str,
+        overlay: Option<&PoolNodeTemplate>,
+    ) -> Result<Option<NodeTemplate>, Error> {
+        let layers = [
+            ("nodeTemplate", pool.node_template.as_ref()),
+            ("providerConfig.nodeTemplate", overlay),
+        ];
+        let mut merged = None;
+        for (field, layer) in layers {
+            let Some(layer) = layer else { continue };
+            let template = merged.get_or_insert_with(|| NodeTemplate {
+                instance_type: pool.machine_type.clone(),
+                region: self.worker.spec.region.clone(),
+                zone: zone.into(),
+                architecture: Some(pool.architecture().into()),
+                ..NodeTemplate::default()
+            });
+            overlay_resources(&mut template.capacity, &layer.capacity, field, "capacity")?;
+            overlay_resources(
+                &mut template.virtual_capacity,
+                &layer.virtual_capacity,
+                field,
+                "virtualCapacity",
+            )?;
+        }
+        Ok(merged)
+    }
+}
+
+fn overlay_resources(
+    target: &mut Resources,
+    layer: &Resources,
+    field: &str,
+    list: &str,
+) -> Result<(), Error> {
+    for (name, amount) in layer {
+        let amount = amount
+            .canonical()
+            .map_err(|e| Error::field(format!("{field}.{list}.{name}"), e))?;
+        target.insert(name.clone(), amount);
+    }
+    Ok(())
+}
+
+/// Gardener's version parser also takes `v1.33` and `1.33.4-gke.1`.
+fn parse_version(text: &str) -> Option<Version> {
+    let core = text
+        .strip_prefix('v')
+        .unwrap_or(text)
+        .split(['-', '+'])
+        .next()?;
+    let numbers: Option<Vec<u64>> = core.split('.').map(|part| part.parse().ok()).collect();
+    match numbers?[..] {
+        [major, minor] => Some(Version::new(major, minor, 0)),
+        [major, minor, patch] => Some(Version::new(major, minor, patch)),
+        _ => None,
+    }
+}

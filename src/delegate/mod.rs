@@ -1,0 +1,37 @@
+//! What a provider implements, and the helpers that all providers share.
+//!
+//! A [`DelegateFactory`] stands for one type of Worker. For each pass it builds a
+//! [`WorkerDelegate`] from an [`Input`]: the Worker, its Cluster and its Secrets. The delegate is
+//! pure, so the controller, `render` and `plan` all run the same code, and a test needs no cluster.
+//! It is asked one pool at a time, so that a bad pool does not stop the others:
+//!
+//! ```text
+//! machine_deployments(pool) ──▶ a Deployment for each zone ──▶ machine_class(pool, deployment)
+//! machine_image(pool) ──▶ an entry of the Worker's providerStatus
+//! ```
+//!
+//! What has to call a cloud goes into [`MachineDependencies`].
+
+mod config;
+mod dependencies;
+mod error;
+mod hash;
+pub mod images;
+mod input;
+mod registry;
+mod traits;
+mod zones;
+
+pub use async_trait::async_trait;
+pub(crate) use config::closest;
+pub use config::{decode_lenient, decode_strict, disk_size_gib};
+pub use dependencies::{MachineDependencies, Outcome};
+pub use error::Error;
+pub(crate) use hash::in_place_hash;
+pub use hash::{HashExtras, HashItem, PoolHash};
+pub use input::Input;
+pub use registry::{Registry, RegistryError};
+pub use semver::{Version, VersionReq};
+pub use traits::{DelegateFactory, WorkerDelegate};
+pub use zones::Deployment;
+pub(crate) use zones::Limit;

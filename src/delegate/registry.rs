@@ -1,0 +1,80 @@
+//! The providers that a program serves.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::DelegateFactory;
+
+/// The providers that a program serves, by type.
+#[derive(Clone, Default)]
+pub struct Registry {
+    factories: BTreeMap<String, Arc<dyn DelegateFactory>>,
+}
+
+/// A type that is taken or unknown.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RegistryError {
+    /// Two providers have the same type.
+    #[error("provider type {provider_type:?} is registered twice; choose one other than: {known}")]
+    Duplicate {
+        /// The type that was registered again.
+        provider_type: String,
+        /// The registered types.
+        known: String,
+    },
+    /// No provider has the type.
+    #[error("unknown provider type {provider_type:?}; the known types are: {known}")]
+    Unknown {
+        /// The type that was asked for.
+        provider_type: String,
+        /// The registered types.
+        known: String,
+    },
+}
+
+impl Registry {
+    /// Adds a provider.
+    pub fn register(
+        &mut self,
+        factory: impl DelegateFactory + 'static,
+    ) -> Result<(), RegistryError> {
+        let provider_type = factory.provider_type().to_owned();
+        if self.factories.contains_key(&provider_type) {
+            return Err(RegistryError::Duplicate {
+                provider_type,
+                known: self.known(),
+            });
+        }
+        self.factories.insert(provider_type, Arc::new(factory));
+        Ok(())
+    }
+
+    /// The provider of a type.
+    pub fn factory(&self, provider_type: &str) -> Result<&dyn DelegateFactory, RegistryError> {
+        let factory = self.factories.get(provider_type).map(Arc::as_ref);
+        factory.ok_or_else(|| RegistryError::Unknown {
+            provider_type: provider_type.into(),
+            known: self.known(),
+        })
+    }
+
+    /// The registered types, in alphabetical order.
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        self.factories.keys().map(String::as_str)
+    }
+
+    /// Keeps only the providers of `types`, or all if there are none.
+    pub(crate) fn restrict(&mut self, types: &[String]) -> Result<(), RegistryError> {
+        for provider_type in types {
+            self.factory(provider_type)?;
+        }
+        self.factories
+            .retain(|t, _| types.is_empty() || types.contains(t));
+        Ok(())
+    }
+
+    fn known(&self) -> String {
+        self.types().collect::<Vec<_>>().join(", ")
+    }
+}

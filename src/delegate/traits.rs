@@ -1,0 +1,66 @@
+//! The two traits that make a provider.
+
+use serde_json::{Value, json};
+
+use super::{Deployment, Error, Input, MachineDependencies, VersionReq};
+use crate::api::{ErrorCode, MachineClass, Pool, SecretData};
+
+/// One type of Worker.
+pub trait DelegateFactory: Send + Sync {
+    /// The `spec.type` of the Workers that it serves.
+    fn provider_type(&self) -> &str;
+
+    /// The Kubernetes versions that its pools may have. Any other is an error of that pool.
+    fn kubernetes_versions(&self) -> VersionReq {
+        VersionReq::STAR
+    }
+
+    /// The kind by which a MachineDeployment refers to its class.
+    fn machine_class_kind(&self) -> &'static str {
+        "MachineClass"
+    }
+
+    /// Builds the delegate for one pass. An error here stops every pool of the Worker.
+    fn init<'a>(&'a self, input: &'a Input) -> Result<Box<dyn WorkerDelegate + 'a>, Error>;
+
+    /// Classifies the message of a failed machine, of a hook or of [`init`](Self::init).
+    fn error_codes(&self, _message: &str) -> Vec<ErrorCode> {
+        Vec::new()
+    }
+
+    /// The hooks that keep cloud resources which machines depend on, if the provider has any.
+    fn dependencies(&self) -> Option<&dyn MachineDependencies> {
+        None
+    }
+}
+
+/// Turns the pools of one Worker into machines. No method may block or call a cloud.
+///
+/// An error of a method that takes a pool stops that pool alone; its objects stay as they are.
+/// The pool's name is added to the message.
+pub trait WorkerDelegate {
+    /// The pool's MachineDeployments. Start from [`Input::pool_hash`] and [`Input::spread`].
+    fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error>;
+
+    /// The class for one of those deployments. Its name and its Secret are added afterwards.
+    fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error>;
+
+    /// The pool's entry in `providerStatus.machineImages`, from which the image can be found again
+    /// once the CloudProfile has dropped it. See [`images`](super::images).
+    fn machine_image(&self, pool: &Pool) -> Result<Value, Error>;
+
+    /// Values for the chart of machine-controller-manager in the seed: at least the image of the
+    /// provider's sidecar, as `{"sidecar": {"image": "…"}}`.
+    fn mcm_seed_values(&self) -> Value;
+
+    /// Values for the chart of what machine-controller-manager needs in the shoot.
+    fn mcm_shoot_values(&self) -> Value {
+        json!({})
+    }
+
+    /// Keys to keep current in every class Secret, for a driver that cannot read the Worker's own
+    /// Secret as it is.
+    fn credentials(&self) -> Result<SecretData, Error> {
+        Ok(SecretData::new())
+    }
+}
