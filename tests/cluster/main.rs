@@ -1,0 +1,11 @@
+//! Tests against a real API server. See `harness` for how to write one.
+
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail the test that calls them"
+)]
+
+mod harness;
+mod simulator;
