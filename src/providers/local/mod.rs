@@ -1,5 +1,6 @@
 //! Gardener's provider for development, whose machines are pods.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::api::{MachineClass, Pool};
@@ -25,6 +26,17 @@ struct Delegate<'a> {
     input: &'a Input,
 }
 
+#[derive(Serialize, Deserialize)]
+struct ImageReference {
+    image: String,
+}
+
+impl Delegate<'_> {
+    fn image(&self, pool: &Pool) -> Result<images::Image<ImageReference>, Error> {
+        images::select_multi_arch(self.input, pool)
+    }
+}
+
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
         let hash = self.input.pool_hash(pool, HashExtras::default())?;
@@ -46,7 +58,7 @@ impl WorkerDelegate for Delegate<'_> {
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
         let id = self.input.technical_id();
         let mut spec = json!({
-            "image": self.machine_image(pool)?["image"],
+            "image": self.image(pool)?.reference.image,
             "namespace": format!("infra-{id}"),
         });
         for family in &self.input.cluster.shoot().spec.networking.ip_families {
@@ -63,7 +75,7 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
-        images::select(self.input, pool)
+        Ok(self.image(pool)?.status_entry)
     }
 
     fn mcm_seed_values(&self) -> Value {

@@ -1,0 +1,187 @@
+//! Reading the flavors of one image version from the CloudProfile and from the Worker's status.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use super::ARCHITECTURE;
+use crate::api::{Capabilities, Pool};
+use crate::delegate::{Error, Input, decode_lenient};
+
+/// The keys that all providers share. Any other is part of the reference.
+const FRAME: [&str; 6] = [
+    "name",
+    "version",
+    "regions",
+    "capabilityFlavors",
+    "capabilities",
+    ARCHITECTURE,
+];
+
+/// One build of an image version that can be had in the Worker's region.
+pub(super) struct Flavor {
+    pub(super) capabilities: Capabilities,
+    pub(super) reference: Value,
+    /// Where it stands, for errors.
+    pub(super) path: String,
+}
+
+/// A place in a document.
+#[derive(Clone)]
+struct Entry<'a> {
+    value: &'a Value,
+    path: String,
+}
+
+impl<'a> Entry<'a> {
+    fn root(value: Option<&'a Value>, path: &str) -> Self {
+        Self {
+            value: value.unwrap_or(&Value::Null),
+            path: path.into(),
+        }
+    }
+
+    fn text(&self, key: &str) -> Option<&'a str> {
+        self.value.get(key)?.as_str()
+    }
+
+    fn values(&self, list: &str) -> &'a [Value] {
+        let values = self.value.get(list).and_then(Value::as_array);
+        values.map_or(&[], Vec::as_slice)
+    }
+
+    fn items(&self, list: &str, keep: impl Fn(&Value) -> bool) -> Vec<Self> {
+        let kept = self.values(list).iter().enumerate();
+        kept.filter(|(_, value)| keep(value))
+            .map(|(index, value)| Self {
+                value,
+                path: format!("{}.{list}[{index}]", self.path),
+            })
+            .collect()
+    }
+
+    fn reference(&self) -> Map<String, Value> {
+        let fields = self.value.as_object().into_iter().flatten();
+        fields
+            .filter(|(key, value)| !FRAME.contains(&key.as_str()) && !value.is_null())
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect()
+    }
+
+    fn capabilities(&self) -> Result<Capabilities, Error> {
+        let field = format!("{}.capabilities", self.path);
+        let value = self.value.get("capabilities").unwrap_or(&Value::Null);
+        decode_lenient::<Option<_>>(&field, value).map(Option::unwrap_or_default)
+    }
+
+    fn architecture(&self, default: Option<&str>) -> Capabilities {
+        let architecture = self.text(ARCHITECTURE).or(default);
+        let only = architecture.map(|value| (ARCHITECTURE.into(), vec![value.into()]));
+        only.into_iter().collect()
+    }
+
+    /// One flavor for each set of capabilities that has a reference in `region`.
+    fn flavors(&self, region: &str, capabilities: impl Fn(&Self) -> Capabilities) -> Vec<Flavor> {
+        let everywhere = self.reference();
+        let mut places = BTreeMap::new();
+        if !everywhere.is_empty() {
+            places.insert(capabilities(self), self.clone());
+        }
+        // Of two entries for one region the last wins, as in Go.
+        for regional in self.items("regions", |r| r["name"] == region) {
+            places.insert(capabilities(&regional), regional);
+        }
+        let flavors = places.into_iter().map(|(capabilities, place)| {
+            let mut reference = everywhere.clone();
+            reference.extend(place.reference());
+            Flavor {
+                capabilities,
+                reference: reference.into(),
+                path: place.path,
+            }
+        });
+        flavors.collect()
+    }
+}
+
+fn profile(input: &Input) -> Entry<'_> {
+    let config = input.cluster.cloud_profile().spec.provider_config.as_ref();
+    Entry::root(config, "the CloudProfile's providerConfig")
+}
+
+/// The flavors of the pool's image, from each item of `machineImages` that has its version.
+pub(super) fn offered(
+    input: &Input,
+    pool: &Pool,
+    default_architecture: Option<&str>,
+) -> Result<Vec<Vec<Flavor>>, Error> {
+    let (wanted, region) = (&pool.machine_image, &input.worker.spec.region);
+    let mut listings = Vec::new();
+    for image in profile(input).items("machineImages", |i| i["name"] == wanted.name) {
+        let versions = image.items("versions", |v| v["version"] == wanted.version);
+        let mut flavors = Vec::new();
+        for version in &versions {
+            let declared = version.items("capabilityFlavors", |_| true);
+            if declared.is_empty() {
+                let default = version.text(ARCHITECTURE).or(default_architecture);
+                flavors.extend(version.flavors(region, |place| place.architecture(default)));
+            }
+            for flavor in declared {
+                let capabilities = flavor.capabilities()?;
+                flavors.extend(flavor.flavors(region, |_| capabilities.clone()));
+            }
+        }
+        if !versions.is_empty() {
+            listings.push(flavors);
+        }
+    }
+    Ok(listings)
+}
+
+/// The flavors of the pool's image that the Worker's status records, in either form: the
+/// CloudProfile may have gained or lost its capabilities since.
+pub(super) fn recorded(
+    input: &Input,
+    pool: &Pool,
+    default_architecture: Option<&str>,
+) -> Vec<Flavor> {
+    let wanted = &pool.machine_image;
+    let status = input.worker.status.provider_status.as_ref();
+    let entries = Entry::root(status, "status.providerStatus").items("machineImages", |image| {
+        image["name"] == wanted.name && image["version"] == wanted.version
+    });
+    let flavors = entries.into_iter().filter_map(|entry| {
+        let mut capabilities = entry.capabilities().ok()?;
+        if capabilities.is_empty() {
+            capabilities = entry.architecture(default_architecture);
+        }
+        Some(Flavor {
+            capabilities,
+            reference: entry.reference().into(),
+            path: entry.path,
+        })
+    });
+    flavors.collect()
+}
+
+/// What to choose instead of an unknown version of the image `name`.
+pub(super) fn alternatives(input: &Input, name: &str) -> String {
+    const SHOWN: usize = 8;
+    let profile = profile(input);
+    let same_name = profile.items("machineImages", |image| image["name"] == name);
+    let (what, key, entries): (_, _, Vec<&Value>) = if same_name.is_empty() {
+        let images = profile.values("machineImages");
+        ("images", "name", images.iter().collect())
+    } else {
+        let versions = same_name.iter().flat_map(|image| image.values("versions"));
+        ("versions", "version", versions.collect())
+    };
+    let mut known: Vec<&str> = entries.iter().filter_map(|e| e[key].as_str()).collect();
+    known.dedup();
+    if known.is_empty() {
+        return "add it to the CloudProfile's providerConfig.machineImages".into();
+    }
+    let more = if known.len() > SHOWN { ", …" } else { "" };
+    known.truncate(SHOWN);
+    format!("choose one of the {what} {}{more}", known.join(", "))
+}
