@@ -1,0 +1,97 @@
+//! Amazon EC2, as `gardener-extension-provider-aws` v1.73.0 drives it. It calls no cloud.
+//!
+//! - `config` reads a pool's `WorkerConfig`, and `validation` checks its values.
+//! - `infrastructure` finds the subnets, the security group and the instance profile.
+//! - `spec`, with `disks` and `network`, builds what MCM's driver needs to launch an instance.
+//! - `hash` says which edits replace machines.
+//! - `error_codes` classifies the messages of failed machines.
+
+mod config;
+mod disks;
+mod error_codes;
+mod hash;
+mod infrastructure;
+mod network;
+mod spec;
+#[cfg(test)]
+mod tests;
+mod validation;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::api::{ErrorCode, MachineClass, Pool};
+use crate::delegate::{DelegateFactory, Deployment, Error, Input, WorkerDelegate, images};
+use config::WorkerConfig;
+
+const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-aws:v0.28.1";
+
+/// Volumes from before the EBS driver knew the standard label are bound to nodes by the first.
+const ZONE_LABELS: [&str; 2] = [
+    "topology.ebs.csi.aws.com/zone",
+    "topology.kubernetes.io/zone",
+];
+
+pub(super) struct Aws;
+
+impl DelegateFactory for Aws {
+    fn provider_type(&self) -> &'static str {
+        "aws"
+    }
+
+    fn init<'a>(&'a self, input: &'a Input) -> Result<Box<dyn WorkerDelegate + 'a>, Error> {
+        Ok(Box::new(Delegate { input }))
+    }
+
+    fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
+        error_codes::classify(message)
+    }
+}
+
+struct Delegate<'a> {
+    input: &'a Input,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ImageReference {
+    ami: String,
+}
+
+impl WorkerDelegate for Delegate<'_> {
+    fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
+        let extras = hash::extras(self.input, pool, &WorkerConfig::of(pool)?)?;
+        let hash = self.input.pool_hash(pool, extras)?;
+        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
+        for deployment in &mut deployments {
+            let labels = ZONE_LABELS.map(|key| (key.into(), deployment.zone.clone()));
+            deployment.node_labels.extend(labels);
+        }
+        Ok(deployments)
+    }
+
+    fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
+        let (input, zone) = (self.input, &deployment.zone);
+        let config = WorkerConfig::of(pool)?;
+        let image = images::select::<ImageReference>(input, pool)?;
+        let spec = spec::provider_spec(input, pool, &config, zone, &image.reference.ami)?;
+        let mut class = MachineClass::new("AWS", spec);
+        // Go gives a pool without a node template an empty one.
+        let template = input.node_template(pool, zone, config.node_template.as_ref())?;
+        class.node_template = Some(template.unwrap_or_default());
+        class.label("failure-domain.beta.kubernetes.io/zone", zone);
+        class.label("operatingSystemName", &pool.machine_image.name);
+        class.label(
+            "operatingSystemVersion",
+            pool.machine_image.version.replace('+', "_"),
+        );
+        Ok(class)
+    }
+
+    fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
+        Ok(images::select::<ImageReference>(self.input, pool)?.status_entry)
+    }
+
+    fn mcm_seed_values(&self) -> Value {
+        json!({"sidecar": {"image": SIDECAR}})
+    }
+}

@@ -1,0 +1,166 @@
+//! Refusing a `WorkerConfig` with which no instance could start.
+//!
+//! Gardener's admission webhook is stricter, but a live Worker may be older than its rules. What
+//! the Go controller turns into working machines must pass here, or a take-over would stop the pool.
+
+use std::ops::RangeInclusive;
+
+use super::config::{NetworkInterface, Volume, WorkerConfig};
+use crate::delegate::Error;
+
+const API_VERSION: &str = "aws.provider.extensions.gardener.cloud/v1alpha1";
+const NOT_NEGATIVE: RangeInclusive<i32> = 0..=i32::MAX;
+const POSITIVE: RangeInclusive<i32> = 1..=i32::MAX;
+/// Far above any instance type. It keeps a mistyped range from filling the memory.
+const MAX_INTERFACES: usize = 1024;
+
+pub(super) fn check(config: &WorkerConfig) -> Result<(), Error> {
+    one_of("apiVersion", config.api_version.as_deref(), &[API_VERSION])?;
+    one_of("kind", config.kind.as_deref(), &["WorkerConfig"])?;
+    speed("volume", config.volume.unwrap_or_default())?;
+    for (index, volume) in config.data_volumes().iter().enumerate() {
+        speed(&format!("dataVolumes[{index}]"), volume.speed())?;
+    }
+    if let Some(options) = &config.instance_metadata_options {
+        let tokens = options.http_tokens.as_deref();
+        let hops = options.http_put_response_hop_limit;
+        one_of(
+            "instanceMetadataOptions.httpTokens",
+            tokens,
+            &["required", "optional"],
+        )?;
+        within(
+            "instanceMetadataOptions.httpPutResponseHopLimit",
+            hops,
+            1..=64,
+        )?;
+    }
+    if let Some(cpu) = &config.cpu_options {
+        within("cpuOptions.coreCount", cpu.core_count, POSITIVE)?;
+        within("cpuOptions.threadsPerCore", cpu.threads_per_core, 1..=2)?;
+        one_of(
+            "cpuOptions.amdSevSnp",
+            cpu.amd_sev_snp.as_deref(),
+            &["enabled", "disabled"],
+        )?;
+    }
+    if let Some(reservation) = &config.capacity_reservation {
+        one_of(
+            "capacityReservation.capacityReservationPreference",
+            reservation.preference.as_deref(),
+            &["open", "none", "capacity-reservations-only"],
+        )?;
+        if reservation.id.is_some() && reservation.group_arn.is_some() {
+            return Err(refuse(
+                "capacityReservation",
+                "names both a reservation and a resource group; keep one",
+            ));
+        }
+    }
+    if let Some(placement) = &config.placement {
+        let tenancy = placement.tenancy.as_deref();
+        one_of(
+            "placement.tenancy",
+            tenancy,
+            &["default", "dedicated", "host"],
+        )?;
+        one_of(
+            "placement.affinity",
+            placement.affinity.as_deref(),
+            &["default", "host"],
+        )?;
+        within(
+            "placement.partitionNumber",
+            placement.partition_number,
+            POSITIVE,
+        )?;
+    }
+    if let Some(market) = &config.instance_market_options {
+        one_of(
+            "instanceMarketOptions.marketType",
+            Some(&market.market_type),
+            &[
+                "spot",
+                "capacity-block",
+                "interruptible-capacity-reservation",
+                "on-demand",
+            ],
+        )?;
+    }
+    interfaces(config.network_interfaces())
+}
+
+fn speed(field: &str, volume: Volume) -> Result<(), Error> {
+    within(&format!("{field}.iops"), volume.iops, NOT_NEGATIVE)?;
+    within(&format!("{field}.throughput"), volume.throughput, POSITIVE)
+}
+
+fn interfaces(interfaces: &[NetworkInterface]) -> Result<(), Error> {
+    for (index, interface) in interfaces.iter().enumerate() {
+        let field = |name| format!("networkInterfaces[{index}].{name}");
+        let (type_, device) = (interface.interface_type(), interface.device_index());
+        one_of(
+            &field("type"),
+            Some(type_),
+            &["interface", "efa", "efa-only"],
+        )?;
+        within(&field("deviceIndex"), Some(device), NOT_NEGATIVE)?;
+        within(
+            &field("networkCardIndex"),
+            interface.network_card_index,
+            NOT_NEGATIVE,
+        )?;
+        if let Some(range) = &interface.network_card_index_range {
+            within(
+                &field("networkCardIndexRange.from"),
+                Some(range.from),
+                NOT_NEGATIVE,
+            )?;
+            within(
+                &field("networkCardIndexRange.to"),
+                Some(range.to),
+                range.from..=i32::MAX,
+            )?;
+        }
+        if type_ == "efa-only" && device == 0 && interface.cards().contains(&0) {
+            return Err(refuse(
+                &field("type"),
+                "the primary interface (card 0, device 0) needs an IP address; write efa or interface",
+            ));
+        }
+    }
+    let mut all = interfaces.iter().flat_map(NetworkInterface::cards);
+    if all.nth(MAX_INTERFACES).is_some() {
+        let problem = format!("makes more than {MAX_INTERFACES} interfaces; narrow the ranges");
+        return Err(refuse("networkInterfaces", &problem));
+    }
+    Ok(())
+}
+
+fn one_of(field: &str, value: Option<&str>, allowed: &[&str]) -> Result<(), Error> {
+    match value {
+        Some(value) if !allowed.contains(&value) => Err(refuse(
+            field,
+            &format!("{value:?} is not allowed; write {}", allowed.join(" or ")),
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn within(field: &str, value: Option<i32>, allowed: RangeInclusive<i32>) -> Result<(), Error> {
+    let Some(value) = value.filter(|value| !allowed.contains(value)) else {
+        return Ok(());
+    };
+    let cure = match allowed.into_inner() {
+        (least, i32::MAX) => format!("{least} or more"),
+        (least, most) => format!("a number from {least} to {most}"),
+    };
+    Err(refuse(
+        field,
+        &format!("{value} is out of range; write {cure}"),
+    ))
+}
+
+fn refuse(field: &str, problem_and_cure: &str) -> Error {
+    Error::field(format!("providerConfig.{field}"), problem_and_cure)
+}
