@@ -5,7 +5,6 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use flate2::read::GzDecoder;
-use serde_json::Value;
 use sha2::{Digest, Sha512};
 
 use super::output_of;
@@ -13,23 +12,44 @@ use super::output_of;
 pub(super) const VERSION: &str = "v1.34.1";
 pub(super) const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
 
-/// Upstream's list of archives, with the address and SHA-512 of each.
-const INDEX: &str =
-    "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
+const RELEASES: &str = "https://github.com/kubernetes-sigs/controller-tools/releases/download";
+
+/// The SHA-512 of each archive, from `envtest-releases.yaml` in that repository.
+const CHECKSUMS: [(&str, &str); 4] = [
+    (
+        "darwin-amd64",
+        "d9e0464dc1708c36ab41147b5e364c8b8e201eafc14c299dcbe58ebeaa82c651b8e834647167a951ded8c6d08c616aadbae1673a54743f9c8fa15a278c78c0c0",
+    ),
+    (
+        "darwin-arm64",
+        "43d7c10b74100d20044df7c73be03e26f8243a9cb7c1d3035e581ee7bb0c7ffcaf759b9e182186b5bb2f47d1608835414ca443181a02d9ecb6c9cf04b43e3809",
+    ),
+    (
+        "linux-amd64",
+        "c5e7c237ae18a8c65d0df1214b864ecd19aa9ff4f1383dbd477c202546d778c0f74efe15750ec38f57d8de26ba17cd62f404446cdd3c975399a5d4589de35cdd",
+    ),
+    (
+        "linux-arm64",
+        "bf13d2456183e66d084e28e1c9eed6a408fb77a06d8d1fd0461a7d9bc0c90b63d29ea67870b28f80d1f992acb026007d6f43987753c859c81d6a78bc1ca2c903",
+    ),
+];
 
 pub(super) fn install(prefix: &Path) -> io::Result<()> {
-    install_from(INDEX, prefix)
+    let os = env::consts::OS.replace("macos", "darwin");
+    let arch = env::consts::ARCH
+        .replace("x86_64", "amd64")
+        .replace("aarch64", "arm64");
+    let platform = format!("{os}-{arch}");
+    let Some((_, checksum)) = CHECKSUMS.iter().find(|(known, _)| *known == platform) else {
+        return Err(io::Error::other(format!(
+            "no envtest release is pinned for {platform}"
+        )));
+    };
+    let url = format!("{RELEASES}/envtest-{VERSION}/envtest-{VERSION}-{platform}.tar.gz");
+    install_from(&url, checksum, prefix)
 }
 
-fn install_from(index: &str, prefix: &Path) -> io::Result<()> {
-    let listing = download(index)?;
-    let listing: Value = serde_saphyr::from_str(&String::from_utf8_lossy(&listing))
-        .map_err(|error| io::Error::other(format!("{index}: {error}")))?;
-    let name = archive_name();
-    let entry = &listing["releases"][VERSION][&name];
-    let (Some(url), Some(expected)) = (entry["selfLink"].as_str(), entry["hash"].as_str()) else {
-        return Err(io::Error::other(format!("{index} does not list {name}")));
-    };
+fn install_from(url: &str, expected: &str, prefix: &Path) -> io::Result<()> {
     let archive = download(url)?;
     let actual = hex::encode(Sha512::digest(&archive));
     if actual != expected {
@@ -38,14 +58,6 @@ fn install_from(index: &str, prefix: &Path) -> io::Result<()> {
         )));
     }
     unpack(&archive, prefix)
-}
-
-fn archive_name() -> String {
-    let os = env::consts::OS.replace("macos", "darwin");
-    let arch = env::consts::ARCH
-        .replace("x86_64", "amd64")
-        .replace("aarch64", "arm64");
-    format!("envtest-{VERSION}-{os}-{arch}.tar.gz")
 }
 
 fn download(url: &str) -> io::Result<Vec<u8>> {
@@ -95,28 +107,22 @@ mod tests {
         tar.into_inner().unwrap().finish().unwrap()
     }
 
-    /// Serves an index that claims `hash`, then the archive.
-    fn serve(hash: &str) -> String {
+    fn serve_archive() -> String {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/", listener.local_addr().unwrap());
-        let name = archive_name();
-        let index = format!(
-            "releases:\n  {VERSION}:\n    {name}:\n      hash: {hash}\n      selfLink: {url}\n"
-        );
         std::thread::spawn(move || {
-            for body in [index.into_bytes(), archive()] {
-                let (mut stream, _) = listener.accept().unwrap();
-                BufReader::new(&stream)
-                    .lines()
-                    .find(|line| line.as_ref().unwrap().is_empty());
-                write!(
-                    stream,
-                    "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n",
-                    body.len()
-                )
-                .unwrap();
-                stream.write_all(&body).unwrap();
-            }
+            let (mut stream, _) = listener.accept().unwrap();
+            BufReader::new(&stream)
+                .lines()
+                .find(|line| line.as_ref().unwrap().is_empty());
+            let body = archive();
+            write!(
+                stream,
+                "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n",
+                body.len()
+            )
+            .unwrap();
+            stream.write_all(&body).unwrap();
         });
         url
     }
@@ -124,11 +130,8 @@ mod tests {
     #[test]
     fn installs_the_programs_of_a_sound_archive() {
         let prefix = tempfile::tempdir().unwrap();
-        install_from(
-            &serve(&hex::encode(Sha512::digest(archive()))),
-            prefix.path(),
-        )
-        .unwrap();
+        let checksum = hex::encode(Sha512::digest(archive()));
+        install_from(&serve_archive(), &checksum, prefix.path()).unwrap();
         for program in PROGRAMS {
             let path = super::super::executable(prefix.path(), program).unwrap();
             assert_eq!(fs::read_to_string(path).unwrap(), program);
@@ -138,7 +141,7 @@ mod tests {
     #[test]
     fn unpacks_nothing_if_the_checksum_differs() {
         let prefix = tempfile::tempdir().unwrap();
-        let error = install_from(&serve("abc"), prefix.path()).unwrap_err();
+        let error = install_from(&serve_archive(), "abc", prefix.path()).unwrap_err();
         assert!(error.to_string().ends_with("not abc"), "{error}");
         assert_eq!(fs::read_dir(prefix.path()).unwrap().count(), 0);
     }
