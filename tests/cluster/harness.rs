@@ -24,7 +24,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use sandbox::{Client, Knobs, Process, Request, Sandbox};
+use sandbox::{Client, Knobs, Process, RealMcm, Request, Sandbox};
 use serde_json::{Value, json};
 
 pub const BINARY: &str = match option_env!("CARGO_BIN_EXE_gardener-worker") {
@@ -79,6 +79,7 @@ fn ok<T>(result: sandbox::Result<T>) -> T {
 pub struct Shoot {
     pub sandbox: Arc<Sandbox>,
     pub namespace: String,
+    real_mcm: Option<RealMcm>,
 }
 
 impl Shoot {
@@ -101,10 +102,20 @@ impl Shoot {
         let shoot = Self {
             sandbox: Arc::clone(sandbox),
             namespace: namespace.to_owned(),
+            real_mcm: None,
         };
         shoot.apply(
             json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}),
         );
+        shoot
+    }
+
+    /// A namespace with the real MCM in place of the simulated one. That needs Go, so mark the test
+    /// `#[ignore]` and put `real_mcm` in its path: `make test-mcm` then runs it.
+    pub fn with_real_mcm() -> Self {
+        // MCM takes every Node of its API server for its own.
+        let mut shoot = Self::on(&private_sandbox());
+        shoot.real_mcm = Some(ok(RealMcm::start(&shoot.sandbox, &shoot.namespace)));
         shoot
     }
 
@@ -389,6 +400,9 @@ impl Drop for Shoot {
         for remark in self.sandbox.simulator().remarks(&self.namespace) {
             eprintln!("simulator: {remark}");
         }
+        if let Some(mcm) = &self.real_mcm {
+            eprintln!("--- end of MCM's log\n{}", tail(&mcm.log()));
+        }
     }
 }
 
@@ -487,13 +501,16 @@ impl Controller {
 impl Drop for Controller {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            let log = self.log();
-            let lines: Vec<_> = log.lines().collect();
-            let tail = lines[lines.len().saturating_sub(60)..].join("\n");
+            let exit = self.process.exited();
             eprintln!(
-                "--- end of the controller's log (exit: {:?})\n{tail}",
-                self.process.exited()
+                "--- end of the controller's log (exit: {exit:?})\n{}",
+                tail(&self.log())
             );
         }
     }
+}
+
+fn tail(log: &str) -> String {
+    let lines: Vec<_> = log.lines().collect();
+    lines[lines.len().saturating_sub(60)..].join("\n")
 }

@@ -8,4 +8,5 @@
 )]
 
 mod harness;
+mod real_mcm;
 mod simulator;

@@ -1,4 +1,5 @@
-//! The simulated machine-controller-manager on its own. Other tests are only as good as it is.
+//! The simulated machine-controller-manager on its own. Other tests are only as good as it is, so
+//! each scenario that needs no knob is also put to the real one.
 
 use serde_json::{Value, json};
 
@@ -36,10 +37,9 @@ fn deploy(shoot: &Shoot, replicas: u32, strategy: &Value) {
     }));
 }
 
-fn settled(shoot: Shoot, replicas: u32, strategy: &Value) -> Shoot {
-    deploy(&shoot, replicas, strategy);
-    await_counts(&shoot, [replicas; 3]);
-    shoot
+fn settle(shoot: &Shoot, replicas: u32, strategy: &Value) {
+    deploy(shoot, replicas, strategy);
+    await_counts(shoot, [replicas; 3]);
 }
 
 fn edit_spec(shoot: &Shoot, spec: &Value) {
@@ -84,7 +84,8 @@ fn in_place_reasons(shoot: &Shoot) -> Vec<Value> {
 
 #[test]
 fn a_roll_keeps_within_the_surge_and_counts_draining_machines() {
-    let shoot = settled(Shoot::new(), 3, &rolling(1, 0));
+    let shoot = Shoot::new();
+    settle(&shoot, 3, &rolling(1, 0));
     let before = shoot.names("Machine");
     assert_eq!(shoot.names("Node"), before);
 
@@ -113,47 +114,11 @@ fn a_roll_keeps_within_the_surge_and_counts_draining_machines() {
 
 #[test]
 fn without_surge_or_unavailability_a_machine_drains_first() {
-    let shoot = settled(Shoot::new(), 2, &rolling(0, 0));
+    let shoot = Shoot::new();
+    settle(&shoot, 2, &rolling(0, 0));
     shoot.tune(|mcm| mcm.hold_draining = true);
     change_class(&shoot);
     await_counts(&shoot, [2, 0, 1]);
-}
-
-#[test]
-fn node_settings_reach_machines_without_a_roll() {
-    let shoot = settled(Shoot::new(), 1, &rolling(1, 0));
-    let machine = shoot.names("Machine").remove(0);
-    edit_spec(
-        &shoot,
-        &json!({"template": {"spec": {"maxEvictRetries": 7}}}),
-    );
-    shoot.eventually("the new setting", || {
-        shoot.get("Machine", &machine)["spec"]["maxEvictRetries"] == 7
-    });
-    assert_eq!(shoot.names("Machine"), [machine]);
-}
-
-#[test]
-fn the_lowest_priority_goes_first_and_a_relabelled_machine_is_released() {
-    let shoot = settled(Shoot::new(), 3, &rolling(1, 0));
-    let mut machines = shoot.names("Machine");
-    let priority =
-        json!({"metadata": {"annotations": {"machinepriority.machine.sapcloud.io": "1"}}});
-    // Resuming lists afresh, so the scale-down cannot be seen before the annotation.
-    shoot.tune(|mcm| mcm.paused = true);
-    shoot.patch("Machine", &machines.remove(1), &priority);
-    edit_spec(&shoot, &json!({"replicas": 2}));
-    shoot.tune(|mcm| mcm.paused = false);
-    await_counts(&shoot, [2, 2, 2]);
-    assert_eq!(shoot.names("Machine"), machines);
-
-    shoot.patch(
-        "Machine",
-        &machines[0],
-        &json!({"metadata": {"labels": {"name": null}}}),
-    );
-    shoot.eventually("a replacement", || shoot.list("Machine").len() == 3);
-    assert!(shoot.get("Machine", &machines[0])["metadata"]["ownerReferences"].is_null());
 }
 
 #[test]
@@ -173,35 +138,9 @@ fn a_failure_shows_in_the_deployment_until_the_cloud_recovers() {
 }
 
 #[test]
-fn machines_hold_their_class_and_classes_their_secret() {
-    let shoot = settled(Shoot::new(), 1, &rolling(1, 0));
-    assert!(is_held(&shoot, "MachineClass", "one") && is_held(&shoot, "Secret", "cloud"));
-    assert!(!is_held(&shoot, "MachineClass", "two"));
-
-    for (kind, name) in [
-        ("MachineClass", "one"),
-        ("MachineClass", "two"),
-        ("MachineDeployment", "pool"),
-    ] {
-        shoot.delete(kind, name);
-    }
-    shoot.eventually("the Secret's release", || {
-        !is_held(&shoot, "Secret", "cloud")
-    });
-    for kind in [
-        "MachineDeployment",
-        "MachineSet",
-        "Machine",
-        "Node",
-        "MachineClass",
-    ] {
-        shoot.eventually(&format!("no {kind}"), || shoot.list(kind).is_empty());
-    }
-}
-
-#[test]
 fn restored_machines_are_adopted_once_mcm_is_scaled_up() {
-    let source = settled(Shoot::new(), 2, &rolling(1, 0));
+    let source = Shoot::new();
+    settle(&source, 2, &rolling(1, 0));
     let target = Shoot::new();
     let labels = json!({"app": "mcm"});
     target.apply(json!({
@@ -231,39 +170,10 @@ fn restored_machines_are_adopted_once_mcm_is_scaled_up() {
 }
 
 #[test]
-fn an_automatic_in_place_update_keeps_the_machines() {
-    let shoot = settled(Shoot::new(), 2, &in_place("Auto"));
-    let machines = shoot.names("Machine");
-    change_class(&shoot);
-    await_counts(&shoot, [2, 2, 2]);
-    assert_eq!(shoot.names("Machine"), machines);
-    assert_eq!(in_place_reasons(&shoot), ["UpdateSuccessful"; 2]);
-}
-
-#[test]
-fn a_manual_in_place_update_waits_for_the_label() {
-    let shoot = settled(Shoot::new(), 2, &in_place("Manual"));
-    change_class(&shoot);
-    shoot.eventually("two candidates", || {
-        in_place_reasons(&shoot) == ["CandidateForUpdate"; 2]
-    });
-    shoot.patch(
-        "Node",
-        &shoot.names("Node")[0],
-        &json!({"metadata": {"labels": {SELECTED: "true"}}}),
-    );
-    await_counts(&shoot, [2, 1, 2]);
-    assert_eq!(
-        in_place_reasons(&shoot),
-        ["UpdateSuccessful", "CandidateForUpdate"]
-    );
-}
-
-#[test]
 fn instant_mode_rolls_without_machines() {
     let shoot = Shoot::new();
     shoot.tune(|mcm| mcm.instant = true);
-    let shoot = settled(shoot, 5, &rolling(2, 0));
+    settle(&shoot, 5, &rolling(2, 0));
     change_class(&shoot);
     await_counts(&shoot, [5, 5, 5]);
     assert!(shoot.list("Machine").is_empty());
@@ -302,3 +212,132 @@ fn the_audit_log_tells_users_apart() {
         .unwrap_err();
     assert_eq!(refusal.status(), Some(403));
 }
+
+fn node_settings_reach_machines_without_a_roll(shoot: &Shoot) {
+    settle(shoot, 1, &rolling(1, 0));
+    let machine = shoot.names("Machine").remove(0);
+    edit_spec(
+        shoot,
+        &json!({"template": {"spec": {"maxEvictRetries": 7}}}),
+    );
+    shoot.eventually("the new setting", || {
+        shoot.get("Machine", &machine)["spec"]["maxEvictRetries"] == 7
+    });
+    assert_eq!(shoot.names("Machine"), [machine]);
+}
+
+fn machines_hold_their_class_and_classes_their_secret(shoot: &Shoot) {
+    settle(shoot, 1, &rolling(1, 0));
+    assert!(is_held(shoot, "MachineClass", "one") && is_held(shoot, "Secret", "cloud"));
+    assert!(!is_held(shoot, "MachineClass", "two"));
+
+    for (kind, name) in [
+        ("MachineClass", "one"),
+        ("MachineClass", "two"),
+        ("MachineDeployment", "pool"),
+    ] {
+        shoot.delete(kind, name);
+    }
+    shoot.eventually("the Secret's release", || {
+        !is_held(shoot, "Secret", "cloud")
+    });
+    for kind in [
+        "MachineDeployment",
+        "MachineSet",
+        "Machine",
+        "Node",
+        "MachineClass",
+    ] {
+        shoot.eventually(&format!("no {kind}"), || shoot.list(kind).is_empty());
+    }
+}
+
+fn an_automatic_in_place_update_keeps_the_machines(shoot: &Shoot) {
+    settle(shoot, 2, &in_place("Auto"));
+    let machines = shoot.names("Machine");
+    change_class(shoot);
+    await_counts(shoot, [2, 2, 2]);
+    assert_eq!(shoot.names("Machine"), machines);
+    assert_eq!(in_place_reasons(shoot), ["UpdateSuccessful"; 2]);
+    for machine in shoot.list("Machine") {
+        assert_eq!(
+            machine["spec"]["class"]["name"], "one",
+            "the old class stays in use"
+        );
+    }
+}
+
+fn a_manual_in_place_update_waits_for_the_label(shoot: &Shoot) {
+    settle(shoot, 2, &in_place("Manual"));
+    change_class(shoot);
+    shoot.eventually("two candidates", || {
+        in_place_reasons(shoot) == ["CandidateForUpdate"; 2]
+    });
+    shoot.patch(
+        "Node",
+        &shoot.names("Node")[0],
+        &json!({"metadata": {"labels": {SELECTED: "true"}}}),
+    );
+    await_counts(shoot, [2, 1, 2]);
+    assert_eq!(
+        in_place_reasons(shoot),
+        ["UpdateSuccessful", "CandidateForUpdate"]
+    );
+}
+
+fn the_lowest_priority_goes_first_and_a_relabelled_machine_is_released(shoot: &Shoot) {
+    settle(shoot, 3, &rolling(1, 0));
+    let mut machines = shoot.names("Machine");
+    let priority =
+        json!({"metadata": {"annotations": {"machinepriority.machine.sapcloud.io": "1"}}});
+    shoot.patch("Machine", &machines.remove(1), &priority);
+    // Once MCM has handed this down, it has seen the annotation too.
+    edit_spec(
+        shoot,
+        &json!({"template": {"spec": {"maxEvictRetries": 7}}}),
+    );
+    shoot.eventually("the new setting", || {
+        shoot
+            .list("Machine")
+            .iter()
+            .all(|machine| machine["spec"]["maxEvictRetries"] == 7)
+    });
+    edit_spec(shoot, &json!({"replicas": 2}));
+    await_counts(shoot, [2, 2, 2]);
+    assert_eq!(shoot.names("Machine"), machines);
+
+    shoot.patch(
+        "Machine",
+        &machines[0],
+        &json!({"metadata": {"labels": {"name": null}}}),
+    );
+    shoot.eventually("a replacement", || shoot.list("Machine").len() == 3);
+    assert!(shoot.get("Machine", &machines[0])["metadata"]["ownerReferences"].is_null());
+}
+
+macro_rules! on_both {
+    ($($scenario:ident),* $(,)?) => {
+        mod simulated {
+            $(#[test]
+            fn $scenario() {
+                super::$scenario(&super::Shoot::new());
+            })*
+        }
+
+        mod real_mcm {
+            $(#[test]
+            #[ignore = "needs Go: make test-mcm"]
+            fn $scenario() {
+                super::$scenario(&super::Shoot::with_real_mcm());
+            })*
+        }
+    };
+}
+
+on_both!(
+    node_settings_reach_machines_without_a_roll,
+    machines_hold_their_class_and_classes_their_secret,
+    an_automatic_in_place_update_keeps_the_machines,
+    a_manual_in_place_update_waits_for_the_label,
+    the_lowest_priority_goes_first_and_a_relabelled_machine_is_released,
+);

@@ -19,6 +19,7 @@ mod control_plane;
 mod error;
 mod manifest;
 mod process;
+mod real_mcm;
 mod rest;
 mod runtime;
 mod scratch;
@@ -32,6 +33,7 @@ pub use control_plane::Sandbox;
 pub use error::{Error, Result};
 pub use manifest::parse_yaml;
 pub use process::{Process, free_port};
+pub use real_mcm::RealMcm;
 pub use simulator::{Knobs, Simulator};
 pub use tools::tool;
 

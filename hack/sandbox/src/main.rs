@@ -72,6 +72,7 @@ fn up(controller: Option<&Path>, delay: Duration, command: &[OsString]) -> Resul
         let status = Command::new(program)
             .args(arguments)
             .env("KUBECONFIG", sandbox.kubeconfig())
+            .env("KUBECACHEDIR", sandbox.dir().join("kubectl-cache"))
             .status();
         let status =
             status.map_err(|error| format!("cannot run {}: {error}", program.display()))?;

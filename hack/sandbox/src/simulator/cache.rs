@@ -10,7 +10,7 @@ use crate::manifest::Json;
 use crate::rest::Resource;
 
 pub(super) const MACHINE_API: &str = "machine.sapcloud.io/v1alpha1";
-pub(super) const MCM_DEPLOYMENT: &str = "machine-controller-manager";
+pub(crate) const MCM_DEPLOYMENT: &str = "machine-controller-manager";
 /// All shoots keep their Nodes in the one API server. This label says whose a Node is.
 pub(super) const NODE_HOME: &str = "sandbox/namespace";
 

@@ -17,7 +17,7 @@ use crate::manifest::Json;
 
 const CANDIDATE: &str = "node.machine.sapcloud.io/candidate-for-update";
 const SELECTED: &str = "node.machine.sapcloud.io/selected-for-update";
-const RESULT: &str = "node.machine.sapcloud.io/update-result";
+pub(crate) const UPDATE_RESULT: &str = "node.machine.sapcloud.io/update-result";
 const CONDITION: &str = "InPlaceUpdate";
 
 /// The MachineDeployment's part.
@@ -54,7 +54,7 @@ pub(super) async fn roll(
             let Some(node) = pass.get(Kind::Node, machine.label("node")) else {
                 continue;
             };
-            if node.label(RESULT) == "successful"
+            if node.label(UPDATE_RESULT) == "successful"
                 && machine.condition(CONDITION)["reason"] == "UpdateSuccessful"
             {
                 return transfer(pass, &machine, &node, set, new).await;
@@ -110,7 +110,7 @@ async fn transfer(
     pass.patch(Kind::Machine, machine, patch).await?;
     scale(pass, new, new.replicas() + 1).await?;
     scale(pass, old, (old.replicas() - 1).max(0)).await?;
-    let cleared = labels(&json!({CANDIDATE: null, SELECTED: null, RESULT: null}));
+    let cleared = labels(&json!({CANDIDATE: null, SELECTED: null, UPDATE_RESULT: null}));
     pass.patch(Kind::Node, node, cleared).await.map(drop)
 }
 
@@ -130,7 +130,7 @@ pub(super) async fn follow_node(
         state,
         description,
     };
-    let (reason, step) = match (node.label(SELECTED), node.label(RESULT)) {
+    let (reason, step) = match (node.label(SELECTED), node.label(UPDATE_RESULT)) {
         ("", _) => ("CandidateForUpdate", None),
         (_, "") => (
             "ReadyForUpdate",
@@ -169,8 +169,12 @@ pub(super) async fn follow_node(
         && !knobs.hold_in_place_update
         && pass.has_waited(machine, "update", knobs.boot_delay)
     {
-        pass.patch(Kind::Node, &node, labels(&json!({RESULT: "successful"})))
-            .await?;
+        pass.patch(
+            Kind::Node,
+            &node,
+            labels(&json!({UPDATE_RESULT: "successful"})),
+        )
+        .await?;
     }
     Ok(())
 }

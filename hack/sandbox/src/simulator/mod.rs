@@ -38,7 +38,9 @@ use serde_json::Value;
 use tokio::sync::{Notify, Semaphore};
 use tokio::task::JoinSet;
 
+pub(crate) use self::cache::MCM_DEPLOYMENT;
 use self::cache::{Cache, Kind};
+pub(crate) use self::in_place::UPDATE_RESULT;
 pub use self::knobs::Knobs;
 use self::pass::{Memory, Pass};
 use crate::Result;

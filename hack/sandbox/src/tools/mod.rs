@@ -64,6 +64,21 @@ pub fn tool(name: &str) -> Result<PathBuf> {
     })
 }
 
+/// Builds `hack/mcm`, which wraps the real machine-controller-manager. Go skips what is current.
+pub(crate) fn build_mcm() -> Result<PathBuf> {
+    let tools = checkout().join(".tools");
+    let binary = tools.join("mcm");
+    let mut go = Command::new("go");
+    go.args(["build", "-buildvcs=false", "-o"])
+        .arg(&binary)
+        .current_dir(checkout().join("hack/mcm"));
+    let built = take_turn(&tools).and_then(|_turn| output_of(&mut go));
+    built.map(|_| binary).map_err(|error| Error::Tool {
+        name: "machine-controller-manager".to_owned(),
+        reason: error.to_string(),
+    })
+}
+
 fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).find_map(|dir| executable(&dir, name))
 }
@@ -74,16 +89,21 @@ fn executable(dir: &Path, name: &str) -> Option<PathBuf> {
     (metadata.is_file() && metadata.permissions().mode() & 0o111 != 0).then_some(path)
 }
 
-/// Lets one thread of one process install at a time, and redoes an install that was cut short.
+/// Keeps every other thread and process from installing until the file is dropped.
+fn take_turn(tools: &Path) -> io::Result<File> {
+    fs::create_dir_all(tools)?;
+    let lock = File::create(tools.join(".lock"))?;
+    lock.lock()?;
+    Ok(lock)
+}
+
+/// An install that was cut short is done again.
 fn install_once(prefix: &Path, install: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let complete = prefix.join(".complete");
     if complete.exists() {
         return Ok(());
     }
-    let tools = prefix.parent().unwrap_or(prefix);
-    fs::create_dir_all(tools)?;
-    let lock = File::create(tools.join(".lock"))?;
-    lock.lock()?;
+    let _turn = take_turn(prefix.parent().unwrap_or(prefix))?;
     if complete.exists() {
         return Ok(());
     }

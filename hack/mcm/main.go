@@ -1,0 +1,58 @@
+// Command mcm runs one half of the real machine-controller-manager for the cluster tests:
+//
+//	mcm manager FLAGS    MachineDeployments and MachineSets
+//	mcm provider FLAGS   Machines, MachineClasses and Secrets, on a simulated cloud
+//
+// In a seed these are the two containers of one Pod. The flags are upstream's.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	manager "github.com/gardener/machine-controller-manager/cmd/machine-controller-manager/app"
+	manageroptions "github.com/gardener/machine-controller-manager/cmd/machine-controller-manager/app/options"
+	provider "github.com/gardener/machine-controller-manager/pkg/util/provider/app"
+	provideroptions "github.com/gardener/machine-controller-manager/pkg/util/provider/app/options"
+	"github.com/spf13/pflag"
+)
+
+var errUsage = errors.New("usage: mcm manager|provider FLAGS")
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if len(args) == 0 {
+		return errUsage
+	}
+	switch args[0] {
+	case "manager":
+		options := manageroptions.NewMCMServer()
+		options.Address = "127.0.0.1"
+		parse(options.AddFlags, args[1:])
+		return manager.Run(options)
+	case "provider":
+		options := provideroptions.NewMCServer()
+		options.Address = "127.0.0.1"
+		parse(options.AddFlags, args[1:])
+		cloud, err := newCloud(options.TargetKubeconfig, options.Namespace)
+		if err != nil {
+			return err
+		}
+		return provider.Run(options, cloud)
+	default:
+		return errUsage
+	}
+}
+
+func parse(declare func(*pflag.FlagSet), args []string) {
+	flags := pflag.NewFlagSet("mcm", pflag.ExitOnError)
+	declare(flags)
+	_ = flags.Parse(args) // Exits on an error.
+}
