@@ -1,0 +1,30 @@
+BIN := $(or $(CARGO_TARGET_DIR),target)/debug
+SANDBOX := $(BIN)/sandbox
+SCRIPTS := .ci/run $(wildcard hack/*.sh)
+
+.PHONY: help build test test-mcm demo sandbox lint
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build gardener-worker and the sandbox, unoptimised
+	cargo build --locked --workspace
+
+test: ## Run the tests, on a real API server where they need one
+	cargo test --locked --workspace --no-fail-fast
+
+test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
+	cargo test --locked --workspace --test cluster -- --ignored real_mcm
+
+demo: build ## Create, roll and delete a Worker in a throw-away seed
+	@$(SANDBOX) up --controller $(BIN)/gardener-worker -- hack/demo.sh $(BIN)
+
+sandbox: build ## Run a seed and the controller on loopback until Ctrl-C
+	@$(SANDBOX) up --controller $(BIN)/gardener-worker
+
+lint: build ## Check the Rust, Go and shell sources
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --lib
+	shellcheck=$$($(SANDBOX) tool shellcheck) && "$$shellcheck" $(SCRIPTS)
+	cd hack/mcm && gofmt -d . && test -z "$$(gofmt -l .)" && go vet .
