@@ -13,8 +13,9 @@ build: ## Build gardener-worker and the sandbox, unoptimised
 test: ## Run the tests, on a real API server where they need one
 	cargo test --locked --workspace --no-fail-fast
 
+# More threads than cores: MCM waits five seconds between the steps of a deletion.
 test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
-	cargo test --locked --workspace --test cluster -- --ignored real_mcm
+	cargo test --locked --workspace --test cluster -- --ignored --test-threads 4 real_mcm
 
 demo: build ## Create, roll and delete a Worker in a throw-away seed
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker -- hack/demo.sh $(BIN)

@@ -285,7 +285,7 @@ fn a_manual_in_place_update_waits_for_the_label(shoot: &Shoot) {
     );
 }
 
-fn the_lowest_priority_goes_first_and_a_relabelled_machine_is_released(shoot: &Shoot) {
+fn the_lowest_priority_goes_first_and_a_relabelled_machine_is_replaced(shoot: &Shoot) {
     settle(shoot, 3, &rolling(1, 0));
     let mut machines = shoot.names("Machine");
     let priority =
@@ -312,7 +312,20 @@ fn the_lowest_priority_goes_first_and_a_relabelled_machine_is_released(shoot: &S
         &json!({"metadata": {"labels": {"name": null}}}),
     );
     shoot.eventually("a replacement", || shoot.list("Machine").len() == 3);
-    assert!(shoot.get("Machine", &machines[0])["metadata"]["ownerReferences"].is_null());
+    let owners = &shoot.get("Machine", &machines[0])["metadata"]["ownerReferences"];
+    assert_eq!(owners[0]["kind"], "MachineSet", "the reference stays");
+}
+
+fn a_machine_goes_with_its_node(shoot: &Shoot) {
+    settle(shoot, 1, &rolling(1, 0));
+    let first = shoot.names("Machine").remove(0);
+    shoot.delete("Node", &first);
+    shoot.eventually("a replacement", || {
+        shoot
+            .names("Machine")
+            .iter()
+            .any(|machine| *machine != first)
+    });
 }
 
 macro_rules! on_both {
@@ -335,9 +348,10 @@ macro_rules! on_both {
 }
 
 on_both!(
+    a_machine_goes_with_its_node,
     node_settings_reach_machines_without_a_roll,
     machines_hold_their_class_and_classes_their_secret,
     an_automatic_in_place_update_keeps_the_machines,
     a_manual_in_place_update_waits_for_the_label,
-    the_lowest_priority_goes_first_and_a_relabelled_machine_is_released,
+    the_lowest_priority_goes_first_and_a_relabelled_machine_is_replaced,
 );

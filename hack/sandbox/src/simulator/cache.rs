@@ -77,6 +77,7 @@ pub(super) struct Cache {
     objects: BTreeMap<Kind, BTreeMap<String, Object>>,
     /// Keeps a late event or answer from bringing an object back.
     deleted: HashSet<String>,
+    lost_nodes: HashSet<String>,
     invalid: BTreeSet<Kind>,
     has_seen_mcm: bool,
 }
@@ -91,6 +92,9 @@ impl Cache {
             return false;
         }
         self.has_seen_mcm |= kind == Kind::Deployment && object.name() == MCM_DEPLOYMENT;
+        if kind == Kind::Node {
+            self.lost_nodes.remove(object.name());
+        }
         if let Some(fields) = object.as_object_mut() {
             fields.remove("data");
         }
@@ -116,6 +120,9 @@ impl Cache {
             .is_some_and(|known| known.uid() == object.uid())
         {
             objects.remove(object.name());
+            if kind == Kind::Node {
+                self.lost_nodes.insert(object.name().to_owned());
+            }
         }
         self.deleted.insert(object.uid().to_owned())
     }
@@ -161,6 +168,10 @@ impl Cache {
 
     pub(super) fn is_deleted(&self, uid: &str) -> bool {
         self.deleted.contains(uid)
+    }
+
+    pub(super) fn has_lost_node(&self, name: &str) -> bool {
+        self.lost_nodes.contains(name)
     }
 
     pub(super) fn has_seen_mcm(&self) -> bool {

@@ -40,6 +40,9 @@ pub(super) async fn sync(pass: &mut Pass<'_>, machine: Object) -> Result<()> {
         _ if machine.deleting() => terminate(pass, &machine, &knobs).await,
         "" | "CrashLoopBackOff" => launch(pass, machine, &knobs).await,
         "Pending" => join(pass, &machine, &knobs).await,
+        _ if pass.has_lost_node(machine.label("node")) => {
+            pass.delete(Kind::Machine, &machine).await
+        }
         _ => in_place::follow_node(pass, &machine, &knobs).await,
     }
 }

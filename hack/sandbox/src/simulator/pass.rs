@@ -172,16 +172,23 @@ impl<'a> Pass<'a> {
         lock(&self.namespace.cache).is_deleted(uid)
     }
 
-    /// Oldest first.
+    /// What the owner controls and still selects, oldest first.
     pub(super) fn owned(&self, kind: Kind, owner: &Value) -> Vec<Object> {
         let mut objects = self.all(kind);
-        objects.retain(|object| object.owner() == Some(owner.uid()));
+        objects.retain(|object| {
+            object.owner() == Some(owner.uid())
+                && template::selects(&owner["spec"]["selector"], object)
+        });
         objects
             .sort_by_cached_key(|object| object["metadata"]["creationTimestamp"].text().to_owned());
         objects
     }
 
-    /// Adopts the orphans that match the owner's selector, and releases what no longer does.
+    /// Adopts the orphans that match the owner's selector.
+    ///
+    /// What no longer matches stops counting but keeps its owner reference, and so is collected
+    /// with the owner. MCM means to remove the reference, but with a `$patch` directive, which the
+    /// API server ignores on custom resources.
     pub(super) async fn claim(
         &mut self,
         kind: Kind,
@@ -189,21 +196,17 @@ impl<'a> Pass<'a> {
         owner: &Value,
     ) -> Result<Vec<Object>> {
         for object in self.all(kind) {
-            let matches = template::selects(&owner["spec"]["selector"], &object);
-            let owners = match object.owner() {
-                _ if owner.deleting() => continue,
-                None if matches && !object.deleting() => owned_by(owner_kind, owner),
-                Some(uid) if uid == owner.uid() && !matches => Value::Null,
-                _ => continue,
-            };
-            self.patch_unchanged(
-                kind,
-                &object,
-                json!({"metadata": {"ownerReferences": owners}}),
-            )
-            .await?;
+            let free = object.owner().is_none() && !object.deleting();
+            if free && !owner.deleting() && template::selects(&owner["spec"]["selector"], &object) {
+                let patch = json!({"metadata": {"ownerReferences": owned_by(owner_kind, owner)}});
+                self.patch_unchanged(kind, &object, patch).await?;
+            }
         }
         Ok(self.owned(kind, owner))
+    }
+
+    pub(super) fn has_lost_node(&self, name: &str) -> bool {
+        lock(&self.namespace.cache).has_lost_node(name)
     }
 
     pub(super) async fn create(&mut self, kind: Kind, mut object: Value) -> Result<Object> {
