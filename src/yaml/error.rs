@@ -14,6 +14,15 @@ pub(crate) struct Error {
 }
 
 impl Error {
+    /// Whether the input may be valid, but is past one of our limits.
+    pub(crate) fn is_limit(&self) -> bool {
+        use Problem::{AliasExpansion, TooDeep, TooLarge, TooManyNodes};
+        matches!(
+            self.problem,
+            TooLarge | TooManyNodes | TooDeep | AliasExpansion
+        )
+    }
+
     pub(super) fn new(name: &str, line: usize, problem: Problem) -> Self {
         let name = name.to_owned();
         Self {

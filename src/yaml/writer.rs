@@ -12,12 +12,12 @@ const MAX_SIMPLE_KEY: usize = 128;
 
 /// The text of `sigs.k8s.io/yaml`'s `Marshal`, which kubectl prints and Helm's `toYaml` returns.
 pub(crate) fn to_string(value: &Value) -> String {
-    Writer::new(80, 0).document(value)
+    Writer::new(80, false).document(value)
 }
 
 /// The text of Helm's `toYamlPretty`: lists are indented under their key, and no line is folded.
 pub(crate) fn to_pretty_string(value: &Value) -> String {
-    Writer::new(usize::MAX, INDENT).document(value)
+    Writer::new(usize::MAX, true).document(value)
 }
 
 struct Writer {
@@ -25,7 +25,8 @@ struct Writer {
     column: usize,
     /// Text is folded at the first space past this column.
     width: usize,
-    list_indent: usize,
+    /// Whether lists are indented under their key, and whole floats keep their exponent.
+    pretty: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,12 +38,12 @@ enum Style {
 }
 
 impl Writer {
-    fn new(width: usize, list_indent: usize) -> Self {
+    fn new(width: usize, pretty: bool) -> Self {
         Self {
             out: String::new(),
             column: 0,
             width,
-            list_indent,
+            pretty,
         }
     }
 
@@ -86,7 +87,9 @@ impl Writer {
             Value::Number(number) if number.is_f64() => {
                 let float = number.as_f64().unwrap_or_default();
                 match scalar::float_to_json(float) {
-                    Some(whole) if !whole.is_f64() => self.push_str(&whole.to_string()),
+                    Some(whole) if !whole.is_f64() && !self.pretty => {
+                        self.push_str(&whole.to_string());
+                    }
                     _ => self.push_str(&scalar::format_float(float)),
                 }
             }
@@ -117,8 +120,8 @@ impl Writer {
             self.text(key, style, inner, usize::MAX);
             self.push(':');
             if is_block(value) {
-                let inner = if value.is_array() {
-                    indent + self.list_indent
+                let inner = if value.is_array() && !self.pretty {
+                    indent
                 } else {
                     inner
                 };

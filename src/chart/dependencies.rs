@@ -1,0 +1,169 @@
+//! Decides which subcharts take part in a rendering, under which names and with which values.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::metadata::Dependency;
+use super::package::Package;
+use super::values::{self, Nulls, Table};
+use super::{Error, limits, version};
+
+/// One use of a chart. A subchart with two aliases has two.
+pub(super) struct Instance<'a> {
+    pub package: &'a Package,
+    pub name: &'a str,
+    /// The entries of `dependencies` that are switched on.
+    pub enabled: Vec<&'a Dependency>,
+    pub subcharts: Vec<Instance<'a>>,
+    defaults: Cow<'a, Table>,
+}
+
+impl<'a> Instance<'a> {
+    /// Applies aliases, conditions, tags and `import-values`.
+    pub fn resolve(package: &'a Package, user_values: &Table) -> Result<Self, Error> {
+        let mut root = Self::new(package, &package.metadata.name, &mut 0)?;
+        root.select(user_values, "", &mut 0)?;
+        root.import_values()?;
+        Ok(root)
+    }
+
+    fn new(package: &'a Package, name: &'a str, count: &mut usize) -> Result<Self, Error> {
+        *count += 1;
+        if *count > limits::SUBCHARTS {
+            let problem = format!(
+                "the chart has more than the limit of {} subcharts and aliases",
+                limits::SUBCHARTS
+            );
+            return Err(Error::chart(
+                format!("{}Chart.yaml", package.origin),
+                problem,
+            ));
+        }
+        let subcharts = package
+            .subcharts
+            .iter()
+            .map(|subchart| Self::new(subchart, &subchart.metadata.name, count));
+        let subcharts = subcharts.collect::<Result<_, _>>()?;
+        Ok(Self {
+            package,
+            name,
+            enabled: Vec::new(),
+            subcharts,
+            defaults: Cow::Borrowed(&package.values),
+        })
+    }
+
+    /// Lays `values` over the defaults of this chart and its subcharts.
+    pub fn with_defaults(&self, mut values: Table, nulls: Nulls) -> Result<Table, Error> {
+        let is_subchart = |key: &str| self.subcharts.iter().any(|subchart| subchart.name == key);
+        values::fill_chart(&mut values, &self.defaults, nulls, is_subchart);
+        for subchart in &self.subcharts {
+            let mut own = match values.remove(subchart.name) {
+                None => Table::new(),
+                Some(Value::Object(own)) => own,
+                Some(_) => {
+                    return Err(Error::Values(format!(
+                        "`{}` must be a map, because it names a subchart",
+                        subchart.name
+                    )));
+                }
+            };
+            values::inherit_globals(&mut own, values.get("global"));
+            values.insert(
+                subchart.name.to_owned(),
+                subchart.with_defaults(own, nulls)?.into(),
+            );
+        }
+        Ok(values)
+    }
+
+    /// `values` are the top chart's, and `path` leads from there to this chart's.
+    fn select(&mut self, values: &Table, path: &str, count: &mut usize) -> Result<(), Error> {
+        let Some(listed) = &self.package.metadata.dependencies else {
+            return Ok(());
+        };
+        self.subcharts.retain(|subchart| {
+            !listed
+                .iter()
+                .any(|dependency| fulfils(subchart.package, dependency))
+        });
+        for dependency in listed {
+            if let Some(package) = self
+                .package
+                .subcharts
+                .iter()
+                .find(|package| fulfils(package, dependency))
+            {
+                self.subcharts
+                    .push(Self::new(package, dependency.local_name(), count)?);
+            }
+        }
+        let values = self.with_defaults(values.clone(), Nulls::Remove)?;
+        for dependency in listed {
+            if is_enabled(dependency, &values, path) {
+                self.enabled.push(dependency);
+            } else {
+                self.subcharts
+                    .retain(|subchart| subchart.name != dependency.local_name());
+            }
+        }
+        for subchart in &mut self.subcharts {
+            subchart.select(&values, &format!("{path}{}.", subchart.name), count)?;
+        }
+        Ok(())
+    }
+
+    fn import_values(&mut self) -> Result<(), Error> {
+        self.subcharts
+            .iter_mut()
+            .try_for_each(Self::import_values)?;
+        if self.enabled.is_empty() {
+            return Ok(());
+        }
+        let mut defaults = self.with_defaults(Table::new(), Nulls::Keep)?;
+        let mut imported = Table::new();
+        for dependency in &self.enabled {
+            for (child, parent) in dependency.imports() {
+                let path = format!("{}.{child}", dependency.local_name());
+                let Some(Value::Object(table)) = values::lookup(&defaults, &path) else {
+                    continue;
+                };
+                if parent.split('.').count() > limits::PATH_DEPTH {
+                    return Err(Error::chart(
+                        format!("{}Chart.yaml", self.package.origin),
+                        "`import-values` has too deep a path",
+                    ));
+                }
+                let keys = parent.rsplit('.').filter(|_| parent != ".");
+                let nested = keys.fold(table.clone(), |inner, key| {
+                    Table::from_iter([(key.to_owned(), inner.into())])
+                });
+                values::fill(&mut imported, nested, Nulls::Keep);
+            }
+        }
+        values::fill(&mut defaults, imported, Nulls::Keep);
+        self.defaults = Cow::Owned(defaults);
+        Ok(())
+    }
+}
+
+fn fulfils(package: &Package, dependency: &Dependency) -> bool {
+    let version = version::parse(&package.metadata.version);
+    *package.metadata.name == *dependency.name
+        && version.and_then(|version| version::satisfies(&version, &dependency.version))
+            == Some(true)
+}
+
+/// The first condition that is set decides; else any true tag, else any false one.
+fn is_enabled(dependency: &Dependency, values: &Table, path: &str) -> bool {
+    let conditions = dependency.condition.trim().split(',');
+    let mut conditions = conditions
+        .filter_map(|condition| values::lookup(values, &format!("{path}{condition}"))?.as_bool());
+    let tags = dependency
+        .tags
+        .iter()
+        .flatten()
+        .filter_map(|tag| values.get("tags")?.get(&**tag)?.as_bool());
+    conditions.next().or(tags.max()).unwrap_or(true)
+}

@@ -1,0 +1,228 @@
+//! Gives each template of a chart and its subcharts its `.`, and runs them in Helm's order.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::dependencies::Instance;
+use super::package::{Package, has_extension, is_partial};
+use super::template::{self, Engine, Map, MapType, Parsed, Value};
+use super::values::{Nulls, Table};
+use super::{Capabilities, Error, Rendered, version};
+
+/// The name and namespace that a chart is rendered under: `.Release`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Release {
+    name: String,
+    namespace: String,
+}
+
+impl Release {
+    /// A name that Helm would refuse fails when a chart is rendered.
+    pub fn new(name: impl Into<String>, namespace: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            namespace: namespace.into(),
+        }
+    }
+
+    fn to_value(&self) -> Result<Value, Error> {
+        let is_label = |label: &str| {
+            !label.is_empty()
+                && label.trim_matches('-') == label
+                && label
+                    .chars()
+                    .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
+        };
+        if self.name.len() > 53 || !self.name.split('.').all(is_label) {
+            return Err(Error::ReleaseName(self.name.clone()));
+        }
+        Ok(Value::map([
+            ("Name", self.name.as_str().into()),
+            ("Namespace", self.namespace.as_str().into()),
+            ("IsInstall", true.into()),
+            ("IsUpgrade", false.into()),
+            ("Revision", 1_i64.into()),
+            ("Service", "Helm".into()),
+        ]))
+    }
+}
+
+pub(super) fn render(
+    package: &Package,
+    release: &Release,
+    user_values: &Table,
+    capabilities: &Capabilities,
+) -> Result<Rendered, Error> {
+    check_kube_version(package, capabilities)?;
+    let root = Instance::resolve(package, user_values)?;
+    let values = root
+        .with_defaults(user_values.clone(), Nulls::Remove)?
+        .into();
+    check_schemas(&root, &values, "")?;
+
+    let mut plan = Plan {
+        release: release.to_value()?,
+        capabilities: capabilities.to_value()?,
+        jobs: Vec::new(),
+        rendered: Rendered::default(),
+    };
+    plan.add(&root, root.name, Some((&values).into()))?;
+    plan.run()
+}
+
+fn check_kube_version(package: &Package, capabilities: &Capabilities) -> Result<(), Error> {
+    let (range, (text, version)) = (&*package.metadata.kube_version, capabilities.release()?);
+    if range.is_empty() || version::satisfies(&version, range) == Some(true) {
+        return Ok(());
+    }
+    let problem = format!("`kubeVersion` asks for Kubernetes {range}, which {text} is not");
+    Err(Error::chart(
+        format!("{}Chart.yaml", package.origin),
+        problem,
+    ))
+}
+
+fn check_schemas(
+    chart: &Instance<'_>,
+    values: &serde_json::Value,
+    path: &str,
+) -> Result<(), Error> {
+    if let Some(schema) = &chart.package.schema {
+        schema.check(values, path)?;
+    }
+    chart
+        .subcharts
+        .iter()
+        .try_for_each(|subchart| match values.get(subchart.name) {
+            Some(values) => check_schemas(subchart, values, &format!("{path}.{}", subchart.name)),
+            None => Ok(()),
+        })
+}
+
+struct Plan<'a> {
+    release: Value,
+    capabilities: Value,
+    jobs: Vec<Job<'a>>,
+    rendered: Rendered,
+}
+
+/// A template, to be run with the `.` of its chart.
+struct Job<'a> {
+    /// Such as `parent/charts/alias/templates/a.yaml`.
+    name: Arc<str>,
+    base_path: String,
+    parsed: &'a Parsed,
+    dot: Map,
+}
+
+impl<'a> Plan<'a> {
+    /// Adds the templates and CRDs of a chart and its subcharts, and returns the chart's `.`.
+    fn add(
+        &mut self,
+        chart: &Instance<'a>,
+        path: &str,
+        values: Option<Value>,
+    ) -> Result<Value, Error> {
+        let package = chart.package;
+        // A subchart's `.Values` is the very map that its parent has, so each sees the other's `set`.
+        let values = match values {
+            Some(Value::Map(values)) => values.cast(MapType::Values),
+            _ => Map::empty(MapType::Values),
+        };
+        for (file, bytes) in &package.files {
+            if file.starts_with("crds/")
+                && ["yaml", "yml", "json"]
+                    .iter()
+                    .any(|wanted| has_extension(file, wanted))
+            {
+                self.rendered
+                    .add_crds(format!("{path}/{file}"), Arc::clone(bytes));
+            }
+        }
+        let subcharts = Map::empty(MapType::Any);
+        for subchart in &chart.subcharts {
+            let path = format!("{path}/charts/{}", subchart.name);
+            subcharts.insert(
+                subchart.name,
+                self.add(subchart, &path, values.get(subchart.name))?,
+            );
+        }
+        let files = package
+            .files
+            .iter()
+            .map(|(file, bytes)| (file, Value::Bytes(Arc::clone(bytes))));
+        let dot = Map::new(
+            MapType::Any,
+            [
+                (
+                    "Chart",
+                    package
+                        .metadata
+                        .to_value(chart.name, &chart.enabled, !path.contains('/')),
+                ),
+                ("Files", Value::Map(Map::new(MapType::Files, files))),
+                ("Release", self.release.clone()),
+                ("Capabilities", self.capabilities.clone()),
+                ("Values", Value::Map(values)),
+                ("Subcharts", Value::Map(subcharts)),
+            ],
+        );
+        for template in package.parsed_templates() {
+            let (file, parsed) = template?;
+            let (name, base_path) = (format!("{path}/{file}").into(), format!("{path}/templates"));
+            self.jobs.push(Job {
+                name,
+                base_path,
+                parsed,
+                dot: dot.cast(MapType::Values),
+            });
+        }
+        Ok(Value::Map(dot))
+    }
+
+    fn run(mut self) -> Result<Rendered, Error> {
+        // The deepest come first, so that a parent's definitions replace its subcharts'.
+        self.jobs.sort_by_cached_key(|job| {
+            Reverse((job.name.matches('/').count(), Arc::clone(&job.name)))
+        });
+        let mut engine = Engine::default();
+        for job in &self.jobs {
+            engine.add(&job.name, job.parsed);
+        }
+        let mut outputs = std::collections::BTreeMap::new();
+        for Job {
+            name,
+            base_path,
+            dot,
+            ..
+        } in self.jobs.iter().filter(|job| !is_partial(&job.name))
+        {
+            let template = [
+                ("Name", (**name).into()),
+                ("BasePath", base_path.as_str().into()),
+            ];
+            dot.insert("Template", Value::Map(Map::new(MapType::Values, template)));
+            let text = engine
+                .render(name, &Value::Map(dot.clone()))
+                .map_err(|error| failure(name, error))?;
+            if !name.ends_with("NOTES.txt") {
+                outputs.insert(&**name, text);
+            }
+        }
+        self.rendered.with_outputs(outputs)
+    }
+}
+
+fn failure(rendering: &str, error: template::Error) -> Error {
+    let file = error.file.as_deref().unwrap_or(rendering).to_owned();
+    let problem = if file == rendering {
+        error.fault
+    } else {
+        format!("{} (reached from {rendering})", error.fault)
+    };
+    Error::Source {
+        file,
+        line: error.line,
+        problem,
+    }
+}

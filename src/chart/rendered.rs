@@ -1,0 +1,311 @@
+//! The output of a chart: split into objects, checked, and sorted as Helm sorts it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::{Error, pattern};
+use crate::yaml;
+
+/// The kinds that Helm installs first, in its order. The rest follow by name.
+const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy \
+    PodDisruptionBudget ServiceAccount Secret SecretList ConfigMap StorageClass PersistentVolume \
+    PersistentVolumeClaim CustomResourceDefinition ClusterRole ClusterRoleList ClusterRoleBinding \
+    ClusterRoleBindingList Role RoleList RoleBinding RoleBindingList Service DaemonSet Pod \
+    ReplicationController ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job CronJob \
+    IngressClass Ingress APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration";
+
+const HOOKS: &str = "pre-install post-install pre-delete post-delete pre-upgrade post-upgrade \
+    pre-rollback post-rollback test test-success";
+
+/// What a chart rendered. `Display` gives the text of `helm template`, Secrets included.
+#[derive(Clone, Default)]
+pub struct Rendered {
+    /// The files in `crds/`, which are not templates.
+    crds: Vec<(String, Arc<[u8]>)>,
+    manifests: Vec<Manifest>,
+}
+
+/// One document of a template's output.
+#[derive(Clone)]
+struct Manifest {
+    source: String,
+    /// Where it starts in that output.
+    line: usize,
+    text: String,
+    /// None if it is only comments.
+    objects: Vec<Value>,
+    /// The events of its `helm.sh/hook` annotation.
+    hooks: Vec<String>,
+}
+
+impl Rendered {
+    /// The objects that `helm install` would create, in its order: those in `crds/`, pre-install
+    /// hooks, ordinary objects by kind, and post-install hooks. Tests and other hooks are left
+    /// out, and a `List` gives its items.
+    pub fn objects(&self) -> Result<Vec<Value>, Error> {
+        let mut objects = Vec::new();
+        for (source, bytes) in &self.crds {
+            for document in yaml::read_as_helm(source, bytes).map_err(Error::yaml)? {
+                flatten(&document.value, &mut objects).map_err(|problem| Error::Source {
+                    file: source.clone(),
+                    line: document.line_of(""),
+                    problem: problem.to_owned(),
+                })?;
+            }
+        }
+        let mut manifests: Vec<_> = self
+            .manifests
+            .iter()
+            .filter_map(|manifest| Some((manifest.phase()?, manifest)))
+            .collect();
+        manifests.sort_by_key(|(phase, _)| *phase);
+        for (_, manifest) in manifests {
+            for object in &manifest.objects {
+                flatten(object, &mut objects)
+                    .map_err(|problem| output_error(&manifest.source, manifest.line, problem))?;
+            }
+        }
+        Ok(objects)
+    }
+
+    /// The text of `helm template` with `--include-crds` and `--show-only`.
+    pub(crate) fn text(&self, include_crds: bool, show_only: &[String]) -> Result<String, Error> {
+        let text = self.whole_text(include_crds);
+        if show_only.is_empty() {
+            return Ok(text);
+        }
+        let mut shown = String::new();
+        for wanted in show_only {
+            let glob = pattern::glob(wanted.trim_start_matches("./"));
+            let is_wanted = |document: &&str| {
+                let source = document
+                    .lines()
+                    .next()
+                    .and_then(|line| line.strip_prefix("# Source: ")?.split_once('/'));
+                source
+                    .zip(glob.as_ref())
+                    .is_some_and(|((_, path), glob)| glob.is_match(path))
+            };
+            let before = shown.len();
+            shown.extend(
+                split(&text)
+                    .map(|(_, document)| document)
+                    .filter(is_wanted)
+                    .flat_map(|text| ["---\n", text, "\n"]),
+            );
+            if shown.len() == before {
+                return Err(Error::chart(
+                    wanted,
+                    "no such template rendered anything; name it like templates/service.yaml",
+                ));
+            }
+        }
+        Ok(shown)
+    }
+
+    fn whole_text(&self, include_crds: bool) -> String {
+        let section = |source: &str, text: &str| format!("---\n# Source: {source}\n{text}\n");
+        let crds = self.crds.iter().filter(|_| include_crds);
+        let crds = crds.map(|(source, bytes)| section(source, &String::from_utf8_lossy(bytes)));
+        let manifests = |hooks: bool| {
+            let chosen = self
+                .manifests
+                .iter()
+                .filter(move |manifest| manifest.hooks.is_empty() != hooks);
+            chosen.map(|manifest| section(&manifest.source, &manifest.text))
+        };
+        let ordinary: String = crds.chain(manifests(false)).collect();
+        format!(
+            "{}\n{}",
+            ordinary.trim(),
+            manifests(true).collect::<String>()
+        )
+    }
+
+    pub(super) fn add_crds(&mut self, source: String, bytes: Arc<[u8]>) {
+        self.crds.push((source, bytes));
+    }
+
+    /// Takes the output of each template, by the template's name.
+    pub(super) fn with_outputs(mut self, outputs: BTreeMap<&str, String>) -> Result<Self, Error> {
+        for (source, output) in outputs {
+            for (line, text) in split(&output) {
+                let manifest = Manifest::parse(source, line, text)?;
+                // Helm drops an object with a hook that it does not know.
+                if manifest
+                    .hooks
+                    .iter()
+                    .all(|hook| HOOKS.split(' ').any(|known| known == hook))
+                {
+                    self.manifests.push(manifest);
+                }
+            }
+        }
+        self.manifests.sort_by_cached_key(|manifest| {
+            let kind = manifest.field("/kind").unwrap_or_default();
+            (
+                INSTALL_ORDER
+                    .split(' ')
+                    .position(|known| known == kind)
+                    .unwrap_or(usize::MAX),
+                kind.to_owned(),
+            )
+        });
+        Ok(self)
+    }
+}
+
+impl fmt::Display for Rendered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.whole_text(false))
+    }
+}
+
+/// Names the templates only, because their output may hold Secrets.
+impl fmt::Debug for Rendered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list()
+            .entries(self.manifests.iter().map(|manifest| &manifest.source))
+            .finish()
+    }
+}
+
+impl Manifest {
+    fn parse(source: &str, line: usize, text: &str) -> Result<Self, Error> {
+        let documents = yaml::read_as_helm(source, text.as_bytes());
+        let documents = documents
+            .map_err(|error| output_error(source, line + error.line - 1, &error.problem))?;
+        for document in &documents {
+            if let Some((path, problem)) = misshapen(&document.value) {
+                return Err(output_error(
+                    source,
+                    line + document.line_of(&path) - 1,
+                    problem,
+                ));
+            }
+        }
+        let objects = documents
+            .into_iter()
+            .map(|document| document.value)
+            .collect();
+        let mut manifest = Self {
+            source: source.to_owned(),
+            line,
+            text: text.to_owned(),
+            objects,
+            hooks: Vec::new(),
+        };
+        let hooks = manifest
+            .field("/metadata/annotations/helm.sh~1hook")
+            .into_iter()
+            .flat_map(|hooks| hooks.split(','));
+        manifest.hooks = hooks.map(|hook| hook.trim().to_lowercase()).collect();
+        Ok(manifest)
+    }
+
+    fn field(&self, pointer: &str) -> Option<&str> {
+        self.objects.first()?.pointer(pointer)?.as_str()
+    }
+
+    /// When `helm install` creates it, and its weight among the hooks of that time.
+    fn phase(&self) -> Option<(u8, i64)> {
+        let weight = self
+            .field("/metadata/annotations/helm.sh~1hook-weight")
+            .and_then(|weight| weight.parse().ok());
+        let runs_at = |event| self.hooks.iter().any(|hook| hook == event);
+        match weight.unwrap_or(0) {
+            _ if self.hooks.is_empty() => Some((1, 0)),
+            weight if runs_at("pre-install") => Some((0, weight)),
+            weight => runs_at("post-install").then_some((2, weight)),
+        }
+    }
+}
+
+fn output_error(file: &str, line: usize, problem: impl fmt::Display) -> Error {
+    Error::Output {
+        file: file.to_owned(),
+        line,
+        problem: problem.to_string(),
+    }
+}
+
+/// Splits at `---` as Helm does, which is before any parsing. Gives each document and its line.
+fn split(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    static SEPARATOR: LazyLock<Regex> =
+        LazyLock::new(|| pattern::constant(r"(?:^\s*|[\t\n\f\r ]*\n)---[\t\n\f\r ]*"));
+    let separators = SEPARATOR.find_iter(text).map(|found| found.range());
+    let (mut start, mut line) = (0, 1);
+    separators
+        .chain(std::iter::once(text.len()..text.len()))
+        .filter_map(move |separator| {
+            let document = text.get(start..separator.start)?.trim_start();
+            let first_line = line
+                + text
+                    .get(start..separator.start - document.len())?
+                    .matches('\n')
+                    .count();
+            line += text.get(start..separator.end)?.matches('\n').count();
+            start = separator.end;
+            (!document.is_empty()).then_some((first_line, document))
+        })
+}
+
+/// Checks the few fields that Helm reads, and gives the path and problem of a wrong one.
+fn misshapen(document: &Value) -> Option<(String, String)> {
+    if !document.is_object() {
+        return Some((
+            String::new(),
+            "expected an object; check for stray text, or `-}}` before `apiVersion`".into(),
+        ));
+    }
+    let at = |path: &str| {
+        path.split('.')
+            .try_fold(document, |value, key| value.get(key))
+            .filter(|value| !value.is_null())
+    };
+    let is_nested = |value: &Value| value.is_object() || value.is_array();
+    let wrong = |path: String, wanted: &str| {
+        let problem = format!("`{path}` must be {wanted}; check its indentation and quotes");
+        Some((path, problem))
+    };
+    if let Some(path) = ["metadata", "metadata.annotations"]
+        .into_iter()
+        .find(|path| at(path).is_some_and(|value| !value.is_object()))
+    {
+        return wrong(path.to_owned(), "a map");
+    }
+    if let Some(path) = ["apiVersion", "kind", "metadata.name"]
+        .into_iter()
+        .find(|path| at(path).is_some_and(is_nested))
+    {
+        return wrong(path.to_owned(), "text");
+    }
+    let (key, _) = at("metadata.annotations")?
+        .as_object()?
+        .iter()
+        .find(|(_, value)| is_nested(value))?;
+    wrong(format!("metadata.annotations.{key}"), "text")
+}
+
+fn flatten(document: &Value, objects: &mut Vec<Value>) -> Result<(), &'static str> {
+    let text = |key| {
+        document
+            .get(key)
+            .and_then(Value::as_str)
+            .filter(|text| !text.is_empty())
+    };
+    match (text("apiVersion").and(text("kind")), document.get("items")) {
+        (None, _) if document.as_object().is_some_and(serde_json::Map::is_empty) => {}
+        (None, _) => return Err("the object has no `apiVersion` or no `kind`; add them"),
+        (Some("List"), None | Some(Value::Null)) => {}
+        (Some(kind), Some(Value::Array(items))) if kind.ends_with("List") => {
+            items.iter().try_for_each(|item| flatten(item, objects))?;
+        }
+        _ => objects.push(document.clone()),
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! A call's arguments, checked as strictly as Go checks them and paid for as they are read.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use regex::Regex;
+
+use crate::chart::template::budget::{Budget, ITEM_BYTES, fits};
+use crate::chart::template::value::{ChangedMaps, IntType};
+use crate::chart::template::{Fault, Map, MapType, Value, print};
+
+/// What compiling a pattern is reckoned at.
+const PATTERN_BYTES: usize = 64 << 10;
+
+/// What functions share during one rendering.
+#[derive(Default)]
+pub(in crate::chart::template) struct Context {
+    pub budget: Budget,
+    changed: ChangedMaps,
+    patterns: RefCell<HashMap<(&'static str, String), Option<Regex>>>,
+}
+
+pub(in crate::chart::template) struct Arguments<'a> {
+    values: &'a [Value],
+    context: &'a Context,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn new(values: &'a [Value], context: &'a Context) -> Self {
+        Self { values, context }
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.context.budget
+    }
+
+    /// Checks that a list of `count` items may be made.
+    pub fn room_for(&self, count: usize) -> Result<(), Fault> {
+        fits(count.saturating_mul(ITEM_BYTES))?;
+        self.budget().spend(count)
+    }
+
+    pub fn exactly(&self, count: usize) -> Result<&Self, Fault> {
+        super::check_count(self.values.len(), count, count).map(|()| self)
+    }
+
+    pub fn all(&self) -> &'a [Value] {
+        self.values
+    }
+
+    pub fn from(&self, index: usize) -> &'a [Value] {
+        self.values.get(index..).unwrap_or_default()
+    }
+
+    /// Reads the arguments from `index` on with `read`, such as [`Self::map`].
+    pub fn each<T>(
+        &self,
+        index: usize,
+        read: fn(&Self, usize) -> Result<T, Fault>,
+    ) -> Result<Vec<T>, Fault> {
+        (index..self.values.len())
+            .map(|index| read(self, index))
+            .collect()
+    }
+
+    pub fn any(&self, index: usize) -> &'a Value {
+        self.values.get(index).unwrap_or(&Value::Missing)
+    }
+
+    /// Any value, for a function that goes through all of it.
+    pub fn whole(&self, index: usize) -> Result<&'a Value, Fault> {
+        self.budget().walk(self.any(index))
+    }
+
+    pub fn wrong_type(&self, index: usize, wanted: &str) -> Fault {
+        let found = match self.any(index) {
+            Value::Missing | Value::Nil => "is not set; set it, or give it a `default`".to_owned(),
+            Value::Float(_) | Value::Int(..) if wanted == "an int" => {
+                format!(
+                    "is a {}; pass it through `int`",
+                    self.any(index).type_name()
+                )
+            }
+            value if wanted == "a string" => {
+                format!(
+                    "is a {}; quote it, or pass it through `toString`",
+                    value.type_name()
+                )
+            }
+            value => format!("is a {}", value.type_name()),
+        };
+        format!("argument {} must be {wanted}, but {found}", index + 1)
+    }
+
+    /// A string, which need not be UTF-8.
+    pub fn bytes(&self, index: usize) -> Result<&'a [u8], Fault> {
+        let bytes = self
+            .any(index)
+            .as_string()
+            .ok_or_else(|| self.wrong_type(index, "a string"))?;
+        self.budget().spend(bytes.len())?;
+        Ok(bytes)
+    }
+
+    pub fn text(&self, index: usize) -> Result<&'a str, Fault> {
+        self.bytes(index)?;
+        match self.any(index) {
+            Value::Text(text) => Ok(text),
+            _ => Err(print::NOT_TEXT.into()),
+        }
+    }
+
+    pub fn int(&self, index: usize) -> Result<i64, Fault> {
+        match self.any(index) {
+            Value::Int(number, IntType::Int) => Ok(*number),
+            _ => Err(self.wrong_type(index, "an int")),
+        }
+    }
+
+    /// An int that is not negative.
+    pub fn count(&self, index: usize) -> Result<usize, Fault> {
+        self.int(index)?
+            .try_into()
+            .map_err(|_| format!("argument {} must not be negative", index + 1))
+    }
+
+    pub fn list(&self, index: usize) -> Result<&'a [Value], Fault> {
+        let Value::List(list) = self.any(index) else {
+            return Err(self.wrong_type(index, "a list"));
+        };
+        self.budget().spend(list.items().len())?;
+        Ok(list.items())
+    }
+
+    pub fn map(&self, index: usize) -> Result<Map, Fault> {
+        match self.any(index) {
+            Value::Map(map) if matches!(map.of, MapType::Any | MapType::Values) => {
+                Ok(map.cast(MapType::Any))
+            }
+            Value::Missing => Ok(Map::empty(MapType::Any).nil_if_empty()),
+            _ => Err(self.wrong_type(index, "a dict")),
+        }
+    }
+
+    /// Changes a map that the template can reach.
+    pub fn insert(&self, map: &Map, key: &str, value: Value) -> Result<(), Fault> {
+        self.context.changed.insert(map, key, value);
+        self.budget().spend(ITEM_BYTES + key.len())
+    }
+
+    /// A pattern of the given syntax, compiled once for the rendering. `None` if it is malformed.
+    pub fn compiled(
+        &self,
+        index: usize,
+        syntax: &'static str,
+        compile: fn(&str) -> Option<Regex>,
+    ) -> Result<Option<Regex>, Fault> {
+        let key = (syntax, self.text(index)?.to_owned());
+        let mut patterns = self.context.patterns.borrow_mut();
+        if !patterns.contains_key(&key) {
+            self.budget().spend(PATTERN_BYTES)?;
+        }
+        Ok(patterns
+            .entry(key)
+            .or_insert_with_key(|(_, pattern)| compile(pattern))
+            .clone())
+    }
+
+    /// Any value as Sprig's `toString` gives it.
+    pub fn string_of<'v>(&self, value: &'v Value) -> Result<Cow<'v, str>, Fault> {
+        match self.budget().walk(value)? {
+            Value::Text(text) => Ok(Cow::Borrowed(text)),
+            Value::Bytes(bytes) => str::from_utf8(bytes)
+                .map(Cow::Borrowed)
+                .map_err(|_| print::NOT_TEXT.into()),
+            _ => print::plain(value).map(Cow::Owned),
+        }
+    }
+
+    /// A list's items, or else the value itself, as strings and without the nils.
+    pub fn strings(&self, index: usize) -> Result<Vec<Cow<'a, str>>, Fault> {
+        let items = match self.whole(index)? {
+            Value::List(list) => list.items(),
+            value => std::slice::from_ref(value),
+        };
+        items
+            .iter()
+            .filter(|item| !item.is_nil())
+            .map(|item| self.string_of(item))
+            .collect()
+    }
+}

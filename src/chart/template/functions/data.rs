@@ -1,0 +1,148 @@
+//! To and from YAML and JSON.
+
+use serde_json::Value as Json;
+
+use super::{Arguments, Outcome, Table, toml};
+use crate::chart::template::{Fault, List, ListType, Map, MapType, Value};
+use crate::chart::values::as_floats;
+use crate::yaml;
+
+pub(super) const TABLE: Table = &[
+    ("toYaml", 1, 1, |a| to_yaml(a, yaml::to_string)),
+    ("mustToYaml", 1, 1, |a| to_yaml(a, yaml::to_string)),
+    ("toYamlPretty", 1, 1, |a| to_yaml(a, yaml::to_pretty_string)),
+    ("toJson", 1, 1, to_json),
+    ("mustToJson", 1, 1, to_json),
+    ("toRawJson", 1, 1, |a| Ok(json_text(&json(a)?, None).into())),
+    ("toPrettyJson", 1, 1, to_pretty_json),
+    ("mustToPrettyJson", 1, 1, to_pretty_json),
+    ("toToml", 1, 1, |a| toml::write(&json(a)?).map(Value::from)),
+    ("mustToToml", 1, 1, |a| {
+        toml::write(&json(a)?).map(Value::from)
+    }),
+    ("fromYaml", 1, 1, |a| Ok(as_dict(read_yaml(a)?))),
+    ("fromYamlArray", 1, 1, |a| Ok(as_list(read_yaml(a)?))),
+    ("fromJson", 1, 1, |a| Ok(as_dict(read_json(a)?))),
+    ("fromJsonArray", 1, 1, |a| Ok(as_list(read_json(a)?))),
+    ("mustFromJson", 1, 1, |a| {
+        Ok(Value::from(&as_floats(read_json(a)??)))
+    }),
+];
+
+/// How many times its size a text is reckoned at when it is parsed.
+const PARSING_COST: usize = 32;
+
+fn json(arguments: &Arguments<'_>) -> Result<Json, Fault> {
+    arguments
+        .whole(0)?
+        .to_json()
+        .ok_or_else(|| "JSON has no infinity or NaN".into())
+}
+
+fn to_yaml(arguments: &Arguments<'_>, write: fn(&Json) -> String) -> Outcome {
+    let text = write(&json(arguments)?);
+    Ok(text.strip_suffix('\n').unwrap_or(&text).into())
+}
+
+fn to_json(arguments: &Arguments<'_>) -> Outcome {
+    Ok(escape_html(&json_text(&json(arguments)?, None)).into())
+}
+
+fn to_pretty_json(arguments: &Arguments<'_>) -> Outcome {
+    Ok(escape_html(&json_text(&json(arguments)?, Some(0))).into())
+}
+
+fn escape_html(json: &str) -> String {
+    json.replace('<', "\\u003c")
+        .replace('>', "\\u003e")
+        .replace('&', "\\u0026")
+}
+
+/// Go's JSON: on one line, or else indented from the given level.
+fn json_text(value: &Json, level: Option<usize>) -> String {
+    let inner = level.map(|level| level + 1);
+    let line = |level: Option<usize>| {
+        level
+            .map(|level| format!("\n{}", "  ".repeat(level)))
+            .unwrap_or_default()
+    };
+    let enclose = |open, items: Vec<String>, close| {
+        format!(
+            "{open}{}{}{}{close}",
+            line(inner),
+            items.join(&format!(",{}", line(inner))),
+            line(level)
+        )
+    };
+    match value {
+        Json::Array(items) if !items.is_empty() => enclose(
+            '[',
+            items.iter().map(|item| json_text(item, inner)).collect(),
+            ']',
+        ),
+        Json::Object(entries) if !entries.is_empty() => {
+            let colon = if level.is_some() { ": " } else { ":" };
+            let entry = |(key, item): (&String, _)| {
+                json_text(&key.as_str().into(), None) + colon + &json_text(item, inner)
+            };
+            enclose('{', entries.iter().map(entry).collect(), '}')
+        }
+        Json::Number(number) if number.is_f64() => match number.as_f64().unwrap_or_default() {
+            float if float.abs() >= 1e21 => format!("{float:e}").replace('e', "e+"),
+            float if float != 0.0 && float.abs() < 1e-6 => format!("{float:e}"),
+            float => float.to_string(),
+        },
+        _ => value
+            .to_string()
+            .replace('\u{2028}', "\\u2028")
+            .replace('\u{2029}', "\\u2029"),
+    }
+}
+
+/// The outer error stops the rendering; the inner one is for the chart to see.
+type Reading = Result<Result<Json, String>, Fault>;
+
+fn source<'a>(arguments: &Arguments<'a>) -> Result<&'a [u8], Fault> {
+    let bytes = arguments.bytes(0)?;
+    arguments
+        .budget()
+        .spend(bytes.len().saturating_mul(PARSING_COST))?;
+    Ok(bytes)
+}
+
+fn read_yaml(arguments: &Arguments<'_>) -> Reading {
+    let value = match yaml::read_as_helm("error converting YAML to JSON", source(arguments)?) {
+        Ok(documents) => documents
+            .into_iter()
+            .next()
+            .map(|document| document.value)
+            .unwrap_or_default(),
+        Err(error) if error.is_limit() => return Err(error.problem.to_string()),
+        Err(error) => return Ok(Err(error.to_string())),
+    };
+    Ok(Ok(value))
+}
+
+fn read_json(arguments: &Arguments<'_>) -> Reading {
+    Ok(serde_json::from_slice(source(arguments)?).map_err(|error| error.to_string()))
+}
+
+/// Helm reports a failure under the key `Error`, which charts test for.
+fn as_dict(read: Result<Json, String>) -> Value {
+    match read {
+        Ok(Json::Null) => Value::Map(Map::empty(MapType::Any).nil_if_empty()),
+        Ok(json @ Json::Object(_)) => Value::from(&as_floats(json)),
+        Ok(_) => Value::map([("Error", "cannot unmarshal: the text is not a map".into())]),
+        Err(message) => Value::map([("Error", message.into())]),
+    }
+}
+
+/// Helm reports a failure as the only item.
+fn as_list(read: Result<Json, String>) -> Value {
+    match read {
+        Ok(Json::Null) => Value::List(List::new::<Value>(ListType::Any, []).nil_if_empty()),
+        Ok(json @ Json::Array(_)) => Value::from(&as_floats(json)),
+        Ok(_) => Value::list(["cannot unmarshal: the text is not a list"]),
+        Err(message) => Value::list([message]),
+    }
+}

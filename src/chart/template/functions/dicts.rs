@@ -1,0 +1,156 @@
+//! Dicts. As in Go, `set`, `unset` and `merge` change their first argument for all who hold it.
+
+use super::{Arguments, MANY, Outcome, Table};
+use crate::chart::template::budget::within_depth;
+use crate::chart::template::{Fault, List, Map, MapType, Value};
+
+pub(super) const TABLE: Table = &[
+    ("dict", 0, MANY, |a| {
+        let dict = Map::empty(MapType::Any);
+        let mut values = a.all().iter();
+        while let Some(key) = values.next() {
+            dict.insert(
+                &a.string_of(key)?,
+                values.next().cloned().unwrap_or_else(|| "".into()),
+            );
+        }
+        Ok(Value::Map(dict))
+    }),
+    ("get", 2, 2, |a| {
+        Ok(a.map(0)?.get(a.text(1)?).unwrap_or_else(|| "".into()))
+    }),
+    ("hasKey", 2, 2, |a| {
+        Ok(a.map(0)?.get(a.text(1)?).is_some().into())
+    }),
+    ("set", 3, 3, |a| {
+        let dict = a.map(0)?;
+        if dict.is_nil {
+            return Err(a.wrong_type(0, "a dict"));
+        }
+        a.insert(&dict, a.text(1)?, a.any(2).clone())?;
+        Ok(Value::Map(dict))
+    }),
+    ("unset", 2, 2, |a| {
+        let dict = a.map(0)?;
+        dict.remove(a.text(1)?);
+        Ok(Value::Map(dict))
+    }),
+    // Go gives keys and values in a random order; ours are sorted by key.
+    ("keys", 0, MANY, |a| {
+        Ok(Value::strings(
+            a.each(0, Arguments::map)?
+                .iter()
+                .flat_map(|dict| dict.snapshot().into_keys()),
+        ))
+    }),
+    ("values", 1, 1, |a| {
+        Ok(Value::list(a.map(0)?.snapshot().into_values()))
+    }),
+    ("pluck", 1, MANY, |a| {
+        let key = a.text(0)?;
+        Ok(Value::list(
+            a.each(1, Arguments::map)?
+                .iter()
+                .filter_map(|dict| dict.get(key)),
+        ))
+    }),
+    ("pick", 1, MANY, |a| {
+        let dict = a.map(0)?;
+        Ok(Value::map(
+            a.each(1, Arguments::text)?
+                .into_iter()
+                .filter_map(|key| Some((key, dict.get(key)?))),
+        ))
+    }),
+    ("omit", 1, MANY, |a| {
+        let keys = a.each(1, Arguments::text)?;
+        Ok(Value::map(
+            a.map(0)?
+                .snapshot()
+                .into_iter()
+                .filter(|(key, _)| !keys.contains(&key.as_str())),
+        ))
+    }),
+    ("dig", 3, MANY, dig),
+    ("merge", 1, MANY, |a| merge_all(a, false)),
+    ("mergeOverwrite", 1, MANY, |a| merge_all(a, true)),
+    ("deepCopy", 1, 1, |a| Ok(copy(a.whole(0)?))),
+];
+
+fn dig(arguments: &Arguments<'_>) -> Outcome {
+    let [keys @ .., default, start] = arguments.all() else {
+        return Ok(Value::Nil);
+    };
+    let mut value = start.clone();
+    for index in 0..keys.len() {
+        let Value::Map(
+            dict @ Map {
+                of: MapType::Any, ..
+            },
+        ) = &value
+        else {
+            let cure = if value.kind() == "map" {
+                "; add `.AsMap`"
+            } else {
+                ""
+            };
+            return Err(format!("cannot dig into a {}{cure}", value.type_name()));
+        };
+        match dict.get(arguments.text(index)?) {
+            Some(inner) => value = inner,
+            None => return Ok(default.clone()),
+        }
+    }
+    Ok(value)
+}
+
+fn merge_all(arguments: &Arguments<'_>, overwrite: bool) -> Outcome {
+    let mut target = arguments.map(0)?;
+    for source in arguments.each(1, Arguments::map)? {
+        target.is_nil &= source.is_nil;
+        merge(arguments, &target, &source, overwrite, 0)?;
+    }
+    Ok(Value::Map(target))
+}
+
+/// Without `overwrite`, it fills what is absent or empty, so `false` and `0` count as unset.
+fn merge(
+    arguments: &Arguments<'_>,
+    target: &Map,
+    source: &Map,
+    overwrite: bool,
+    depth: usize,
+) -> Result<(), Fault> {
+    within_depth(depth)?;
+    if target.is(source) {
+        return Ok(());
+    }
+    for (key, new) in source.snapshot() {
+        arguments.budget().steps(1)?;
+        let old = target.get(&key).unwrap_or_default();
+        let replaces = match (&old, &new) {
+            (Value::Map(inner), Value::Map(from)) => {
+                merge(arguments, inner, from, overwrite, depth + 1)?;
+                !old.is_true()
+            }
+            _ => overwrite || !old.is_true() && !new.is_nil(),
+        };
+        if replaces {
+            arguments.insert(target, &key, new)?;
+        }
+    }
+    Ok(())
+}
+
+fn copy(value: &Value) -> Value {
+    match value {
+        Value::List(list) if !list.is_nil => {
+            Value::List(List::new(list.of, list.items().iter().map(copy)))
+        }
+        Value::Map(map) if !map.is_nil => Value::Map(Map::new(
+            map.of,
+            map.entries().iter().map(|(key, item)| (key, copy(item))),
+        )),
+        _ => value.clone(),
+    }
+}

@@ -1,0 +1,151 @@
+//! The functions of Go's templates, of Sprig and of Helm. Each file has a table of its own.
+
+mod arguments;
+mod case;
+mod data;
+mod dicts;
+mod encoding;
+mod lists;
+mod logic;
+mod numbers;
+mod paths;
+mod patterns;
+mod text;
+mod toml;
+
+pub(super) use arguments::{Arguments, Context};
+pub(super) use paths::base_name;
+
+use super::{Fault, Value};
+
+type Outcome = Result<Value, Fault>;
+type Body = fn(&Arguments<'_>) -> Outcome;
+/// A name, the fewest and the most arguments, and what it does.
+type Table = &'static [(&'static str, usize, usize, Body)];
+
+/// No limit on the number of arguments.
+const MANY: usize = usize::MAX;
+
+const TABLES: [Table; 10] = [
+    logic::TABLE,
+    text::TABLE,
+    data::TABLE,
+    dicts::TABLE,
+    lists::TABLE,
+    numbers::TABLE,
+    encoding::TABLE,
+    patterns::TABLE,
+    case::TABLE,
+    paths::TABLE,
+];
+
+/// Sprig has each of these twice, as `first` and `mustFirst`. Both fail on the same input.
+const MUST: &str = "append chunk compact deepCopy first has initial last merge mergeOverwrite prepend push \
+    regexFind regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toRawJson uniq without";
+
+/// Helm's functions that we lack. They fail when called, so a chart may keep one in a branch
+/// that its values switch off. `docs/charts.md` lists them.
+const UNSUPPORTED: [(&str, Body); 5] = [
+    (
+        "randAlpha randAlphaNum randAscii randBytes randInt randNumeric shuffle uuidv4",
+        |_| {
+            Err(
+                "not supported, because each rendering would differ; pass the result in as a value"
+                    .into(),
+            )
+        },
+    ),
+    (
+        "bcrypt buildCustomCert decryptAES derivePassword encryptAES genCA genCAWithKey genPrivateKey \
+         genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey htpasswd",
+        |_| {
+            Err(
+                "not supported; make keys and certificates beforehand and pass them in as values"
+                    .into(),
+            )
+        },
+    ),
+    (
+        "ago date dateInZone dateModify date_in_zone date_modify durationRound htmlDate htmlDateInZone \
+         mustDateModify mustToDate must_date_modify now toDate unixEpoch",
+        |_| {
+            Err("not supported, because rendering has no clock; pass the time in as a value".into())
+        },
+    ),
+    ("getHostByName lookup", |_| {
+        Err("not supported, because rendering asks neither cluster nor network; pass the result in as a value".into())
+    }),
+    ("fromToml", |_| {
+        Err("not supported; use `fromYaml` or `fromJson`".into())
+    }),
+];
+
+#[derive(Clone, Copy)]
+pub(super) enum Function {
+    Plain {
+        fewest: usize,
+        most: usize,
+        body: Body,
+    },
+    /// `and` and `or`, which stop at the first argument of this truth.
+    ShortCircuit {
+        stops_at: bool,
+    },
+    Include,
+    Tpl,
+}
+
+impl Function {
+    pub(super) fn accepts(self, count: usize) -> Result<(), Fault> {
+        match self {
+            Self::Plain { fewest, most, .. } => check_count(count, fewest, most),
+            Self::ShortCircuit { .. } => check_count(count, 1, MANY),
+            Self::Include | Self::Tpl => check_count(count, 2, 2),
+        }
+    }
+}
+
+fn check_count(count: usize, fewest: usize, most: usize) -> Result<(), Fault> {
+    if (fewest..=most).contains(&count) {
+        return Ok(());
+    }
+    let at_least = if most > fewest { "at least " } else { "" };
+    Err(format!(
+        "wrong number of arguments: it takes {at_least}{fewest}, and is given {count}"
+    ))
+}
+
+pub(super) fn find(name: &str) -> Option<Function> {
+    match name {
+        "and" => Some(Function::ShortCircuit { stops_at: false }),
+        "or" => Some(Function::ShortCircuit { stops_at: true }),
+        "include" => Some(Function::Include),
+        "tpl" => Some(Function::Tpl),
+        _ => in_tables(name)
+            .or_else(|| in_tables(without_must(name)?))
+            .or_else(|| unsupported(name)),
+    }
+}
+
+fn in_tables(name: &str) -> Option<Function> {
+    let &(_, fewest, most, body) = TABLES.into_iter().flatten().find(|entry| entry.0 == name)?;
+    Some(Function::Plain { fewest, most, body })
+}
+
+fn without_must(name: &str) -> Option<&'static str> {
+    let (initial, rest) = name.strip_prefix("must")?.split_at_checked(1)?;
+    let wanted = initial.to_lowercase() + rest;
+    MUST.split(' ')
+        .find(|plain| *plain == wanted && !plain.starts_with(initial))
+}
+
+fn unsupported(name: &str) -> Option<Function> {
+    let (_, body) = UNSUPPORTED
+        .into_iter()
+        .find(|(names, _)| names.split(' ').any(|known| known == name))?;
+    Some(Function::Plain {
+        fewest: 0,
+        most: MANY,
+        body,
+    })
+}

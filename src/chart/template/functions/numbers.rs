@@ -1,0 +1,231 @@
+//! Arithmetic. As in Sprig, any value converts to a number, and integers wrap around.
+
+use super::{Arguments, MANY, Outcome, Table};
+use crate::chart::template::{Fault, Value};
+use crate::yaml;
+
+const BY_ZERO: &str = "division by zero";
+
+pub(super) const TABLE: Table = &[
+    ("int", 1, 1, |a| Ok(to_int(a.any(0)).into())),
+    ("int64", 1, 1, |a| Ok(Value::int64(to_int(a.any(0))))),
+    ("float64", 1, 1, |a| Ok(to_float(a.any(0)).into())),
+    ("atoi", 1, 1, |a| {
+        Ok(a.text(0)?.parse::<i64>().unwrap_or(0).into())
+    }),
+    ("toDecimal", 1, 1, |a| {
+        Ok(Value::int64(
+            i64::from_str_radix(&a.string_of(a.any(0))?, 8).unwrap_or(0),
+        ))
+    }),
+    ("add1", 1, 1, |a| {
+        Ok(Value::int64(to_int(a.any(0)).wrapping_add(1)))
+    }),
+    ("add", 0, MANY, |a| Ok(fold_ints(a, i64::wrapping_add))),
+    ("sub", 2, 2, |a| Ok(fold_ints(a, i64::wrapping_sub))),
+    ("mul", 1, MANY, |a| Ok(fold_ints(a, i64::wrapping_mul))),
+    ("div", 2, 2, |a| divide(a, i64::wrapping_div)),
+    ("mod", 2, 2, |a| divide(a, i64::wrapping_rem)),
+    ("max", 1, MANY, |a| Ok(fold_ints(a, i64::max))),
+    ("biggest", 1, MANY, |a| Ok(fold_ints(a, i64::max))),
+    ("min", 1, MANY, |a| Ok(fold_ints(a, i64::min))),
+    ("maxf", 1, MANY, |a| {
+        Ok(floats(a).fold(f64::NEG_INFINITY, f64::max).into())
+    }),
+    ("minf", 1, MANY, |a| {
+        Ok(floats(a).fold(f64::INFINITY, f64::min).into())
+    }),
+    ("add1f", 1, 1, |a| {
+        fold_decimals(floats(a).chain([1.0]), Decimal::add, |a, b| a + b)
+    }),
+    ("addf", 0, MANY, |a| {
+        fold_decimals(floats(a), Decimal::add, |a, b| a + b)
+    }),
+    ("subf", 1, MANY, |a| {
+        fold_decimals(floats(a), Decimal::subtract, |a, b| a - b)
+    }),
+    ("mulf", 1, MANY, |a| {
+        fold_decimals(floats(a), Decimal::multiply, |a, b| a * b)
+    }),
+    ("divf", 1, MANY, |a| {
+        if floats(a).skip(1).any(|divisor| divisor == 0.0) {
+            return Err(BY_ZERO.into());
+        }
+        fold_decimals(floats(a), Decimal::divide, |a, b| a / b)
+    }),
+    ("floor", 1, 1, |a| Ok(to_float(a.any(0)).floor().into())),
+    ("ceil", 1, 1, |a| Ok(to_float(a.any(0)).ceil().into())),
+    ("round", 2, MANY, |a| {
+        let scale = 10_f64.powf(to_float(&a.int(1)?.into()));
+        let scaled = to_float(a.any(0)) * scale;
+        let up = scaled.fract() >= a.all().get(2).map_or(0.5, to_float);
+        Ok((if up { scaled.ceil() } else { scaled.floor() } / scale).into())
+    }),
+    ("duration", 1, 1, |a| Ok(duration(a.any(0)).into())),
+];
+
+#[expect(clippy::cast_possible_truncation, reason = "Go drops the fraction too")]
+pub(super) fn to_int(value: &Value) -> i64 {
+    match value {
+        Value::Bool(value) => (*value).into(),
+        Value::Int(number, _) => *number,
+        Value::Float(number) => *number as i64,
+        Value::Text(text) => {
+            let whole = text
+                .trim_end_matches('0')
+                .strip_suffix('.')
+                .filter(|_| text.ends_with('0'));
+            let number = yaml::parse_integer(&whole.unwrap_or(text).replace('_', ""));
+            number
+                .and_then(|number| number.try_into().ok())
+                .unwrap_or(0)
+        }
+        _ => 0,
+    }
+}
+
+#[expect(clippy::cast_precision_loss, reason = "Go rounds too")]
+fn to_float(value: &Value) -> f64 {
+    match value {
+        Value::Float(number) => *number,
+        Value::Text(text) => text.parse().unwrap_or(0.0),
+        _ => to_int(value) as f64,
+    }
+}
+
+fn floats<'a>(arguments: &Arguments<'a>) -> impl Iterator<Item = f64> + use<'a> {
+    arguments.all().iter().map(to_float)
+}
+
+fn fold_ints(arguments: &Arguments<'_>, operation: fn(i64, i64) -> i64) -> Value {
+    Value::int64(
+        arguments
+            .all()
+            .iter()
+            .map(to_int)
+            .reduce(operation)
+            .unwrap_or(0),
+    )
+}
+
+fn divide(arguments: &Arguments<'_>, operation: fn(i64, i64) -> i64) -> Outcome {
+    if to_int(arguments.any(1)) == 0 {
+        Err(BY_ZERO.into())
+    } else {
+        Ok(fold_ints(arguments, operation))
+    }
+}
+
+/// Sprig reckons in decimal, so that 0.1 + 0.2 is 0.3. Past 38 digits, we go on with floats.
+fn fold_decimals(
+    numbers: impl Iterator<Item = f64>,
+    exact: fn(Decimal, Decimal) -> Option<Decimal>,
+    rounded: fn(f64, f64) -> f64,
+) -> Outcome {
+    let mut result: Option<Decimal> = None;
+    for number in numbers {
+        let next = Decimal::new(number)?;
+        result = Some(match result {
+            None => next,
+            Some(so_far) => exact(so_far, next)
+                .map_or_else(|| Decimal::new(rounded(so_far.to_float(), number)), Ok)?,
+        });
+    }
+    Ok(result.map_or(0.0, Decimal::to_float).into())
+}
+
+/// `digits` times ten to the `exponent`.
+#[derive(Clone, Copy)]
+struct Decimal {
+    digits: i128,
+    exponent: i32,
+}
+
+impl Decimal {
+    /// The decimal places of a quotient.
+    const PLACES: i32 = 16;
+
+    fn new(number: f64) -> Result<Self, Fault> {
+        let parse = |text: &str| {
+            let (digits, exponent) = text.split_once('e')?;
+            let places = i32::try_from(
+                digits
+                    .split_once('.')
+                    .map_or(0, |(_, fraction)| fraction.len()),
+            )
+            .ok()?;
+            Some(Self {
+                digits: digits.replace('.', "").parse().ok()?,
+                exponent: exponent.parse::<i32>().ok()? - places,
+            })
+        };
+        parse(&format!("{number:e}")).ok_or_else(|| "the number is not finite".into())
+    }
+
+    fn to_float(self) -> f64 {
+        format!("{}e{}", self.digits, self.exponent)
+            .parse()
+            .unwrap_or(f64::NAN)
+    }
+
+    /// The digits for a smaller exponent.
+    fn digits_at(self, exponent: i32) -> Option<i128> {
+        let shift = self.exponent.checked_sub(exponent)?.try_into().ok()?;
+        self.digits.checked_mul(10_i128.checked_pow(shift)?)
+    }
+
+    fn add(self, other: Self) -> Option<Self> {
+        let exponent = self.exponent.min(other.exponent);
+        Some(Self {
+            digits: self
+                .digits_at(exponent)?
+                .checked_add(other.digits_at(exponent)?)?,
+            exponent,
+        })
+    }
+
+    fn subtract(self, other: Self) -> Option<Self> {
+        self.add(Self {
+            digits: other.digits.checked_neg()?,
+            ..other
+        })
+    }
+
+    fn multiply(self, other: Self) -> Option<Self> {
+        Some(Self {
+            digits: self.digits.checked_mul(other.digits)?,
+            exponent: self.exponent.checked_add(other.exponent)?,
+        })
+    }
+
+    /// Rounds half away from zero.
+    fn divide(self, other: Self) -> Option<Self> {
+        let dividend = Self {
+            exponent: self.exponent.checked_add(Self::PLACES)?,
+            ..self
+        };
+        let exponent = dividend.exponent.min(other.exponent);
+        let (dividend, divisor) = (dividend.digits_at(exponent)?, other.digits_at(exponent)?);
+        let half = (divisor / 2).abs() * dividend.signum();
+        Some(Self {
+            digits: dividend.checked_add(half)?.checked_div(divisor)?,
+            exponent: -Self::PLACES,
+        })
+    }
+}
+
+/// Seconds as Go prints a duration. Sprig takes only a string or an `int64`; the rest is zero.
+fn duration(value: &Value) -> String {
+    let seconds = match value {
+        Value::Text(text) => text.parse().unwrap_or(0),
+        _ if value.type_name() == "int64" => to_int(value),
+        _ => 0,
+    };
+    let sign = if seconds < 0 { "-" } else { "" };
+    let total = seconds.unsigned_abs();
+    match (total / 3600, total / 60 % 60, total % 60) {
+        (0, 0, seconds) => format!("{sign}{seconds}s"),
+        (0, minutes, seconds) => format!("{sign}{minutes}m{seconds}s"),
+        (hours, minutes, seconds) => format!("{sign}{hours}h{minutes}m{seconds}s"),
+    }
+}

@@ -1,0 +1,139 @@
+//! Regular expressions and version ranges.
+
+use regex::Regex;
+
+use super::{Arguments, Outcome, Table};
+use crate::chart::template::budget::fits;
+use crate::chart::template::{Fault, List, ListType, Value, methods};
+use crate::chart::{pattern, version};
+
+pub(super) const TABLE: Table = &[
+    // This one alone takes a malformed pattern for a mismatch.
+    ("regexMatch", 2, 2, |a| {
+        let text = a.text(1)?;
+        Ok(a.compiled(0, "regex", pattern::go_regex)?
+            .is_some_and(|regex| regex.is_match(text))
+            .into())
+    }),
+    ("mustRegexMatch", 2, 2, |a| {
+        Ok(regex(a)?.is_match(a.text(1)?).into())
+    }),
+    ("regexFind", 2, 2, |a| {
+        Ok(regex(a)?
+            .find(a.text(1)?)
+            .map_or("", |found| found.as_str())
+            .into())
+    }),
+    ("regexFindAll", 3, 3, |a| {
+        let (regex, text) = (regex(a)?, a.text(1)?);
+        let found = regex
+            .find_iter(text)
+            .take(most(a)?)
+            .map(|found| a.budget().steps(1).map(|()| found.as_str()));
+        Ok(Value::List(
+            List::new(ListType::Strings, found.collect::<Result<Vec<_>, _>>()?).nil_if_empty(),
+        ))
+    }),
+    ("regexReplaceAll", 3, 3, |a| replace(a, true)),
+    ("regexReplaceAllLiteral", 3, 3, |a| replace(a, false)),
+    ("regexSplit", 3, 3, split),
+    ("regexQuoteMeta", 1, 1, |a| {
+        let escaped = |c| {
+            r"\.+*?()|[]{}^$"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        };
+        Ok(a.text(0)?
+            .chars()
+            .flat_map(escaped)
+            .collect::<String>()
+            .into())
+    }),
+    ("semver", 1, 1, |a| {
+        Ok(methods::version_object(&semver(a, 0)?, a.text(0)?))
+    }),
+    ("semverCompare", 2, 2, |a| {
+        let satisfied = version::satisfies(&semver(a, 1)?, a.text(0)?);
+        Ok(satisfied
+            .ok_or("argument 1 is not a version range; write it like `>=1.30-0`")?
+            .into())
+    }),
+];
+
+fn semver(arguments: &Arguments<'_>, index: usize) -> Result<semver::Version, Fault> {
+    let version = version::parse(arguments.text(index)?);
+    version.ok_or_else(|| {
+        format!(
+            "argument {} is not a version; write it like 1.30.2",
+            index + 1
+        )
+    })
+}
+
+fn regex(arguments: &Arguments<'_>) -> Result<Regex, Fault> {
+    let regex = arguments.compiled(0, "regex", pattern::go_regex)?;
+    regex.ok_or_else(|| "the regular expression is malformed or too large".into())
+}
+
+/// The third argument, where a negative number means all.
+fn most(arguments: &Arguments<'_>) -> Result<usize, Fault> {
+    Ok(arguments.int(2)?.try_into().unwrap_or(usize::MAX))
+}
+
+fn replace(arguments: &Arguments<'_>, expands: bool) -> Outcome {
+    let (regex, text, replacement) = (regex(arguments)?, arguments.text(1)?, arguments.text(2)?);
+    let references = if expands {
+        replacement.matches('$').count()
+    } else {
+        0
+    };
+    let mut out = String::new();
+    let mut end = 0;
+    for groups in regex.captures_iter(text) {
+        let found = groups.get_match();
+        arguments.budget().steps(1)?;
+        fits(
+            out.len()
+                .saturating_add(references.saturating_mul(found.len())),
+        )?;
+        out.push_str(text.get(end..found.start()).unwrap_or_default());
+        if expands {
+            groups.expand(replacement, &mut out);
+        } else {
+            out.push_str(replacement);
+        }
+        end = found.end();
+    }
+    Ok((out + text.get(end..).unwrap_or_default()).into())
+}
+
+/// Unlike Rust, Go makes no empty part for an empty match at either end.
+fn split(arguments: &Arguments<'_>) -> Outcome {
+    let (regex, text, most) = (regex(arguments)?, arguments.text(1)?, most(arguments)?);
+    if most == 0 {
+        return Ok(Value::List(
+            List::new::<Value>(ListType::Strings, []).nil_if_empty(),
+        ));
+    }
+    if text.is_empty() && !regex.as_str().is_empty() {
+        return Ok(Value::strings([""]));
+    }
+    let mut parts = Vec::new();
+    let mut last = 0..0;
+    for found in regex.find_iter(text) {
+        if parts.len() + 1 == most {
+            break;
+        }
+        arguments.budget().steps(1)?;
+        if found.end() > 0 {
+            parts.extend(text.get(last.end..found.start()));
+        }
+        last = found.range();
+    }
+    if last.start < text.len() {
+        parts.extend(text.get(last.end..));
+    }
+    Ok(Value::strings(parts))
+}

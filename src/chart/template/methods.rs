@@ -1,0 +1,197 @@
+//! What `.name` means: a key of a map, or a field or method of one of Helm's objects.
+
+use std::cmp::Ordering;
+
+use base64::Engine as _;
+use semver::{BuildMetadata, Prerelease, Version};
+
+use super::functions::{Arguments, base_name};
+use super::value::IntType;
+use super::{Fault, List, ListType, Map, MapType, Object, Value};
+use crate::chart::{pattern, version};
+use crate::yaml;
+
+const VERSION: &str = "*semver.Version";
+
+pub(super) fn field(value: &Value, name: &str, arguments: &Arguments<'_>) -> Result<Value, Fault> {
+    let method = match value {
+        Value::Map(map) if map.of == MapType::Files => files(map, name, arguments)?,
+        Value::Map(map) if map.of == MapType::Values => values(map, name, arguments)?,
+        Value::List(
+            list @ List {
+                of: ListType::ApiVersions,
+                ..
+            },
+        ) if name == "Has" => {
+            let wanted = arguments.exactly(1)?.text(0)?.as_bytes();
+            Some(
+                list.items()
+                    .iter()
+                    .any(|item| item.as_string() == Some(wanted))
+                    .into(),
+            )
+        }
+        Value::Object(object) if object.type_name == VERSION => {
+            version_method(object, name, arguments)?
+        }
+        _ => None,
+    };
+    if let Some(result) = method {
+        arguments.budget().keep(&result)?;
+        return Ok(result);
+    }
+    let found = match value {
+        Value::Missing => return Ok(Value::Missing),
+        Value::Nil => {
+            return Err(format!(
+                "nil pointer: the map that should hold {name:?} is not set; set it, or test it with `with`"
+            ));
+        }
+        Value::Map(map) => Some(map.get_or_zero(name)),
+        Value::Object(object) => object
+            .fields
+            .iter()
+            .find(|field| field.0 == name)
+            .map(|field| field.1.clone()),
+        _ => None,
+    };
+    let found = found.ok_or_else(|| format!("a {} has no field {name:?}", value.type_name()))?;
+    if arguments.all().is_empty() {
+        Ok(found)
+    } else {
+        Err(format!("{name:?} is not a method, but is given arguments"))
+    }
+}
+
+fn values(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Value>, Fault> {
+    Ok(Some(match name {
+        "AsMap" => Value::Map(map.cast(MapType::Any)),
+        "YAML" => {
+            let json = arguments.budget().walk(&Value::Map(map.clone()))?.to_json();
+            yaml::to_string(&json.ok_or("JSON has no infinity or NaN")?).into()
+        }
+        "Table" | "PathValue" => {
+            let step = |value, key| {
+                if let Value::Map(map) = value {
+                    map.get(key)
+                } else {
+                    None
+                }
+            };
+            let found = arguments
+                .exactly(1)?
+                .text(0)?
+                .split('.')
+                .try_fold(Value::Map(map.clone()), step);
+            match (found, name) {
+                (Some(Value::Map(table)), "Table") => Value::Map(table.cast(MapType::Values)),
+                (Some(Value::Map(_)) | None, _) | (_, "Table") => {
+                    return Err("nothing of that kind is at the path".into());
+                }
+                (Some(value), _) => value,
+            }
+        }
+        _ => return Ok(None),
+    }))
+}
+
+fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Value>, Fault> {
+    let bytes = |value: Value| {
+        if let Value::Bytes(bytes) = value {
+            bytes
+        } else {
+            [].into()
+        }
+    };
+    let file = || Ok::<_, Fault>(bytes(map.get_or_zero(arguments.exactly(1)?.text(0)?)));
+    let by_base_name = |encode: fn(&[u8]) -> String| {
+        let entries = map.snapshot().into_iter();
+        let entries =
+            entries.map(|(path, value)| (base_name(&path).to_owned(), encode(&bytes(value))));
+        let text = yaml::to_string(&entries.collect());
+        text.strip_suffix('\n').unwrap_or(&text).into()
+    };
+    Ok(Some(match name {
+        "Get" => Value::string(&file()?),
+        "GetBytes" => Value::Bytes(file()?),
+        "Lines" => match &*file()? {
+            [] => Value::strings::<Value>([]),
+            [text @ .., b'\n'] | text => {
+                arguments.room_for(text.split(|byte| *byte == b'\n').count())?;
+                Value::strings(text.split(|byte| *byte == b'\n').map(Value::string))
+            }
+        },
+        "Glob" => {
+            let glob = arguments.exactly(1)?.compiled(0, "glob", pattern::glob)?;
+            // Helm takes a malformed pattern for `**`.
+            let matches = |path: &str| glob.as_ref().is_none_or(|glob| glob.is_match(path));
+            Value::Map(Map::new(
+                MapType::Files,
+                map.snapshot().into_iter().filter(|(path, _)| matches(path)),
+            ))
+        }
+        "AsConfig" => by_base_name(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+        "AsSecrets" => by_base_name(|bytes| base64::prelude::BASE64_STANDARD.encode(bytes)),
+        _ => return Ok(None),
+    }))
+}
+
+/// The object that the function `semver` returns.
+pub(super) fn version_object(version: &Version, original: &str) -> Value {
+    let number = |number: u64| Value::Int(number.try_into().unwrap_or(i64::MAX), IntType::Uint64);
+    let text = version.to_string();
+    let fields = vec![
+        ("Major", number(version.major)),
+        ("Minor", number(version.minor)),
+        ("Patch", number(version.patch)),
+        ("Prerelease", version.pre.as_str().into()),
+        ("Metadata", version.build.as_str().into()),
+        ("Original", original.into()),
+        ("String", text.as_str().into()),
+    ];
+    Object {
+        type_name: VERSION,
+        fields,
+        json: text.as_str().into(),
+        text,
+    }
+    .into()
+}
+
+fn version_method(
+    object: &Object,
+    name: &str,
+    arguments: &Arguments<'_>,
+) -> Result<Option<Value>, Fault> {
+    let Some(this) = version::parse(&object.text) else {
+        return Ok(None);
+    };
+    let order = || -> Result<Ordering, Fault> {
+        let other = match arguments.exactly(1)?.any(0) {
+            Value::Object(other) if other.type_name == VERSION => version::parse(&other.text),
+            _ => None,
+        };
+        Ok(this.cmp_precedence(&other.ok_or("the argument must come from `semver`")?))
+    };
+    let next = |version: Version| version_object(&version, &version.to_string());
+    Ok(Some(match name {
+        "Compare" => (order()? as i64).into(),
+        "Equal" => order()?.is_eq().into(),
+        "LessThan" => order()?.is_lt().into(),
+        "LessThanEqual" => order()?.is_le().into(),
+        "GreaterThan" => order()?.is_gt().into(),
+        "GreaterThanEqual" => order()?.is_ge().into(),
+        "IncMajor" => next(Version::new(this.major.saturating_add(1), 0, 0)),
+        "IncMinor" => next(Version::new(this.major, this.minor.saturating_add(1), 0)),
+        "IncPatch" => {
+            let patch = this.patch.saturating_add(this.pre.is_empty().into());
+            next(Version {
+                patch,
+                pre: Prerelease::EMPTY,
+                build: BuildMetadata::EMPTY,
+                ..this
+            })
+        }
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,34 @@
+//! Go's `text/template` language, with the functions that Helm adds to it.
+//!
+//! `lexer` and `parser` turn text into a `syntax` tree once. An [`Engine`] then runs trees over
+//! [`Value`]s, which keep Go's types and its shared, changeable maps because charts can tell.
+//! Everything that a rendering does is paid for from its `budget`.
+
+mod budget;
+mod engine;
+mod functions;
+mod lexer;
+mod methods;
+mod parser;
+mod print;
+mod syntax;
+mod value;
+
+use std::sync::Arc;
+
+pub(super) use engine::Engine;
+pub(super) use parser::parse;
+pub(super) use syntax::Parsed;
+pub(super) use value::{List, ListType, Map, MapType, Object, Value};
+
+/// What is wrong, before it is known where. It names types, never values.
+type Fault = String;
+
+/// A fault at a line of a template.
+#[derive(Debug, Clone)]
+pub(super) struct Error {
+    /// `None` in text that was given to `tpl`.
+    pub file: Option<Arc<str>>,
+    pub line: usize,
+    pub fault: Fault,
+}

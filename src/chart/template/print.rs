@@ -1,0 +1,452 @@
+//! Go's `fmt`. Values must have passed `Budget::walk`.
+//!
+//! A verb that does not suit its value prints `%!d(float64=1)` as in Go, and is no error.
+
+use std::fmt::Write as _;
+use std::iter::Peekable;
+use std::str::Chars;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::budget::fits;
+use super::{Fault, Value};
+use crate::chart::pattern;
+use crate::yaml;
+
+pub(super) const NOT_TEXT: &str = "the text is not UTF-8; pass such data through `b64enc`";
+/// Go's limit on a width or precision.
+const MAX_WIDTH: usize = 1_000_000;
+
+/// Go's `%v`.
+pub(super) fn plain(value: &Value) -> Result<String, Fault> {
+    let mut out = String::new();
+    Verb::new('v').write(&mut out, value, false)?;
+    Ok(out)
+}
+
+/// Go's `Sprintf`.
+pub(super) fn format(pattern: &str, values: &[Value]) -> Result<String, Fault> {
+    let mut out = String::new();
+    let mut cursor = Cursor {
+        chars: pattern.chars().peekable(),
+        values,
+        next: 0,
+        reordered: false,
+    };
+    while let Some(c) = cursor.chars.next() {
+        if c != '%' {
+            out.push(c);
+            continue;
+        }
+        let (verb, index_is_valid) = cursor.verb(&mut out);
+        match verb {
+            None => out.push_str("%!(NOVERB)"),
+            Some(Verb { letter: '%', .. }) => out.push('%'),
+            Some(verb) if !index_is_valid => _ = write!(out, "%!{}(BADINDEX)", verb.letter),
+            Some(verb) => match cursor.take() {
+                Some(value) => verb.write(&mut out, value, false)?,
+                None => _ = write!(out, "%!{}(MISSING)", verb.letter),
+            },
+        }
+    }
+    if let Some(extra @ [_, ..]) = values.get(cursor.next..).filter(|_| !cursor.reordered) {
+        let extra: Vec<String> = extra.iter().map(typed).collect::<Result<_, _>>()?;
+        _ = write!(out, "%!(EXTRA {})", extra.join(", "));
+    }
+    Ok(out)
+}
+
+fn typed(value: &Value) -> Result<String, Fault> {
+    if value.is_nil() {
+        plain(value)
+    } else {
+        Ok(format!("{}={}", value.type_name(), plain(value)?))
+    }
+}
+
+/// Go's `%q`.
+pub(super) fn quoted(bytes: &[u8], ascii_only: bool) -> String {
+    let mut out = String::from('"');
+    for chunk in bytes.utf8_chunks() {
+        chunk
+            .valid()
+            .chars()
+            .for_each(|c| escape(&mut out, c, '"', ascii_only));
+        for byte in chunk.invalid() {
+            _ = write!(out, "\\x{byte:02x}");
+        }
+    }
+    out + "\""
+}
+
+/// Go's `unicode.IsPrint`.
+pub(super) fn is_printable(c: char) -> bool {
+    static PRINTABLE: LazyLock<Regex> = LazyLock::new(|| pattern::constant(r"[\pL\pM\pN\pP\pS]"));
+    if c.is_ascii() {
+        !c.is_control()
+    } else {
+        PRINTABLE.is_match(c.encode_utf8(&mut [0; 4]))
+    }
+}
+
+fn escape(out: &mut String, c: char, quote: char, ascii_only: bool) {
+    let code = u32::from(c);
+    match c {
+        _ if c == quote || c == '\\' => out.extend(['\\', c]),
+        _ if is_printable(c) && (c.is_ascii() || !ascii_only) => out.push(c),
+        '\x07' => out.push_str("\\a"),
+        '\x08' => out.push_str("\\b"),
+        '\x0b' => out.push_str("\\v"),
+        '\x0c' => out.push_str("\\f"),
+        '\n' | '\r' | '\t' => out.extend(c.escape_default()),
+        ..='\x7f' => _ = write!(out, "\\x{code:02x}"),
+        '\u{80}'..='\u{ffff}' => _ = write!(out, "\\u{code:04x}"),
+        _ => _ = write!(out, "\\U{code:08x}"),
+    }
+}
+
+/// A place in a pattern and in its arguments.
+struct Cursor<'a> {
+    chars: Peekable<Chars<'a>>,
+    values: &'a [Value],
+    next: usize,
+    reordered: bool,
+}
+
+impl<'a> Cursor<'a> {
+    fn take(&mut self) -> Option<&'a Value> {
+        self.values.get(self.next).inspect(|_| self.next += 1)
+    }
+
+    fn digits(&mut self) -> Option<usize> {
+        let digits: String =
+            std::iter::from_fn(|| self.chars.next_if(char::is_ascii_digit)).collect();
+        digits.parse().ok().filter(|number| *number <= MAX_WIDTH)
+    }
+
+    /// Reads an index such as `[2]`, and says whether all is well.
+    fn index(&mut self) -> bool {
+        if self.chars.next_if_eq(&'[').is_none() {
+            return true;
+        }
+        self.reordered = true;
+        let index = self
+            .digits()
+            .filter(|index| (1..=self.values.len()).contains(index));
+        let closed = self.chars.next_if_eq(&']').is_some();
+        index
+            .filter(|_| closed)
+            .map(|index| self.next = index - 1)
+            .is_some()
+    }
+
+    /// Reads a width or precision: digits, or `*` for the next argument.
+    fn size(&mut self, out: &mut String, complaint: &str) -> Option<isize> {
+        if self.chars.next_if_eq(&'*').is_none() {
+            return self.digits()?.try_into().ok();
+        }
+        let size = if let Some(Value::Int(size, _)) = self.take() {
+            isize::try_from(*size).ok()
+        } else {
+            None
+        };
+        size.filter(|size| size.unsigned_abs() <= MAX_WIDTH)
+            .or_else(|| {
+                out.push_str(complaint);
+                None
+            })
+    }
+
+    /// Reads what follows `%`, and says whether its indexes are in range.
+    fn verb(&mut self, out: &mut String) -> (Option<Verb>, bool) {
+        let mut flags: String =
+            std::iter::from_fn(|| self.chars.next_if(|c| "+-# 0".contains(*c))).collect();
+        let mut valid = self.index();
+        let width = self.size(out, "%!(BADWIDTH)").unwrap_or(0);
+        flags.extend((width < 0).then_some('-'));
+        let precision = self.chars.next_if_eq(&'.').and_then(|_| {
+            valid &= self.index();
+            self.size(out, "%!(BADPREC)").unwrap_or(0).try_into().ok()
+        });
+        valid &= self.index();
+        (
+            self.chars.next().map(|letter| Verb {
+                letter,
+                flags,
+                width: width.unsigned_abs(),
+                precision,
+            }),
+            valid,
+        )
+    }
+}
+
+struct Verb {
+    letter: char,
+    flags: String,
+    width: usize,
+    precision: Option<usize>,
+}
+
+impl Verb {
+    fn new(letter: char) -> Self {
+        Self {
+            letter,
+            flags: String::new(),
+            width: 0,
+            precision: None,
+        }
+    }
+
+    fn has(&self, flag: char) -> bool {
+        self.flags.contains(flag)
+    }
+
+    fn write(&self, out: &mut String, value: &Value, nested: bool) -> Result<(), Fault> {
+        fits(out.len())?;
+        match (value, self.letter) {
+            (_, 'v') if self.has('#') => return self.go_syntax(out, value),
+            (_, 'T') => self.pad(out, "", value.type_name()),
+            (Value::Missing | Value::Nil, _) if nested => out.push_str("<nil>"),
+            (Value::Missing | Value::Nil, 'v') => self.pad(out, "", "<nil>"),
+            (Value::Bool(value), 'v' | 't') => self.pad(out, "", &value.to_string()),
+            (Value::Int(number, _), 'v' | 'd' | 'b' | 'o' | 'O' | 'x' | 'X') => {
+                self.integer(out, *number);
+            }
+            (Value::Int(number, _), 'c' | 'q' | 'U') => self.character(out, *number),
+            (Value::Float(number), 'v' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G') => {
+                self.float(out, *number);
+            }
+            (Value::Text(text), 'v' | 's' | 'q' | 'x' | 'X') => {
+                self.string(out, text.as_bytes())?;
+            }
+            (Value::Object(object), 'v' | 's' | 'q' | 'x' | 'X') => {
+                self.string(out, object.text.as_bytes())?;
+            }
+            (Value::Binary(bytes), 'v')
+            | (Value::Binary(bytes) | Value::Bytes(bytes), 's' | 'q' | 'x' | 'X') => {
+                self.string(out, bytes)?;
+            }
+            (Value::Bytes(bytes), _) => {
+                self.sequence(out, bytes.iter().map(|byte| (None, Value::from(*byte))))?;
+            }
+            (Value::List(list), _) => {
+                self.sequence(out, list.items().iter().map(|item| (None, item.clone())))?;
+            }
+            (Value::Map(map), _) => {
+                out.push_str("map");
+                self.sequence(
+                    out,
+                    map.snapshot()
+                        .into_iter()
+                        .map(|(key, item)| (Some(key), item)),
+                )?;
+            }
+            _ => _ = write!(out, "%!{}({})", self.letter, typed(value)?),
+        }
+        Ok(())
+    }
+
+    fn go_syntax(&self, out: &mut String, value: &Value) -> Result<(), Fault> {
+        match value {
+            Value::Text(text) => self.pad(out, "", &quoted(text.as_bytes(), false)),
+            _ if value.len().is_none() => self.pad(out, "", &plain(value)?),
+            _ => return Err("`%#v` of a list or map is not supported; use `toJson`".into()),
+        }
+        Ok(())
+    }
+
+    fn sequence(
+        &self,
+        out: &mut String,
+        items: impl Iterator<Item = (Option<String>, Value)>,
+    ) -> Result<(), Fault> {
+        out.push('[');
+        for (index, (key, item)) in items.enumerate() {
+            if index > 0 {
+                out.push(' ');
+            }
+            if let Some(key) = key {
+                self.write(out, &key.into(), true)?;
+                out.push(':');
+            }
+            self.write(out, &item, true)?;
+        }
+        out.push(']');
+        Ok(())
+    }
+
+    /// Writes `sign` and `body` at the verb's width. Zeros go between the two.
+    fn pad(&self, out: &mut String, sign: &str, body: &str) {
+        let gap = self
+            .width
+            .saturating_sub(sign.len())
+            .saturating_sub(body.chars().take(self.width).count());
+        let parts = match (self.has('-'), self.has('0')) {
+            (true, _) => [sign, body, &" ".repeat(gap)],
+            (false, true) => [sign, &"0".repeat(gap), body],
+            (false, false) => [&" ".repeat(gap), sign, body],
+        };
+        out.extend(parts);
+    }
+
+    fn sign(&self, negative: bool) -> &'static str {
+        match negative {
+            true => "-",
+            false if self.has('+') && self.letter != 'v' => "+",
+            false if self.has(' ') => " ",
+            false => "",
+        }
+    }
+
+    fn integer(&self, out: &mut String, number: i64) {
+        let magnitude = number.unsigned_abs();
+        let (prefix, digits) = match self.letter {
+            'b' => ("0b", format!("{magnitude:b}")),
+            'o' => ("0", format!("{magnitude:o}")),
+            'O' => ("0o", format!("{magnitude:o}")),
+            'x' => ("0x", format!("{magnitude:x}")),
+            'X' => ("0X", format!("{magnitude:X}")),
+            _ => ("", magnitude.to_string()),
+        };
+        let prefix = if self.has('#') || self.letter == 'O' {
+            prefix
+        } else {
+            ""
+        };
+        let sign = self.sign(number < 0);
+        // Unlike elsewhere, zeros fill the width without counting the prefix.
+        let zero_fill = if self.has('0') && !self.has('-') {
+            self.width.saturating_sub(sign.len())
+        } else {
+            0
+        };
+        let zeros = "0".repeat(
+            self.precision
+                .unwrap_or(zero_fill)
+                .saturating_sub(digits.len()),
+        );
+        let spaces = Self {
+            flags: self.flags.replace('0', ""),
+            ..*self
+        };
+        spaces.pad(out, sign, &[prefix, &zeros, &digits].concat());
+    }
+
+    fn character(&self, out: &mut String, number: i64) {
+        let c = u32::try_from(number)
+            .ok()
+            .and_then(char::from_u32)
+            .unwrap_or(char::REPLACEMENT_CHARACTER);
+        let text = match self.letter {
+            'c' => c.to_string(),
+            'U' => format!("U+{number:04X}"),
+            _ => {
+                let mut text = String::from('\'');
+                escape(&mut text, c, '\'', self.has('+'));
+                text + "'"
+            }
+        };
+        self.pad(out, "", &text);
+    }
+
+    fn float(&self, out: &mut String, number: f64) {
+        if !number.is_finite() {
+            let name = if number.is_nan() {
+                "NaN"
+            } else if number > 0.0 {
+                "+Inf"
+            } else {
+                "-Inf"
+            };
+            return self.pad(out, "", name);
+        }
+        let magnitude = number.abs();
+        // Rust's own formatter stops at 16 bits of precision.
+        let precision = self.precision.map(|precision| precision.min(1000));
+        let scientific = |decimals: usize| {
+            let text = format!("{magnitude:.decimals$e}");
+            let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+            (digits.to_owned(), exponent.parse::<isize>().unwrap_or(0))
+        };
+        let text = match (self.letter.to_ascii_lowercase(), precision) {
+            ('f', _) => format!("{magnitude:.*}", precision.unwrap_or(6)),
+            ('e', _) => {
+                let (digits, exponent) = scientific(precision.unwrap_or(6));
+                format!("{digits}e{exponent:+03}")
+            }
+            (_, None) => yaml::format_float(magnitude),
+            (_, Some(precision)) => {
+                let decimals = precision.saturating_sub(1);
+                let (digits, exponent) = scientific(decimals);
+                let trimmed = |text: String| {
+                    if text.contains('.') {
+                        text.trim_end_matches('0').trim_end_matches('.').to_owned()
+                    } else {
+                        text
+                    }
+                };
+                match decimals
+                    .checked_add_signed(-exponent)
+                    .filter(|_| exponent >= -4)
+                {
+                    Some(decimals) => trimmed(format!("{magnitude:.decimals$}")),
+                    None => format!("{}e{exponent:+03}", trimmed(digits)),
+                }
+            }
+        };
+        let text = if self.letter.is_uppercase() {
+            text.to_uppercase()
+        } else {
+            text
+        };
+        self.pad(out, self.sign(number.is_sign_negative()), &text);
+    }
+
+    fn string(&self, out: &mut String, bytes: &[u8]) -> Result<(), Fault> {
+        let precision = self.precision.unwrap_or(usize::MAX);
+        let text = str::from_utf8(bytes).map(|text| match self.precision {
+            Some(count) => text.chars().take(count).collect(),
+            None => text.to_owned(),
+        });
+        let text = match self.letter {
+            'x' | 'X' => {
+                let pairs: Vec<String> = bytes
+                    .iter()
+                    .take(precision)
+                    .map(|byte| format!("{byte:02x}"))
+                    .collect();
+                let prefix = if self.has('#') && !pairs.is_empty() {
+                    "0x"
+                } else {
+                    ""
+                };
+                let separator = if self.has(' ') {
+                    format!(" {prefix}")
+                } else {
+                    String::new()
+                };
+                let text = format!("{prefix}{}", pairs.join(&separator));
+                if self.letter == 'X' {
+                    text.to_uppercase()
+                } else {
+                    text
+                }
+            }
+            'q' => match text {
+                Ok(text)
+                    if self.has('#')
+                        && !text.contains(|c: char| c == '`' || c.is_control() && c != '\t') =>
+                {
+                    format!("`{text}`")
+                }
+                Ok(text) => quoted(text.as_bytes(), self.has('+')),
+                Err(_) => quoted(bytes, self.has('+')),
+            },
+            _ => text.map_err(|_| NOT_TEXT)?,
+        };
+        self.pad(out, "", &text);
+        Ok(())
+    }
+}

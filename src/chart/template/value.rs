@@ -1,0 +1,447 @@
+//! The values that templates work on. They keep Go's type names and distinctions, because a
+//! chart can see them: `eq 1 1.0` fails, and `typeOf` and `printf "%d"` tell `int` from `float64`.
+
+use std::cell::{Ref, RefCell};
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+
+use base64::Engine as _;
+use serde_json::Value as Json;
+
+use crate::chart::limits;
+
+#[derive(Clone, Default)]
+pub(in crate::chart) enum Value {
+    /// What a pipeline makes of nil. Its fields are missing too, which is why `(.a).b` is safe.
+    #[default]
+    Missing,
+    /// A null, or the value of an absent key. To ask for its fields is an error.
+    Nil,
+    Bool(bool),
+    Int(i64, IntType),
+    Float(f64),
+    Text(Arc<str>),
+    /// A Go string that is not UTF-8, such as an image from `.Files.Get`.
+    Binary(Arc<[u8]>),
+    /// A Go `[]byte`.
+    Bytes(Arc<[u8]>),
+    List(List),
+    Map(Map),
+    Object(Rc<Object>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::chart) enum IntType {
+    Int,
+    Int64,
+    Uint8,
+    Uint64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::chart) enum ListType {
+    Any,
+    Strings,
+    Ints,
+    Lists,
+    ApiVersions,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::chart) enum MapType {
+    Any,
+    Strings,
+    /// `.` and `.Values`.
+    Values,
+    Files,
+}
+
+#[derive(Clone)]
+pub(in crate::chart) struct List {
+    pub of: ListType,
+    /// Go's nil slice is empty, but `null` in JSON.
+    pub is_nil: bool,
+    items: Rc<Contents<Vec<Value>>>,
+}
+
+/// A handle: clones see each other's changes.
+#[derive(Clone)]
+pub(in crate::chart) struct Map {
+    pub of: MapType,
+    pub is_nil: bool,
+    entries: Rc<Entries>,
+}
+
+type Entries = Contents<RefCell<BTreeMap<String, Value>>>;
+
+/// A Go struct, such as `.Capabilities`. Methods without arguments count as fields.
+pub(in crate::chart) struct Object {
+    pub type_name: &'static str,
+    pub fields: Vec<(&'static str, Value)>,
+    /// How it prints.
+    pub text: String,
+    pub json: Json,
+}
+
+/// A loop can nest values without bound, so even dropping them must mind the stack.
+struct Contents<T: Default>(T);
+
+impl<T: Default> Drop for Contents<T> {
+    fn drop(&mut self) {
+        limits::with_stack(|| drop(std::mem::take(&mut self.0)));
+    }
+}
+
+impl List {
+    pub fn new<T: Into<Value>>(of: ListType, items: impl IntoIterator<Item = T>) -> Self {
+        let items = items.into_iter().map(|item| item.into().stored()).collect();
+        Self {
+            of,
+            is_nil: false,
+            items: Rc::new(Contents(items)),
+        }
+    }
+
+    #[must_use]
+    pub fn nil_if_empty(self) -> Self {
+        Self {
+            is_nil: self.items().is_empty(),
+            ..self
+        }
+    }
+
+    pub fn items(&self) -> &[Value] {
+        &self.items.0
+    }
+}
+
+impl Map {
+    pub fn new<K: Into<String>>(
+        of: MapType,
+        entries: impl IntoIterator<Item = (K, Value)>,
+    ) -> Self {
+        let entries = entries
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.stored()));
+        Self {
+            of,
+            is_nil: false,
+            entries: Rc::new(Contents(RefCell::new(entries.collect()))),
+        }
+    }
+
+    pub fn empty(of: MapType) -> Self {
+        Self::new::<String>(of, [])
+    }
+
+    /// The same map under another Go type.
+    #[must_use]
+    pub fn cast(&self, of: MapType) -> Self {
+        Self { of, ..self.clone() }
+    }
+
+    #[must_use]
+    pub fn nil_if_empty(self) -> Self {
+        let is_nil = self.entries().is_empty();
+        Self { is_nil, ..self }
+    }
+
+    /// Must be dropped before any map is changed; see [`Self::snapshot`].
+    pub fn entries(&self) -> Ref<'_, BTreeMap<String, Value>> {
+        self.entries.0.borrow()
+    }
+
+    pub fn snapshot(&self) -> BTreeMap<String, Value> {
+        self.entries().clone()
+    }
+
+    pub fn get(&self, key: &str) -> Option<Value> {
+        self.entries().get(key).cloned()
+    }
+
+    /// The value of a key, or else the zero of the map's type.
+    pub fn get_or_zero(&self, key: &str) -> Value {
+        self.get(key).unwrap_or_else(|| match self.of {
+            MapType::Any | MapType::Values => Value::Nil,
+            MapType::Strings => "".into(),
+            MapType::Files => Value::Bytes(Arc::default()),
+        })
+    }
+
+    pub fn insert(&self, key: &str, value: Value) {
+        self.entries
+            .0
+            .borrow_mut()
+            .insert(key.to_owned(), value.stored());
+    }
+
+    pub fn remove(&self, key: &str) {
+        self.entries.0.borrow_mut().remove(key);
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.entries, &other.entries)
+    }
+}
+
+/// The maps that a template has changed. It empties them when dropped, since `set . "root" $`
+/// makes a cycle that would otherwise leak on each rendering.
+#[derive(Default)]
+pub(super) struct ChangedMaps(RefCell<BTreeMap<*const Entries, Weak<Entries>>>);
+
+impl ChangedMaps {
+    pub fn insert(&self, map: &Map, key: &str, value: Value) {
+        self.0
+            .borrow_mut()
+            .insert(Rc::as_ptr(&map.entries), Rc::downgrade(&map.entries));
+        map.insert(key, value);
+    }
+}
+
+impl Drop for ChangedMaps {
+    fn drop(&mut self) {
+        for entries in self.0.get_mut().values().filter_map(Weak::upgrade) {
+            drop(entries.0.take());
+        }
+    }
+}
+
+impl Value {
+    pub fn int64(number: i64) -> Self {
+        Self::Int(number, IntType::Int64)
+    }
+
+    /// A Go string of any bytes.
+    pub fn string(bytes: &[u8]) -> Self {
+        str::from_utf8(bytes).map_or_else(|_| Self::Binary(bytes.into()), Self::from)
+    }
+
+    pub fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self::List(List::new(ListType::Any, items))
+    }
+
+    pub fn strings<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self::List(List::new(ListType::Strings, items))
+    }
+
+    pub fn map<K: Into<String>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
+        Self::Map(Map::new(MapType::Any, entries))
+    }
+
+    fn stored(self) -> Self {
+        if self.is_nil() { Self::Nil } else { self }
+    }
+
+    pub fn is_nil(&self) -> bool {
+        matches!(self, Self::Missing | Self::Nil)
+    }
+
+    /// The truth of `if`, and the opposite of `empty`.
+    pub fn is_true(&self) -> bool {
+        match self {
+            Self::Missing | Self::Nil => false,
+            Self::Bool(value) => *value,
+            Self::Int(number, _) => *number != 0,
+            Self::Float(number) => *number != 0.0,
+            _ => self.len() != Some(0),
+        }
+    }
+
+    pub fn len(&self) -> Option<usize> {
+        match self {
+            Self::Text(text) => Some(text.len()),
+            Self::Binary(bytes) | Self::Bytes(bytes) => Some(bytes.len()),
+            Self::List(list) => Some(list.items().len()),
+            Self::Map(map) => Some(map.entries().len()),
+            _ => None,
+        }
+    }
+
+    /// The bytes of a Go string.
+    pub fn as_string(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(text) => Some(text.as_bytes()),
+            Self::Binary(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// Whether nothing else refers to its contents, so that they were made for it.
+    pub fn is_fresh(&self) -> bool {
+        match self {
+            Self::Text(text) => Arc::strong_count(text) == 1,
+            Self::Binary(bytes) | Self::Bytes(bytes) => Arc::strong_count(bytes) == 1,
+            Self::List(list) => Rc::strong_count(&list.items) == 1,
+            Self::Map(map) => Rc::strong_count(&map.entries) == 1,
+            _ => true,
+        }
+    }
+
+    /// Go's `%T`.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Missing | Self::Nil => "<nil>",
+            Self::Bool(_) => "bool",
+            Self::Int(_, IntType::Int) => "int",
+            Self::Int(_, IntType::Int64) => "int64",
+            Self::Int(_, IntType::Uint8) => "uint8",
+            Self::Int(_, IntType::Uint64) => "uint64",
+            Self::Float(_) => "float64",
+            Self::Text(_) | Self::Binary(_) => "string",
+            Self::Bytes(_) => "[]uint8",
+            Self::List(list) => match list.of {
+                ListType::Any => "[]interface {}",
+                ListType::Strings => "[]string",
+                ListType::Ints => "[]int",
+                ListType::Lists => "[][]interface {}",
+                ListType::ApiVersions => "common.VersionSet",
+            },
+            Self::Map(map) => match map.of {
+                MapType::Any => "map[string]interface {}",
+                MapType::Strings => "map[string]string",
+                MapType::Values => "common.Values",
+                MapType::Files => "engine.files",
+            },
+            Self::Object(object) => object.type_name,
+        }
+    }
+
+    /// The name of Go's `reflect.Kind`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Missing | Self::Nil => "invalid",
+            Self::Bytes(_) | Self::List(_) => "slice",
+            Self::Map(_) => "map",
+            Self::Object(object) if object.type_name.starts_with('*') => "ptr",
+            Self::Object(_) => "struct",
+            _ => self.type_name(),
+        }
+    }
+
+    /// Go's `reflect.DeepEqual`. One of the two must have passed `Budget::walk`.
+    pub fn equals(&self, other: &Self) -> bool {
+        self.type_name() == other.type_name()
+            && match (self, other) {
+                (Self::Bool(a), Self::Bool(b)) => a == b,
+                (Self::Int(a, _), Self::Int(b, _)) => a == b,
+                (Self::Float(a), Self::Float(b)) => a.partial_cmp(b).is_some_and(Ordering::is_eq),
+                (Self::Bytes(a), Self::Bytes(b)) => a == b,
+                (Self::Object(a), Self::Object(b)) => a.text == b.text,
+                (Self::List(a), Self::List(b)) => {
+                    (self.len(), a.is_nil) == (other.len(), b.is_nil)
+                        && a.items().iter().zip(b.items()).all(|(a, b)| a.equals(b))
+                }
+                (Self::Map(a), Self::Map(b)) => {
+                    self.len() == other.len()
+                        && a.entries()
+                            .iter()
+                            .zip(&*b.entries())
+                            .all(|(a, b)| a.0 == b.0 && a.1.equals(b.1))
+                }
+                _ => self.as_string() == other.as_string(),
+            }
+    }
+
+    /// `None` if it holds infinity or NaN. It must have passed `Budget::walk`.
+    pub fn to_json(&self) -> Option<Json> {
+        Some(match self {
+            Self::Missing
+            | Self::Nil
+            | Self::List(List { is_nil: true, .. })
+            | Self::Map(Map { is_nil: true, .. }) => Json::Null,
+            Self::Bool(value) => (*value).into(),
+            Self::Int(number, _) => (*number).into(),
+            Self::Float(number) => serde_json::Number::from_f64(*number)?.into(),
+            Self::Text(text) => (**text).into(),
+            Self::Binary(bytes) => String::from_utf8_lossy(bytes).into(),
+            Self::Bytes(bytes) => base64::prelude::BASE64_STANDARD.encode(bytes).into(),
+            Self::List(list) => list
+                .items()
+                .iter()
+                .map(Self::to_json)
+                .collect::<Option<_>>()?,
+            Self::Map(map) => {
+                let entry = |(key, value): (&String, &Self)| Some((key.clone(), value.to_json()?));
+                map.entries().iter().map(entry).collect::<Option<_>>()?
+            }
+            Self::Object(object) => object.json.clone(),
+        })
+    }
+}
+
+/// Integers become `int64`, as from `--set`. See `values::as_floats` for those from files.
+impl From<&Json> for Value {
+    fn from(json: &Json) -> Self {
+        match json {
+            Json::Null => Self::Nil,
+            Json::Bool(value) => Self::Bool(*value),
+            Json::Number(number) => match number.as_i64() {
+                Some(number) => Self::int64(number),
+                None => Self::Float(number.as_f64().unwrap_or_default()),
+            },
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => Self::list(items),
+            Json::Object(entries) => {
+                Self::map(entries.iter().map(|(key, value)| (key, value.into())))
+            }
+        }
+    }
+}
+
+impl From<bool> for Value {
+    fn from(value: bool) -> Self {
+        Self::Bool(value)
+    }
+}
+
+/// As Go's `int`.
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Int(number, IntType::Int)
+    }
+}
+
+/// As Go's `int`.
+impl From<usize> for Value {
+    fn from(number: usize) -> Self {
+        i64::try_from(number).unwrap_or(i64::MAX).into()
+    }
+}
+
+impl From<u8> for Value {
+    fn from(byte: u8) -> Self {
+        Self::Int(byte.into(), IntType::Uint8)
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Float(number)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<&Self> for Value {
+    fn from(value: &Self) -> Self {
+        value.clone()
+    }
+}
+
+impl From<Object> for Value {
+    fn from(object: Object) -> Self {
+        Self::Object(Rc::new(object))
+    }
+}
