@@ -2,7 +2,7 @@ BIN := $(or $(CARGO_TARGET_DIR),target)/debug
 SANDBOX := $(BIN)/sandbox
 SCRIPTS := .ci/run $(wildcard hack/*.sh)
 
-.PHONY: help build test test-mcm demo sandbox lint
+.PHONY: help build manifests test test-mcm demo sandbox lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,6 +16,9 @@ test: ## Run the tests, on a real API server where they need one
 # More threads than cores: MCM waits five seconds between the steps of a deletion.
 test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
 	cargo test --locked --workspace --test cluster -- --ignored --test-threads 4 real_mcm
+
+manifests: ## Write the generated manifests again
+	UPDATE_MANIFESTS=1 cargo test --locked --workspace --test offline are_current
 
 demo: build ## Create, roll and delete a Worker in a throw-away seed
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker -- hack/demo.sh $(BIN)

@@ -40,16 +40,7 @@ spec:
                 type: string
               capacity:
                 additionalProperties:
-                  description: |-
-                    An amount such as `100m` or `8Gi`, as it was written.
-
-                    ```
-                    # use gardener_worker::api::Quantity;
-                    let memory = Quantity::from("8192Mi");
-                    assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                    assert_eq!(memory.value()?, 8 << 30);
-                    # Ok::<(), gardener_worker::api::QuantityError>(())
-                    ```
+                  description: An amount such as 100m or 8Gi.
                   x-kubernetes-int-or-string: true
                 description: CPU, memory, GPUs and extended resources.
                 type: object
@@ -61,16 +52,7 @@ spec:
                 type: string
               virtualCapacity:
                 additionalProperties:
-                  description: |-
-                    An amount such as `100m` or `8Gi`, as it was written.
-
-                    ```
-                    # use gardener_worker::api::Quantity;
-                    let memory = Quantity::from("8192Mi");
-                    assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                    assert_eq!(memory.value()?, 8 << 30);
-                    # Ok::<(), gardener_worker::api::QuantityError>(())
-                    ```
+                  description: An amount such as 100m or 8Gi.
                   x-kubernetes-int-or-string: true
                 description: Resources that are advertised without hardware behind them.
                 type: object

@@ -113,52 +113,16 @@ spec:
                         kubeReserved:
                           properties:
                             cpu:
-                              description: |-
-                                An amount such as `100m` or `8Gi`, as it was written.
-
-                                ```
-                                # use gardener_worker::api::Quantity;
-                                let memory = Quantity::from("8192Mi");
-                                assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                                assert_eq!(memory.value()?, 8 << 30);
-                                # Ok::<(), gardener_worker::api::QuantityError>(())
-                                ```
+                              description: An amount such as 100m or 8Gi.
                               x-kubernetes-int-or-string: true
                             ephemeralStorage:
-                              description: |-
-                                An amount such as `100m` or `8Gi`, as it was written.
-
-                                ```
-                                # use gardener_worker::api::Quantity;
-                                let memory = Quantity::from("8192Mi");
-                                assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                                assert_eq!(memory.value()?, 8 << 30);
-                                # Ok::<(), gardener_worker::api::QuantityError>(())
-                                ```
+                              description: An amount such as 100m or 8Gi.
                               x-kubernetes-int-or-string: true
                             memory:
-                              description: |-
-                                An amount such as `100m` or `8Gi`, as it was written.
-
-                                ```
-                                # use gardener_worker::api::Quantity;
-                                let memory = Quantity::from("8192Mi");
-                                assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                                assert_eq!(memory.value()?, 8 << 30);
-                                # Ok::<(), gardener_worker::api::QuantityError>(())
-                                ```
+                              description: An amount such as 100m or 8Gi.
                               x-kubernetes-int-or-string: true
                             pid:
-                              description: |-
-                                An amount such as `100m` or `8Gi`, as it was written.
-
-                                ```
-                                # use gardener_worker::api::Quantity;
-                                let memory = Quantity::from("8192Mi");
-                                assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                                assert_eq!(memory.value()?, 8 << 30);
-                                # Ok::<(), gardener_worker::api::QuantityError>(())
-                                ```
+                              description: An amount such as 100m or 8Gi.
                               x-kubernetes-int-or-string: true
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -243,31 +207,13 @@ spec:
                       properties:
                         capacity:
                           additionalProperties:
-                            description: |-
-                              An amount such as `100m` or `8Gi`, as it was written.
-
-                              ```
-                              # use gardener_worker::api::Quantity;
-                              let memory = Quantity::from("8192Mi");
-                              assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                              assert_eq!(memory.value()?, 8 << 30);
-                              # Ok::<(), gardener_worker::api::QuantityError>(())
-                              ```
+                            description: An amount such as 100m or 8Gi.
                             x-kubernetes-int-or-string: true
                           description: CPU, memory, GPUs and extended resources.
                           type: object
                         virtualCapacity:
                           additionalProperties:
-                            description: |-
-                              An amount such as `100m` or `8Gi`, as it was written.
-
-                              ```
-                              # use gardener_worker::api::Quantity;
-                              let memory = Quantity::from("8192Mi");
-                              assert_eq!(memory.canonical()?.to_string(), "8Gi");
-                              assert_eq!(memory.value()?, 8 << 30);
-                              # Ok::<(), gardener_worker::api::QuantityError>(())
-                              ```
+                            description: An amount such as 100m or 8Gi.
                             x-kubernetes-int-or-string: true
                           description: >-
                             Resources that are advertised without hardware behind them. They never roll a

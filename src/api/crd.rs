@@ -1,4 +1,4 @@
-//! CustomResourceDefinitions, generated from the types.
+//! The CRDs, generated from the types.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;

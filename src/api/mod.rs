@@ -17,6 +17,7 @@ mod go_json;
 mod kind;
 pub(crate) mod machine;
 mod managed_resource;
+mod meta;
 pub(crate) mod names;
 mod pool;
 mod quantity;
@@ -32,15 +33,18 @@ pub use crd::custom_resource_definitions;
 pub(crate) use crd::schema_of;
 pub(crate) use decode::{DecodeError, decode, nullable};
 pub use go_json::go_json;
+pub(crate) use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 pub use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 pub(crate) use kind::Kind;
 pub use machine::{MachineClass, NodeTemplate};
 pub(crate) use managed_resource::{ManagedResource, ManagedResourceSpec};
+pub(crate) use meta::Meta;
 pub use pool::{DataVolume, MachineImage, Pool, PoolNodeTemplate, UpdateStrategy, Volume};
 pub use quantity::{Quantity, QuantityError, Resources};
 pub(crate) use secret::Secret;
 pub use secret::{SecretBytes, SecretData};
 pub use status::{ErrorCode, WorkerStatus};
+pub(crate) use worker::WorkerHead;
 pub use worker::{SecretReference, Worker, WorkerSpec};
 
 /// Labels or annotations.

@@ -20,8 +20,8 @@ pub(crate) const MCM_FINALIZERS: [&str; 2] = [
     "machine.sapcloud.io/machine-controller",
 ];
 
-/// Starts every label and annotation of our own.
-pub(crate) const PREFIX: &str = "gardener-worker.extensions.gardener.cloud/";
+// Our own. They are stored in clusters, so their names and formats never change.
+
 /// On a Worker, by an operator: overrides the take-over guard once.
 pub(crate) const ACCEPT_TAKE_OVER: &str =
     "gardener-worker.extensions.gardener.cloud/accept-take-over";

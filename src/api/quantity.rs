@@ -19,7 +19,7 @@ pub type Resources = BTreeMap<String, Quantity>;
 /// # Ok::<(), gardener_worker::api::QuantityError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
-#[schemars(extend("x-kubernetes-int-or-string" = true))]
+#[schemars(description = "An amount such as 100m or 8Gi.", extend("x-kubernetes-int-or-string" = true))]
 pub struct Quantity(String);
 
 /// A text that is no quantity, or one beyond 64 bits.

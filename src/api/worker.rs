@@ -2,7 +2,8 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::{Pool, SecretBytes, WorkerStatus};
@@ -30,14 +31,6 @@ impl Worker {
     /// The shoot's namespace in the seed.
     pub fn namespace(&self) -> &str {
         self.metadata.namespace.as_deref().unwrap_or_default()
-    }
-
-    pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
-        self.metadata
-            .annotations
-            .as_ref()?
-            .get(key)
-            .map(String::as_str)
     }
 
     /// The namespace and name of the Secret with the cloud's credentials.
@@ -85,4 +78,29 @@ pub struct SecretReference {
     /// The Secret's namespace.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub namespace: String,
+}
+
+/// The part of a Worker that says whether it needs work. It can be read from a broken Worker too.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct WorkerHead {
+    pub(crate) metadata: ObjectMeta,
+    pub(crate) spec: HeadSpec,
+    #[serde(deserialize_with = "or_default")]
+    pub(crate) status: WorkerStatus,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct HeadSpec {
+    #[serde(rename = "type", deserialize_with = "or_default")]
+    pub(crate) provider_type: String,
+    #[serde(deserialize_with = "or_default")]
+    pub(crate) class: Option<String>,
+}
+
+fn or_default<'de, T: DeserializeOwned + Default, D: Deserializer<'de>>(
+    source: D,
+) -> Result<T, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(source)?).unwrap_or_default())
 }

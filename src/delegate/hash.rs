@@ -14,7 +14,9 @@ use crate::api::{Pool, Quantity, go_json};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HashItem {
     pub(crate) field: String,
-    pub(crate) value: String,
+    value: String,
+    /// For people, where the hashed form is hard to read.
+    shown: Option<String>,
 }
 
 impl HashItem {
@@ -23,7 +25,12 @@ impl HashItem {
         Self {
             field: field.into(),
             value: value.to_string(),
+            shown: None,
         }
+    }
+
+    pub(crate) fn shown(&self) -> &str {
+        self.shown.as_ref().unwrap_or(&self.value)
     }
 }
 
@@ -97,7 +104,10 @@ fn v1_items(input: &Input, pool: &Pool, extras: Vec<HashItem>) -> Result<Vec<Has
     let mut items = vec![
         minor_version(input, pool)?,
         HashItem::new("machineType", &pool.machine_type),
-        HashItem::new("machineImage", format!("{}{}", image.name, image.version)),
+        HashItem {
+            shown: Some(format!("{} {}", image.name, image.version)),
+            ..HashItem::new("machineImage", format!("{}{}", image.name, image.version))
+        },
     ];
     if let Some(volume) = &pool.volume {
         items.push(HashItem::new("volume.size", &volume.size));

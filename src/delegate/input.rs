@@ -86,6 +86,23 @@ impl Input {
         }
     }
 
+    /// The name of a Secret with user data that does not exist.
+    pub(crate) fn missing_user_data(&self) -> Option<&str> {
+        let refs = self
+            .worker
+            .spec
+            .pools
+            .iter()
+            .filter_map(|p| p.user_data_secret_ref.as_ref());
+        let absent = |name: &&str| {
+            !name.is_empty()
+                && !self
+                    .secrets
+                    .contains_key(&(self.worker.namespace().into(), (*name).into()))
+        };
+        refs.map(|selector| selector.name.as_str()).find(absent)
+    }
+
     fn secret_value(
         &self,
         field: &str,

@@ -23,7 +23,9 @@ pub struct Deployment {
     pub max_unavailable: IntOrString,
     /// Labels for its nodes, which win over the pool's.
     pub node_labels: Labels,
-    /// How many failed machines MCM keeps for inspection.
+    /// Whether the provider honours the pool's `autoPreserveFailedMachineMax`.
+    pub preserves_failed_machines: bool,
+    /// This zone's share of that number.
     pub(crate) preserve_failed: i32,
     pub(crate) hash: PoolHash,
 }
@@ -61,6 +63,7 @@ impl Input {
                 max_surge: surge.share(pool.maximum, index, count),
                 max_unavailable: unavailable.share(pool.minimum, index, count),
                 node_labels: Labels::new(),
+                preserves_failed_machines: false,
                 preserve_failed: share(preserve, index, count),
                 hash: hash.clone(),
             }
@@ -103,8 +106,16 @@ impl Limit {
         }
     }
 
-    pub(crate) fn is_zero(self) -> bool {
-        matches!(self, Self::Machines(0) | Self::Percent(0))
+    /// The machines that this allows out of `replicas`. MCM rounds a surge up, and the other down.
+    pub(crate) fn of(self, replicas: i32, round_up: bool) -> i32 {
+        match self {
+            Self::Machines(machines) => machines,
+            Self::Percent(percent) => {
+                let hundredths = i64::from(percent) * i64::from(replicas);
+                i32::try_from((hundredths + if round_up { 99 } else { 0 }) / 100)
+                    .unwrap_or(i32::MAX)
+            }
+        }
     }
 
     /// A percentage is weighted by the zone's part of `total`: 25% of 11 machines over three zones

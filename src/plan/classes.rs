@@ -1,0 +1,191 @@
+//! Keeps classes and their Secrets current, and removes those that nothing uses.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use super::difference::{differences, hash_record, listed};
+use super::{Change, Desired, Group, Observed};
+use crate::api::{Kind, MachineClass, Meta, ObjectMeta, Secret, names};
+
+/// Two stages: the Secrets of `groups`, then their classes.
+pub(super) fn deploy<'a>(
+    groups: impl Iterator<Item = &'a Group>,
+    desired: &Desired,
+    observed: &Observed,
+) -> [Vec<Change>; 2] {
+    let (mut secrets, mut classes, mut written) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for group in groups.filter(|group| written.insert(group.class_name())) {
+        secrets.extend(secret(group, observed).map(|change| change.of_pool(&group.pool)));
+        classes.extend(class(group, observed).map(|change| change.of_pool(&group.pool)));
+    }
+    // MCM needs working credentials to delete the machines of an old class too.
+    for (_, live) in observed
+        .secrets
+        .iter()
+        .filter(|(name, _)| !written.contains(name.as_str()))
+    {
+        let mut next = live.clone();
+        next.data.extend(desired.credentials.clone());
+        secrets.extend(Change::patch(
+            Kind::SECRET,
+            &live.metadata,
+            (live, &next),
+            "the credentials have changed",
+        ));
+    }
+    [secrets, classes]
+}
+
+/// `group` under the name of a class that is lost, but that machines refer to. Without a class MCM
+/// can neither adopt a machine nor delete it, and one of the same pool and zone serves for that.
+pub(super) fn stand_in(group: &Group, name: &str) -> Group {
+    let mut copy = group.clone();
+    copy.deployment.spec.template.spec.class.name = name.into();
+    copy.class.metadata.name = Some(name.into());
+    copy.secret.metadata.name = Some(name.into());
+    copy.class.secret_ref.get_or_insert_default().name = name.into();
+    copy.hash_inputs.clear();
+    copy
+}
+
+/// A stand-in for each class that a machine of a wanted deployment refers to in vain.
+pub(super) fn stand_ins(desired: &Desired, observed: &Observed) -> Vec<Group> {
+    let snapshot = &observed.snapshot;
+    let machines = snapshot
+        .machines
+        .values()
+        .filter(|m| !m.class.is_empty() && !observed.classes.contains_key(&*m.class));
+    let lost: BTreeSet<(&str, &str)> = machines
+        .map(|m| (snapshot.deployment_of(m), &*m.class))
+        .collect();
+    let groups = lost.into_iter().filter_map(|(deployment, class)| {
+        let group = desired
+            .groups
+            .iter()
+            .find(|group| group.name() == deployment)?;
+        (group.class_name() != class).then(|| stand_in(group, class))
+    });
+    groups.collect()
+}
+
+fn with_labels(live: &ObjectMeta, wanted: &ObjectMeta) -> ObjectMeta {
+    let mut next = live.clone();
+    if let Some(labels) = &wanted.labels {
+        next.labels.get_or_insert_default().extend(labels.clone());
+    }
+    next
+}
+
+fn secret(group: &Group, observed: &Observed) -> Option<Change> {
+    let wanted = &group.secret;
+    let Some(live) = observed.secrets.get(group.class_name()) else {
+        return Some(Change::create(
+            Kind::SECRET,
+            group.class_name(),
+            wanted,
+            "a class needs it",
+        ));
+    };
+    let next = Secret {
+        metadata: with_labels(&live.metadata, &wanted.metadata),
+        type_: live.type_.clone(),
+        data: wanted.data.clone(),
+    };
+    Change::patch(
+        Kind::SECRET,
+        &live.metadata,
+        (live, &next),
+        "the user data or the credentials have changed",
+    )
+}
+
+/// The group's class as it is created.
+pub(super) fn new_class(group: &Group) -> MachineClass {
+    let mut class = group.class.clone();
+    class.metadata.annotate(
+        names::HASH_INPUTS,
+        hash_record(group).filter(|_| !group.hash_inputs.is_empty()),
+    );
+    class
+}
+
+fn class(group: &Group, observed: &Observed) -> Option<Change> {
+    let Some(live) = observed.classes.get(group.class_name()) else {
+        return Some(Change::create(
+            Kind::MACHINE_CLASS,
+            group.class_name(),
+            &new_class(group),
+            "a pool asks for it",
+        ));
+    };
+    let next = MachineClass {
+        metadata: with_labels(&live.metadata, &group.class.metadata),
+        ..group.class.clone()
+    };
+    let mut change = Change::patch(Kind::MACHINE_CLASS, &live.metadata, (live, &next), "")?;
+    change.reason = listed(&differences("", &json!(live), &json!(next)), 5, "; ");
+    Some(change)
+}
+
+/// The classes that machines have, or are about to be made from.
+pub(super) fn in_use(observed: &Observed) -> BTreeSet<&str> {
+    let snapshot = &observed.snapshot;
+    let machines = snapshot.machines.values().map(|m| &*m.class);
+    let sets = snapshot
+        .sets
+        .values()
+        .filter(|s| !s.deleting && (s.desired > 0 || s.current > 0));
+    let deployments = snapshot.deployments.values().filter(|d| !d.deleting);
+    machines
+        .chain(sets.map(|s| &*s.class))
+        .chain(deployments.map(|d| &*d.class))
+        .collect()
+}
+
+/// A class or Secret of `group` that is about to vanish. A deletion cannot be taken back, so the
+/// group has to wait and create it anew. MCM never lets go of one that machines use.
+pub(super) fn vanishing<'a>(
+    group: &Group,
+    observed: &'a Observed,
+) -> Option<(Kind, &'a ObjectMeta)> {
+    let name = group.class_name();
+    let (kind, metadata) = match observed.classes.get(name) {
+        Some(class) => (Kind::MACHINE_CLASS, &class.metadata),
+        None => (Kind::SECRET, &observed.secrets.get(name)?.metadata),
+    };
+    let used = || {
+        observed
+            .snapshot
+            .machines
+            .values()
+            .any(|machine| *machine.class == *name)
+    };
+    (metadata.is_deleting() && !used()).then_some((kind, metadata))
+}
+
+/// Two stages: the deletion of every class that is not in `keep`, then that of their Secrets.
+pub(super) fn prune(keep: &BTreeSet<&str>, observed: &Observed) -> [Vec<Change>; 2] {
+    let kept = observed
+        .classes
+        .values()
+        .filter(|class| keep.contains(class.metadata.name()));
+    let mut secrets = keep.clone();
+    secrets.extend(kept.filter_map(|class| Some(class.secret_ref.as_ref()?.name.as_str())));
+    let delete = |kind: Kind, metadata: &ObjectMeta, keep: &BTreeSet<&str>| {
+        (!keep.contains(metadata.name()) && !metadata.is_deleting())
+            .then(|| Change::delete(kind, metadata, "no machine uses it"))
+    };
+    [
+        observed
+            .classes
+            .values()
+            .filter_map(|c| delete(Kind::MACHINE_CLASS, &c.metadata, keep))
+            .collect(),
+        observed
+            .secrets
+            .values()
+            .filter_map(|s| delete(Kind::SECRET, &s.metadata, &secrets))
+            .collect(),
+    ]
+}

@@ -1,0 +1,143 @@
+//! Explains a change to people: which field, from what, to what.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde_json::{Map, Value, json};
+
+use super::Group;
+use crate::api::{MachineClass, Meta, names};
+
+/// An annotation has room for 256 KiB in all, and others need some too.
+const MAX_RECORD: usize = 16 << 10;
+const MAX_SHOWN: usize = 100;
+
+/// One field that differs. Null stands for "unset".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Difference {
+    pub(crate) field: String,
+    pub(crate) old: Value,
+    pub(crate) new: Value,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |value: &Value| {
+            let text = match value {
+                Value::Null => "(unset)".to_owned(),
+                Value::String(text) if !text.is_empty() && !text.contains(char::is_control) => {
+                    text.clone()
+                }
+                other => other.to_string(),
+            };
+            match text.char_indices().nth(MAX_SHOWN) {
+                Some((end, _)) => format!("{}…", &text[..end]),
+                None => text,
+            }
+        };
+        write!(
+            f,
+            "{}: {} -> {}",
+            self.field,
+            show(&self.old),
+            show(&self.new)
+        )
+    }
+}
+
+/// The innermost fields below `field` that differ.
+pub(crate) fn differences(field: &str, old: &Value, new: &Value) -> Vec<Difference> {
+    let is_map = |value: &Value| value.is_object() || value.is_null();
+    match (old, new) {
+        _ if old == new => Vec::new(),
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            let pairs = a.iter().zip(b).enumerate();
+            pairs
+                .flat_map(|(index, (a, b))| differences(&format!("{field}[{index}]"), a, b))
+                .collect()
+        }
+        _ if is_map(old) && is_map(new) => {
+            let keys: BTreeSet<&String> = [old, new]
+                .into_iter()
+                .filter_map(Value::as_object)
+                .flat_map(Map::keys)
+                .collect();
+            let path = |key: &str| {
+                if field.is_empty() {
+                    key.to_owned()
+                } else {
+                    format!("{field}.{key}")
+                }
+            };
+            keys.into_iter()
+                .flat_map(|key| differences(&path(key), &old[key], &new[key]))
+                .collect()
+        }
+        _ => vec![Difference {
+            field: field.into(),
+            old: old.clone(),
+            new: new.clone(),
+        }],
+    }
+}
+
+/// At most `most` items, and how many more there are.
+pub(crate) fn listed<T: fmt::Display>(items: &[T], most: usize, separator: &str) -> String {
+    let mut parts: Vec<String> = items.iter().take(most).map(ToString::to_string).collect();
+    if items.len() > most {
+        parts.push(format!("and {} more", items.len() - most));
+    }
+    parts.join(separator)
+}
+
+/// The group's hash inputs by field. A hash cannot be undone, so a new class carries them along.
+pub(super) fn hash_record(group: &Group) -> Option<String> {
+    Some(hash_inputs(group).to_string()).filter(|text| text.len() <= MAX_RECORD)
+}
+
+fn hash_inputs(group: &Group) -> Value {
+    let mut fields = Map::new();
+    for item in &group.hash_inputs {
+        let value = match fields.get(&item.field).and_then(Value::as_str) {
+            Some(earlier) => format!("{earlier}, {}", item.shown()).into(),
+            // A whole providerConfig is one item; as JSON, its fields can be compared.
+            None => serde_json::from_str(item.shown())
+                .ok()
+                .filter(Value::is_object)
+                .unwrap_or_else(|| item.shown().into()),
+        };
+        fields.insert(item.field.clone(), value);
+    }
+    fields.into()
+}
+
+/// Why the group's class has another name than `old`.
+pub(super) fn roll_causes(old: &MachineClass, group: &Group) -> Vec<Difference> {
+    let recorded: Option<Value> = old
+        .metadata
+        .annotation(names::HASH_INPUTS)
+        .and_then(|text| serde_json::from_str(text).ok());
+    let mut causes =
+        recorded.map_or_else(Vec::new, |old| differences("", &old, &hash_inputs(group)));
+    // A class of another controller has no record, and that name is itself a hash. What the
+    // classes differ in is the best evidence then.
+    if causes
+        .iter()
+        .all(|cause| cause.field == "nodeAgentSecretName")
+    {
+        let mut visible = differences(
+            "providerSpec",
+            &old.provider_spec,
+            &group.class.provider_spec,
+        );
+        let image = |class: &MachineClass| json!(class.metadata.label("operatingSystemVersion"));
+        if image(old).is_string() {
+            visible.splice(
+                0..0,
+                differences("machineImage.version", &image(old), &image(&group.class)),
+            );
+        }
+        causes.splice(0..0, visible);
+    }
+    causes
+}

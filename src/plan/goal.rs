@@ -1,0 +1,118 @@
+//! What a waiting Worker waits for, measured against a snapshot of its machines.
+
+use std::collections::BTreeMap;
+
+use super::difference::listed;
+use super::progress::plural;
+use super::readiness::{self, Target};
+use super::{Next, Progress, Snapshot, Until, Wait};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Goal {
+    /// Every one of these deployments has all its machines, and no old one.
+    Available(Vec<Target>),
+    /// No machine is left. If MCM runs, it must also have seen that none is wanted.
+    Asleep {
+        mcm_running: bool,
+        generations: BTreeMap<String, i64>,
+    },
+    /// These deployments are gone, with their machines.
+    Removed(Vec<String>),
+    /// No deployment, set or machine is left.
+    Empty,
+}
+
+impl Goal {
+    pub(super) fn is_met(&self, snapshot: &Snapshot) -> bool {
+        match self {
+            Self::Available(targets) => readiness::all_ready(targets, snapshot),
+            Self::Asleep {
+                mcm_running,
+                generations,
+            } => {
+                let seen = |(name, generation): (&String, &i64)| {
+                    // One that MCM has never looked at has no machines on their way either.
+                    let deployment = snapshot.deployments.get(name);
+                    deployment.is_none_or(|d| {
+                        d.observed_generation == 0 || d.observed_generation >= *generation
+                    })
+                };
+                !snapshot.has_machines() && (!mcm_running || generations.iter().all(seen))
+            }
+            Self::Removed(names) => {
+                let removed = |name: &str| names.iter().any(|removed| removed == name);
+                !snapshot.deployments.keys().any(|name| removed(name))
+                    && !snapshot
+                        .machines
+                        .values()
+                        .any(|m| m.deleting && removed(snapshot.deployment_of(m)))
+            }
+            Self::Empty => snapshot.is_empty(),
+        }
+    }
+
+    /// Whether a new plan would do more than wait. The snapshot may be stale, so this is a hint.
+    pub(crate) fn needs_pass(&self, snapshot: &Snapshot) -> bool {
+        self.is_met(snapshot)
+            || match self {
+                Self::Available(targets) => {
+                    targets.iter().any(|target| target.needs_write(snapshot))
+                }
+                Self::Removed(_) => false,
+                Self::Asleep { .. } | Self::Empty => {
+                    snapshot.machines.values().any(|machine| !machine.forced)
+                        || snapshot
+                            .stray_sets()
+                            .chain(snapshot.stray_machines())
+                            .next()
+                            .is_some()
+                }
+            }
+    }
+
+    /// `before` is the most machines that have been seen on the way to this goal.
+    pub(crate) fn progress(&self, snapshot: &Snapshot, before: usize) -> Progress {
+        let names = match self {
+            Self::Available(targets) => return readiness::progress(targets, snapshot),
+            Self::Removed(names) => Some(names),
+            Self::Asleep { .. } | Self::Empty => None,
+        };
+        let going = |name: &str| names.is_none_or(|names| names.iter().any(|n| n == name));
+        let machines = snapshot
+            .machines
+            .values()
+            .filter(|m| going(snapshot.deployment_of(m)))
+            .count();
+        let deployments: Vec<&String> = snapshot
+            .deployments
+            .keys()
+            .filter(|name| going(name))
+            .collect();
+        let left = format!("{machines} {}", plural(machines, "machine"));
+        let text = match self {
+            Self::Asleep { .. } => format!("hibernating: {left} left"),
+            Self::Removed(_) => format!("removing {}: {left} left", listed(&deployments, 3, ", ")),
+            _ => format!(
+                "deleting: {left}, {} {} and {} {} left",
+                snapshot.sets.len(),
+                plural(snapshot.sets.len(), "MachineSet"),
+                deployments.len(),
+                plural(deployments.len(), "MachineDeployment"),
+            ),
+        };
+        let count = |n: usize| i64::try_from(n).unwrap_or(i64::MAX / 100);
+        let done = (count(before.saturating_sub(machines)), count(before));
+        // That a machine could not be created, or was unhealthy, no longer matters when it goes.
+        Progress::of_machines(snapshot, done, text, |deployment, _, operation| {
+            going(deployment) && !matches!(operation.type_.as_str(), "Create" | "HealthCheck")
+        })
+    }
+
+    pub(super) fn wait(self, snapshot: &Snapshot) -> Next {
+        let progress = self.progress(snapshot, snapshot.machines.len());
+        Next::Wait(Wait {
+            until: Until::Machines(self),
+            progress,
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! Decides, and never acts. Nothing here reads a clock or talks to a server.
+//!
+//! ```text
+//! delegate ──▶ Desired ─┐                   ┌─ stages of Changes, each with its reason
+//!                       ├─▶ reconcile ─▶ Plan
+//! seed ──────▶ Observed ┘   restore         └─ Next: done, again, or wait until …
+//!                           delete
+//! ```
+//!
+//! A plan depends on what exists and not on what was done before, so any pass may be the first
+//! after a crash. While a Worker waits for machines, its [`Goal`] is measured against a cached
+//! [`Snapshot`]; only a plan made from fresh reads deletes anything or reports success.
+
+mod change;
+mod classes;
+mod delete;
+mod desired;
+mod difference;
+mod goal;
+pub(crate) mod guard;
+mod machines;
+mod objects;
+mod observed;
+mod progress;
+mod readiness;
+mod reconcile;
+mod replicas;
+mod restore;
+mod snapshot;
+pub(crate) mod state;
+mod transition;
+pub(crate) mod trigger;
+mod validate;
+
+pub(crate) use change::{Action, Change, Next, Notice, Plan, Until, Wait, merge_patch};
+pub(crate) use delete::delete;
+pub(crate) use desired::{Desired, Fault, Group, Settings, with_fields};
+pub(crate) use difference::listed;
+pub(crate) use observed::{ControlPlaneDeployment, Observed};
+pub(crate) use progress::Progress;
+pub(crate) use reconcile::{in_place_hashes, reconcile, remaining_classes};
+pub(crate) use restore::restore;
+pub(crate) use snapshot::{DeploymentState, InPlace, MachineState, SetState, Snapshot};

@@ -1,0 +1,107 @@
+//! What exists in a Worker's namespace.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Snapshot;
+use crate::api::machine::{Machine, MachineDeployment, MachineSet};
+use crate::api::{MachineClass, Meta, ObjectMeta, Secret};
+
+/// What a pass has read. The maps are by name.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Observed {
+    pub(crate) deployments: BTreeMap<String, MachineDeployment>,
+    pub(crate) classes: BTreeMap<String, MachineClass>,
+    /// Those that are labelled as a class's.
+    pub(crate) secrets: BTreeMap<String, Secret>,
+    pub(crate) snapshot: Snapshot,
+    pub(crate) mcm: Option<ControlPlaneDeployment>,
+}
+
+impl Observed {
+    pub(crate) fn new(
+        deployments: Vec<MachineDeployment>,
+        sets: &[MachineSet],
+        machines: &[Machine],
+        classes: Vec<MachineClass>,
+        secrets: Vec<Secret>,
+    ) -> Self {
+        let name = |metadata: &ObjectMeta| metadata.name().to_owned();
+        Self {
+            snapshot: Snapshot {
+                deployments: deployments
+                    .iter()
+                    .map(|d| (name(&d.metadata), d.into()))
+                    .collect(),
+                sets: sets.iter().map(|s| (name(&s.metadata), s.into())).collect(),
+                machines: machines
+                    .iter()
+                    .map(|m| (name(&m.metadata), m.into()))
+                    .collect(),
+            },
+            deployments: deployments
+                .into_iter()
+                .map(|d| (name(&d.metadata), d))
+                .collect(),
+            classes: classes
+                .into_iter()
+                .map(|c| (name(&c.metadata), c))
+                .collect(),
+            secrets: secrets
+                .into_iter()
+                .map(|s| (name(&s.metadata), s))
+                .collect(),
+            mcm: None,
+        }
+    }
+
+    /// The class that a deployment refers to.
+    pub(crate) fn class_of(&self, deployment: &MachineDeployment) -> Option<&MachineClass> {
+        self.classes.get(&deployment.spec.template.spec.class.name)
+    }
+}
+
+/// A Deployment of the shoot's control plane: MCM or the autoscaler.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ControlPlaneDeployment {
+    pub(crate) metadata: ObjectMeta,
+    spec: Counters,
+    status: Counters,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Counters {
+    observed_generation: i64,
+    replicas: i32,
+    updated_replicas: i32,
+    available_replicas: i32,
+}
+
+impl ControlPlaneDeployment {
+    pub(crate) fn replicas(&self) -> i32 {
+        self.spec.replicas
+    }
+
+    /// Whether it may still have a pod.
+    pub(crate) fn is_running(&self) -> bool {
+        self.spec.replicas > 0 || self.status.replicas > 0
+    }
+
+    /// Whether Kubernetes reports pods that are missing or outdated. Where no deployment controller
+    /// has ever reported, MCM runs some other way, and the machines are the only evidence.
+    pub(crate) fn is_rolling_out(&self) -> bool {
+        let Self {
+            metadata,
+            spec,
+            status,
+        } = self;
+        status.observed_generation > 0
+            && spec.replicas > 0
+            && (Some(status.observed_generation) < metadata.generation
+                || status.updated_replicas < spec.replicas
+                || status.available_replicas < spec.replicas)
+    }
+}

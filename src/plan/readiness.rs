@@ -1,0 +1,244 @@
+//! Whether deployments have the machines that they should have, and what is missing.
+
+use std::collections::BTreeMap;
+
+use super::difference::listed;
+use super::snapshot::Phase;
+use super::transition::Transition;
+use super::{DeploymentState, InPlace, Progress, Snapshot};
+use crate::api::{Meta, names};
+
+/// A deployment as a pass has left it.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    name: String,
+    pool: String,
+    class: String,
+    replicas: i32,
+    /// A snapshot with an earlier generation is from before our write.
+    pub(super) generation: i64,
+    arriving: bool,
+}
+
+impl From<&Transition<'_>> for Target {
+    fn from(transition: &Transition<'_>) -> Self {
+        let Transition {
+            group, live, next, ..
+        } = transition;
+        Self {
+            name: group.name().into(),
+            pool: group.pool.clone(),
+            class: group.class_name().into(),
+            replicas: next.spec.replicas,
+            generation: live.map_or(1, |live| {
+                live.metadata
+                    .generation
+                    .unwrap_or_default()
+                    .saturating_add((live.spec != next.spec).into())
+            }),
+            arriving: next.metadata.annotation(names::ARRIVING).is_some(),
+        }
+    }
+}
+
+/// The sets and machines of one deployment.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    has_set: bool,
+    /// What the sets of other classes count.
+    in_old_sets: i64,
+    machines: i64,
+    /// Running, with the wanted class.
+    updated: i64,
+    /// With another class. One that is still draining counts: its VM exists.
+    old: i64,
+    starting: i64,
+    draining: i64,
+    in_place: i64,
+}
+
+impl Target {
+    fn state<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a DeploymentState> {
+        snapshot
+            .deployments
+            .get(&self.name)
+            .filter(|state| state.generation >= self.generation)
+    }
+
+    /// Whether someone has changed it under us, or other zones may now shrink.
+    pub(super) fn needs_write(&self, snapshot: &Snapshot) -> bool {
+        self.state(snapshot).is_some_and(|state| {
+            *state.class != *self.class
+                || state.deleting
+                || (self.arriving && state.available >= state.desired)
+        })
+    }
+
+    /// What keeps it from being ready.
+    fn obstacle<'a>(&self, snapshot: &'a Snapshot, tally: &Tally) -> Option<&'a str> {
+        let state = self
+            .state(snapshot)
+            .filter(|s| s.observed_generation >= s.generation && *s.class == *self.class);
+        let Some(state) = state.filter(|state| tally.has_set && !state.deleting) else {
+            return Some("machine-controller-manager has not taken it up");
+        };
+        // In a manual pool, machines that nobody has selected may stay as they are for ever.
+        let (left_alone, moving) = if state.manual {
+            (tally.in_old_sets, tally.in_place)
+        } else {
+            (0, tally.old)
+        };
+        if moving > 0 || i64::from(state.updated) + left_alone != i64::from(state.current) {
+            return Some("");
+        }
+        if state.unavailable > state.preserved
+            || state.available.saturating_add(state.preserved) < state.desired
+        {
+            return Some("");
+        }
+        state.complaint.as_deref()
+    }
+}
+
+fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Tally> {
+    let mut tallies = vec![Tally::default(); targets.len()];
+    let mut by_name: BTreeMap<&str, (&Target, &mut Tally)> = targets
+        .iter()
+        .zip(&mut tallies)
+        .map(|entry| (entry.0.name.as_str(), entry))
+        .collect();
+    for set in snapshot.sets.values() {
+        match by_name.get_mut(&*set.deployment) {
+            Some((target, tally)) if *set.class == *target.class => tally.has_set = true,
+            Some((_, tally)) => tally.in_old_sets += i64::from(set.current),
+            None => {}
+        }
+    }
+    for machine in snapshot
+        .machines
+        .values()
+        .filter(|m| m.phase != Phase::Preserved)
+    {
+        let Some((target, tally)) = by_name.get_mut(snapshot.deployment_of(machine)) else {
+            continue;
+        };
+        let old = snapshot.class_of(machine) != target.class;
+        tally.machines += 1;
+        tally.old += i64::from(old);
+        if machine.deleting {
+            tally.draining += 1;
+        } else if old {
+            tally.in_place += i64::from(matches!(
+                machine.in_place,
+                InPlace::Updating | InPlace::Updated
+            ));
+        } else if machine.phase == Phase::Running {
+            tally.updated += 1;
+        } else {
+            tally.starting += 1;
+        }
+    }
+    tallies
+}
+
+pub(super) fn all_ready(targets: &[Target], snapshot: &Snapshot) -> bool {
+    let mut tallied = targets.iter().zip(tallies(targets, snapshot));
+    tallied.all(|(target, tally)| target.obstacle(snapshot, &tally).is_none())
+}
+
+/// For example "pool cpu: 4 of 9 machines updated, 1 draining".
+pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
+    let tallied: Vec<(&Target, Tally)> = targets.iter().zip(tallies(targets, snapshot)).collect();
+    let (mut done, mut total, mut lines) = (0, 0, Vec::new());
+    for pool in tallied.chunk_by(|a, b| a.0.pool == b.0.pool) {
+        let line = PoolLine::new(pool, snapshot);
+        done += if line.waiting { line.done } else { line.total };
+        total += line.total;
+        if line.waiting {
+            lines.push(line);
+        }
+    }
+    let classes: BTreeMap<&str, &str> = targets
+        .iter()
+        .map(|t| (t.name.as_str(), t.class.as_str()))
+        .collect();
+    Progress::of_machines(
+        snapshot,
+        (done, total),
+        listed(&lines, 5, "; "),
+        |deployment, machine, operation| {
+            // An old machine that could not be created is what the edit may have been meant to cure.
+            let superseded = |class: &str| {
+                operation.type_ == "Create" && machine.is_some_and(|m| *m.class != *class)
+            };
+            classes
+                .get(deployment)
+                .is_some_and(|class| !superseded(class))
+        },
+    )
+}
+
+#[derive(Default)]
+struct PoolLine<'a> {
+    pool: &'a str,
+    waiting: bool,
+    rolling: bool,
+    done: i64,
+    total: i64,
+    starting: i64,
+    draining: i64,
+    in_place: i64,
+    /// A deployment whose obstacle the numbers do not show.
+    note: Option<(&'a str, &'a str)>,
+}
+
+impl<'a> PoolLine<'a> {
+    fn new(pool: &[(&'a Target, Tally)], snapshot: &'a Snapshot) -> Self {
+        let mut line = Self::default();
+        for (target, tally) in pool {
+            let state = target.state(snapshot);
+            let desired = i64::from(state.map_or(target.replicas, |s| s.desired));
+            let counted = state.filter(|s| s.observed_generation >= s.generation);
+            let done = match counted {
+                Some(s) if tally.machines == 0 => s.updated.min(s.available).into(),
+                Some(s) => tally.updated.min(s.updated.into()),
+                None => tally.updated,
+            };
+            line.pool = &target.pool;
+            line.done += done.min(desired);
+            line.total += desired;
+            line.rolling |= tally.old > 0 || counted.is_some_and(|s| s.updated < s.current);
+            line.starting += tally.starting;
+            line.draining += tally.draining;
+            line.in_place += tally.in_place;
+            if let Some(obstacle) = target.obstacle(snapshot, tally) {
+                line.waiting = true;
+                line.note = line
+                    .note
+                    .or((!obstacle.is_empty()).then_some((&target.name, obstacle)));
+            }
+        }
+        line
+    }
+}
+
+impl std::fmt::Display for PoolLine<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self {
+            pool, done, total, ..
+        } = self;
+        let state = if self.rolling { "updated" } else { "ready" };
+        write!(f, "pool {pool}: {done} of {total} machines {state}")?;
+        let moving = [
+            (self.starting, "starting"),
+            (self.in_place, "updating in place"),
+            (self.draining, "draining"),
+        ];
+        for (count, what) in moving.into_iter().filter(|(count, _)| *count > 0) {
+            write!(f, ", {count} {what}")?;
+        }
+        self.note.map_or(Ok(()), |(deployment, obstacle)| {
+            write!(f, " ({deployment}: {obstacle})")
+        })
+    }
+}
