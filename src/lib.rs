@@ -1,11 +1,34 @@
-//! A Gardener Worker extension.
+//! A Gardener Worker extension: it turns each `Worker` of a seed cluster into MachineClasses and
+//! MachineDeployments for machine-controller-manager (MCM).
+//!
+//! A provider implements [`delegate::DelegateFactory`], and gets the controller and every command:
+//!
+//! ```no_run
+//! fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
+//!     let registry = gardener_worker::providers::built_in()?;
+//!     // registry.register(MyCloud)?;
+//!     Ok(gardener_worker::cli::run(registry))
+//! }
+//! ```
 
-#[allow(dead_code, unused_imports)]
-pub mod api;
-#[allow(dead_code, unused_imports)]
-pub mod chart;
-#[allow(dead_code, unused_imports)]
-pub mod delegate;
-pub mod providers;
-#[allow(dead_code, unused_imports)]
+// Each module imports only those above it.
+
 mod yaml;
+
+pub mod api;
+
+pub mod chart;
+
+pub mod delegate;
+
+pub mod providers;
+
+mod plan;
+
+mod seed;
+
+mod actuator;
+
+mod controller;
+
+pub mod cli;

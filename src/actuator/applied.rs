@@ -1,0 +1,319 @@
+//! Applies what charts render, and prunes what they no longer do.
+//!
+//! The Worker carries the list of what was applied for it. An object enters the list before it is
+//! created and leaves it after it is deleted, so that no crash can leak one.
+
+use std::collections::BTreeSet;
+
+use futures::future::try_join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::Actuator;
+use super::error::Error;
+use super::mcm::SHOOT_RESOURCE;
+use super::run::Run;
+use crate::api::{
+    Kind, Labels, ManagedResource, ManagedResourceSpec, Meta, ObjectMeta, Secret, SecretReference,
+    names,
+};
+use crate::plan::Wait;
+use crate::seed;
+
+/// Starts the names of our ManagedResources and of their Secrets.
+const RESOURCE_PREFIX: &str = "extension-worker-";
+
+/// An entry of the list, stored as `[apiVersion, kind, namespace, name]`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Reference(String, String, String, String);
+
+impl Reference {
+    fn of(object: &Value, namespace: &str) -> Result<Self, Error> {
+        let text = |value: &Value, field| {
+            value
+                .as_str()
+                .map(str::to_owned)
+                .ok_or(Error::Manifest(field))
+        };
+        let metadata = &object["metadata"];
+        Ok(Self(
+            text(&object["apiVersion"], "apiVersion")?,
+            text(&object["kind"], "kind")?,
+            metadata["namespace"]
+                .as_str()
+                .filter(|own| !own.is_empty())
+                .unwrap_or(namespace)
+                .into(),
+            text(&metadata["name"], "metadata.name")?,
+        ))
+    }
+
+    /// The same object may be rendered in another version of its group.
+    fn identity(&self) -> (&str, &str, &str, &str) {
+        let Self(api_version, kind, namespace, name) = self;
+        (
+            api_version.split_once('/').map_or("", |(group, _)| group),
+            kind,
+            namespace,
+            name,
+        )
+    }
+
+    /// Whether it is ours even where gardenlet owns MCM, whose objects have the names of our chart's.
+    fn is_ours_alone(&self) -> bool {
+        self.3.starts_with(RESOURCE_PREFIX)
+    }
+}
+
+/// A ManagedResource and its Secret, which holds `manifests` by key.
+pub(super) fn managed_resource(
+    name: &str,
+    manifests: impl IntoIterator<Item = (String, String)>,
+) -> [Value; 2] {
+    let metadata = ObjectMeta {
+        name: Some(name.into()),
+        ..ObjectMeta::default()
+    };
+    let data = manifests
+        .into_iter()
+        .map(|(key, text)| (key, text.into_bytes().into()))
+        .collect();
+    let secret = Secret {
+        metadata: metadata.clone(),
+        type_: Some("Opaque".into()),
+        data,
+    };
+    let spec = ManagedResourceSpec {
+        secret_refs: vec![SecretReference {
+            name: name.into(),
+            namespace: String::new(),
+        }],
+        inject_labels: Labels::from([("shoot.gardener.cloud/no-cleanup".into(), "true".into())]),
+        ..ManagedResourceSpec::default()
+    };
+    [
+        Kind::SECRET.manifest(&secret),
+        Kind::MANAGED_RESOURCE.manifest(&ManagedResource { metadata, spec }),
+    ]
+}
+
+impl Actuator {
+    /// Makes `objects` the applied ones. Returns whether any had to be written.
+    pub(super) async fn sync_applied(
+        &self,
+        run: &mut Run,
+        objects: Vec<Value>,
+        managed: bool,
+    ) -> Result<bool, Error> {
+        let namespace = run.record.metadata.namespace().to_owned();
+        let references = objects
+            .iter()
+            .map(|object| Reference::of(object, &namespace))
+            .collect::<Result<Vec<_>, _>>()?;
+        let wanted: BTreeSet<Reference> = references.iter().cloned().collect();
+        let listed = listed(&run.record.metadata);
+        self.list(run, &listed.union(&wanted).collect()).await?;
+
+        // Reads go together. Writes keep Helm's order: a binding is refused before its role exists.
+        let outdated = references
+            .iter()
+            .zip(objects)
+            .map(|(reference, object)| self.outdated(reference, object));
+        let outdated: Vec<_> = try_join_all(outdated)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect();
+        for (kind, Reference(_, _, namespace, name), object) in &outdated {
+            self.seed.apply(kind, namespace, name, object).await?;
+            tracing::info!(kind = %kind.name, name, "apply");
+        }
+        let kept: BTreeSet<_> = wanted.iter().map(Reference::identity).collect();
+        for reference in listed
+            .iter()
+            .filter(|r| !kept.contains(&r.identity()) && (managed || r.is_ours_alone()))
+        {
+            self.delete_applied(reference).await?;
+        }
+        self.list(run, &wanted.iter().collect()).await?;
+        Ok(!outdated.is_empty())
+    }
+
+    /// Removes all that was applied. The ManagedResources go first, and are waited for.
+    ///
+    /// With `keep_objects`, what they have put into the shoot stays there.
+    pub(super) async fn remove_applied(
+        &self,
+        run: &mut Run,
+        managed: bool,
+        keep_objects: bool,
+    ) -> Result<Option<Wait>, Error> {
+        let mut listed = listed(&run.record.metadata);
+        if managed && listed.is_empty() {
+            listed = unlisted_mcm(run);
+        }
+        listed.retain(|reference| managed || reference.is_ours_alone());
+        let (resources, others): (Vec<_>, Vec<_>) = listed
+            .iter()
+            .partition(|r| r.1 == Kind::MANAGED_RESOURCE.name);
+        for reference @ Reference(_, _, namespace, name) in resources {
+            let kind = Kind::MANAGED_RESOURCE;
+            let mut live: Option<ManagedResource> = self.seed.get(&kind, namespace, name).await?;
+            if live
+                .as_ref()
+                .is_some_and(|live| keep_objects && !live.spec.keep_objects)
+            {
+                live = self
+                    .seed
+                    .patch(
+                        &kind,
+                        namespace,
+                        name,
+                        &json!({"spec": {"keepObjects": true}}),
+                    )
+                    .await?;
+            }
+            if live
+                .as_ref()
+                .is_some_and(|live| !live.metadata.is_deleting())
+            {
+                self.delete_applied(reference).await?;
+                live = self.seed.get(&kind, namespace, name).await?;
+            }
+            if let Some(live) = live {
+                return Ok(Some(Wait::for_removal(kind, &live.metadata, 98)));
+            }
+        }
+        try_join_all(
+            others
+                .into_iter()
+                .map(|reference| self.delete_applied(reference)),
+        )
+        .await?;
+        Ok(None)
+    }
+
+    async fn list(&self, run: &mut Run, references: &BTreeSet<&Reference>) -> Result<(), Error> {
+        let text = (!references.is_empty()).then(|| json!(references).to_string());
+        Ok(run
+            .record
+            .edit(&self.seed, |metadata| {
+                metadata.annotate(names::APPLIED, text);
+            })
+            .await?)
+    }
+
+    /// The object as it has to be applied, unless the live one is up to date.
+    async fn outdated<'a>(
+        &self,
+        reference: &'a Reference,
+        mut object: Value,
+    ) -> Result<Option<(Kind, &'a Reference, Value)>, Error> {
+        let Reference(api_version, kind, namespace, name) = reference;
+        let kind = self.discovery.kind(&self.seed, api_version, kind).await?;
+        // The digest shows a field that is no longer rendered; the comparison shows an edit by hand.
+        let digest = hex::encode(
+            Sha256::digest(object.to_string())
+                .get(..8)
+                .unwrap_or_default(),
+        );
+        let annotations = &mut object["metadata"]["annotations"];
+        if !annotations.is_object() {
+            *annotations = json!({});
+        }
+        annotations[names::DIGEST] = digest.into();
+        let live: Option<Value> = self.seed.get(&kind, namespace, name).await?;
+        Ok(live
+            .is_none_or(|live| !contains(&live, &object))
+            .then_some((kind, reference, object)))
+    }
+
+    async fn kind_if_served(&self, reference: &Reference) -> Result<Option<Kind>, Error> {
+        match self
+            .discovery
+            .kind(&self.seed, &reference.0, &reference.1)
+            .await
+        {
+            Err(seed::Error::UnknownKind { .. }) => Ok(None),
+            kind => Ok(Some(kind?)),
+        }
+    }
+
+    async fn delete_applied(&self, reference: &Reference) -> Result<(), Error> {
+        let Reference(_, _, namespace, name) = reference;
+        if let Some(kind) = self.kind_if_served(reference).await? {
+            self.seed.delete(&kind, namespace, name, None).await?;
+            tracing::info!(kind = %kind.name, name, "delete");
+        }
+        Ok(())
+    }
+}
+
+fn listed(worker: &ObjectMeta) -> BTreeSet<Reference> {
+    worker
+        .annotation(names::APPLIED)
+        .and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or_default()
+}
+
+/// The objects that the Go extensions deploy for MCM, of which they keep no list.
+fn unlisted_mcm(run: &Run) -> BTreeSet<Reference> {
+    let namespace = run.record.metadata.namespace();
+    let mcm = names::MCM;
+    let global = format!(
+        "extensions.gardener.cloud:provider-{}:{namespace}:{mcm}",
+        run.provider_type
+    );
+    let objects = [
+        ("apps/v1", "Deployment", mcm.into()),
+        (
+            "autoscaling.k8s.io/v1",
+            "VerticalPodAutoscaler",
+            format!("{mcm}-vpa"),
+        ),
+        ("policy/v1", "PodDisruptionBudget", mcm.into()),
+        (
+            "rbac.authorization.k8s.io/v1",
+            "ClusterRole",
+            global.clone(),
+        ),
+        ("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", global),
+        (
+            "resources.gardener.cloud/v1alpha1",
+            "ManagedResource",
+            SHOOT_RESOURCE.into(),
+        ),
+        ("v1", "ConfigMap", format!("{mcm}-monitoring-config")),
+        ("v1", "Secret", SHOOT_RESOURCE.into()),
+        ("v1", "Secret", format!("shoot-access-{mcm}")),
+        ("v1", "Service", mcm.into()),
+        ("v1", "ServiceAccount", mcm.into()),
+    ];
+    objects
+        .into_iter()
+        .map(|(version, kind, name)| Reference(version.into(), kind.into(), namespace.into(), name))
+        .collect()
+}
+
+/// Whether `live` has every field of `wanted`. The API server drops what is empty.
+fn contains(live: &Value, wanted: &Value) -> bool {
+    match (live, wanted) {
+        (_, Value::Null) => true,
+        (_, Value::Object(fields)) => fields
+            .iter()
+            .all(|(key, field)| contains(&live[key], field)),
+        (Value::Null, Value::Array(items)) => items.is_empty(),
+        (Value::Null, empty) => *empty == json!(false) || *empty == json!(0) || *empty == json!(""),
+        // Webhooks add containers and volumes.
+        (Value::Array(live), Value::Array(items)) => {
+            (live.is_empty() == items.is_empty())
+                && items
+                    .iter()
+                    .all(|item| live.iter().any(|own| contains(own, item)))
+        }
+        // A quantity comes back as text.
+        (Value::String(text), Value::Number(number)) => *text == number.to_string(),
+        _ => live == wanted,
+    }
+}

@@ -1,0 +1,194 @@
+//! Renders the two charts of machine-controller-manager.
+//!
+//! Values are layered: the chart's own, the delegate's, the operator's, and last those that are
+//! facts about the shoot.
+
+use std::collections::BTreeMap;
+
+use include_dir::{Dir, DirEntry, include_dir};
+use serde_json::{Value, json};
+
+use super::error::Error;
+use crate::api::{Meta, names};
+use crate::chart::{self, Capabilities, Chart, Release, merge_values};
+use crate::delegate::{Input, WorkerDelegate};
+
+static SEED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-seed");
+static SHOOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-shoot");
+
+const KUBECONFIG_ANNOTATION: &str = "generic-token-kubeconfig.secret.gardener.cloud/name";
+
+/// What a delegate says about charts.
+pub(super) struct Blueprint {
+    seed_values: Value,
+    shoot_values: Value,
+}
+
+impl Blueprint {
+    pub(super) fn new(delegate: &dyn WorkerDelegate) -> Self {
+        Self {
+            seed_values: delegate.mcm_seed_values(),
+            shoot_values: delegate.mcm_shoot_values(),
+        }
+    }
+}
+
+/// An operator's replacements for one of the charts. Each is for one provider type, or for all.
+#[derive(Default)]
+pub(crate) struct ChartConfig {
+    pub(crate) charts: Vec<(Option<String>, Chart)>,
+    pub(crate) values: Vec<(Option<String>, Value)>,
+}
+
+struct Configured {
+    embedded: Chart,
+    config: ChartConfig,
+}
+
+pub(crate) struct McmCharts {
+    seed: Configured,
+    shoot: Configured,
+    /// Image references by name.
+    images: BTreeMap<String, String>,
+}
+
+impl McmCharts {
+    pub(crate) fn new(
+        seed: ChartConfig,
+        shoot: ChartConfig,
+        images: BTreeMap<String, String>,
+    ) -> Result<Self, chart::Error> {
+        let configured = |folder, config| {
+            Ok(Configured {
+                embedded: Chart::from_files(files(folder))?,
+                config,
+            })
+        };
+        Ok::<_, chart::Error>(Self {
+            seed: configured(&SEED, seed)?,
+            shoot: configured(&SHOOT, shoot)?,
+            images,
+        })
+    }
+
+    pub(super) fn seed_objects(
+        &self,
+        input: &Input,
+        blueprint: &Blueprint,
+        (namespace_uid, replicas): (&str, i32),
+        capabilities: &Capabilities,
+    ) -> Result<Vec<Value>, Error> {
+        let provider = &input.worker.spec.provider_type;
+        let (chart, mut values) = self.seed.for_provider(provider, &blueprint.seed_values);
+        // The charts of the Go extensions look for both images in this map.
+        let sidecar = (
+            format!("{}-provider-{provider}", names::MCM),
+            values["sidecar"]["image"].clone(),
+        );
+        let defaults = [(names::MCM.into(), default_image()), sidecar]
+            .into_iter()
+            .filter(|(_, image)| image.is_string());
+        let mut images = json!({"images": defaults.collect::<Value>()});
+        merge_values(&mut images, values);
+        values = images;
+        let kubeconfig = input
+            .cluster
+            .metadata
+            .annotation(KUBECONFIG_ANNOTATION)
+            .unwrap_or("generic-token-kubeconfig");
+        let facts = json!({
+            "images": self.images,
+            "replicas": replicas,
+            "namespace": {"uid": namespace_uid},
+            "genericTokenKubeconfigSecretName": kubeconfig,
+        });
+        merge_values(&mut values, facts);
+        let rendered = chart.render(
+            &Release::new(names::MCM, input.worker.namespace()),
+            &values,
+            capabilities,
+        );
+        rendered
+            .and_then(|rendered| rendered.objects())
+            .map_err(|source| Error::Chart {
+                chart: "MCM seed",
+                source,
+            })
+    }
+
+    /// The chart's name, and its manifests for the shoot's `kube-system`.
+    pub(super) fn shoot_manifests(
+        &self,
+        input: &Input,
+        blueprint: &Blueprint,
+    ) -> Result<(String, String), Error> {
+        let (chart, values) = self
+            .shoot
+            .for_provider(&input.worker.spec.provider_type, &blueprint.shoot_values);
+        let capabilities = Capabilities::new(&input.cluster.shoot().spec.kubernetes.version, []);
+        let rendered = chart.render(
+            &Release::new(names::MCM, "kube-system"),
+            &values,
+            &capabilities,
+        );
+        let rendered = rendered.map_err(|source| Error::Chart {
+            chart: "MCM shoot",
+            source,
+        })?;
+        Ok((chart.name().into(), rendered.to_string()))
+    }
+}
+
+impl Configured {
+    fn for_provider(&self, provider: &str, delegates: &Value) -> (&Chart, Value) {
+        // What is given for this provider wins over what is given for all.
+        let scopes = [None, Some(provider)];
+        let mut values = json!({"providerName": format!("provider-{provider}")});
+        merge_values(&mut values, delegates.clone());
+        let mut chart = &self.embedded;
+        for scope in scopes {
+            let charts = self
+                .config
+                .charts
+                .iter()
+                .filter(|(only, _)| only.as_deref() == scope);
+            chart = charts.map(|(_, chart)| chart).next_back().unwrap_or(chart);
+            for (_, layer) in self
+                .config
+                .values
+                .iter()
+                .filter(|(only, _)| only.as_deref() == scope)
+            {
+                merge_values(&mut values, layer.clone());
+            }
+        }
+        (chart, values)
+    }
+}
+
+/// MCM's image in the embedded chart, for a replacement that has only a placeholder.
+fn default_image() -> Value {
+    static IMAGE: std::sync::LazyLock<Value> = std::sync::LazyLock::new(|| {
+        let file = SEED
+            .get_file("values.yaml")
+            .and_then(|file| crate::yaml::read("values.yaml", file.contents()).ok());
+        file.into_iter()
+            .flatten()
+            .next()
+            .map_or(Value::Null, |values| {
+                values.value["images"][names::MCM].clone()
+            })
+    });
+    IMAGE.clone()
+}
+
+fn files(folder: &Dir<'_>) -> Vec<(String, Vec<u8>)> {
+    let within = |entry: &DirEntry<'_>| match entry {
+        DirEntry::Dir(inner) => files(inner),
+        DirEntry::File(file) => vec![(
+            file.path().to_string_lossy().replace('\\', "/"),
+            file.contents().to_vec(),
+        )],
+    };
+    folder.entries().iter().flat_map(within).collect()
+}

@@ -1,0 +1,177 @@
+//! Lets go of the machines, so that another seed can adopt them.
+//!
+//! A gardenlet that owns MCM does all of that itself. Where MCM is ours, the order is what keeps
+//! the VMs alive: stop MCM, save the machines, and only then remove their objects.
+
+use futures::future::try_join;
+use serde_json::{Value, json};
+
+use super::error::Error;
+use super::pass::{Step, Subject};
+use super::run::Run;
+use super::{Actuator, McmMode, mcm};
+use crate::api::{Kind, Meta, Worker, names};
+use crate::plan::state::SavedMachines;
+use crate::plan::{Action, Change, ControlPlaneDeployment, Observed, Wait, merge_patch};
+use crate::seed::Stored;
+
+impl Actuator {
+    pub(super) async fn migrate(&self, run: &mut Run, subject: Subject) -> Result<Step, Error> {
+        if subject.rival.is_some() {
+            return Ok(Step::Done);
+        }
+        let namespace = run.record.metadata.namespace().to_owned();
+        let observed = self.seed.observe(&namespace).await?;
+        let managed =
+            self.manages_mcm(&namespace, &observed).await? && self.has_deployed_mcm(run).await?;
+        let wait = if managed {
+            self.stop_mcm(run, &observed).await?
+        } else {
+            None
+        };
+        if managed && wait.is_none() {
+            self.save_machines(run, &subject, &observed).await?;
+            if self.abandon(run, &subject, &observed).await? {
+                return Ok(Step::Again);
+            }
+        }
+        let wait = match wait {
+            None => self.remove_applied(run, managed, true).await?,
+            wait => wait,
+        };
+        Ok(wait.map_or(Step::Done, |wait| {
+            run.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
+            Step::Unfinished
+        }))
+    }
+
+    /// Gardenlet may have removed its MCM already, so that there is no sign of it proves nothing.
+    async fn has_deployed_mcm(&self, run: &Run) -> Result<bool, Error> {
+        let worker = &run.record.metadata;
+        Ok(self.options.mcm == McmMode::Managed
+            || worker.annotation(names::STATE_SAVED).is_some()
+            || self
+                .seed
+                .get::<Stored>(
+                    &Kind::MANAGED_RESOURCE,
+                    worker.namespace(),
+                    mcm::SHOOT_RESOURCE,
+                )
+                .await?
+                .is_some())
+    }
+
+    async fn stop_mcm(&self, run: &mut Run, observed: &Observed) -> Result<Option<Wait>, Error> {
+        let namespace = run.record.metadata.namespace();
+        let mcm = self.scale(namespace, observed.mcm.clone(), 0).await?;
+        let text = || "waiting for machine-controller-manager to stop".into();
+        if let Some(mcm) = mcm.filter(ControlPlaneDeployment::is_running) {
+            return Ok(Some(Wait::for_change(
+                Kind::DEPLOYMENT,
+                &mcm.metadata,
+                10,
+                text(),
+            )));
+        }
+        // A Deployment stops counting a pod as soon as it is told to end.
+        let pods = self.mcm_pods(namespace).await?;
+        Ok(pods
+            .iter()
+            .find(|pod| pod.metadata.is_deleting())
+            .map(|pod| Wait::for_change(Kind::POD, &pod.metadata, 10, text())))
+    }
+
+    /// Saves once: a second time would miss the objects that have been removed since.
+    async fn save_machines(
+        &self,
+        run: &mut Run,
+        subject: &Subject,
+        observed: &Observed,
+    ) -> Result<(), Error> {
+        if run.record.metadata.annotation(names::STATE_SAVED).is_some() {
+            return Ok(());
+        }
+        let namespace = Some(run.record.metadata.namespace());
+        let (sets, machines) = try_join(
+            self.seed.list(&Kind::MACHINE_SET, namespace, ""),
+            self.seed.list(&Kind::MACHINE, namespace, ""),
+        )
+        .await?;
+        // Without deployments there is nothing to save, and what another controller saved must stay.
+        if !observed.deployments.is_empty() {
+            let old = subject
+                .worker
+                .as_ref()
+                .ok()
+                .and_then(|worker| worker.status.state.clone());
+            let new = json!(SavedMachines::of(&observed.snapshot, &sets, &machines));
+            if let Some(patch) = merge_patch(&json!({"state": old}), &json!({"state": new})) {
+                run.record.patch_status(&self.seed, patch).await?;
+            }
+        }
+        Ok(run
+            .record
+            .edit(&self.seed, |metadata| {
+                metadata.annotate(names::STATE_SAVED, Some("true".into()));
+            })
+            .await?)
+    }
+
+    /// Removes the machine objects without their VMs. False if there was nothing left to remove.
+    async fn abandon(
+        &self,
+        run: &Run,
+        subject: &Subject,
+        observed: &Observed,
+    ) -> Result<bool, Error> {
+        let worker = &run.record.metadata;
+        let snapshot = &observed.snapshot;
+        let objects = [
+            (Kind::MACHINE, snapshot.machines.keys().collect::<Vec<_>>()),
+            (Kind::MACHINE_SET, snapshot.sets.keys().collect()),
+            (
+                Kind::MACHINE_DEPLOYMENT,
+                snapshot.deployments.keys().collect(),
+            ),
+            (Kind::MACHINE_CLASS, observed.classes.keys().collect()),
+            (Kind::SECRET, observed.secrets.keys().collect()),
+        ];
+        let reason = "the machines move to another seed";
+        let all = |action: Action| -> Vec<Change> {
+            let named = objects
+                .iter()
+                .flat_map(|(kind, names)| names.iter().map(move |name| (kind, name)));
+            named
+                .map(|(kind, name)| Change::new(kind.clone(), name, action.clone(), reason))
+                .collect()
+        };
+        let finalizers = |finalizers: Value| json!({"metadata": {"finalizers": finalizers}});
+        let mut released = all(Action::Patch(finalizers(Value::Null)));
+        if let Ok((namespace, name)) = subject.worker.as_ref().map(Worker::credentials_ref)
+            && namespace == worker.namespace()
+            && let Some(Stored { metadata }) = self.seed.get(&Kind::SECRET, namespace, name).await?
+            && names::MCM_FINALIZERS
+                .iter()
+                .any(|finalizer| metadata.has_finalizer(finalizer))
+        {
+            let others = metadata
+                .finalizers
+                .iter()
+                .flatten()
+                .filter(|f| !names::MCM_FINALIZERS.contains(&f.as_str()));
+            let mut patch = finalizers(json!(others.collect::<Vec<_>>()));
+            patch["metadata"]["resourceVersion"] = json!(metadata.resource_version);
+            released.push(Change::new(
+                Kind::SECRET,
+                name,
+                Action::Patch(patch),
+                reason,
+            ));
+        }
+        let any = !released.is_empty();
+        self.seed
+            .execute(worker, vec![released, all(Action::Delete { uid: None })])
+            .await?;
+        Ok(any)
+    }
+}

@@ -1,0 +1,85 @@
+//! One pass over one Worker: observe, delegate, plan, write, report.
+//!
+//! ```text
+//! pass ─▶ accept the request ─▶ reconcile │ delete │ migrate ─▶ conclude
+//!         (status, then annotation)        mcm: charts, replicas    success, or a wait, or an error
+//! check ─▶ measure a waiting Worker against the cache ─▶ report progress, or ask for a pass
+//! ```
+//!
+//! A pass returns as soon as it has written, with a [`Verdict`] that tells the controller what to
+//! wait for. What [`Memory`] keeps between passes only saves requests; losing it loses nothing.
+
+mod applied;
+mod charts;
+mod delete;
+mod error;
+mod mcm;
+mod migrate;
+mod observe_only;
+mod pass;
+mod reconcile;
+mod record;
+mod run;
+mod take_over;
+
+use std::time::Duration;
+
+pub(crate) use charts::{ChartConfig, McmCharts};
+pub(crate) use run::{Memory, Verdict};
+
+use crate::api::WorkerHead;
+use crate::delegate::Registry;
+use crate::plan;
+use crate::seed::{Discovery, Seed};
+
+/// Who deploys machine-controller-manager.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum McmMode {
+    /// Deploy it, unless gardenlet owns it in that namespace
+    #[default]
+    Auto,
+    /// Always deploy it
+    Managed,
+    /// Never deploy it; only scale it for hibernation, restore and deletion
+    External,
+}
+
+pub(crate) struct Options {
+    pub(crate) registry: Registry,
+    /// The values of `spec.class` that we serve.
+    pub(crate) classes: Vec<String>,
+    pub(crate) settings: plan::Settings,
+    pub(crate) mcm: McmMode,
+    pub(crate) charts: McmCharts,
+    /// How long nothing may move before that is an error.
+    pub(crate) stall_timeout: Duration,
+    pub(crate) observe_only: bool,
+    /// The garden cluster, which has the machines of a restore if the Worker does not.
+    pub(crate) garden: Option<Seed>,
+}
+
+pub(crate) struct Actuator {
+    pub(crate) seed: Seed,
+    pub(crate) options: Options,
+    discovery: Discovery,
+}
+
+impl Actuator {
+    pub(crate) fn new(seed: Seed, options: Options) -> Self {
+        Self {
+            seed,
+            options,
+            discovery: Discovery::default(),
+        }
+    }
+
+    /// Whether the Worker is of one of our types and classes.
+    pub(crate) fn serves(&self, head: &WorkerHead) -> bool {
+        let class = head.spec.class.as_deref().unwrap_or("shoot");
+        self.options
+            .registry
+            .types()
+            .any(|t| t == head.spec.provider_type)
+            && self.options.classes.iter().any(|c| c == class)
+    }
+}

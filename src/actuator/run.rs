@@ -1,0 +1,231 @@
+//! An operation in flight: what it waits for, and what its status says meanwhile.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::Actuator;
+use super::record::Record;
+use crate::api::status::State;
+use crate::api::{ErrorCode, duration};
+use crate::plan::{Fault, Progress, Snapshot, Until, Wait, listed, trigger};
+use crate::seed;
+
+/// Progress is written at most this often. A result, and the step into Error, never wait.
+const REPORT_INTERVAL: Duration = Duration::from_secs(3);
+
+/// What the controller should do after a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// Nothing, until something new happens: see [`Memory::until`] and [`Memory::deadline`].
+    Rest,
+    /// Another pass at once.
+    Again,
+    /// Another pass after a back-off, or when something new happens.
+    Retry,
+}
+
+/// What is kept of one Worker between passes.
+#[derive(Debug, Default)]
+pub(crate) struct Memory {
+    /// Run although nobody has asked. It is cleared once the status shows the run.
+    pub(crate) forced: bool,
+    /// The resourceVersion that was last read or written.
+    pub(super) version: Option<String>,
+    pub(super) run: Option<Box<Run>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Run {
+    pub(super) record: Record,
+    pub(super) provider_type: String,
+    /// Whether this run has published the node groups.
+    pub(super) published: bool,
+    pub(super) faults: Vec<Fault>,
+    pub(super) wait: Option<Wait>,
+    /// The most machines seen in this run.
+    machines: usize,
+    movement: u64,
+    moved_at: Instant,
+    /// When a pass last saw that nothing had moved for too long.
+    stalled_at: Option<Instant>,
+    reported_at: Instant,
+    /// There is progress that the rate limit has held back.
+    unreported: bool,
+}
+
+impl Memory {
+    pub(crate) fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
+    /// The request that is being worked on.
+    pub(crate) fn request(&self) -> Option<u64> {
+        self.run
+            .as_ref()
+            .map(|run| trigger::request_signature(&run.record.metadata))
+    }
+
+    pub(crate) fn until(&self) -> Option<&Until> {
+        Some(&self.run.as_ref()?.wait.as_ref()?.until)
+    }
+
+    /// When [`Actuator::check`] has something to do although nothing has changed.
+    pub(crate) fn deadline(&self, stall_timeout: Duration) -> Option<Instant> {
+        let run = self.run.as_ref().filter(|run| run.wait.is_some())?;
+        let stall = run.stall_due(stall_timeout);
+        Some(if run.unreported {
+            stall.min(run.reported_at + REPORT_INTERVAL)
+        } else {
+            stall
+        })
+    }
+}
+
+impl Run {
+    pub(super) fn new(record: Record, provider_type: String) -> Self {
+        let now = Instant::now();
+        Self {
+            record,
+            provider_type,
+            published: false,
+            faults: Vec::new(),
+            wait: None,
+            machines: 0,
+            movement: 0,
+            moved_at: now,
+            stalled_at: None,
+            reported_at: now,
+            unreported: false,
+        }
+    }
+
+    fn stall_due(&self, timeout: Duration) -> Instant {
+        self.stalled_at.unwrap_or(self.moved_at) + timeout
+    }
+
+    fn track(&mut self, progress: &Progress) {
+        if self.movement != progress.movement {
+            (self.movement, self.moved_at, self.stalled_at) =
+                (progress.movement, Instant::now(), None);
+        }
+    }
+
+    /// Takes up the wait that a pass has ended in. True once for each `timeout` without movement.
+    pub(super) fn begin_wait(
+        &mut self,
+        mut wait: Wait,
+        snapshot: &Snapshot,
+        timeout: Duration,
+    ) -> bool {
+        self.machines = self.machines.max(snapshot.machines.len());
+        if let Until::Machines(goal) = &wait.until {
+            wait.progress = goal.progress(snapshot, self.machines);
+        }
+        self.track(&wait.progress);
+        self.wait = Some(wait);
+        let stalled = Instant::now() >= self.stall_due(timeout);
+        if stalled {
+            self.stalled_at = Some(Instant::now());
+        }
+        stalled
+    }
+}
+
+impl Actuator {
+    /// Measures a waiting Worker against the cache, which costs no read. `view` lends the snapshot.
+    ///
+    /// Returns whether a pass is needed. The cache may be stale, so only a pass acts on what it shows.
+    pub(crate) async fn check(
+        &self,
+        memory: &mut Memory,
+        view: impl FnOnce(&mut dyn FnMut(&Snapshot)),
+    ) -> bool {
+        let Some(run) = memory.run.as_mut() else {
+            return false;
+        };
+        let mut needs_pass = false;
+        if let Some(Wait {
+            until: Until::Machines(goal),
+            progress,
+        }) = &mut run.wait
+        {
+            view(&mut |snapshot| {
+                needs_pass = goal.needs_pass(snapshot);
+                *progress = goal.progress(snapshot, run.machines);
+            });
+            let progress = progress.clone();
+            run.track(&progress);
+        }
+        if run.wait.is_none() {
+            return false;
+        }
+        if needs_pass || Instant::now() >= run.stall_due(self.options.stall_timeout) {
+            return true;
+        }
+        let reported = self.report(run).await;
+        memory
+            .version
+            .clone_from(&run.record.metadata.resource_version);
+        reported.is_err()
+    }
+
+    /// Writes the state of an unfinished run: Error if something stands in its way, else Processing.
+    pub(super) async fn report(&self, run: &mut Run) -> Result<(), seed::Error> {
+        let progress = run.wait.as_ref().map(|wait| &wait.progress);
+        let mut problems: Vec<String> = Vec::new();
+        let mut codes: BTreeSet<ErrorCode> = run
+            .faults
+            .iter()
+            .flat_map(|fault| fault.error.codes())
+            .copied()
+            .collect();
+        problems.extend((!run.faults.is_empty()).then(|| listed(&run.faults, 10, ". ")));
+        if let Some(progress) = progress {
+            problems.extend(progress.failure_text());
+            if let Ok(factory) = self.options.registry.factory(&run.provider_type) {
+                codes.extend(
+                    progress
+                        .failures
+                        .keys()
+                        .flat_map(|message| factory.error_codes(message)),
+                );
+            }
+        }
+        if run.stalled_at.is_some() && problems.is_empty() {
+            problems.push(format!(
+                "nothing has moved for {}",
+                duration::format(self.options.stall_timeout)
+            ));
+        }
+        let state = if problems.is_empty() {
+            State::Processing
+        } else {
+            State::Error
+        };
+        problems.extend(
+            progress
+                .map(|progress| progress.text.clone())
+                .filter(|text| !text.is_empty()),
+        );
+        let text = problems.join(". ");
+
+        let news = !run.record.says(state, &text);
+        let urgent =
+            run.record.is_dirty() || (state == State::Error && run.record.state() != Some(state));
+        run.unreported = news && !urgent && run.reported_at.elapsed() < REPORT_INTERVAL;
+        if news && !run.unreported {
+            if state == State::Error {
+                tracing::warn!("{text}");
+                run.record.fail(&text, &codes);
+            } else {
+                tracing::info!("{text}");
+                run.record
+                    .progress(progress.map_or(1, |progress| progress.percent), &text);
+            }
+            run.reported_at = Instant::now();
+        }
+        run.record.flush(&self.seed).await
+    }
+}

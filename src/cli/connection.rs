@@ -1,0 +1,30 @@
+//! The flags that choose a seed.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::Error;
+use crate::seed::{Connection, Seed};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "connection")]
+pub(super) struct Args {
+    /// The seed's kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's service account]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The context of the kubeconfig to use
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl Args {
+    /// `deadline` is how long one request may take.
+    pub(super) async fn connect(&self, deadline: Duration) -> Result<Seed, Error> {
+        let connection = Connection {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+            deadline,
+        };
+        Ok(Seed::connect(&connection).await?)
+    }
+}

@@ -1,0 +1,42 @@
+//! Why a command failed, and its exit status.
+
+use std::io;
+
+use crate::delegate::RegistryError;
+use crate::{chart, seed, yaml};
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot read {path}: {source}")]
+    Read { path: String, source: io::Error },
+    /// One finding a line, each with its place.
+    #[error("{}", .0.join("\nerror: "))]
+    Input(Vec<String>),
+    #[error(transparent)]
+    Yaml(#[from] yaml::Error),
+    #[error(transparent)]
+    Chart(#[from] chart::Error),
+    #[error(transparent)]
+    Registry(#[from] RegistryError),
+    #[error(transparent)]
+    Seed(#[from] seed::Error),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("cannot start: {0}")]
+    Runtime(io::Error),
+}
+
+impl Error {
+    pub(super) fn input(finding: String) -> Self {
+        Self::Input(vec![finding])
+    }
+
+    pub(super) fn exit_status(&self) -> u8 {
+        match self {
+            Self::Usage(_) => 2,
+            _ => 1,
+        }
+    }
+}

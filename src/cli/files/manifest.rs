@@ -1,0 +1,201 @@
+//! One object from a file, which can say where its fields stand.
+
+use std::fmt::Display;
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::api::{self, DecodeError, Kind};
+use crate::cli::Error;
+use crate::plan::Fault;
+use crate::yaml::Document;
+
+pub(in crate::cli) struct Manifest {
+    pub(in crate::cli) value: Value,
+    file: Rc<str>,
+    document: Rc<Document>,
+    /// Where it stands in the document, such as `items[2].` in a list.
+    prefix: String,
+    /// Another, different object of the same name.
+    namesake: Option<String>,
+}
+
+pub(super) fn group_kind(api_version: &str, kind: &str) -> String {
+    format!(
+        "{}/{kind}",
+        api_version.split_once('/').map_or("", |(group, _)| group)
+    )
+}
+
+impl Manifest {
+    /// The object that a document is, or those that it lists.
+    pub(super) fn all_in(file: &str, mut document: Document) -> Result<Vec<Self>, Error> {
+        let value = document.value.take();
+        let whole = Self {
+            value,
+            file: file.into(),
+            document: Rc::new(document),
+            prefix: String::new(),
+            namesake: None,
+        };
+        whole.flatten()
+    }
+
+    fn flatten(mut self) -> Result<Vec<Self>, Error> {
+        let item_kind = self.text("kind").strip_suffix("List").map(str::to_owned);
+        let (key, items) = match &mut self.value {
+            Value::Array(items) => ("", std::mem::take(items)),
+            Value::Object(fields) if item_kind.is_some() && fields.contains_key("items") => (
+                "items",
+                fields
+                    .remove("items")
+                    .and_then(|items| serde_json::from_value(items).ok())
+                    .unwrap_or_default(),
+            ),
+            Value::Object(_) => return super::lint::identity(&self).map(|()| vec![self]),
+            _ => {
+                return Err(Error::input(format!(
+                    "{}: this is not a Kubernetes object; it needs apiVersion, kind and metadata",
+                    self.place("")
+                )));
+            }
+        };
+        let mut all = Vec::new();
+        for (index, mut value) in items.into_iter().enumerate() {
+            // The API server leaves these out of the items of a typed list.
+            if let (Some(kind), Some(fields)) = (
+                item_kind.as_deref().filter(|kind| !kind.is_empty()),
+                value.as_object_mut(),
+            ) {
+                fields.entry("kind").or_insert(kind.into());
+                fields
+                    .entry("apiVersion")
+                    .or_insert(self.value["apiVersion"].clone());
+            }
+            let prefix = format!("{}{key}[{index}].", self.prefix);
+            all.extend(
+                Self {
+                    value,
+                    file: self.file.clone(),
+                    document: self.document.clone(),
+                    prefix,
+                    namesake: None,
+                }
+                .flatten()?,
+            );
+        }
+        Ok(all)
+    }
+
+    pub(super) fn text(&self, key: &str) -> &str {
+        self.value[key].as_str().unwrap_or_default()
+    }
+
+    pub(in crate::cli) fn name(&self) -> &str {
+        self.value["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    pub(in crate::cli) fn namespace(&self) -> &str {
+        self.value["metadata"]["namespace"]
+            .as_str()
+            .unwrap_or_default()
+    }
+
+    pub(super) fn group_kind(&self) -> String {
+        group_kind(self.text("apiVersion"), self.text("kind"))
+    }
+
+    pub(super) fn is(&self, kind: &Kind) -> bool {
+        self.text("kind") == kind.name
+            && self.group_kind() == group_kind(&kind.api_version, &kind.name)
+    }
+
+    /// Its namespace, which becomes `default` if it has none.
+    pub(super) fn settle_in(&mut self, default: &str) -> String {
+        if let Some(metadata) = self
+            .value
+            .get_mut("metadata")
+            .and_then(Value::as_object_mut)
+        {
+            let namespace = metadata.entry("namespace").or_insert(Value::Null);
+            if namespace.is_null() || *namespace == "" {
+                *namespace = default.into();
+            }
+        }
+        self.namespace().into()
+    }
+
+    /// Two versions of an object are an error only once the object is needed.
+    pub(super) fn conflicts_with(&mut self, other: &Self) {
+        self.namesake = Some(other.place(""));
+    }
+
+    fn path(&self, path: &str) -> String {
+        format!("{}{path}", self.prefix)
+            .trim_end_matches('.')
+            .into()
+    }
+
+    pub(super) fn place(&self, path: &str) -> String {
+        format!("{}:{}", self.file, self.document.line_of(&self.path(path)))
+    }
+
+    /// An unquoted value as it was typed.
+    pub(super) fn typed(&self, path: &str) -> Option<&str> {
+        self.document.source_text(&self.path(path))
+    }
+
+    /// A message about the field at `path`, led by file, line and object.
+    pub(in crate::cli) fn finding(&self, path: &str, problem: &dyn Display) -> String {
+        let scope = if self.namespace().is_empty() { "" } else { "/" };
+        format!(
+            "{}: {} {}{scope}{}: {problem}",
+            self.place(path),
+            self.text("kind"),
+            self.namespace(),
+            self.name()
+        )
+    }
+
+    /// A pool's fault, at the line of the field that it names.
+    pub(in crate::cli) fn fault(&self, fault: &Fault) -> String {
+        let mut pools = self.value["spec"]["pools"].as_array().into_iter().flatten();
+        let index = pools
+            .position(|pool| pool["name"] == *fault.pool)
+            .unwrap_or_default();
+        let message = fault.error.to_string();
+        let field = message.split([':', ',', ' ']).next().unwrap_or_default();
+        self.finding(&format!("spec.pools[{index}].{field}"), fault)
+    }
+
+    pub(in crate::cli) fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        self.decode_from(&self.value)
+    }
+
+    /// Decodes `value`, which is this object or an edited copy of it.
+    pub(super) fn decode_from<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Error> {
+        if let Some(other) = &self.namesake {
+            return Err(Error::input(self.finding(
+                "",
+                &format!("another version of it stands at {other}; keep one"),
+            )));
+        }
+        api::decode(value).map_err(|DecodeError { path, problem }| {
+            let unquoted = self
+                .typed(&path)
+                .filter(|_| problem.ends_with("expected a string"));
+            let problem = match unquoted {
+                Some(_) if self.is(&Kind::SECRET) => {
+                    "YAML does not read this as text; put it in quotes".into()
+                }
+                Some(typed) => {
+                    format!("YAML does not read {typed} as text; put it in quotes: \"{typed}\"")
+                }
+                None if problem.starts_with("missing field") => format!("{problem}; add it"),
+                None => problem,
+            };
+            Error::input(self.finding(&path, &format!("{path}: {problem}")))
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! The command line: arguments in, data to stdout, messages to stderr.
+//!
+//! Each command is a module with its `Args` and a `run`. `files` reads manifests for the commands
+//! that take `-f`, and `connection` has the flags of those that talk to a seed.
+
+mod connection;
+mod error;
+mod files;
+mod mcm;
+mod render;
+mod run;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::delegate::Registry;
+use error::Error;
+
+/// Turns Gardener's Worker resources into machines.
+#[derive(Parser)]
+#[command(name = "gardener-worker", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the controller
+    Run(Box<run::Args>),
+    /// Print the objects that a Worker gives, without a cluster
+    Render(render::Args),
+}
+
+/// Runs the command that the program's arguments name, for the providers of `registry`.
+///
+/// It starts its own Tokio runtime, so call it from a plain `main`. The exit status is 0 if all is
+/// well, 1 on an error, 2 on wrong usage and 3 if `--fail-on` matched.
+pub fn run(registry: Registry) -> ExitCode {
+    let cli = Cli::parse();
+    let mut out = BufWriter::new(io::stdout());
+    let result = match cli.command {
+        Command::Run(args) => run::run(*args, registry),
+        Command::Render(args) => render::run(&args, &registry, &mut out),
+    };
+    let flushed = out.flush();
+    match result.and(flushed.map_err(Error::Output)) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            say("error", &error);
+            ExitCode::from(error.exit_status())
+        }
+    }
+}
+
+/// Prints a message for people. Unlike `eprintln!` it does not panic on a closed stream.
+fn say(level: &str, message: &dyn std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{level}: {message}");
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    tokio::runtime::Runtime::new()
+        .map_err(Error::Runtime)?
+        .block_on(work)
+}

@@ -1,0 +1,128 @@
+//! `run`: the controller.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Error, block_on, connection, mcm};
+use crate::actuator::{self, Actuator};
+use crate::api::duration;
+use crate::controller;
+use crate::delegate::Registry;
+use crate::plan::Settings;
+use crate::seed::{Connection, Seed};
+
+const REQUEST_DEADLINE: Duration = Duration::from_secs(30);
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  gardener-worker run --kubeconfig seed.yaml --provider aws
+  gardener-worker run --observe-only      # write nothing; log what would change")]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent flags")]
+pub(super) struct Args {
+    #[command(flatten)]
+    connection: connection::Args,
+    /// Serve only this namespace [default: all]
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// Serve only Workers of this type [default: all known types]
+    #[arg(long = "provider", value_name = "TYPE", value_delimiter = ',')]
+    providers: Vec<String>,
+    /// Serve the Workers whose spec.class is one of these; unset counts as shoot
+    #[arg(
+        long,
+        alias = "extension-class",
+        value_name = "CLASS",
+        value_delimiter = ',',
+        default_value = "shoot"
+    )]
+    extension_classes: Vec<String>,
+    /// How many Workers may be read and written at once; those that wait do not count
+    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    max_concurrent_reconciles: u32,
+    /// Reconcile every Worker at the start and on every change of its spec, also without a request
+    #[arg(long, num_args = 0..=1, require_equals = true, default_value_t = false, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
+    ignore_operation_annotation: bool,
+    /// Write nothing; log for each Worker whether our objects equal the live ones
+    #[arg(long)]
+    observe_only: bool,
+    /// Give surge 1 to zones whose share of both maxSurge and maxUnavailable is 0
+    #[arg(long)]
+    safe_surge: bool,
+    /// Report an error when no machine has moved for this long
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = positive_duration)]
+    stall_timeout: Duration,
+    /// The garden cluster, whose ShootState has the machines of a restore before Gardener v1.134
+    #[arg(long, value_name = "FILE", env = "GARDEN_KUBECONFIG")]
+    garden_kubeconfig: Option<PathBuf>,
+    /// Work only while holding a Lease
+    #[arg(long, num_args = 0..=1, default_value_t = true, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
+    leader_election: bool,
+    /// Where to serve /metrics
+    #[arg(long, value_name = "ADDRESS")]
+    metrics_bind_address: Option<String>,
+    /// Where to serve /healthz and /readyz
+    #[arg(long, value_name = "ADDRESS")]
+    health_bind_address: Option<String>,
+    #[command(flatten)]
+    mcm: mcm::Args,
+}
+
+pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
+    duration::parse(text)
+        .filter(|time| !time.is_zero())
+        .ok_or("write a duration such as 30s or 5m")
+}
+
+pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
+    let _ = tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .try_init();
+    let charts = args.mcm.charts(&registry)?;
+    registry.restrict(&args.providers)?;
+    block_on(async {
+        let mut terminate = signal(SignalKind::terminate()).map_err(Error::Runtime)?;
+        let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::Runtime)?;
+        let seed = args.connection.connect(REQUEST_DEADLINE).await?;
+        let garden = match args.garden_kubeconfig {
+            kubeconfig @ Some(_) => Some(
+                Seed::connect(&Connection {
+                    kubeconfig,
+                    context: None,
+                    deadline: REQUEST_DEADLINE,
+                })
+                .await?,
+            ),
+            None => None,
+        };
+        let actuator = actuator::Options {
+            registry,
+            classes: args.extension_classes,
+            settings: Settings {
+                safe_surge: args.safe_surge,
+            },
+            mcm: args.mcm.mcm,
+            charts,
+            stall_timeout: args.stall_timeout,
+            observe_only: args.observe_only,
+            garden,
+        };
+        let options = controller::Options {
+            namespace: args.namespace,
+            max_concurrent: args.max_concurrent_reconciles,
+            ignore_operation_annotation: args.ignore_operation_annotation,
+        };
+        let shutdown = async {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+            }
+        };
+        controller::run(Actuator::new(seed, actuator), options, shutdown).await;
+        Ok(())
+    })
+}

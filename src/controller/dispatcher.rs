@@ -1,0 +1,226 @@
+//! Turns the watches into signals for the Workers that they concern.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use futures::stream::{self, BoxStream, StreamExt};
+use tokio::sync::watch;
+
+use super::cache::Changed;
+use super::signals::{Sighting, Signals};
+use super::{Context, task};
+use crate::api::machine::{Machine, MachineDeployment, MachineSet};
+use crate::api::{Kind, WorkerHead};
+use crate::plan::{DeploymentState, InPlace, MachineState, SetState};
+use crate::seed::{Key, Stored, Update};
+
+enum Event {
+    Worker(Box<Update<WorkerHead>>),
+    /// With its generation.
+    Cluster(Update<Option<i64>>),
+    Deployment(Update<DeploymentState>),
+    Set(Update<SetState>),
+    Machine(Update<MachineState>),
+}
+
+struct Dispatcher {
+    context: Arc<Context>,
+    /// Dropping a sender ends that Worker's task.
+    workers: BTreeMap<Key, watch::Sender<Signals>>,
+    clusters: HashMap<String, Option<i64>>,
+}
+
+pub(super) async fn run(context: Arc<Context>) {
+    let seed = &context.actuator.seed;
+    let namespace = context.options.namespace.as_deref();
+    let mut dispatcher = Dispatcher {
+        context: context.clone(),
+        workers: BTreeMap::new(),
+        clusters: HashMap::new(),
+    };
+    let clusters = seed.watch_metadata(&Kind::CLUSTER, None, namespace);
+    let mut watches: Vec<BoxStream<'static, Event>> = vec![
+        clusters
+            .map(|u| Event::Cluster(u.map(|c: &Stored| c.metadata.generation)))
+            .boxed(),
+        seed.watch(&Kind::MACHINE_DEPLOYMENT, namespace)
+            .map(|u| Event::Deployment(u.map(|d: &MachineDeployment| d.into())))
+            .boxed(),
+        seed.watch(&Kind::MACHINE_SET, namespace)
+            .map(|u| Event::Set(u.map(|s: &MachineSet| s.into())))
+            .boxed(),
+        seed.watch(&Kind::MACHINE, namespace)
+            .map(|u| Event::Machine(u.map(|m: &Machine| m.into())))
+            .boxed(),
+    ];
+    // The cache is filled before the first Worker is seen, so that no task looks at half of it.
+    for watch in &mut watches {
+        while let Some(event) = watch.next().await {
+            let listed = event.is_listed();
+            dispatcher.handle(event);
+            if listed {
+                break;
+            }
+        }
+    }
+    watches.push(
+        seed.watch(&Kind::WORKER, namespace)
+            .map(|update| Event::Worker(Box::new(update)))
+            .boxed(),
+    );
+    tracing::info!("watching Workers");
+    let mut events = stream::select_all(watches);
+    while let Some(event) = events.next().await {
+        dispatcher.handle(event);
+    }
+}
+
+impl Event {
+    fn is_listed(&self) -> bool {
+        matches!(
+            self,
+            Self::Cluster(Update::Listed(_))
+                | Self::Deployment(Update::Listed(_))
+                | Self::Set(Update::Listed(_))
+                | Self::Machine(Update::Listed(_))
+        )
+    }
+}
+
+impl Dispatcher {
+    fn handle(&mut self, event: Event) {
+        let cache = &self.context.cache;
+        match event {
+            Event::Worker(update) => self.worker(*update),
+            Event::Cluster(update) => self.cluster(update),
+            Event::Deployment(update) => {
+                // The cache alone cannot tell one that is gone from one that it has yet to see.
+                for change in cache.apply(update, |snapshot| &mut snapshot.deployments) {
+                    self.machines(&change, change.new.is_none(), false);
+                }
+            }
+            Event::Set(update) => {
+                for change in cache.apply(update, |snapshot| &mut snapshot.sets) {
+                    self.machines(&change, false, false);
+                }
+            }
+            Event::Machine(update) => {
+                for change in cache.apply(update, |snapshot| &mut snapshot.machines) {
+                    self.machines(&change, false, self.is_manual_update(&change));
+                }
+            }
+        }
+    }
+
+    fn worker(&mut self, update: Update<WorkerHead>) {
+        match update {
+            Update::Put(key, Some(head)) if self.context.actuator.serves(&head) => {
+                self.sight(key, &head);
+            }
+            Update::Put(key, _) | Update::Gone(key) => {
+                // Another Worker of the namespace may have been waiting for this one to go.
+                if self.workers.remove(&key).is_some() {
+                    self.signal(&key.namespace, |signals| signals.nudges += 1);
+                }
+            }
+            Update::Listed(keys) => self.workers.retain(|key, _| keys.contains(key)),
+        }
+    }
+
+    fn sight(&mut self, key: Key, head: &WorkerHead) {
+        let context = &self.context;
+        let worker = Sighting::new(head);
+        let every_change =
+            context.options.ignore_operation_annotation || context.actuator.options.observe_only;
+        if let Some(sender) = self.workers.get(&key)
+            && sender.borrow().worker.uid == worker.uid
+        {
+            return sender.send_modify(|signals| {
+                signals.forces +=
+                    u64::from(every_change && signals.worker.generation != worker.generation);
+                signals.worker = worker;
+            });
+        }
+        // Machines may have been updated by hand while no controller was watching.
+        let manual = context.cache.view(&key.namespace, |snapshot| {
+            snapshot.deployments.values().any(|d| d.manual)
+        });
+        let forces = u64::from(every_change || manual);
+        let (sender, receiver) = watch::channel(Signals {
+            worker,
+            forces,
+            ..Signals::default()
+        });
+        tokio::spawn(task::run(context.clone(), key.clone(), receiver));
+        self.workers.insert(key, sender);
+    }
+
+    fn cluster(&mut self, update: Update<Option<i64>>) {
+        match update {
+            Update::Put(Key { name, .. }, generation) => {
+                let generation = generation.flatten();
+                if self.clusters.insert(name.clone(), generation) != Some(generation) {
+                    let observing = self.context.actuator.options.observe_only;
+                    self.signal(&name, |signals| {
+                        *(if observing {
+                            &mut signals.forces
+                        } else {
+                            &mut signals.nudges
+                        }) += 1;
+                    });
+                }
+            }
+            Update::Gone(key) => drop(self.clusters.remove(&key.name)),
+            Update::Listed(keys) => {
+                self.clusters.retain(|name, _| {
+                    keys.contains(&Key {
+                        namespace: String::new(),
+                        name: name.clone(),
+                    })
+                });
+            }
+        }
+    }
+
+    /// Whether a machine of a manual pool has appeared, or has gone on in its update. The pool's
+    /// hash in the status has to follow, and gardenlet sends no request for that.
+    fn is_manual_update(&self, change: &Changed<MachineState>) -> bool {
+        let Some(new) = &change.new else {
+            return false;
+        };
+        let selected = |old: &MachineState| {
+            old.in_place == InPlace::Candidate && new.in_place != InPlace::Candidate
+        };
+        change
+            .old
+            .as_ref()
+            .is_none_or(|old| selected(old) || old.set != new.set)
+            && self.context.cache.view(&change.key.namespace, |s| {
+                s.deployments
+                    .get(s.deployment_of(new))
+                    .is_some_and(|d| d.manual)
+            })
+    }
+
+    fn machines<T>(&self, change: &Changed<T>, nudge: bool, force: bool) {
+        self.signal(&change.key.namespace, |signals| {
+            signals.machines += 1;
+            signals.nudges += u64::from(nudge || change.broken);
+            signals.forces += u64::from(force);
+        });
+    }
+
+    fn signal(&self, namespace: &str, modify: impl Fn(&mut Signals)) {
+        let first = Key {
+            namespace: namespace.into(),
+            name: String::new(),
+        };
+        for (_, sender) in self
+            .workers
+            .range(first..)
+            .take_while(|(key, _)| key.namespace == namespace)
+        {
+            sender.send_modify(&modify);
+        }
+    }
+}

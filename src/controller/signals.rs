@@ -1,0 +1,58 @@
+//! What the dispatcher tells a Worker's task.
+
+use crate::actuator::Memory;
+use crate::api::WorkerHead;
+use crate::plan::trigger;
+
+/// The latest of everything. The counters only grow, so a busy task misses nothing.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Signals {
+    pub(super) worker: Sighting,
+    /// Something that a pass reads has changed, other than the Worker.
+    pub(super) nudges: u64,
+    /// A run is wanted although nobody has asked.
+    pub(super) forces: u64,
+    /// The snapshot of the namespace has changed.
+    pub(super) machines: u64,
+}
+
+/// A Worker as its watch last showed it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sighting {
+    pub(super) uid: Option<String>,
+    pub(super) generation: Option<i64>,
+    version: Option<String>,
+    request: u64,
+    pub(super) due: bool,
+}
+
+impl Sighting {
+    pub(super) fn new(head: &WorkerHead) -> Self {
+        let metadata = &head.metadata;
+        Self {
+            uid: metadata.uid.clone(),
+            generation: metadata.generation,
+            version: metadata.resource_version.clone(),
+            request: trigger::request_signature(metadata),
+            due: trigger::due(head, false).is_some(),
+        }
+    }
+
+    pub(super) fn is_same_version(&self, other: &Self) -> bool {
+        self.version == other.version
+    }
+
+    /// Whether it shows a request that the last pass has not seen.
+    ///
+    /// The echo of our own writes must not wake us, or no back-off would ever be sat out.
+    pub(super) fn is_news(&self, memory: &Memory) -> bool {
+        let number = |version: Option<&str>| version?.parse::<u128>().ok();
+        let seen = number(self.version.as_deref())
+            .zip(number(memory.version()))
+            .is_some_and(|(shown, read)| shown <= read);
+        !seen
+            && memory
+                .request()
+                .map_or(self.due, |request| request != self.request)
+    }
+}

@@ -1,0 +1,166 @@
+//! The life of one Worker in the controller: pass, wait, pass.
+
+use std::future::pending;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until};
+use tracing::Instrument;
+
+use super::Context;
+use super::retry::Retry;
+use super::signals::Signals;
+use crate::actuator::{Memory, Verdict};
+use crate::plan::Until;
+use crate::seed::Key;
+
+static PASSES: AtomicU64 = AtomicU64::new(1);
+
+struct Task {
+    context: Arc<Context>,
+    key: Key,
+    signals: watch::Receiver<Signals>,
+    /// The signals that have been acted on.
+    handled: Signals,
+    memory: Memory,
+    errors: Retry,
+    conflicts: Retry,
+}
+
+/// Ends when the dispatcher drops the Worker's signals.
+pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receiver<Signals>) {
+    let mut task = Task {
+        context,
+        key,
+        signals,
+        handled: Signals::default(),
+        memory: Memory::default(),
+        errors: Retry::after_errors(),
+        conflicts: Retry::after_conflicts(),
+    };
+    let mut retry_at = None;
+    // Boxed, so that a Worker at rest costs a few hundred bytes and not the frame of a pass.
+    while task.wait(retry_at).await.is_some()
+        && let Some(verdict) = Box::pin(task.pass()).await
+    {
+        retry_at = task.retry_at(verdict);
+    }
+}
+
+impl Task {
+    async fn pass(&mut self) -> Option<Verdict> {
+        let _slot = self.context.slots.acquire().await.ok()?;
+        self.signals.has_changed().ok()?;
+        // The pass reads afresh, and so covers whatever has been signalled until now.
+        let signals = self.signals.borrow_and_update().clone();
+        self.memory.forced |= signals.forces != self.handled.forces;
+        self.handled = signals;
+        let id = PASSES.fetch_add(1, Ordering::Relaxed);
+        let span =
+            tracing::info_span!("pass", worker = %self.key, operation = tracing::field::Empty, id);
+        Some(
+            self.context
+                .actuator
+                .pass(&self.key, &mut self.memory)
+                .instrument(span)
+                .await,
+        )
+    }
+
+    fn retry_at(&mut self, verdict: Verdict) -> Option<Instant> {
+        let delay = match verdict {
+            Verdict::Again => return Some(Instant::now() + self.conflicts.next()),
+            Verdict::Retry => Some(self.errors.next()),
+            Verdict::Rest => {
+                self.errors.reset();
+                None
+            }
+        };
+        self.conflicts.reset();
+        delay.map(|delay| Instant::now() + delay)
+    }
+
+    /// Returns when a pass is needed, or `None` when the Worker is gone.
+    async fn wait(&mut self, retry_at: Option<Instant>) -> Option<()> {
+        let mut awaited = self.awaited();
+        loop {
+            let signals = self.signals.borrow_and_update().clone();
+            if !signals.worker.is_same_version(&self.handled.worker)
+                && signals.worker.is_news(&self.memory)
+            {
+                self.errors.reset();
+                return Some(());
+            }
+            let unfinished = signals.worker.due || self.memory.request().is_some();
+            if signals.forces != self.handled.forces
+                || (signals.nudges != self.handled.nudges && unfinished)
+            {
+                return Some(());
+            }
+            let stall_timeout = self.context.actuator.options.stall_timeout;
+            let overdue = self
+                .memory
+                .deadline(stall_timeout)
+                .is_some_and(|deadline| deadline <= Instant::now());
+            let moved = signals.machines != self.handled.machines;
+            self.handled = signals;
+            if (moved || overdue) && self.memory.until().is_some() && Box::pin(self.check()).await {
+                return Some(());
+            }
+            tokio::select! {
+                changed = self.signals.changed() => changed.ok()?,
+                () = at(self.memory.deadline(stall_timeout)) => {}
+                () = at(retry_at) => return Some(()),
+                () = &mut awaited => return Some(()),
+            }
+        }
+    }
+
+    async fn check(&mut self) -> bool {
+        let Self {
+            context,
+            key,
+            memory,
+            ..
+        } = self;
+        let span = tracing::info_span!("check", worker = %key);
+        context
+            .actuator
+            .check(memory, |look| context.cache.view(&key.namespace, look))
+            .instrument(span)
+            .await
+    }
+
+    /// Completes when what the last pass waits for has happened, other than to machines.
+    fn awaited(&self) -> BoxFuture<'static, ()> {
+        match self.memory.until().cloned() {
+            Some(Until::Changed {
+                kind,
+                name,
+                version,
+            }) => {
+                let (seed, namespace) = (
+                    self.context.actuator.seed.clone(),
+                    self.key.namespace.clone(),
+                );
+                async move {
+                    seed.changed(&kind, &namespace, &name, version.as_deref())
+                        .await;
+                }
+                .boxed()
+            }
+            Some(Until::Elapsed(time)) => sleep(time).boxed(),
+            Some(Until::Machines(_)) | None => pending().boxed(),
+        }
+    }
+}
+
+async fn at(time: Option<Instant>) {
+    match time {
+        Some(time) => sleep_until(time).await,
+        None => pending().await,
+    }
+}

@@ -1,0 +1,317 @@
+//! The connection and the verbs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kube::api::{
+    DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions,
+};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::core::{ApiResource, DynamicObject, Request};
+use kube::{Client, Config, Resource};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+
+use super::error::{Error, with_causes};
+use crate::api::{self, Kind};
+
+const FIELD_MANAGER: &str = "gardener-worker";
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const PAGE: u32 = 500;
+
+/// Which API server to talk to, by kubectl's rules.
+#[derive(Clone, Debug)]
+pub(crate) struct Connection {
+    /// Without one: `KUBECONFIG`, `~/.kube/config`, then the pod's service account.
+    pub(crate) kubeconfig: Option<PathBuf>,
+    pub(crate) context: Option<String>,
+    /// How long one request may take.
+    pub(crate) deadline: Duration,
+}
+
+/// An API server. Clones share the connection.
+#[derive(Clone)]
+pub(crate) struct Seed {
+    pub(super) client: Client,
+    address: Arc<str>,
+    deadline: Duration,
+}
+
+type Built = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
+
+#[derive(Deserialize)]
+struct Page<T> {
+    #[serde(default)]
+    metadata: kube::core::ListMeta,
+    items: Option<Vec<T>>,
+}
+
+impl Seed {
+    pub(crate) async fn connect(connection: &Connection) -> Result<Self, Error> {
+        let mut config = config(connection).await.map_err(Error::Kubeconfig)?;
+        config.connect_timeout = Some(CONNECT_TIMEOUT);
+        let agent = concat!("gardener-worker/", env!("CARGO_PKG_VERSION"));
+        config.headers.push((
+            http::header::USER_AGENT,
+            http::HeaderValue::from_static(agent),
+        ));
+        let address = config.cluster_url.to_string().trim_end_matches('/').into();
+        let client =
+            Client::try_from(config).map_err(|error| Error::Kubeconfig(with_causes(&error)))?;
+        Ok(Self {
+            client,
+            address,
+            deadline: connection.deadline,
+        })
+    }
+
+    /// `None` if there is no such object. A kind without namespaces ignores `namespace`.
+    pub(crate) async fn get<T: DeserializeOwned>(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<T>, Error> {
+        let request = at(kind, Some(namespace)).get(name, &GetParams::default());
+        found(
+            self.send(action("read", kind, namespace, name), request)
+                .await,
+        )
+    }
+
+    /// The objects in a namespace, or in all, that match a label selector, which may be empty.
+    pub(crate) async fn list<T: DeserializeOwned>(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        labels: &str,
+    ) -> Result<Vec<T>, Error> {
+        let mut params = ListParams::default().limit(PAGE);
+        params.label_selector = (!labels.is_empty()).then(|| labels.into());
+        let action = format!(
+            "list {} in {}",
+            kind.plural,
+            namespace.unwrap_or("all namespaces")
+        );
+        let mut items = Vec::new();
+        loop {
+            let page: Page<T> = self
+                .send(action.clone(), at(kind, namespace).list(&params))
+                .await?;
+            items.extend(page.items.into_iter().flatten());
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(items);
+            }
+        }
+    }
+
+    pub(crate) async fn create(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        object: &Value,
+    ) -> Result<(), Error> {
+        let params = PostParams {
+            field_manager: Some(FIELD_MANAGER.into()),
+            dry_run: false,
+        };
+        let name = object["metadata"]["name"].as_str().unwrap_or_default();
+        let request = at(kind, Some(namespace)).create(&params, object.to_string().into_bytes());
+        self.write::<IgnoredAny>(action("create", kind, namespace, name), request)
+            .await
+            .map(drop)
+    }
+
+    /// Sends a JSON merge patch and returns the object. With a resourceVersion in it, it is guarded.
+    pub(crate) async fn patch<T: DeserializeOwned>(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        patch: &Value,
+    ) -> Result<T, Error> {
+        let request = at(kind, Some(namespace)).patch(name, &patch_params(), &Patch::Merge(patch));
+        self.write(action("update", kind, namespace, name), request)
+            .await
+    }
+
+    pub(crate) async fn patch_status<T: DeserializeOwned>(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        patch: &Value,
+    ) -> Result<T, Error> {
+        let request = at(kind, Some(namespace)).patch_subresource(
+            "status",
+            name,
+            &patch_params(),
+            &Patch::Merge(patch),
+        );
+        self.write(
+            action("update the status of", kind, namespace, name),
+            request,
+        )
+        .await
+    }
+
+    /// Server-side apply, taking over the fields of earlier managers.
+    pub(crate) async fn apply(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        object: &Value,
+    ) -> Result<(), Error> {
+        let request =
+            at(kind, Some(namespace)).patch(name, &patch_params().force(), &Patch::Apply(object));
+        self.write::<IgnoredAny>(action("apply", kind, namespace, name), request)
+            .await
+            .map(drop)
+    }
+
+    /// Succeeds if the object is gone already. With a `uid`, a namesake is spared.
+    pub(crate) async fn delete(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        uid: Option<&str>,
+    ) -> Result<(), Error> {
+        let preconditions = uid.map(|uid| Preconditions {
+            uid: Some(uid.into()),
+            resource_version: None,
+        });
+        let request = at(kind, Some(namespace)).delete(
+            name,
+            &DeleteParams {
+                preconditions,
+                ..DeleteParams::default()
+            },
+        );
+        found(
+            self.write::<IgnoredAny>(action("delete", kind, namespace, name), request)
+                .await,
+        )
+        .map(drop)
+    }
+
+    /// Reads a path that is no object, such as `/version`.
+    pub(super) async fn get_path<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
+        let request = http::Request::get(path).body(Vec::new());
+        self.send(
+            format!("read {path}"),
+            request.map_err(kube::core::request::Error::BuildRequest),
+        )
+        .await
+    }
+
+    /// Every request that changes something goes through here.
+    async fn write<T: DeserializeOwned>(&self, action: String, request: Built) -> Result<T, Error> {
+        self.send(action, request).await
+    }
+
+    async fn send<T: DeserializeOwned>(&self, action: String, request: Built) -> Result<T, Error> {
+        // kube's own decoding logs the whole body when it fails, and that may be a Secret.
+        let reply = async {
+            self.client
+                .request_text(request.map_err(kube::Error::BuildRequest)?)
+                .await
+        };
+        let address = || self.address.to_string();
+        match tokio::time::timeout(self.deadline, reply).await {
+            // Tracking the path costs time, so only a failure is decoded again to find it.
+            Ok(Ok(body)) => serde_json::from_str(&body)
+                .or_else(|_| api::decode(&mut serde_json::Deserializer::from_str(&body)))
+                .map_err(|source| Error::Undecodable { action, source }),
+            Ok(Err(kube::Error::Api(status))) => Err(Error::Refused {
+                action,
+                code: status.code,
+                message: status.message,
+            }),
+            Ok(Err(kube::Error::BuildRequest(error))) => Err(Error::Refused {
+                action,
+                code: 400,
+                message: error.to_string(),
+            }),
+            Ok(Err(error)) => Err(Error::Unreachable {
+                action,
+                address: address(),
+                cause: with_causes(&error),
+            }),
+            Err(_) => Err(Error::TimedOut {
+                action,
+                address: address(),
+                deadline: self.deadline,
+            }),
+        }
+    }
+}
+
+async fn config(connection: &Connection) -> Result<Config, String> {
+    let options = KubeConfigOptions {
+        context: connection.context.clone(),
+        ..KubeConfigOptions::default()
+    };
+    let describe = |error: kube::config::KubeconfigError| match error {
+        // The parser quotes the lines around its finding, and they may hold a token.
+        kube::config::KubeconfigError::Parse(_) => "it is not a valid kubeconfig".to_owned(),
+        error => with_causes(&error),
+    };
+    let file = match &connection.kubeconfig {
+        Some(path) => Kubeconfig::read_from(path),
+        None => Kubeconfig::read(),
+    };
+    let named = connection.kubeconfig.is_some()
+        || options.context.is_some()
+        || std::env::var_os("KUBECONFIG").is_some_and(|v| !v.is_empty());
+    match file {
+        Ok(file) => Config::from_custom_kubeconfig(file, &options)
+            .await
+            .map_err(describe),
+        // A kubeconfig that was asked for never gives way to another cluster.
+        Err(error) if named => Err(describe(error)),
+        Err(error) => Config::incluster().map_err(|_| describe(error)),
+    }
+}
+
+pub(super) fn resource(kind: &Kind) -> ApiResource {
+    let (group, version) = kind.group_version();
+    ApiResource {
+        group: group.into(),
+        version: version.into(),
+        api_version: kind.api_version.to_string(),
+        kind: kind.name.to_string(),
+        plural: kind.plural.to_string(),
+    }
+}
+
+fn at(kind: &Kind, namespace: Option<&str>) -> Request {
+    Request::new(DynamicObject::url_path(
+        &resource(kind),
+        namespace.filter(|_| kind.namespaced),
+    ))
+}
+
+fn action(verb: &str, kind: &Kind, namespace: &str, name: &str) -> String {
+    let scope = if kind.namespaced {
+        format!("{namespace}/")
+    } else {
+        String::new()
+    };
+    format!("{verb} {} {scope}{name}", kind.name)
+}
+
+fn patch_params() -> PatchParams {
+    PatchParams::apply(FIELD_MANAGER)
+}
+
+pub(super) fn found<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(error) if error.is_not_found() => Ok(None),
+        result => result.map(Some),
+    }
+}

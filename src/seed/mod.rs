@@ -1,0 +1,19 @@
+//! The only code that talks to the API server.
+//!
+//! [`Seed`] has the verbs, addressed by [`Kind`](crate::api::Kind); each request has a deadline.
+//! On top of them, `observe` reads what a pass needs, `write` carries out a plan, `watch` follows
+//! changes, and `discovery` knows the kinds that charts may render. Nothing here is a cache of
+//! objects.
+
+mod client;
+mod discovery;
+mod error;
+mod observe;
+mod watch;
+mod write;
+
+pub(crate) use client::{Connection, Seed};
+pub(crate) use discovery::Discovery;
+pub(crate) use error::Error;
+pub(crate) use observe::Stored;
+pub(crate) use watch::{Key, Update};
