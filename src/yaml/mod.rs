@@ -3,11 +3,12 @@
 //! A file must mean to us what it means to kubectl and Helm, which follow YAML 1.1 in part:
 //! `yes` is true and `0644` is 420. Only the syntax is left to a parser crate.
 //!
-//! - `encoding` turns bytes into text.
+//! - `encoding` turns bytes into text, and `dialect` makes it YAML 1.2 where Go is more lenient.
 //! - `reader` builds a tree of `node`s from the parser's events, within the limits below.
 //! - `scalar` says what unquoted text means, to the reader and to the writer.
 //! - `writer` gives the text of Go's `yaml.Marshal`, because charts take checksums of it.
 
+mod dialect;
 mod encoding;
 mod error;
 mod node;

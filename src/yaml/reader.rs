@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use base64::Engine as _;
-use serde::de::IgnoredAny;
 use serde_json::{Number, Value};
-use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, Tag};
+use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, Tag};
 
+use super::dialect::{mend, split_json};
 use super::encoding::last_line;
 use super::error::{Error, Problem};
 use super::node::{Content, Entry, Node};
 use super::scalar::{self, Plain};
 use super::{Document, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_NODES};
+
+/// How much text may be parsed again after mending.
+const MAX_REREAD_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum RepeatedKeys {
@@ -29,6 +32,7 @@ pub(super) struct Reader<'a> {
     anchors: HashMap<usize, Arc<Node>>,
     nodes: usize,
     alias_bytes: usize,
+    reread_bytes: usize,
 }
 
 /// A list or map whose end is still to come.
@@ -50,6 +54,7 @@ impl<'a> Reader<'a> {
             anchors: HashMap::new(),
             nodes: 0,
             alias_bytes: 0,
+            reread_bytes: 0,
         }
     }
 
@@ -63,8 +68,9 @@ impl<'a> Reader<'a> {
         }
         let mut lines_before = 0;
         for part in split_json(&text).unwrap_or_else(|| vec![Cow::Borrowed(&text)]) {
-            self.parse(&part, lines_before)?;
-            lines_before += last_line(&part) - 1;
+            let lines = last_line(&part) - 1;
+            self.parse(part, lines_before)?;
+            lines_before += lines;
         }
         Ok(self.documents)
     }
@@ -73,19 +79,39 @@ impl<'a> Reader<'a> {
         Error::new(self.name, line, problem)
     }
 
-    fn parse(&mut self, text: &str, lines_before: usize) -> Result<(), Error> {
+    /// Parses `text`, and starts again whenever a spot can be mended into what Go makes of it.
+    fn parse(&mut self, mut text: Cow<'_, str>, lines_before: usize) -> Result<(), Error> {
+        let (documents, nodes, alias_bytes) = (self.documents.len(), self.nodes, self.alias_bytes);
+        while let Some(error) = self.parse_once(&text, lines_before)? {
+            self.reread_bytes += text.len();
+            let Some(mended) =
+                mend(&text, &error).filter(|_| self.reread_bytes <= MAX_REREAD_BYTES)
+            else {
+                return Err(self.error(lines_before + error.marker().line(), (&error).into()));
+            };
+            text = mended.into();
+            self.documents.truncate(documents);
+            self.open.clear();
+            self.anchors.clear();
+            (self.nodes, self.alias_bytes) = (nodes, alias_bytes);
+        }
+        Ok(())
+    }
+
+    /// Gives the first syntax error, if there is one.
+    fn parse_once(&mut self, text: &str, lines_before: usize) -> Result<Option<ScanError>, Error> {
         let mut options = Options::default();
         options.emit_comments = false;
         options.block_scalar_eof_without_line_feed = true;
         options.flow_nesting_limit = MAX_DEPTH + 1;
         options.block_nesting_limit = MAX_DEPTH + 1;
         for event in Parser::new_from_str_with_options(text, options) {
-            let (event, span) = event.map_err(|error| {
-                self.error(lines_before + error.marker().line(), (&error).into())
-            })?;
-            self.accept(event, lines_before + span.start.line())?;
+            match event {
+                Ok((event, span)) => self.accept(event, lines_before + span.start.line())?,
+                Err(error) => return Ok(Some(error)),
+            }
         }
-        Ok(())
+        Ok(None)
     }
 
     fn accept(&mut self, event: Event<'_>, line: usize) -> Result<(), Error> {
@@ -170,40 +196,6 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
-}
-
-/// Splits JSON values that follow one another, as `jq` prints them. Each of them is YAML.
-fn split_json(text: &str) -> Option<Vec<Cow<'_, str>>> {
-    let mut parts = Vec::new();
-    let mut rest = text;
-    while rest.trim_start().starts_with(['{', '[']) {
-        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
-        if values.next()?.is_err() {
-            // The YAML parser finds the same fault, and says where.
-            parts.push(rest.into());
-            return Some(parts);
-        }
-        let (part, after) = rest.split_at_checked(values.byte_offset())?;
-        parts.push(escape_unprintable(part));
-        rest = after;
-    }
-    rest.trim().is_empty().then_some(parts)
-}
-
-/// JSON strings may hold a few characters that YAML only allows escaped.
-fn escape_unprintable(json: &str) -> Cow<'_, str> {
-    let unprintable = |c| matches!(c, '\x7f'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
-    if !json.contains(unprintable) {
-        return json.into();
-    }
-    let escape = |c| {
-        if unprintable(c) {
-            format!("\\u{:04x}", u32::from(c))
-        } else {
-            c.to_string()
-        }
-    };
-    json.chars().map(escape).collect()
 }
 
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Content, Problem> {

@@ -1,6 +1,6 @@
 //! To and from YAML and JSON.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::{Arguments, Outcome, Table, toml};
 use crate::chart::template::{Fault, List, ListType, Map, MapType, Value};
@@ -20,8 +20,10 @@ pub(super) const TABLE: Table = &[
     ("mustToToml", 1, 1, |a| {
         toml::write(&json(a)?).map(Value::from)
     }),
-    ("fromYaml", 1, 1, |a| Ok(as_dict(read_yaml(a)?))),
-    ("fromYamlArray", 1, 1, |a| Ok(as_list(read_yaml(a)?))),
+    ("fromYaml", 1, 1, |a| Ok(as_dict(read_yaml(a, json!({}))?))),
+    ("fromYamlArray", 1, 1, |a| {
+        Ok(as_list(read_yaml(a, json!([]))?))
+    }),
     ("fromJson", 1, 1, |a| Ok(as_dict(read_json(a)?))),
     ("fromJsonArray", 1, 1, |a| Ok(as_list(read_json(a)?))),
     ("mustFromJson", 1, 1, |a| {
@@ -110,13 +112,12 @@ fn source<'a>(arguments: &Arguments<'a>) -> Result<&'a [u8], Fault> {
     Ok(bytes)
 }
 
-fn read_yaml(arguments: &Arguments<'_>) -> Reading {
+fn read_yaml(arguments: &Arguments<'_>, empty: Json) -> Reading {
     let value = match yaml::read_as_helm("error converting YAML to JSON", source(arguments)?) {
         Ok(documents) => documents
             .into_iter()
             .next()
-            .map(|document| document.value)
-            .unwrap_or_default(),
+            .map_or(empty, |document| document.value),
         Err(error) if error.is_limit() => return Err(error.problem.to_string()),
         Err(error) => return Ok(Err(error.to_string())),
     };

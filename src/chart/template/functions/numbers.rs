@@ -88,7 +88,7 @@ pub(super) fn to_int(value: &Value) -> i64 {
 fn to_float(value: &Value) -> f64 {
     match value {
         Value::Float(number) => *number,
-        Value::Text(text) => text.parse().unwrap_or(0.0),
+        Value::Text(text) => text.replace('_', "").parse().unwrap_or(0.0),
         _ => to_int(value) as f64,
     }
 }
