@@ -8,6 +8,7 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::{Error, limits, pattern};
+use crate::yaml::{self, Document};
 
 /// Contents by path from the chart's root, with `/` between folders.
 pub(super) type Files = BTreeMap<String, Arc<[u8]>>;
@@ -40,6 +41,13 @@ impl Allowance {
         self.bytes =
             bytes.ok_or_else(|| exceeded(format!("{} MiB unpacked", limits::CHART_BYTES >> 20)))?;
         Ok(())
+    }
+
+    /// Reads one of the chart's YAML files, and counts what its aliases expand to.
+    pub fn read_yaml(&mut self, file: &str, bytes: &[u8]) -> Result<Vec<Document>, Error> {
+        let documents = yaml::read_as_helm(file, bytes).map_err(Error::yaml)?;
+        self.take(file, documents.iter().map(Document::size).sum())?;
+        Ok(documents)
     }
 
     /// Reads to the end, or to one byte more than is allowed.

@@ -19,6 +19,8 @@ pub(super) const CALL_DEPTH: usize = 1000;
 pub(super) const STACK_DEPTH: usize = 20 * CALL_DEPTH;
 /// Bytes in the output, and in any one text or list.
 pub(super) const OUTPUT_BYTES: usize = 32 << 20;
+/// Bytes of memory in the rendered objects, with their aliases expanded.
+pub(super) const OBJECT_BYTES: usize = 256 << 20;
 /// Commands and loop rounds in one rendering.
 pub(super) const STEPS: usize = 2_000_000;
 /// Bytes that one rendering's functions read and write.

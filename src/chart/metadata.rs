@@ -6,9 +6,9 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
+use super::files::Allowance;
 use super::template::{Map, MapType, Value};
 use super::{Error, version};
-use crate::yaml;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -86,11 +86,16 @@ impl From<&Text> for Value {
 
 impl Metadata {
     /// Reads `Chart.yaml`. Older charts list their dependencies in `requirements.yaml`.
-    pub fn read(origin: &str, chart: &[u8], requirements: Option<&[u8]>) -> Result<Self, Error> {
+    pub fn read(
+        origin: &str,
+        chart: &[u8],
+        requirements: Option<&[u8]>,
+        allowance: &mut Allowance,
+    ) -> Result<Self, Error> {
         let file = format!("{origin}Chart.yaml");
-        let mut metadata: Self = deserialize(&file, chart)?;
+        let mut metadata: Self = deserialize(&file, chart, allowance)?;
         if let Some(bytes) = requirements {
-            let older: Self = deserialize(&format!("{origin}requirements.yaml"), bytes)?;
+            let older: Self = deserialize(&format!("{origin}requirements.yaml"), bytes, allowance)?;
             metadata.dependencies = older.dependencies.or(metadata.dependencies);
         }
         if metadata.api_version.is_empty() {
@@ -228,8 +233,12 @@ impl Dependency {
     }
 }
 
-fn deserialize<T: DeserializeOwned + Default>(file: &str, bytes: &[u8]) -> Result<T, Error> {
-    let documents = yaml::read_as_helm(file, bytes).map_err(Error::yaml)?;
+fn deserialize<T: DeserializeOwned + Default>(
+    file: &str,
+    bytes: &[u8],
+    allowance: &mut Allowance,
+) -> Result<T, Error> {
+    let documents = allowance.read_yaml(file, bytes)?;
     let Some(document) = documents.first() else {
         return Ok(T::default());
     };

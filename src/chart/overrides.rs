@@ -54,7 +54,8 @@ impl Overrides {
 
     /// Lays a values file over what is there.
     pub(crate) fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        values::merge_tables(&mut self.0, values::read(name, bytes)?);
+        let documents = yaml::read_as_helm(name, bytes).map_err(Error::yaml)?;
+        values::merge_tables(&mut self.0, values::from_documents(name, documents)?);
         Ok(())
     }
 

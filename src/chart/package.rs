@@ -42,6 +42,7 @@ impl Package {
             origin,
             &chart,
             files.get("requirements.yaml").map(|bytes| &**bytes),
+            allowance,
         )?;
         let mut package = Self {
             origin: origin.to_owned(),
@@ -57,7 +58,11 @@ impl Package {
             match path.split_once('/').unwrap_or(("", &path)) {
                 ("", "Chart.lock") => {}
                 ("", "requirements.yaml" | "requirements.lock") if !package.metadata.is_v1() => {}
-                ("", "values.yaml") => package.values = values::read(&located(&path), &bytes)?,
+                ("", "values.yaml") => {
+                    let file = located(&path);
+                    package.values =
+                        values::from_documents(&file, allowance.read_yaml(&file, &bytes)?)?;
+                }
                 ("", "values.schema.json") => {
                     package.schema = Some(Schema::read(located(&path), &bytes)?);
                 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Error, pattern};
+use super::{Error, limits, pattern};
 use crate::yaml;
 
 /// The kinds that Helm installs first, in its order. The rest follow by name.
@@ -48,8 +48,10 @@ impl Rendered {
     /// out, and a `List` gives its items.
     pub fn objects(&self) -> Result<Vec<Value>, Error> {
         let mut objects = Vec::new();
+        let mut size = 0;
         for (source, bytes) in &self.crds {
             for document in yaml::read_as_helm(source, bytes).map_err(Error::yaml)? {
+                add_size(&mut size, source, &document)?;
                 flatten(&document.value, &mut objects).map_err(|problem| Error::Source {
                     file: source.clone(),
                     line: document.line_of(""),
@@ -132,9 +134,10 @@ impl Rendered {
 
     /// Takes the output of each template, by the template's name.
     pub(super) fn with_outputs(mut self, outputs: BTreeMap<&str, String>) -> Result<Self, Error> {
+        let mut size = 0;
         for (source, output) in outputs {
             for (line, text) in split(&output) {
-                let manifest = Manifest::parse(source, line, text)?;
+                let manifest = Manifest::parse(source, line, text, &mut size)?;
                 // Helm drops an object with a hook that it does not know.
                 if manifest
                     .hooks
@@ -175,11 +178,12 @@ impl fmt::Debug for Rendered {
 }
 
 impl Manifest {
-    fn parse(source: &str, line: usize, text: &str) -> Result<Self, Error> {
+    fn parse(source: &str, line: usize, text: &str, size: &mut usize) -> Result<Self, Error> {
         let documents = yaml::read_as_helm(source, text.as_bytes());
         let documents = documents
             .map_err(|error| output_error(source, line + error.line - 1, &error.problem))?;
         for document in &documents {
+            add_size(size, source, document)?;
             if let Some((path, problem)) = misshapen(&document.value) {
                 return Err(output_error(
                     source,
@@ -223,6 +227,19 @@ impl Manifest {
             weight => runs_at("post-install").then_some((2, weight)),
         }
     }
+}
+
+/// The reader limits aliases within one input, but a loop can write any number of documents.
+fn add_size(total: &mut usize, source: &str, document: &yaml::Document) -> Result<(), Error> {
+    *total += document.size();
+    if *total > limits::OBJECT_BYTES {
+        let limit = limits::OBJECT_BYTES >> 20;
+        return Err(Error::chart(
+            source,
+            format!("the objects take more than the limit of {limit} MiB of memory"),
+        ));
+    }
+    Ok(())
 }
 
 fn output_error(file: &str, line: usize, problem: impl fmt::Display) -> Error {

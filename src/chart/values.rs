@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Error;
-use crate::yaml;
+use crate::yaml::Document;
 
 pub(super) type Table = serde_json::Map<String, Value>;
 
@@ -27,10 +27,10 @@ pub(super) fn merge_tables(base: &mut Table, overlay: Table) {
     }
 }
 
-/// Reads a values file. Later documents go over earlier ones.
-pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Table, Error> {
+/// The values in a file. Later documents go over earlier ones.
+pub(super) fn from_documents(name: &str, documents: Vec<Document>) -> Result<Table, Error> {
     let mut values = Table::new();
-    for document in yaml::read_as_helm(name, bytes).map_err(Error::yaml)? {
+    for document in documents {
         let line = document.line_of("");
         let Value::Object(table) = as_floats(document.value) else {
             let problem =

@@ -52,6 +52,11 @@ impl Document {
         self.root.find(path).line
     }
 
+    /// Roughly the bytes of memory that `value` takes, which aliases can make far more than its text.
+    pub(crate) fn size(&self) -> usize {
+        self.root.size
+    }
+
     /// The text of an unquoted value as it was typed: `1.30` where the value is 1.3.
     pub(crate) fn source_text(&self, path: &str) -> Option<&str> {
         self.root.find(path).node?.plain_text()

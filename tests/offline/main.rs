@@ -2,4 +2,8 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod chart_limits;
+mod chart_packages;
+mod chart_support;
+mod chart_templates;
 mod crds;

@@ -37,6 +37,11 @@ impl Budget {
         Ok(())
     }
 
+    /// Pays for an argument. A text costs a little, since even `eq` may read all of it.
+    pub fn pass(&self, value: &Value) -> Result<(), Fault> {
+        self.spend(ITEM_BYTES + value.as_string().map_or(0, <[u8]>::len) / 8)
+    }
+
     /// Pays for the result of a function, unless the function only passed it on.
     pub fn keep(&self, value: &Value) -> Result<(), Fault> {
         let Some(length) = value.len().filter(|_| value.is_fresh()) else {
@@ -90,7 +95,8 @@ fn measure(value: &Value, depth: usize, bytes: &mut usize) -> Result<(), Fault> 
             measure(item, depth + 1, bytes)
         })?,
         Value::Object(object) => *bytes += object.text.len(),
-        _ => *bytes += value.len().unwrap_or(0),
+        // Each line of a text is indented by its depth when it is written.
+        _ => *bytes += value.len().unwrap_or(0) * (1 + depth / 8),
     }
     fits(*bytes)
 }

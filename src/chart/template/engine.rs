@@ -342,6 +342,7 @@ impl Engine {
     fn arguments<'a>(
         &mut self,
         frame: &mut Frame<'a>,
+        line: usize,
         operands: &'a [Operand],
         piped: Option<Value>,
         dot: &Value,
@@ -349,7 +350,12 @@ impl Engine {
         let values = operands
             .iter()
             .map(|operand| self.operand(frame, operand, &[], None, dot));
-        values.chain(piped.map(Ok)).collect()
+        let values: Vec<Value> = values.chain(piped.map(Ok)).collect::<Result<_, _>>()?;
+        let paid = values
+            .iter()
+            .try_for_each(|value| self.context.budget.pass(value));
+        paid.map_err(frame.at(line))?;
+        Ok(values)
     }
 
     /// Evaluates an operand. The arguments go to its last field, or else to its function.
@@ -385,7 +391,7 @@ impl Engine {
                 "a value is given arguments; put a function first".into(),
             ));
         }
-        let mut last_arguments = self.arguments(frame, arguments, piped, dot)?;
+        let mut last_arguments = self.arguments(frame, *line, arguments, piped, dot)?;
         for (index, name) in fields.iter().enumerate() {
             let values = if index + 1 == fields.len() {
                 std::mem::take(&mut last_arguments)
@@ -432,11 +438,11 @@ impl Engine {
                 return Ok(piped.unwrap_or(last));
             }
             Function::Plain { body, .. } => {
-                let values = self.arguments(frame, operands, piped, dot)?;
+                let values = self.arguments(frame, line, operands, piped, dot)?;
                 body(&Arguments::new(&values, &self.context)).map_err(named)
             }
             Function::Include | Function::Tpl => {
-                let values = self.arguments(frame, operands, piped, dot)?;
+                let values = self.arguments(frame, line, operands, piped, dot)?;
                 let text = Arguments::new(&values, &self.context)
                     .text(0)
                     .map(str::to_owned);
@@ -467,6 +473,12 @@ impl Engine {
     fn tpl(&mut self, source: &str, dot: &Value) -> Result<String, Error> {
         let parsed = parse(source)?;
         let outer = (!parsed.definitions.is_empty()).then(|| self.templates.clone());
+        let cost = 4 * source.len() + ITEM_BYTES * outer.as_ref().map_or(0, HashMap::len);
+        self.context.budget.spend(cost).map_err(|fault| Error {
+            file: None,
+            line: 1,
+            fault,
+        })?;
         self.define(None, &parsed);
         let text = self.run(
             &Template {

@@ -123,6 +123,7 @@ fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Valu
         },
         "Glob" => {
             let glob = arguments.exactly(1)?.compiled(0, "glob", pattern::glob)?;
+            arguments.budget().steps(map.entries().len() / 8)?;
             // Helm takes a malformed pattern for `**`.
             let matches = |path: &str| glob.as_ref().is_none_or(|glob| glob.is_match(path));
             Value::Map(Map::new(

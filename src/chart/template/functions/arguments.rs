@@ -11,7 +11,9 @@ use crate::chart::template::value::{ChangedMaps, IntType};
 use crate::chart::template::{Fault, Map, MapType, Value, print};
 
 /// What compiling a pattern is reckoned at.
-const PATTERN_BYTES: usize = 64 << 10;
+const PATTERN_BYTES: usize = 128 << 10;
+/// How many compiled patterns are kept.
+const PATTERNS_KEPT: usize = 256;
 
 /// What functions share during one rendering.
 #[derive(Default)]
@@ -160,6 +162,9 @@ impl<'a> Arguments<'a> {
         let mut patterns = self.context.patterns.borrow_mut();
         if !patterns.contains_key(&key) {
             self.budget().spend(PATTERN_BYTES)?;
+            if patterns.len() >= PATTERNS_KEPT {
+                patterns.clear();
+            }
         }
         Ok(patterns
             .entry(key)

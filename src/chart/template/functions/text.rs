@@ -1,5 +1,7 @@
 //! Printing, cutting and joining of strings. As in Go, lengths and positions count bytes.
 
+use std::collections::BTreeSet;
+
 use super::{Arguments, MANY, Outcome, Table};
 use crate::chart::template::budget::fits;
 use crate::chart::template::{Fault, Map, MapType, Value, print};
@@ -170,10 +172,10 @@ fn indent(arguments: &Arguments<'_>, start: &str) -> Outcome {
 }
 
 fn trim_all(arguments: &Arguments<'_>) -> Outcome {
-    let unwanted = arguments.text(0)?;
+    let unwanted: BTreeSet<char> = arguments.text(0)?.chars().collect();
     Ok(arguments
         .text(1)?
-        .trim_matches(|c| unwanted.contains(c))
+        .trim_matches(|c| unwanted.contains(&c))
         .into())
 }
 

@@ -1,0 +1,430 @@
+//! Whole charts against the real Helm: ours, `helm create`'s, subcharts, schemas and archives.
+
+use gardener_worker::chart::{Capabilities, Chart, Release, merge_values};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::chart_support::{compare, folder, helm, render, render_template, write};
+
+const SHOW: &str = "chart: {{ .Chart.Name }}\nvalues: {{ toJson .Values }}\nwho: {{ include \"who\" . }}\n\
+    dependencies: {{ toJson .Chart.Dependencies }}\ntemplate: {{ toJson .Template }}";
+
+#[test]
+fn the_output_of_helm_create_renders_as_in_helm() {
+    let scratch = TempDir::new().unwrap();
+    helm(scratch.path(), &["create", "web"]).unwrap();
+    helm(scratch.path(), &["package", "web"]).unwrap();
+    let everything = json!({
+        "ingress": {"enabled": true, "tls": [{"secretName": "tls", "hosts": ["example.com"]}]},
+        "httpRoute": {"enabled": true},
+        "autoscaling": {"enabled": true},
+        "livenessProbe": null,
+        "podAnnotations": {"on": "yes", "note": "word ".repeat(30)},
+        "resources": {"limits": {"cpu": 0.5, "memory": 1_000_000_000}},
+    });
+    for chart in ["web", "web-0.1.0.tgz"] {
+        for values in [&json!({}), &everything] {
+            assert!(
+                compare(&scratch.path().join(chart), values)
+                    .unwrap()
+                    .contains("kind: Deployment")
+            );
+        }
+    }
+}
+
+fn family() -> TempDir {
+    let parent = "apiVersion: v2\nname: parent\nversion: 1.0.0\nappVersion: 1.10\ndependencies:
+- {name: child, version: ^1, alias: first, condition: 'first.enabled,global.all', import-values: [data]}
+- {name: child, version: 1.x, alias: second, tags: [extra, more], import-values: [{child: own, parent: taken.over}]}
+- {name: library, version: '*'}";
+    let child = "{apiVersion: v2, name: child, version: 1.2.0, dependencies: [{name: leaf, version: 1.0.0, condition: leaf.run}]}";
+    let chart = folder(&[
+        ("Chart.yaml", parent),
+        (
+            "values.yaml",
+            "global: {g: parent, map: {a: 1}}\nfirst: {own: {x: parent, gone: null}}\ntaken: {over: {z: kept}}\nunset: null\nmap: {a: 1, b: null}",
+        ),
+        ("templates/show.yaml", SHOW),
+        (
+            "templates/more.yaml",
+            "app: {{ .Chart.AppVersion }}\nsubcharts: {{ keys .Subcharts | sortAlpha }}\nlibrary: {{ include \"library\" . }}",
+        ),
+        ("templates/_who.tpl", "{{ define \"who\" }}parent{{ end }}"),
+        ("charts/child/Chart.yaml", child),
+        (
+            "charts/child/values.yaml",
+            "global: {g: child, c: 1, map: {b: 2}}\nown: {x: child, z: child, gone: 1}\nexports: {data: {exported: 1}}\nleaf: {run: true}",
+        ),
+        ("charts/child/templates/show.yaml", SHOW),
+        (
+            "charts/child/templates/_who.tpl",
+            "{{ define \"who\" }}child{{ end }}",
+        ),
+        (
+            "charts/child/charts/leaf/Chart.yaml",
+            "{name: leaf, version: 1.0.0}",
+        ),
+        ("charts/child/charts/leaf/templates/show.yaml", SHOW),
+        (
+            "charts/library/Chart.yaml",
+            "{apiVersion: v2, name: library, version: 1.0.0, type: library}",
+        ),
+        (
+            "charts/library/templates/_a.tpl",
+            "{{ define \"library\" }}{{ .Chart.Name }}{{ end }}",
+        ),
+        ("charts/library/templates/ignored.yaml", "{{ broken"),
+        ("charts/_skipped/anything", ""),
+    ]);
+    let unlisted = folder(&[("templates/show.yaml", SHOW), ("values.yaml", "packed: 1")]);
+    helm(
+        &chart.path().join("charts"),
+        &["package", unlisted.path().to_str().unwrap()],
+    )
+    .unwrap();
+    chart
+}
+
+#[test]
+fn subcharts_and_nulls_work_as_in_helm() {
+    let chart = family();
+    for (values, charts) in [
+        (json!({}), 6),
+        (json!({"first": {"enabled": false}}), 4),
+        (
+            json!({"first": {"enabled": "no"}, "global": {"all": false}}),
+            4,
+        ),
+        (
+            json!({"first": {"enabled": true}, "global": {"all": false}}),
+            6,
+        ),
+        (json!({"tags": {"extra": false}}), 4),
+        (
+            json!({"tags": {"extra": false, "more": true}, "second": {"leaf": {"run": false}}}),
+            5,
+        ),
+        (
+            json!({"map": {"a": null, "b": null, "c": null}, "unset": null, "new": null, "taken": null}),
+            6,
+        ),
+        (
+            json!({"first": {"own": {"x": null, "z": null, "other": null}}, "probe": {"packed": null}}),
+            6,
+        ),
+        (
+            json!({"global": {"g": null, "map": {"a": 5}, "c": {"d": 1}}, "second": {"global": {"g": 1}}}),
+            6,
+        ),
+        (
+            json!({"map": 1, "first": {"own": [1]}, "exported": 2}),
+            6,
+        ),
+    ] {
+        assert_eq!(
+            compare(chart.path(), &values)
+                .unwrap()
+                .matches("\nchart: ")
+                .count(),
+            charts,
+            "{values}"
+        );
+    }
+    assert!(
+        compare(chart.path(), &json!({"first": 1}))
+            .unwrap_err()
+            .contains("`first` must be a map")
+    );
+}
+
+#[test]
+fn broken_charts_fail_as_in_helm() {
+    for (path, content, expected) in [
+        (
+            "Chart.yaml",
+            "{apiVersion: v2, version: 1.0.0}",
+            "`name` is missing",
+        ),
+        (
+            "Chart.yaml",
+            "{name: a, version: one}",
+            "`version` is missing or malformed",
+        ),
+        (
+            "Chart.yaml",
+            "name: a\nversion: 1\nkeywords: a",
+            "Chart.yaml:3: keywords",
+        ),
+        (
+            "Chart.yaml",
+            "{name: a, version: 1, type: library}",
+            "a library chart renders nothing",
+        ),
+        (
+            "Chart.yaml",
+            "{name: a, version: 1, kubeVersion: <1.20}",
+            "asks for Kubernetes <1.20",
+        ),
+        (
+            "requirements.yaml",
+            "dependencies: [{name: b}]",
+            "run `helm dependency build`",
+        ),
+        (
+            "values.yaml",
+            "\n- a",
+            "values.yaml:2: values must be a map",
+        ),
+        (
+            "values.schema.json",
+            "{\n,",
+            "values.schema.json:2: invalid JSON",
+        ),
+        (
+            "values.schema.json",
+            r##"{"$ref": "#/nowhere"}"##,
+            "is not in this file",
+        ),
+        (
+            "values.schema.json",
+            r##"{"$ref": "#"}"##,
+            "leads to itself",
+        ),
+        ("charts/b/values.yaml", "", "charts/b/Chart.yaml: missing"),
+        (
+            "charts/b.tgz",
+            "text",
+            "not a chart's folder or .tgz archive",
+        ),
+        ("charts/README.md", "", "not a chart"),
+        (".helmignore", "a\n**/b", ".helmignore:2: "),
+        ("templates/NOTES.txt", "{{ fail \"noted\" }}", "noted"),
+    ] {
+        let message = compare(folder(&[(path, content)]).path(), &json!({})).expect_err(content);
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn files_are_ignored_and_decoded_as_in_helm() {
+    let chart = folder(&[
+        (
+            ".helmignore",
+            "# comment\n*.bak\r\nbuild/\n/top.txt\ndocs/*.md\n",
+        ),
+        ("values.yaml", "\u{feff}a: |\r\n  x\r\n---\r\nb: 1\r\n"),
+        (
+            "templates/a.yaml",
+            "\u{feff}values: {{ toJson .Values }}\r\nfiles:\r\n{{- range $path, $_ := .Files }}\r\n- {{ $path }}\r\n{{- end }}\r\n",
+        ),
+        ("templates/.swap", "{{"),
+        ("templates/a.bak", "{{"),
+        ("Chart.lock", ""),
+        ("build/a", ""),
+        ("top.txt", ""),
+        ("docs/a.md", ""),
+        ("other/build", ""),
+        ("other/top.txt", ""),
+    ]);
+    let text = compare(chart.path(), &json!({})).unwrap();
+    assert!(
+        text.ends_with("- .helmignore\r\n- other/build\r\n- other/top.txt\n"),
+        "{text:?}"
+    );
+}
+
+#[test]
+fn schemas_judge_as_in_helm() {
+    const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
+    let chart = folder(&[]);
+    // A schema for `v`, a value that fits, and one that does not.
+    let cases = json!([
+        [{"type": "integer"}, 2.0, 2.5],
+        [{"type": ["string", "boolean"]}, true, 1],
+        [{"enum": [1, "a"]}, 1, "hunter2"],
+        [{"const": {"a": [1]}}, {"a": [1]}, {"a": [2]}],
+        [{"minimum": 1, "exclusiveMaximum": 3}, 1, 3],
+        [{"multipleOf": 0.1}, 0.3, 0.35],
+        [{"minLength": 2, "maxLength": 2}, "éé", "hunter2"],
+        [{"pattern": "^\\d+$"}, "12", "hunter2"],
+        [{"required": ["a"]}, {"a": 1}, {"b": 1}],
+        [{"properties": {"a": true}, "patternProperties": {"^x": true}, "additionalProperties": false}, {"a": 1, "x1": 1}, {"b": 1}],
+        [{"propertyNames": {"maxLength": 1}, "minProperties": 1}, {"a": 1}, {"ab": 1}],
+        [{"dependentRequired": {"a": ["b"]}}, {"b": 1}, {"a": 1}],
+        [{"prefixItems": [{"type": "string"}], "items": {"type": "number"}}, ["a", 1], ["a", "b"]],
+        [{"uniqueItems": true, "maxItems": 2}, [1, "1"], [1, 1]],
+        [{"contains": {"const": 1}, "maxContains": 1}, [1, 2], [1, 1]],
+        [{"anyOf": [{"type": "string"}, {"minimum": 2}]}, 2, 1],
+        [{"oneOf": [{"type": "number"}, {"minimum": 2}]}, 1, 2],
+        [{"not": {"type": "string"}}, 1, "a"],
+        [{"if": {"minimum": 5}, "then": {"const": 7}, "else": {"const": 1}}, 7, 2],
+        [{"allOf": [{"properties": {"a": true}}], "unevaluatedProperties": false}, {"a": 1}, {"a": 1, "b": 1}],
+        [{"$ref": "#/definitions/tree", "maxItems": 1}, [[[]]], [[1]]],
+        [{"format": "ipv4", "maxLength": 1}, "a", "ab"],
+        [{"format": "ipv4"}, "10.0.0.1", "hunter2", DRAFT_7],
+        [{"items": [{"const": 1}], "additionalItems": false}, [1], [1, 2], DRAFT_7],
+        [{"$ref": "#/definitions/tree", "maxItems": 0}, [[]], 1, DRAFT_7],
+    ]);
+    for case in cases.as_array().unwrap() {
+        let tree = json!({"type": "array", "items": {"$ref": "#/definitions/tree"}});
+        let mut schema = json!({"properties": {"v": case[0]}, "definitions": {"tree": tree}});
+        if let Some(draft) = case.get(3) {
+            schema["$schema"] = draft.clone();
+        }
+        write(chart.path(), "values.schema.json", schema.to_string());
+        compare(chart.path(), &json!({"v": case[1]})).unwrap();
+        let message = compare(chart.path(), &json!({"v": case[2]})).unwrap_err();
+        assert!(
+            message.starts_with("invalid values: `v") && !message.contains("hunter2"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_subcharts_schema_names_the_path_that_the_user_sets() {
+    let chart = folder(&[
+        ("charts/b/Chart.yaml", "{name: b, version: 1.0.0}"),
+        ("charts/b/values.schema.json", r#"{"required": ["size"]}"#),
+    ]);
+    assert!(
+        compare(chart.path(), &json!({}))
+            .unwrap_err()
+            .contains("`b.size` is required")
+    );
+}
+
+#[test]
+fn objects_come_in_the_order_of_an_install() {
+    let object = |kind: &str, name: &str, annotations: &str| {
+        format!(
+            "apiVersion: v1\nkind: {kind}\nmetadata: {{name: {name}, annotations: {{{annotations}}}}}\n---\n"
+        )
+    };
+    let first = [
+        object("Widget", "h", ""),
+        object("Job", "i", "helm.sh/hook: post-install"),
+        object(
+            "Job",
+            "b",
+            "helm.sh/hook: 'pre-upgrade, pre-install', helm.sh/hook-weight: '-1'",
+        ),
+        object("Secret", "c", "helm.sh/hook: pre-install"),
+        object("Pod", "tested", "helm.sh/hook: test"),
+        object("Pod", "unknown", "helm.sh/hook: crd-install"),
+        "# only a comment\n---\n---\n".to_owned(),
+        object("Service", "e", ""),
+    ];
+    let list = "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Gadget, metadata: {name: g}}]}";
+    let chart = folder(&[
+        ("crds/a.yaml", &object("CustomResourceDefinition", "a", "")),
+        ("templates/a.yaml", &first.concat()),
+        (
+            "templates/b.yaml",
+            &[
+                object("Service", "f", ""),
+                object("Namespace", "d", ""),
+                list.to_owned(),
+            ]
+            .concat(),
+        ),
+    ]);
+    compare(chart.path(), &json!({})).unwrap();
+    let objects = render(&Chart::load(chart.path()).unwrap(), &Value::Null)
+        .unwrap()
+        .objects()
+        .unwrap();
+    let names: String = objects
+        .iter()
+        .map(|object| object["metadata"]["name"].as_str().unwrap())
+        .collect();
+    assert_eq!(names, "abcdefghi");
+
+    let message = render_template("\n\nkind: Pod", &Value::Null)
+        .unwrap()
+        .objects()
+        .unwrap_err()
+        .to_string();
+    assert!(
+        message.contains("line 3 of its output: the object has no `apiVersion`"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_live_servers_capabilities_replace_the_defaults() {
+    let chart = folder(&[
+        (
+            "Chart.yaml",
+            "{name: a, version: 1.0.0, kubeVersion: '>=1.30'}",
+        ),
+        (
+            "templates/a.yaml",
+            "{{ with .Capabilities }}# {{ .KubeVersion.Version }} {{ .KubeVersion.Minor }} {{ .APIVersions }}{{ end }}",
+        ),
+    ]);
+    let chart = Chart::load(chart.path()).unwrap();
+    let render = |name, version| {
+        chart.render(
+            &Release::new(name, "b"),
+            &Value::Null,
+            &Capabilities::new(version, ["x/v1".into()]),
+        )
+    };
+    assert!(
+        render("a", "v1.33.4-gke.100")
+            .unwrap()
+            .to_string()
+            .ends_with("# v1.33.4-gke.100 33 [x/v1]\n")
+    );
+    assert!(
+        render("a", "1.29")
+            .unwrap_err()
+            .to_string()
+            .contains("asks for Kubernetes >=1.30")
+    );
+    assert!(
+        render("a", "latest")
+            .unwrap_err()
+            .to_string()
+            .contains("invalid Kubernetes version")
+    );
+    assert!(
+        render("A_", "1.33")
+            .unwrap_err()
+            .to_string()
+            .contains("invalid release name")
+    );
+}
+
+#[test]
+fn one_rendering_leaves_nothing_for_the_next() {
+    let template = "# {{ .Values.map.count }}{{ $_ := set .Values.map \"count\" 2 }}";
+    let chart = folder(&[
+        ("values.yaml", "map: {count: 1}"),
+        ("templates/a.yaml", template),
+    ]);
+    let chart = Chart::load(chart.path()).unwrap();
+    for _ in 0..2 {
+        let chart = chart.clone();
+        let rendered = std::thread::spawn(move || render(&chart, &Value::Null))
+            .join()
+            .unwrap();
+        assert!(rendered.unwrap().to_string().ends_with("# 1\n"));
+    }
+}
+
+#[test]
+fn later_values_merge_maps_and_replace_the_rest() {
+    let mut values = json!({"map": {"a": 1, "b": 1}, "list": [1, 2], "text": "a"});
+    merge_values(
+        &mut values,
+        json!({"map": {"b": null, "c": 2}, "list": [3], "text": {"d": 1}}),
+    );
+    merge_values(&mut values, Value::Null);
+    assert_eq!(
+        values,
+        json!({"map": {"a": 1, "b": null, "c": 2}, "list": [3], "text": {"d": 1}})
+    );
+}
