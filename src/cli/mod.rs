@@ -9,6 +9,8 @@ mod files;
 mod mcm;
 mod render;
 mod run;
+#[allow(dead_code)]
+mod style;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
