@@ -7,6 +7,10 @@
     reason = "helpers fail the test that calls them"
 )]
 
+#[path = "../cases/mod.rs"]
+mod cases;
+mod go_peer;
 mod harness;
 mod real_mcm;
+mod recorded;
 mod simulator;

@@ -117,10 +117,7 @@ fn subcharts_and_nulls_work_as_in_helm() {
             json!({"global": {"g": null, "map": {"a": 5}, "c": {"d": 1}}, "second": {"global": {"g": 1}}}),
             6,
         ),
-        (
-            json!({"map": 1, "first": {"own": [1]}, "exported": 2}),
-            6,
-        ),
+        (json!({"map": 1, "first": {"own": [1]}, "exported": 2}), 6),
     ] {
         assert_eq!(
             compare(chart.path(), &values)

@@ -2,8 +2,11 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+#[path = "../cases/mod.rs"]
+mod cases;
 mod chart_limits;
 mod chart_packages;
 mod chart_support;
 mod chart_templates;
 mod crds;
+mod recorded;

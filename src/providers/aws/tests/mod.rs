@@ -4,12 +4,15 @@ mod classes;
 mod hashes;
 mod recorded;
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use super::Aws;
 use crate::api::MachineClass;
 use crate::delegate::{DelegateFactory, Input};
 
+#[derive(Clone)]
 struct Example {
     worker: Value,
     cluster: Value,
@@ -17,13 +20,16 @@ struct Example {
 
 impl Example {
     fn new() -> Self {
-        let text = include_bytes!("../../../../manifests/examples/aws.yaml");
-        let documents = crate::yaml::read("aws.yaml", text).unwrap();
-        let find = |kind| documents.iter().find(|d| d.value["kind"] == kind).unwrap();
-        Self {
-            worker: find("Worker").value.clone(),
-            cluster: find("Cluster").value.clone(),
-        }
+        static EXAMPLE: LazyLock<Example> = LazyLock::new(|| {
+            let text = include_bytes!("../../../../manifests/examples/aws.yaml");
+            let documents = crate::yaml::read("aws.yaml", text).unwrap();
+            let find = |kind| documents.iter().find(|d| d.value["kind"] == kind).unwrap();
+            Example {
+                worker: find("Worker").value.clone(),
+                cluster: find("Cluster").value.clone(),
+            }
+        });
+        EXAMPLE.clone()
     }
 
     /// Replaces fields of the pool. Null removes one.

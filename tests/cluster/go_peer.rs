@@ -1,0 +1,140 @@
+//! Handing Workers from the real Go extension to us and back.
+//!
+//! ```sh
+//! GO_PROVIDER_AWS=/path/to/binary cargo test --test cluster go_peer -- --ignored
+//! ```
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use jiff::Timestamp;
+use sandbox::{Process, Sandbox, free_port};
+use serde_json::{Map, Value, json};
+
+use crate::cases::{Case, assert_same};
+use crate::harness::{Controller, Shoot, eventually, name, private_sandbox};
+
+const CONFIG: &str = "\
+apiVersion: aws.provider.extensions.config.gardener.cloud/v1alpha1
+kind: ControllerConfiguration
+clientConnection: {qps: 100, burst: 130}
+";
+
+/// The Go extension, with only its worker controller. By default it would listen on every address.
+struct GoPeer(Process);
+
+impl GoPeer {
+    fn start(binary: &OsStr, sandbox: &Sandbox) -> Self {
+        let (dir, kubeconfig) = (sandbox.dir(), sandbox.kubeconfig());
+        std::fs::write(dir.join("go-peer.yaml"), CONFIG).unwrap();
+        let mut command = Command::new(binary);
+        command
+            .current_dir(dir)
+            .env_clear()
+            .envs([("TZ", "UTC"), ("AWS_EC2_METADATA_DISABLED", "true")])
+            .envs([("KUBECONFIG", &kubeconfig), ("GARDEN_KUBECONFIG", &kubeconfig)])
+            .args([
+                "--config-file=go-peer.yaml",
+                "--disable-controllers=backupbucket,backupentry,bastion,controlplane,dnsrecord,infrastructure,healthcheck,heartbeat",
+                "--disable-webhooks=controlplane,controlplaneexposure,shoot,cloudprovider",
+                "--leader-election=false",
+                "--heartbeat-namespace=default",
+                "--worker-max-concurrent-reconciles=20",
+                "--metrics-bind-address=0",
+                "--health-bind-address=0",
+                "--webhook-config-server-host=127.0.0.1",
+                "--webhook-config-cert-dir=go-peer-certificates",
+            ])
+            .arg(format!("--webhook-config-server-port={}", free_port().unwrap()));
+        let mut peer = Self(Process::spawn(&mut command, &dir.join("go-peer.log")).unwrap());
+        eventually("the Go extension to start", || {
+            assert_eq!(peer.0.exited().unwrap(), None, "the Go extension has ended");
+            peer.0.log().contains("Starting workers")
+        });
+        peer
+    }
+}
+
+impl Drop for GoPeer {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("--- the Go extension's log\n{}", self.0.log());
+        }
+    }
+}
+
+/// Everything whose change would add, remove or replace a node.
+fn footprint(shoots: &[Shoot]) -> Value {
+    let mut all = Map::new();
+    for shoot in shoots {
+        for kind in ["MachineClass", "MachineDeployment", "MachineSet", "Machine"] {
+            for object in shoot.list(kind) {
+                let replicas = object["spec"]["replicas"].as_i64().unwrap_or(0);
+                // Older Go releases delete empty sets, which MCM then creates again.
+                if kind == "MachineSet" && replicas == 0 {
+                    continue;
+                }
+                let (metadata, template) = (&object["metadata"], &object["spec"]["template"]);
+                let entry = json!({
+                    "uid": metadata["uid"],
+                    "deleting": metadata["deletionTimestamp"],
+                    "replicas": replicas,
+                    "selector": object["spec"]["selector"],
+                    "labels": template["metadata"]["labels"],
+                    "annotations": template["metadata"]["annotations"],
+                    "class": template["spec"]["class"],
+                });
+                all.insert(format!("{kind}/{}", name(&object)), entry);
+            }
+        }
+    }
+    all.into()
+}
+
+fn reconcile_all(shoots: &[Shoot]) {
+    // Status times are whole seconds, so an earlier success in this one would pass for the new one.
+    let second = Timestamp::now().as_second();
+    eventually("the next second", || Timestamp::now().as_second() > second);
+    for shoot in shoots {
+        shoot.request("reconcile");
+    }
+    for shoot in shoots {
+        shoot.await_success();
+    }
+}
+
+#[test]
+#[ignore = "needs a gardener-extension-provider-aws binary, named by GO_PROVIDER_AWS"]
+fn a_take_over_and_the_way_back_replace_no_machine() {
+    let binary = std::env::var_os("GO_PROVIDER_AWS")
+        .expect("set GO_PROVIDER_AWS to the path of a gardener-extension-provider-aws binary");
+    let binary = std::fs::canonicalize(binary).expect("GO_PROVIDER_AWS names no file");
+    let sandbox = private_sandbox();
+    let load = |case: &Case| {
+        let shoot = Shoot::named(&sandbox, case.namespace());
+        // One of its labels overrides a tag of the instance, and no Node may have that label.
+        shoot.tune(|mcm| mcm.instant = case.name == "labels-annotations-taints");
+        shoot.load(&case.input);
+        shoot
+    };
+    let shoots: Vec<Shoot> = Case::accepted().iter().map(load).collect();
+
+    let go = GoPeer::start(binary.as_os_str(), &sandbox);
+    for shoot in &shoots {
+        shoot.await_success();
+    }
+    drop(go);
+    let settled = footprint(&shoots);
+    let machines: usize = shoots.iter().map(|shoot| shoot.list("Machine").len()).sum();
+    assert!(machines > 0);
+
+    let ours = Controller::start(&sandbox, &sandbox.kubeconfig(), &["--mcm", "external"]);
+    reconcile_all(&shoots);
+    drop(ours);
+    assert_same("after the take-over", &footprint(&shoots), &settled);
+
+    let _go = GoPeer::start(binary.as_os_str(), &sandbox);
+    reconcile_all(&shoots);
+    assert_same("after the way back", &footprint(&shoots), &settled);
+    println!("{} Workers kept their {machines} machines", shoots.len());
+}
