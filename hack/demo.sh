@@ -51,6 +51,13 @@ follow() {
   return 1
 }
 
+expect_none() {
+  if [[ -n $2 ]]; then
+    printf '%s:\n%s\n' "$1" "$2" >&2
+    exit 1
+  fi
+}
+
 machines() {
   echo
   kubectl -n "$namespace" get machines \
@@ -63,16 +70,15 @@ follow
 machines
 
 heading "Change the machine image from 1.0.0 to 2.0.0"
+old=$(kubectl -n "$namespace" get machines -o name)
 sed '/^kind: Worker/,$ s/version: 1.0.0/version: 2.0.0/' "$example" | kubectl apply -f - >/dev/null
 follow
 machines
+expect_none "Not replaced" "$(kubectl -n "$namespace" get machines -o name | grep -Fx "$old")"
 
 heading "Delete the Worker"
 show kubectl -n "$namespace" delete worker local --wait=false
 follow
 left=$(kubectl -n "$namespace" get machinedeployments,machinesets,machines,machineclasses -o name)
-if [[ -n $left ]]; then
-  printf 'Left behind:\n%s\n' "$left" >&2
-  exit 1
-fi
+expect_none "Left behind" "$left"
 printf "\nThe Worker and its machines are gone. To try your own, run 'make sandbox'.\n"

@@ -27,10 +27,7 @@ use jiff::Timestamp;
 use sandbox::{Client, Knobs, Process, RealMcm, Request, Sandbox};
 use serde_json::{Value, json};
 
-pub const BINARY: &str = match option_env!("CARGO_BIN_EXE_gardener-worker") {
-    Some(path) => path,
-    None => "gardener-worker",
-};
+pub const BINARY: &str = env!("CARGO_BIN_EXE_gardener-worker");
 pub const OPERATION: &str = "gardener.cloud/operation";
 pub const TIMESTAMP: &str = "gardener.cloud/timestamp";
 
