@@ -50,9 +50,13 @@ pub(crate) enum Problem {
     )]
     ControlCharacter(u32),
     #[error(
-        "the line is indented with no-break spaces, as text copied from a web page is; use plain spaces"
+        "a no-break space stands for a space, as in text copied from a web page; use plain spaces"
     )]
     NoBreakSpace,
+    #[error("the text is in a Markdown code block; remove the lines with ```")]
+    CodeFence,
+    #[error("`//` does not start a comment in YAML or JSON; remove it, or use `#`")]
+    SlashComment,
     #[error("invalid YAML: {what}; {cure}")]
     Syntax { what: String, cure: &'static str },
     #[error("an alias stands inside the value that it names; move it out")]
@@ -71,6 +75,23 @@ pub(crate) enum Problem {
     NotFinite,
     #[error("the value does not fit its tag `!!{0}`; remove the tag")]
     Tag(String),
+}
+
+impl Problem {
+    /// A sign that a line was pasted from somewhere, which says more than the parser's complaint.
+    pub(super) fn of_pasted(line: &str) -> Option<Self> {
+        match line.trim_start_matches([' ', '\t']) {
+            line if line.starts_with("```") => Some(Self::CodeFence),
+            line if line.starts_with("//") => Some(Self::SlashComment),
+            line if line.starts_with('\u{a0}')
+                || line.contains(":\u{a0}")
+                || line.starts_with("-\u{a0}") =>
+            {
+                Some(Self::NoBreakSpace)
+            }
+            _ => None,
+        }
+    }
 }
 
 impl From<&ScanError> for Problem {

@@ -87,7 +87,8 @@ impl<'a> Reader<'a> {
             let Some(mended) =
                 mend(&text, &error).filter(|_| self.reread_bytes <= MAX_REREAD_BYTES)
             else {
-                return Err(self.error(lines_before + error.marker().line(), (&error).into()));
+                let (line, problem) = diagnose(&text, &error);
+                return Err(self.error(lines_before + line, problem));
             };
             text = mended.into();
             self.documents.truncate(documents);
@@ -198,6 +199,18 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The line and cause of a syntax error. The parser often notices a fault a line or two late.
+fn diagnose(text: &str, error: &ScanError) -> (usize, Problem) {
+    let line = error.marker().line();
+    let mut nearby = (1..)
+        .zip(text.lines())
+        .take(line)
+        .skip(line.saturating_sub(3));
+    nearby
+        .find_map(|(line, text)| Some((line, Problem::of_pasted(text)?)))
+        .unwrap_or_else(|| (line, error.into()))
+}
+
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Content, Problem> {
     let plain = style == ScalarStyle::Plain;
     let meaning = match (tag.and_then(Tag::core_suffix), scalar::resolve(text)) {
@@ -235,6 +248,10 @@ fn insert(
     match key.plain_text() {
         Some("<<") => return merge(entries, &node),
         Some(text) if text.starts_with('\u{a0}') => return Err(Problem::NoBreakSpace),
+        // In JSON, a comment runs into the quoted key after it.
+        Some(text) if text.starts_with("//") && text.ends_with('"') => {
+            return Err(Problem::SlashComment);
+        }
         _ => {}
     }
     let name = key_text(key)?;

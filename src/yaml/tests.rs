@@ -123,6 +123,18 @@ fn refusals_give_line_and_cure_but_no_value() {
         (b"a: 1\nb: hunter2\xe9", 2, "save the file as UTF-8"),
         (b"a: 1\n\0b: hunter2", 2, "U+0000"),
         (b"a:\n\xc2\xa0\xc2\xa0b: hunter2", 2, "plain spaces"),
+        (b"a:\xc2\xa0hunter2\nb: 1", 1, "plain spaces"),
+        (b"```yaml\na: hunter2\n```", 1, "Markdown"),
+        (
+            b"{\n  // note\n  \"a\": \"hunter2\"\n}",
+            2,
+            "does not start a comment",
+        ),
+        (
+            b"// note\n{\n  \"a\": \"hunter2\"\n}",
+            1,
+            "does not start a comment",
+        ),
         (b"{}\n{\"a\": [\"hunter2\"}", 2, "brackets"),
     ] {
         let message = refusal(text);

@@ -1,196 +1,21 @@
-//! Go's `fmt`. Values must have passed `Budget::walk`.
-//!
-//! A verb that does not suit its value prints `%!d(float64=1)` as in Go, and is no error.
+//! One verb of a pattern, such as `%-8.2f`, applied to a value.
 
 use std::fmt::Write as _;
-use std::iter::Peekable;
-use std::str::Chars;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::budget::fits;
-use super::{Fault, Value};
-use crate::chart::pattern;
+use super::{NOT_TEXT, escape, plain, quoted, typed};
+use crate::chart::template::budget::fits;
+use crate::chart::template::{Fault, Value};
 use crate::yaml;
 
-pub(super) const NOT_TEXT: &str = "the text is not UTF-8; pass such data through `b64enc`";
-/// Go's limit on a width or precision.
-const MAX_WIDTH: usize = 1_000_000;
-
-/// Go's `%v`.
-pub(super) fn plain(value: &Value) -> Result<String, Fault> {
-    let mut out = String::new();
-    Verb::new('v').write(&mut out, value, false)?;
-    Ok(out)
-}
-
-/// Go's `Sprintf`.
-pub(super) fn format(pattern: &str, values: &[Value]) -> Result<String, Fault> {
-    let mut out = String::new();
-    let mut cursor = Cursor {
-        chars: pattern.chars().peekable(),
-        values,
-        next: 0,
-        reordered: false,
-    };
-    while let Some(c) = cursor.chars.next() {
-        if c != '%' {
-            out.push(c);
-            continue;
-        }
-        let (verb, index_is_valid) = cursor.verb(&mut out);
-        match verb {
-            None => out.push_str("%!(NOVERB)"),
-            Some(Verb { letter: '%', .. }) => out.push('%'),
-            Some(verb) if !index_is_valid => _ = write!(out, "%!{}(BADINDEX)", verb.letter),
-            Some(verb) => match cursor.take() {
-                Some(value) => verb.write(&mut out, value, false)?,
-                None => _ = write!(out, "%!{}(MISSING)", verb.letter),
-            },
-        }
-    }
-    if let Some(extra @ [_, ..]) = values.get(cursor.next..).filter(|_| !cursor.reordered) {
-        let extra: Vec<String> = extra.iter().map(typed).collect::<Result<_, _>>()?;
-        _ = write!(out, "%!(EXTRA {})", extra.join(", "));
-    }
-    Ok(out)
-}
-
-fn typed(value: &Value) -> Result<String, Fault> {
-    if value.is_nil() {
-        plain(value)
-    } else {
-        Ok(format!("{}={}", value.type_name(), plain(value)?))
-    }
-}
-
-/// Go's `%q`.
-pub(super) fn quoted(bytes: &[u8], ascii_only: bool) -> String {
-    let mut out = String::from('"');
-    for chunk in bytes.utf8_chunks() {
-        chunk
-            .valid()
-            .chars()
-            .for_each(|c| escape(&mut out, c, '"', ascii_only));
-        for byte in chunk.invalid() {
-            _ = write!(out, "\\x{byte:02x}");
-        }
-    }
-    out + "\""
-}
-
-/// Go's `unicode.IsPrint`.
-pub(super) fn is_printable(c: char) -> bool {
-    static PRINTABLE: LazyLock<Regex> = LazyLock::new(|| pattern::constant(r"[\pL\pM\pN\pP\pS]"));
-    if c.is_ascii() {
-        !c.is_control()
-    } else {
-        PRINTABLE.is_match(c.encode_utf8(&mut [0; 4]))
-    }
-}
-
-fn escape(out: &mut String, c: char, quote: char, ascii_only: bool) {
-    let code = u32::from(c);
-    match c {
-        _ if c == quote || c == '\\' => out.extend(['\\', c]),
-        _ if is_printable(c) && (c.is_ascii() || !ascii_only) => out.push(c),
-        '\x07' => out.push_str("\\a"),
-        '\x08' => out.push_str("\\b"),
-        '\x0b' => out.push_str("\\v"),
-        '\x0c' => out.push_str("\\f"),
-        '\n' | '\r' | '\t' => out.extend(c.escape_default()),
-        ..='\x7f' => _ = write!(out, "\\x{code:02x}"),
-        '\u{80}'..='\u{ffff}' => _ = write!(out, "\\u{code:04x}"),
-        _ => _ = write!(out, "\\U{code:08x}"),
-    }
-}
-
-/// A place in a pattern and in its arguments.
-struct Cursor<'a> {
-    chars: Peekable<Chars<'a>>,
-    values: &'a [Value],
-    next: usize,
-    reordered: bool,
-}
-
-impl<'a> Cursor<'a> {
-    fn take(&mut self) -> Option<&'a Value> {
-        self.values.get(self.next).inspect(|_| self.next += 1)
-    }
-
-    fn digits(&mut self) -> Option<usize> {
-        let digits: String =
-            std::iter::from_fn(|| self.chars.next_if(char::is_ascii_digit)).collect();
-        digits.parse().ok().filter(|number| *number <= MAX_WIDTH)
-    }
-
-    /// Reads an index such as `[2]`, and says whether all is well.
-    fn index(&mut self) -> bool {
-        if self.chars.next_if_eq(&'[').is_none() {
-            return true;
-        }
-        self.reordered = true;
-        let index = self
-            .digits()
-            .filter(|index| (1..=self.values.len()).contains(index));
-        let closed = self.chars.next_if_eq(&']').is_some();
-        index
-            .filter(|_| closed)
-            .map(|index| self.next = index - 1)
-            .is_some()
-    }
-
-    /// Reads a width or precision: digits, or `*` for the next argument.
-    fn size(&mut self, out: &mut String, complaint: &str) -> Option<isize> {
-        if self.chars.next_if_eq(&'*').is_none() {
-            return self.digits()?.try_into().ok();
-        }
-        let size = if let Some(Value::Int(size, _)) = self.take() {
-            isize::try_from(*size).ok()
-        } else {
-            None
-        };
-        size.filter(|size| size.unsigned_abs() <= MAX_WIDTH)
-            .or_else(|| {
-                out.push_str(complaint);
-                None
-            })
-    }
-
-    /// Reads what follows `%`, and says whether its indexes are in range.
-    fn verb(&mut self, out: &mut String) -> (Option<Verb>, bool) {
-        let mut flags: String =
-            std::iter::from_fn(|| self.chars.next_if(|c| "+-# 0".contains(*c))).collect();
-        let mut valid = self.index();
-        let width = self.size(out, "%!(BADWIDTH)").unwrap_or(0);
-        flags.extend((width < 0).then_some('-'));
-        let precision = self.chars.next_if_eq(&'.').and_then(|_| {
-            valid &= self.index();
-            self.size(out, "%!(BADPREC)").unwrap_or(0).try_into().ok()
-        });
-        valid &= self.index();
-        (
-            self.chars.next().map(|letter| Verb {
-                letter,
-                flags,
-                width: width.unsigned_abs(),
-                precision,
-            }),
-            valid,
-        )
-    }
-}
-
-struct Verb {
-    letter: char,
-    flags: String,
-    width: usize,
-    precision: Option<usize>,
+pub(super) struct Verb {
+    pub letter: char,
+    pub flags: String,
+    pub width: usize,
+    pub precision: Option<usize>,
 }
 
 impl Verb {
-    fn new(letter: char) -> Self {
+    pub fn new(letter: char) -> Self {
         Self {
             letter,
             flags: String::new(),
@@ -203,7 +28,7 @@ impl Verb {
         self.flags.contains(flag)
     }
 
-    fn write(&self, out: &mut String, value: &Value, nested: bool) -> Result<(), Fault> {
+    pub fn write(&self, out: &mut String, value: &Value, nested: bool) -> Result<(), Fault> {
         fits(out.len())?;
         match (value, self.letter) {
             (_, 'v') if self.has('#') => return self.go_syntax(out, value),

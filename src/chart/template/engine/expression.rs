@@ -1,0 +1,174 @@
+//! Evaluates what stands inside an action: pipelines, operands and calls.
+
+use std::sync::Arc;
+
+use super::{Engine, Frame};
+use crate::chart::template::functions::{Arguments, Function};
+use crate::chart::template::syntax::{Command, Operand, Pipeline, Term};
+use crate::chart::template::{Error, Value, methods};
+
+impl Engine {
+    pub(super) fn pipeline<'a>(
+        &mut self,
+        frame: &mut Frame<'a>,
+        pipeline: &'a Pipeline,
+        dot: &Value,
+    ) -> Result<Value, Error> {
+        let mut piped = None;
+        for command in &pipeline.commands {
+            let Command { head, arguments } = command;
+            self.context.budget.steps(1).map_err(frame.at(head.line))?;
+            let value = self.operand(frame, head, arguments, piped, dot)?;
+            if matches!(head.term, Term::Nil) {
+                return Err(frame.at(head.line)("`nil` can only be an argument".into()));
+            }
+            piped = Some(if value.is_nil() {
+                Value::Missing
+            } else {
+                value
+            });
+        }
+        let value = piped.unwrap_or_default();
+        for name in &pipeline.variables {
+            if pipeline.declares {
+                frame.variables.push((name, value.clone()));
+            } else {
+                let set = frame
+                    .variable(name)
+                    .map(|variable| *variable = value.clone());
+                set.map_err(frame.at(pipeline.line))?;
+            }
+        }
+        Ok(value)
+    }
+
+    fn arguments<'a>(
+        &mut self,
+        frame: &mut Frame<'a>,
+        line: usize,
+        operands: &'a [Operand],
+        piped: Option<Value>,
+        dot: &Value,
+    ) -> Result<Vec<Value>, Error> {
+        let values = operands
+            .iter()
+            .map(|operand| self.operand(frame, operand, &[], None, dot));
+        let values: Vec<Value> = values.chain(piped.map(Ok)).collect::<Result<_, _>>()?;
+        let paid = values
+            .iter()
+            .try_for_each(|value| self.context.budget.pass(value));
+        paid.map_err(frame.at(line))?;
+        Ok(values)
+    }
+
+    /// Evaluates an operand. The arguments go to its last field, or else to its function.
+    fn operand<'a>(
+        &mut self,
+        frame: &mut Frame<'a>,
+        operand: &'a Operand,
+        arguments: &'a [Operand],
+        piped: Option<Value>,
+        dot: &Value,
+    ) -> Result<Value, Error> {
+        let Operand { line, term, fields } = operand;
+        let mut value = match term {
+            Term::Function(name, function) if fields.is_empty() => {
+                return self.call(frame, (*line, name, *function), arguments, piped, dot);
+            }
+            Term::Function(name, function) => {
+                self.call(frame, (*line, name, *function), &[], None, dot)?
+            }
+            Term::Dot => dot.clone(),
+            Term::Variable(name) => frame.variable(name).cloned().map_err(frame.at(*line))?,
+            Term::Parentheses(pipeline) => {
+                self.nested(|engine| engine.pipeline(frame, pipeline, dot))?
+            }
+            Term::Nil => Value::Missing,
+            Term::Bool(value) => (*value).into(),
+            Term::Int(number) => (*number).into(),
+            Term::Float(number) => (*number).into(),
+            Term::Text(text) => Value::Text(Arc::clone(text)),
+        };
+        if fields.is_empty() && (!arguments.is_empty() || piped.is_some()) {
+            return Err(frame.at(*line)(
+                "a value is given arguments; put a function first".into(),
+            ));
+        }
+        let mut last_arguments = self.arguments(frame, *line, arguments, piped, dot)?;
+        for (index, name) in fields.iter().enumerate() {
+            let values = if index + 1 == fields.len() {
+                std::mem::take(&mut last_arguments)
+            } else {
+                Vec::new()
+            };
+            value = methods::field(&value, name, &Arguments::new(&values, &self.context)).map_err(
+                |fault| {
+                    let start = if let Term::Variable(name) = term {
+                        name
+                    } else {
+                        ""
+                    };
+                    frame.at(*line)(format!("{start}.{}: {fault}", fields.join(".")))
+                },
+            )?;
+        }
+        Ok(value)
+    }
+
+    fn call<'a>(
+        &mut self,
+        frame: &mut Frame<'a>,
+        (line, name, function): (usize, &str, Function),
+        operands: &'a [Operand],
+        piped: Option<Value>,
+        dot: &Value,
+    ) -> Result<Value, Error> {
+        let named = |fault| format!("{name}: {fault}");
+        let count = operands.len() + usize::from(piped.is_some());
+        function
+            .accepts(count)
+            .map_err(named)
+            .map_err(frame.at(line))?;
+        let result = match function {
+            Function::ShortCircuit { stops_at } => {
+                let mut last = Value::Missing;
+                for operand in operands {
+                    last = self.operand(frame, operand, &[], None, dot)?;
+                    if last.is_true() == stops_at {
+                        return Ok(last);
+                    }
+                }
+                return Ok(piped.unwrap_or(last));
+            }
+            Function::Plain { body, .. } => {
+                let values = self.arguments(frame, line, operands, piped, dot)?;
+                body(&Arguments::new(&values, &self.context)).map_err(named)
+            }
+            Function::Include | Function::Tpl => {
+                let values = self.arguments(frame, line, operands, piped, dot)?;
+                let text = Arguments::new(&values, &self.context)
+                    .text(0)
+                    .map(str::to_owned);
+                let text = text.map_err(named).map_err(frame.at(line))?;
+                let inner_dot = values.last().unwrap_or(dot);
+                let output = if matches!(function, Function::Include) {
+                    let template = self.find(&text).map_err(frame.at(line))?;
+                    self.run(&template, inner_dot)?
+                } else {
+                    self.may_call().map_err(frame.at(line))?;
+                    self.tpl(&text, inner_dot)
+                        .map_err(|error| frame.adopt(line, error))?
+                };
+                Ok(output.into())
+            }
+        };
+        let paid = result.and_then(|value| {
+            self.context
+                .budget
+                .keep(&value)
+                .map(|()| value)
+                .map_err(named)
+        });
+        paid.map_err(frame.at(line))
+    }
+}
