@@ -67,7 +67,7 @@ fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
 
 pub(super) fn read(
     path: &Path,
-    boundary: &Path,
+    link_root: Option<&Path>,
     allowance: &mut Allowance,
 ) -> Result<Files, Error> {
     if !path.is_dir() {
@@ -75,16 +75,32 @@ pub(super) fn read(
         return unpack(&path.display().to_string(), archive, allowance);
     }
     let root = path.canonicalize().map_err(unreadable(path))?;
-    let boundary = boundary.canonicalize().map_err(unreadable(boundary))?;
+    let mut boundaries = vec![outermost_chart(&root).to_owned()];
+    if let Some(folder) = link_root {
+        boundaries.push(folder.canonicalize().map_err(unreadable(folder))?);
+    }
     let mut walk = Walk {
-        root,
-        boundary,
+        boundaries,
         ignore: Vec::new(),
         allowance,
         files: Files::new(),
     };
     walk.run(path)?;
     Ok(walk.files)
+}
+
+/// The chart that `folder` is a subchart of, or else itself. Subcharts often link to their
+/// parent's values, and are rendered on their own.
+fn outermost_chart(mut folder: &Path) -> &Path {
+    while let Some(parent) = folder
+        .parent()
+        .filter(|charts| charts.ends_with("charts"))
+        .and_then(Path::parent)
+        && parent.join("Chart.yaml").is_file()
+    {
+        folder = parent;
+    }
+    folder
 }
 
 pub(super) fn collect(
@@ -208,8 +224,8 @@ impl Rule {
 }
 
 struct Walk<'a> {
-    root: PathBuf,
-    boundary: PathBuf,
+    /// The folders in which links may lead.
+    boundaries: Vec<PathBuf>,
     ignore: Vec<Rule>,
     allowance: &'a mut Allowance,
     files: Files,
@@ -286,7 +302,11 @@ impl Walk<'_> {
 
     fn resolve(&self, path: &Path) -> Result<PathBuf, Error> {
         let target = path.canonicalize().map_err(unreadable(path))?;
-        if target.starts_with(&self.root) || target.starts_with(&self.boundary) {
+        if self
+            .boundaries
+            .iter()
+            .any(|folder| target.starts_with(folder))
+        {
             return Ok(target);
         }
         let problem = "the link leaves the chart's folder; copy its target in, or pack the chart with `helm package`";

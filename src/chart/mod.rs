@@ -59,15 +59,16 @@ pub use values::merge_values;
 pub struct Chart(Arc<Package>);
 
 impl Chart {
-    /// Loads a chart's folder or `.tgz` archive. A symbolic link that leaves the folder is refused.
+    /// Loads a chart's folder or `.tgz` archive. A symbolic link that leaves the folder (for a
+    /// subchart, its parent's folder) is refused.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::load_within(path, path)
+        Self::load_within(path, None)
     }
 
-    /// As [`Self::load`], but symbolic links may lead anywhere in `boundary`.
-    pub(crate) fn load_within(path: &Path, boundary: &Path) -> Result<Self, Error> {
+    /// As [`Self::load`], but symbolic links may lead anywhere in `link_root` too.
+    pub(crate) fn load_within(path: &Path, link_root: Option<&Path>) -> Result<Self, Error> {
         let mut allowance = files::Allowance::default();
-        let files = files::read(path, boundary, &mut allowance)?;
+        let files = files::read(path, link_root, &mut allowance)?;
         Self::new(
             &format!("{}/", path.display()).replace("//", "/"),
             files,

@@ -60,12 +60,12 @@ impl Overrides {
     }
 
     /// Applies assignments such as `a.b[0]=1,c={x,y}`. `read` gives the content of a file.
-    pub(crate) fn set(
+    pub(crate) fn set<E: From<Error>>(
         &mut self,
         how: SetAs,
         assignments: &str,
-        read: impl Fn(&Path) -> Result<Vec<u8>, Error>,
-    ) -> Result<(), Error> {
+        read: impl Fn(&Path) -> Result<Vec<u8>, E>,
+    ) -> Result<(), E> {
         if how == SetAs::Json && assignments.trim_start().starts_with('{') {
             let json = serde_json::from_str(assignments)
                 .map_err(|error| Error::Values(format!("invalid JSON: {error}")))?;
@@ -76,7 +76,7 @@ impl Overrides {
             rest: assignments,
             literal: how == SetAs::Literal,
         };
-        let scalar = |text: String| -> Result<Value, Error> {
+        let scalar = |text: String| -> Result<Value, E> {
             Ok(match how {
                 SetAs::Typed => typed(text),
                 SetAs::File => file_content(&text, read(Path::new(&text))?)?,

@@ -3,6 +3,7 @@
 //! Each command is a module with its `Args` and a `run`. `files` reads manifests for the commands
 //! that take `-f`, and `connection` has the flags of those that talk to a seed.
 
+mod chart;
 mod connection;
 mod error;
 mod files;
@@ -34,6 +35,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Print the objects that a Worker gives, without a cluster
     Render(render::Args),
+    /// Render a Helm chart, as `helm template` does
+    Chart(Box<chart::Args>),
 }
 
 /// Runs the command that the program's arguments name, for the providers of `registry`.
@@ -46,6 +49,7 @@ pub fn run(registry: Registry) -> ExitCode {
     let result = match cli.command {
         Command::Run(args) => run::run(*args, registry),
         Command::Render(args) => render::run(&args, &registry, &mut out),
+        Command::Chart(args) => chart::run(&args, &mut out),
     };
     let flushed = out.flush();
     match result.and(flushed.map_err(Error::Output)) {

@@ -26,7 +26,7 @@ pub(crate) use encoding::decode;
 pub(crate) use error::Error;
 use node::Node;
 use reader::{Reader, RepeatedKeys};
-pub(crate) use scalar::{float_to_json, format_float, parse_integer};
+pub(crate) use scalar::{format_float, parse_integer};
 pub(crate) use writer::{to_pretty_string, to_string};
 
 /// The size of the largest input, in bytes.

@@ -191,7 +191,7 @@ fn any_value() -> impl Strategy<Value = Value> {
         1 => Just(Value::Null),
         1 => any::<bool>().prop_map(Value::from),
         1 => any::<i64>().prop_map(Value::from),
-        1 => any::<f64>().prop_map(|number| float_to_json(number).into()),
+        1 => any::<f64>().prop_map(|number| scalar::float_to_json(number).into()),
         6 => TEXT.prop_map(Value::from),
     ];
     leaf.prop_recursive(4, 24, 4, |inner| {

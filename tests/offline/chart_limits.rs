@@ -119,6 +119,22 @@ fn links_are_followed_only_inside_the_chart() {
         );
     }
 
+    let parent = folder(&[
+        ("values.yaml", "a: shared"),
+        ("charts/b/Chart.yaml", CHART_YAML),
+        ("charts/b/templates/a.yaml", "# {{ .Values.a }}"),
+    ]);
+    symlink(
+        "../../values.yaml",
+        parent.path().join("charts/b/values.yaml"),
+    )
+    .unwrap();
+    let rendered = render(
+        &Chart::load(&parent.path().join("charts/b")).unwrap(),
+        &Value::Null,
+    );
+    assert!(rendered.unwrap().to_string().ends_with("# shared\n"));
+
     // The layout of a mounted ConfigMap.
     let chart = folder(&[("..2026/templates/a.yaml", "# linked")]);
     symlink("..2026", chart.path().join("..data")).unwrap();

@@ -10,6 +10,22 @@ const SHOW: &str = "chart: {{ .Chart.Name }}\nvalues: {{ toJson .Values }}\nwho:
     dependencies: {{ toJson .Chart.Dependencies }}\ntemplate: {{ toJson .Template }}";
 
 #[test]
+fn our_charts_render_as_in_helm() {
+    let charts = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/charts")).unwrap();
+    let charts: Vec<_> = charts
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+        .collect();
+    assert!(charts.len() >= 2);
+    for chart in charts {
+        // A chart may insist on values, as the seed chart does on its sidecar's image.
+        let needed = json!({"sidecar": {"image": "example.com/driver:v1"}});
+        let text = compare(&chart, &json!({})).or_else(|_| compare(&chart, &needed));
+        assert!(text.unwrap().contains("\nkind: "), "{}", chart.display());
+    }
+}
+
+#[test]
 fn the_output_of_helm_create_renders_as_in_helm() {
     let scratch = TempDir::new().unwrap();
     helm(scratch.path(), &["create", "web"]).unwrap();

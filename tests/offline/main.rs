@@ -4,6 +4,7 @@
 
 #[path = "../cases/mod.rs"]
 mod cases;
+mod chart_command;
 mod chart_limits;
 mod chart_packages;
 mod chart_support;
