@@ -40,6 +40,7 @@ impl Actuator {
         let result = AssertUnwindSafe(Box::pin(self.try_pass(key, memory)))
             .catch_unwind()
             .await;
+        memory.panicked = result.is_err();
         let verdict = match result.unwrap_or(Err(Error::Panicked)) {
             Ok(verdict) => verdict,
             Err(error) => self.fail(&error, memory).await,

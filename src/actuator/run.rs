@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::Actuator;
 use super::record::Record;
-use crate::api::status::State;
+use crate::api::status::{Operation, State};
 use crate::api::{ErrorCode, duration};
 use crate::plan::{Fault, Progress, Snapshot, Until, Wait, listed, trigger};
 use crate::seed;
@@ -31,6 +31,8 @@ pub(crate) enum Verdict {
 pub(crate) struct Memory {
     /// Run although nobody has asked. It is cleared once the status shows the run.
     pub(crate) forced: bool,
+    /// The last pass ended in a panic.
+    pub(crate) panicked: bool,
     /// The resourceVersion that was last read or written.
     pub(super) version: Option<String>,
     pub(super) run: Option<Box<Run>>,
@@ -65,6 +67,15 @@ impl Memory {
         self.run
             .as_ref()
             .map(|run| trigger::request_signature(&run.record.metadata))
+    }
+
+    pub(crate) fn operation(&self) -> Option<Operation> {
+        Some(self.run.as_ref()?.record.operation)
+    }
+
+    /// When the operation in flight last made progress.
+    pub(crate) fn moved_at(&self) -> Option<Instant> {
+        Some(self.run.as_ref()?.moved_at)
     }
 
     pub(crate) fn until(&self) -> Option<&Until> {

@@ -22,6 +22,8 @@ pub(super) enum Error {
     Registry(#[from] RegistryError),
     #[error(transparent)]
     Seed(#[from] seed::Error),
+    #[error(transparent)]
+    Controller(#[from] crate::controller::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     #[error("cannot start: {0}")]

@@ -7,7 +7,9 @@ mod chart;
 mod connection;
 mod error;
 mod files;
+mod logging;
 mod mcm;
+mod process;
 mod render;
 mod run;
 #[allow(dead_code)]

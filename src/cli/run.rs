@@ -1,12 +1,12 @@
 //! `run`: the controller.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Error, block_on, connection, mcm};
+use super::logging::Logging;
+use super::{Error, block_on, connection, mcm, process};
 use crate::actuator::{self, Actuator};
 use crate::api::duration;
 use crate::controller;
@@ -20,7 +20,7 @@ const REQUEST_DEADLINE: Duration = Duration::from_secs(30);
 #[command(after_help = "Examples:
   gardener-worker run --kubeconfig seed.yaml --provider aws
   gardener-worker run --observe-only      # write nothing; log what would change")]
-#[expect(clippy::struct_excessive_bools, reason = "they are independent flags")]
+#[allow(clippy::struct_excessive_bools, reason = "they are independent flags")]
 pub(super) struct Args {
     #[command(flatten)]
     connection: connection::Args,
@@ -40,7 +40,7 @@ pub(super) struct Args {
     )]
     extension_classes: Vec<String>,
     /// How many Workers may be read and written at once; those that wait do not count
-    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    #[arg(long, alias = "worker-max-concurrent-reconciles", value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     max_concurrent_reconciles: u32,
     /// Reconcile every Worker at the start and on every change of its spec, also without a request
     #[arg(long, num_args = 0..=1, require_equals = true, default_value_t = false, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
@@ -57,15 +57,10 @@ pub(super) struct Args {
     /// The garden cluster, whose ShootState has the machines of a restore before Gardener v1.134
     #[arg(long, value_name = "FILE", env = "GARDEN_KUBECONFIG")]
     garden_kubeconfig: Option<PathBuf>,
-    /// Work only while holding a Lease
-    #[arg(long, num_args = 0..=1, default_value_t = true, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
-    leader_election: bool,
-    /// Where to serve /metrics
-    #[arg(long, value_name = "ADDRESS")]
-    metrics_bind_address: Option<String>,
-    /// Where to serve /healthz and /readyz
-    #[arg(long, value_name = "ADDRESS")]
-    health_bind_address: Option<String>,
+    #[command(flatten)]
+    process: process::Args,
+    #[command(flatten)]
+    logging: Logging,
     #[command(flatten)]
     mcm: mcm::Args,
 }
@@ -77,13 +72,10 @@ pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
-    let _ = tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false)
-        .try_init();
+    args.logging.init();
     let charts = args.mcm.charts(&registry)?;
     registry.restrict(&args.providers)?;
+    let providers = registry.types().collect::<Vec<_>>().join(",");
     block_on(async {
         let mut terminate = signal(SignalKind::terminate()).map_err(Error::Runtime)?;
         let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::Runtime)?;
@@ -111,7 +103,18 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
             observe_only: args.observe_only,
             garden,
         };
+        let writes = !args.observe_only;
+        let in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
+        let (metrics_address, health_address) = args.process.addresses(in_pod);
         let options = controller::Options {
+            lease: args.process.lease(seed.home()).filter(|_| writes),
+            lease_duration: args.process.leader_election_lease_duration,
+            heartbeat: args
+                .process
+                .heartbeat(seed.home(), args.namespace.is_none())
+                .filter(|_| writes),
+            metrics_address,
+            health_address,
             namespace: args.namespace,
             max_concurrent: args.max_concurrent_reconciles,
             ignore_operation_annotation: args.ignore_operation_annotation,
@@ -122,7 +125,11 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
                 _ = interrupt.recv() => {}
             }
         };
-        controller::run(Actuator::new(seed, actuator), options, shutdown).await;
-        Ok(())
+        tracing::info!(
+            version = env!("CARGO_PKG_VERSION"),
+            providers,
+            "starting the controller"
+        );
+        Ok(controller::run(Actuator::new(seed, actuator), options, shutdown).await?)
     })
 }

@@ -1,10 +1,12 @@
 //! Turns the watches into signals for the Workers that they concern.
 
 use std::collections::{BTreeMap, HashMap};
+use std::future::ready;
 use std::sync::Arc;
 
 use futures::stream::{self, BoxStream, StreamExt};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
+use tokio::task::{JoinError, JoinSet};
 
 use super::cache::Changed;
 use super::signals::{Sighting, Signals};
@@ -27,51 +29,30 @@ struct Dispatcher {
     context: Arc<Context>,
     /// Dropping a sender ends that Worker's task.
     workers: BTreeMap<Key, watch::Sender<Signals>>,
+    /// Dropping this cancels them all, wherever they are.
+    tasks: JoinSet<()>,
     clusters: HashMap<String, Option<i64>>,
 }
 
-pub(super) async fn run(context: Arc<Context>) {
-    let seed = &context.actuator.seed;
-    let namespace = context.options.namespace.as_deref();
+/// Starts tasks once `elected`. When `stop` closes, it returns as soon as their passes have ended.
+pub(super) async fn run(
+    context: Arc<Context>,
+    elected: oneshot::Receiver<()>,
+    stop: oneshot::Receiver<()>,
+) {
     let mut dispatcher = Dispatcher {
-        context: context.clone(),
+        context,
         workers: BTreeMap::new(),
+        tasks: JoinSet::new(),
         clusters: HashMap::new(),
     };
-    let clusters = seed.watch_metadata(&Kind::CLUSTER, None, namespace);
-    let mut watches: Vec<BoxStream<'static, Event>> = vec![
-        clusters
-            .map(|u| Event::Cluster(u.map(|c: &Stored| c.metadata.generation)))
-            .boxed(),
-        seed.watch(&Kind::MACHINE_DEPLOYMENT, namespace)
-            .map(|u| Event::Deployment(u.map(|d: &MachineDeployment| d.into())))
-            .boxed(),
-        seed.watch(&Kind::MACHINE_SET, namespace)
-            .map(|u| Event::Set(u.map(|s: &MachineSet| s.into())))
-            .boxed(),
-        seed.watch(&Kind::MACHINE, namespace)
-            .map(|u| Event::Machine(u.map(|m: &Machine| m.into())))
-            .boxed(),
-    ];
-    // The cache is filled before the first Worker is seen, so that no task looks at half of it.
-    for watch in &mut watches {
-        while let Some(event) = watch.next().await {
-            let listed = event.is_listed();
-            dispatcher.handle(event);
-            if listed {
-                break;
-            }
-        }
+    tokio::select! {
+        () = dispatcher.follow(elected) => {}
+        _ = stop => {}
     }
-    watches.push(
-        seed.watch(&Kind::WORKER, namespace)
-            .map(|update| Event::Worker(Box::new(update)))
-            .boxed(),
-    );
-    tracing::info!("watching Workers");
-    let mut events = stream::select_all(watches);
-    while let Some(event) = events.next().await {
-        dispatcher.handle(event);
+    dispatcher.workers.clear();
+    while let Some(result) = dispatcher.tasks.join_next().await {
+        dispatcher.ended(&result);
     }
 }
 
@@ -88,6 +69,70 @@ impl Event {
 }
 
 impl Dispatcher {
+    async fn follow(&mut self, elected: oneshot::Receiver<()>) {
+        let context = Arc::clone(&self.context);
+        let namespace = context.options.namespace.as_deref();
+        let seed = |kind: &Kind| {
+            let check = context.health.check(&format!("watch of {}", kind.plural));
+            context
+                .actuator
+                .seed
+                .reporting_watches(move |working| check.report(working))
+        };
+        let mut watches: Vec<BoxStream<'static, Event>> = vec![
+            seed(&Kind::CLUSTER)
+                .watch_metadata(&Kind::CLUSTER, None, namespace)
+                .map(|u| Event::Cluster(u.map(|c: &Stored| c.metadata.generation)))
+                .boxed(),
+            seed(&Kind::MACHINE_DEPLOYMENT)
+                .watch(&Kind::MACHINE_DEPLOYMENT, namespace)
+                .map(|u| Event::Deployment(u.map(|d: &MachineDeployment| d.into())))
+                .boxed(),
+            seed(&Kind::MACHINE_SET)
+                .watch(&Kind::MACHINE_SET, namespace)
+                .map(|u| Event::Set(u.map(|s: &MachineSet| s.into())))
+                .boxed(),
+            seed(&Kind::MACHINE)
+                .watch(&Kind::MACHINE, namespace)
+                .map(|u| Event::Machine(u.map(|m: &Machine| m.into())))
+                .boxed(),
+        ];
+        // The cache is filled before the first Worker is seen, so that no task looks at half of it.
+        for watch in &mut watches {
+            while let Some(event) = watch.next().await {
+                let listed = event.is_listed();
+                self.handle(event);
+                if listed {
+                    break;
+                }
+            }
+        }
+        let workers = stream::once(elected)
+            .filter(|result| ready(result.is_ok()))
+            .flat_map(|_| {
+                tracing::info!("watching Workers");
+                seed(&Kind::WORKER).watch(&Kind::WORKER, namespace)
+            });
+        let workers = workers
+            .map(|update| Event::Worker(Box::new(update)))
+            .boxed();
+        let mut events = stream::select(stream::select_all(watches), workers);
+        loop {
+            tokio::select! {
+                Some(event) = events.next() => self.handle(event),
+                Some(result) = self.tasks.join_next() => self.ended(&result),
+                else => return,
+            }
+        }
+    }
+
+    /// A pass contains its own panics. After any other, a Worker is no longer served.
+    fn ended(&self, result: &Result<(), JoinError>) {
+        if result.as_ref().is_err_and(JoinError::is_panic) {
+            self.context.health.died("task of a Worker");
+        }
+    }
+
     fn handle(&mut self, event: Event) {
         let cache = &self.context.cache;
         match event {
@@ -151,7 +196,8 @@ impl Dispatcher {
             forces,
             ..Signals::default()
         });
-        tokio::spawn(task::run(context.clone(), key.clone(), receiver));
+        self.tasks
+            .spawn(task::run(context.clone(), key.clone(), receiver));
         self.workers.insert(key, sender);
     }
 

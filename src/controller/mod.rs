@@ -8,19 +8,37 @@
 //!
 //! A Worker that waits holds no slot, so no shoot waits for another. Of Secrets nothing is cached,
 //! and of Clusters only the generation.
+//!
+//! Around that, `supervisor` runs what a production process needs: the leader `lease`, Gardener's
+//! `heartbeat`, and `probes` and `metrics` over `http`. A standby keeps its cache filled, and
+//! begins to watch Workers when it is elected.
 
 mod cache;
 mod dispatcher;
+mod heartbeat;
+mod http;
+mod lease;
+mod metrics;
+mod probes;
 mod retry;
 mod signals;
+mod supervisor;
 mod task;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
+pub(crate) use self::http::Address;
+pub(crate) use heartbeat::Heartbeat;
+pub(crate) use supervisor::run;
+
 use crate::actuator::Actuator;
+use crate::seed::Key;
 use cache::Cache;
+use metrics::Metrics;
+use probes::Health;
 
 pub(crate) struct Options {
     /// Serve only this namespace.
@@ -28,30 +46,32 @@ pub(crate) struct Options {
     pub(crate) max_concurrent: u32,
     /// Run for every Worker at the start, and for every change of a spec.
     pub(crate) ignore_operation_annotation: bool,
+    /// Work only while holding this Lease.
+    pub(crate) lease: Option<Key>,
+    pub(crate) lease_duration: Duration,
+    pub(crate) heartbeat: Option<Heartbeat>,
+    pub(crate) metrics_address: Address,
+    pub(crate) health_address: Address,
 }
 
-/// What the dispatcher and the tasks share.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("cannot listen on --{name}-bind-address: {source}; choose another, or 0 for none")]
+    Listen {
+        name: &'static str,
+        source: std::io::Error,
+    },
+    #[error("the watches have crashed, which is a bug; start the controller again")]
+    Crashed,
+}
+
+/// What the dispatcher and the tasks share, for one term as leader.
 struct Context {
-    actuator: Actuator,
-    options: Options,
-    cache: Cache,
+    actuator: Arc<Actuator>,
+    options: Arc<Options>,
+    health: Health,
+    metrics: Arc<Metrics>,
+    cache: Arc<Cache>,
     /// One permit for each pass that may be under way.
     slots: Semaphore,
-}
-
-/// Serves Workers until `shutdown`, then finishes the passes that are under way.
-pub(crate) async fn run(actuator: Actuator, options: Options, shutdown: impl Future<Output = ()>) {
-    let slots = options.max_concurrent;
-    let context = Arc::new(Context {
-        actuator,
-        options,
-        cache: Cache::default(),
-        slots: Semaphore::new(slots as usize),
-    });
-    tokio::select! {
-        () = dispatcher::run(context.clone()) => {}
-        () = shutdown => tracing::info!("stopping"),
-    }
-    // The tasks end with their signals, so once every slot is free nothing more is written.
-    let _all = context.slots.acquire_many(slots).await;
 }

@@ -2,6 +2,7 @@
 
 use crate::actuator::Memory;
 use crate::api::WorkerHead;
+use crate::api::status::{Operation, State};
 use crate::plan::trigger;
 
 /// The latest of everything. The counters only grow, so a busy task misses nothing.
@@ -24,6 +25,7 @@ pub(super) struct Sighting {
     version: Option<String>,
     request: u64,
     pub(super) due: bool,
+    pub(super) last: Option<(Operation, State)>,
 }
 
 impl Sighting {
@@ -35,6 +37,11 @@ impl Sighting {
             version: metadata.resource_version.clone(),
             request: trigger::request_signature(metadata),
             due: trigger::due(head, false).is_some(),
+            last: head
+                .status
+                .last_operation
+                .as_ref()
+                .map(|last| (last.operation, last.state)),
         }
     }
 

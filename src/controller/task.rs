@@ -1,8 +1,8 @@
 //! The life of one Worker in the controller: pass, wait, pass.
 
 use std::future::pending;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -11,13 +11,12 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tracing::Instrument;
 
 use super::Context;
+use super::metrics::Tracked;
 use super::retry::Retry;
 use super::signals::Signals;
 use crate::actuator::{Memory, Verdict};
 use crate::plan::Until;
 use crate::seed::Key;
-
-static PASSES: AtomicU64 = AtomicU64::new(1);
 
 struct Task {
     context: Arc<Context>,
@@ -26,18 +25,25 @@ struct Task {
     /// The signals that have been acted on.
     handled: Signals,
     memory: Memory,
+    tracked: Arc<Tracked>,
     errors: Retry,
     conflicts: Retry,
 }
 
 /// Ends when the dispatcher drops the Worker's signals.
 pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receiver<Signals>) {
+    let tracked =
+        context
+            .metrics
+            .workers
+            .track(key.clone(), Arc::clone(&context.cache), signals.clone());
     let mut task = Task {
         context,
         key,
         signals,
         handled: Signals::default(),
         memory: Memory::default(),
+        tracked,
         errors: Retry::after_errors(),
         conflicts: Retry::after_conflicts(),
     };
@@ -52,22 +58,23 @@ pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receive
 
 impl Task {
     async fn pass(&mut self) -> Option<Verdict> {
+        let metrics = &self.context.metrics;
+        metrics.queued(&self.tracked);
         let _slot = self.context.slots.acquire().await.ok()?;
         self.signals.has_changed().ok()?;
         // The pass reads afresh, and so covers whatever has been signalled until now.
         let signals = self.signals.borrow_and_update().clone();
         self.memory.forced |= signals.forces != self.handled.forces;
         self.handled = signals;
-        let id = PASSES.fetch_add(1, Ordering::Relaxed);
-        let span =
-            tracing::info_span!("pass", worker = %self.key, operation = tracing::field::Empty, id);
-        Some(
-            self.context
-                .actuator
-                .pass(&self.key, &mut self.memory)
-                .instrument(span)
-                .await,
-        )
+        let id = format!("{:016x}", RandomState::new().hash_one(&self.key));
+        // At the error level, so that no --log-level takes the Worker off a line.
+        let span = tracing::error_span!("pass", worker = %self.key, operation = tracing::field::Empty, reconcileID = %id);
+        metrics.started(&self.tracked);
+        let pass = self.context.actuator.pass(&self.key, &mut self.memory);
+        let verdict = pass.instrument(span).await;
+        metrics.finished(&self.tracked, verdict, &self.memory);
+        self.tracked.moved_at(self.memory.moved_at());
+        Some(verdict)
     }
 
     fn retry_at(&mut self, verdict: Verdict) -> Option<Instant> {
@@ -110,6 +117,7 @@ impl Task {
             if (moved || overdue) && self.memory.until().is_some() && Box::pin(self.check()).await {
                 return Some(());
             }
+            self.tracked.moved_at(self.memory.moved_at());
             tokio::select! {
                 changed = self.signals.changed() => changed.ok()?,
                 () = at(self.memory.deadline(stall_timeout)) => {}
@@ -126,7 +134,7 @@ impl Task {
             memory,
             ..
         } = self;
-        let span = tracing::info_span!("check", worker = %key);
+        let span = tracing::error_span!("check", worker = %key, operation = memory.operation().map(tracing::field::debug));
         context
             .actuator
             .check(memory, |look| context.cache.view(&key.namespace, look))

@@ -90,6 +90,8 @@ pub(crate) struct Change {
     pub(crate) pool: Option<String>,
     /// For the shoot's owner, once the write has landed.
     pub(crate) notices: Vec<Notice>,
+    /// The category of its cause, if the write starts a roll.
+    pub(crate) roll: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -136,6 +138,7 @@ impl Change {
             reason: reason.into(),
             pool: None,
             notices: Vec::new(),
+            roll: None,
         }
     }
 

@@ -26,6 +26,7 @@ mod readiness;
 mod reconcile;
 mod replicas;
 mod restore;
+pub(crate) mod roll_category;
 mod snapshot;
 pub(crate) mod state;
 mod transition;

@@ -101,6 +101,7 @@ impl<'a> Transition<'a> {
             && self.live.is_some_and(|d| d.spec.replicas > 0)
             && self.next.spec.replicas > 0;
         if replaces {
+            change.roll = Some(super::roll_category::of(&self.causes));
             let (reason, what) = match self.effect {
                 Effect::InPlace => ("InPlaceUpdateStarted", "updating its machines in place"),
                 _ => ("RollStarted", "replacing its machines"),

@@ -15,6 +15,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::error::{Error, with_causes};
+use super::{Fence, Tally};
 use crate::api::{self, Kind};
 
 const FIELD_MANAGER: &str = "gardener-worker";
@@ -36,7 +37,12 @@ pub(crate) struct Connection {
 pub(crate) struct Seed {
     pub(super) client: Client,
     address: Arc<str>,
-    deadline: Duration,
+    pub(super) deadline: Duration,
+    /// With one, writes are sent only while it is open.
+    fence: Option<Fence>,
+    /// Told whether a watch works, each time that shows.
+    pub(super) on_watch: Arc<dyn Fn(bool) + Send + Sync>,
+    pub(crate) tally: Tally,
 }
 
 type Built = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
@@ -64,7 +70,20 @@ impl Seed {
             client,
             address,
             deadline: connection.deadline,
+            fence: None,
+            on_watch: Arc::new(|_| {}),
+            tally: Tally::default(),
         })
+    }
+
+    /// The namespace of the pod, or of the kubeconfig's context.
+    pub(crate) fn home(&self) -> &str {
+        self.client.default_namespace()
+    }
+
+    /// Clones that were made before are not held back.
+    pub(crate) fn set_fence(&mut self, fence: Fence) {
+        self.fence = Some(fence);
     }
 
     /// `None` if there is no such object. A kind without namespaces ignores `namespace`.
@@ -211,10 +230,21 @@ impl Seed {
 
     /// Every request that changes something goes through here.
     async fn write<T: DeserializeOwned>(&self, action: String, request: Built) -> Result<T, Error> {
+        if self
+            .fence
+            .as_ref()
+            .is_some_and(|fence| fence.closes_at().is_none())
+        {
+            return Err(Error::Fenced { action });
+        }
         self.send(action, request).await
     }
 
     async fn send<T: DeserializeOwned>(&self, action: String, request: Built) -> Result<T, Error> {
+        let method = request
+            .as_ref()
+            .ok()
+            .map(|request| request.method().clone());
         // kube's own decoding logs the whole body when it fails, and that may be a Secret.
         let reply = async {
             self.client
@@ -222,7 +252,21 @@ impl Seed {
                 .await
         };
         let address = || self.address.to_string();
-        match tokio::time::timeout(self.deadline, reply).await {
+        let reply = tokio::time::timeout(self.deadline, reply).await;
+        if let Some(method) = method {
+            let code = match &reply {
+                // kube does not hand on the code of a success.
+                Ok(Ok(_)) => Some(if method == http::Method::POST {
+                    201
+                } else {
+                    200
+                }),
+                Ok(Err(kube::Error::Api(status))) => Some(status.code),
+                _ => None,
+            };
+            self.tally.request(code, &self.address, &method);
+        }
+        match reply {
             // Tracking the path costs time, so only a failure is decoded again to find it.
             Ok(Ok(body)) => serde_json::from_str(&body)
                 .or_else(|_| api::decode(&mut serde_json::Deserializer::from_str(&body)))

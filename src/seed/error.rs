@@ -28,6 +28,8 @@ pub(crate) enum Error {
     },
     #[error("cannot {action}: {source}; correct that field")]
     Undecodable { action: String, source: DecodeError },
+    #[error("cannot {action}: this controller is no longer the leader")]
+    Fenced { action: String },
     #[error("the seed does not serve {kind} in {api_version}; install its CRD")]
     UnknownKind { api_version: String, kind: String },
 }

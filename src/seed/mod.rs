@@ -8,12 +8,16 @@
 mod client;
 mod discovery;
 mod error;
+mod fence;
 mod observe;
+mod tally;
 mod watch;
 mod write;
 
 pub(crate) use client::{Connection, Seed};
 pub(crate) use discovery::Discovery;
 pub(crate) use error::Error;
+pub(crate) use fence::Fence;
 pub(crate) use observe::Stored;
+pub(crate) use tally::Tally;
 pub(crate) use watch::{Key, Update};

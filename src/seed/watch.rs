@@ -2,15 +2,18 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
 
+use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, future};
 use kube::core::{ApiResource, DynamicResourceScope};
-use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
+use tokio::time::{sleep, timeout};
 
 use super::Seed;
 use super::client::resource;
@@ -18,6 +21,7 @@ use crate::api::{Kind, Meta, ObjectMeta};
 
 /// A page is held in memory whole, and a Worker with inline user data is large.
 const PAGE: u32 = 100;
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// An object's namespace and name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -115,6 +119,13 @@ impl<T, const METADATA_ONLY: bool> Resource for Watched<T, METADATA_ONLY> {
 }
 
 impl Seed {
+    /// A clone whose watches tell `report` whether they work.
+    pub(crate) fn reporting_watches(&self, report: impl Fn(bool) + Send + Sync + 'static) -> Self {
+        let mut seed = self.clone();
+        seed.on_watch = Arc::new(report);
+        seed
+    }
+
     /// Follows a kind in one namespace or in all, for ever. It reconnects with back-off.
     pub(crate) fn watch<T>(
         &self,
@@ -181,32 +192,73 @@ impl Seed {
             namespace: metadata.namespace().into(),
             name: metadata.name().into(),
         };
+        let (deadline, report) = (self.deadline, Arc::clone(&self.on_watch));
+        let mut pauses = watcher::DefaultBackoff::default();
         let mut listed = HashSet::new();
-        watcher::watcher(api, config)
-            .default_backoff()
-            .filter_map(move |event| {
-                future::ready(match event {
-                    Ok(Event::Init) => {
-                        listed.clear();
-                        None
-                    }
-                    Ok(Event::InitApply(item)) => {
-                        listed.insert(key(&item.metadata));
-                        Some(Update::Put(key(&item.metadata), item.object))
-                    }
-                    Ok(Event::InitDone) => Some(Update::Listed(std::mem::take(&mut listed))),
-                    Ok(Event::Apply(item)) => Some(Update::Put(key(&item.metadata), item.object)),
-                    Ok(Event::Delete(item)) => Some(Update::Gone(key(&item.metadata))),
-                    Err(error) => {
-                        tracing::warn!(
-                            error = super::error::with_causes(&error),
-                            "the watch of {plural} will start anew"
-                        );
-                        None
-                    }
-                })
-            })
+        // After an error kube would resume in silence. A new list shows that the watch works again.
+        stream::repeat_with(move || {
+            until_error(
+                watcher::watcher(api.clone(), config.clone()).boxed(),
+                deadline,
+            )
+        })
+        .flatten()
+        .filter_map(move |event| {
+            let mut pause = None;
+            let update = match event {
+                Ok(Event::Init) => {
+                    listed.clear();
+                    None
+                }
+                Ok(Event::InitApply(item)) => {
+                    listed.insert(key(&item.metadata));
+                    Some(Update::Put(key(&item.metadata), item.object))
+                }
+                Ok(Event::InitDone) => {
+                    report(true);
+                    Some(Update::Listed(std::mem::take(&mut listed)))
+                }
+                Ok(Event::Apply(item)) => Some(Update::Put(key(&item.metadata), item.object)),
+                Ok(Event::Delete(item)) => Some(Update::Gone(key(&item.metadata))),
+                Err(error) => {
+                    report(false);
+                    tracing::warn!(error, "the watch of {plural} will start anew");
+                    pause = Some(pauses.next().unwrap_or(LONGEST_PAUSE).min(LONGEST_PAUSE));
+                    None
+                }
+            };
+            async move {
+                if let Some(pause) = pause {
+                    sleep(pause).await;
+                }
+                update
+            }
+        })
     }
+}
+
+/// The events up to the first error. Each page of a list has `deadline`; kube gives it none.
+fn until_error<K>(
+    events: BoxStream<'static, watcher::Result<Event<K>>>,
+    deadline: Duration,
+) -> impl Stream<Item = Result<Event<K>, String>> {
+    stream::unfold(Some((events, true)), move |state| async move {
+        let (mut events, listing) = state?;
+        let next = if listing {
+            timeout(deadline, events.next()).await
+        } else {
+            Ok(events.next().await)
+        };
+        Some(match next {
+            Ok(Some(Ok(event))) => {
+                let listing = matches!(event, Event::Init | Event::InitApply(_));
+                (Ok(event), Some((events, listing)))
+            }
+            Ok(Some(Err(error))) => (Err(super::error::with_causes(&error)), None),
+            Ok(None) => (Err("it has ended".into()), None),
+            Err(_) => (Err(format!("no answer within {deadline:?}")), None),
+        })
+    })
 }
 
 impl<T> Update<T> {

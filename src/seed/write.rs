@@ -27,6 +27,7 @@ impl Seed {
     ) -> Result<(), Error> {
         let mut held: BTreeSet<Option<String>> = BTreeSet::new();
         let (mut errors, mut notices) = (Vec::new(), BTreeSet::new());
+        let mut rolls = BTreeSet::new();
         for mut stage in stages {
             // A change of no pool, such as a deletion, relies on all before it.
             stage.retain(|change| {
@@ -43,13 +44,19 @@ impl Seed {
                     .buffer_unordered(PARALLEL);
             while let Some((result, change)) = sent.next().await {
                 match result {
-                    Ok(()) => notices.extend(change.notices),
+                    Ok(()) => {
+                        notices.extend(change.notices);
+                        rolls.extend(change.pool.zip(change.roll));
+                    }
                     Err(error) => {
                         held.insert(change.pool);
                         errors.push(error);
                     }
                 }
             }
+        }
+        for (_, cause) in rolls {
+            self.tally.add_rolls(cause, 1);
         }
         stream::iter(notices)
             .for_each_concurrent(PARALLEL, |notice| self.notify(worker, notice))

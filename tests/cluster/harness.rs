@@ -17,6 +17,8 @@
 
 #![allow(dead_code, reason = "a toolbox: not every tool is in use at all times")]
 
+use std::io::Write;
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -425,7 +427,6 @@ pub struct Controller {
 impl Controller {
     /// Without `--namespace` it serves the whole seed, so it needs a `private_sandbox`.
     pub fn start(sandbox: &Sandbox, kubeconfig: &Path, arguments: &[&str]) -> Self {
-        static COUNT: AtomicUsize = AtomicUsize::new(1);
         let mut command = Command::new(BINARY);
         command
             .arg("run")
@@ -435,6 +436,7 @@ impl Controller {
         command.env("AWS_EC2_METADATA_DISABLED", "true");
         for (flag, default) in [
             ("--leader-election", "false"),
+            ("--log-format", "text"),
             ("--metrics-bind-address", "127.0.0.1:0"),
             ("--health-bind-address", "127.0.0.1:0"),
         ] {
@@ -445,6 +447,12 @@ impl Controller {
                 command.arg(format!("{flag}={default}"));
             }
         }
+        Self::spawn(sandbox, command)
+    }
+
+    /// Starts the command as it is, with none of the defaults of `start`.
+    pub fn spawn(sandbox: &Sandbox, mut command: Command) -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(1);
         let log = sandbox.dir().join(format!(
             "controller-{}.log",
             COUNT.fetch_add(1, Ordering::Relaxed)
@@ -466,6 +474,32 @@ impl Controller {
         eventually(&format!("{text:?} in the log"), || {
             self.log().contains(text)
         });
+    }
+
+    /// The status and body of a GET of `/metrics`, `/healthz` or `/readyz`.
+    #[track_caller]
+    pub fn fetch(&self, path: &str) -> (u16, String) {
+        let server = if path == "/metrics" {
+            "metrics"
+        } else {
+            "health"
+        };
+        let announcement = format!("serving {server} on http://127.0.0.1:");
+        self.await_log(&announcement);
+        let log = self.log();
+        let rest = log.rsplit(&announcement).next().unwrap();
+        let port = rest.split(|c: char| !c.is_ascii_digit()).next().unwrap();
+        let mut stream = TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_mins(1)))
+            .unwrap();
+        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+        let answer = std::io::read_to_string(stream).unwrap();
+        let (head, body) = answer.split_once("\r\n\r\n").unwrap();
+        (
+            head.split(' ').nth(1).unwrap().parse().unwrap(),
+            body.into(),
+        )
     }
 
     /// SIGKILL.

@@ -11,6 +11,9 @@
 mod cases;
 mod go_peer;
 mod harness;
+mod leader;
+mod link;
+mod probes;
 mod real_mcm;
 mod recorded;
 mod simulator;

@@ -1,0 +1,148 @@
+//! The controller's log, on standard error.
+
+use std::fmt;
+use std::io::{self, IsTerminal};
+
+use clap::{Args, ValueEnum};
+use serde_json::{Map, Value};
+use tracing::field::{Field, Visit};
+use tracing::level_filters::LevelFilter;
+use tracing::{Event, Subscriber};
+use tracing_subscriber::Layer;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::{JsonFields, Writer};
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormattedFields};
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::registry::LookupSpan;
+
+/// These log bodies that they cannot decode, and a body may be a Secret. Their errors reach us anyway.
+const SILENCED: [&str; 5] = ["kube_client", "kube_runtime", "hyper", "tower", "h2"];
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Logging")]
+pub(super) struct Logging {
+    /// The least level to log
+    #[arg(long, value_enum, value_name = "LEVEL", default_value = "info")]
+    log_level: Level,
+    /// How to write the log [default: text on a terminal, else json]
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    log_format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Level {
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Format {
+    Json,
+    Text,
+}
+
+impl Logging {
+    /// Does nothing if the program that embeds us has a subscriber of its own.
+    pub(super) fn init(&self) {
+        let level = match self.log_level {
+            Level::Debug => LevelFilter::DEBUG,
+            Level::Info => LevelFilter::INFO,
+            Level::Warn => LevelFilter::WARN,
+            Level::Error => LevelFilter::ERROR,
+        };
+        let filter = Targets::new()
+            .with_default(level)
+            .with_targets(SILENCED.map(|target| (target, LevelFilter::OFF)));
+        let terminal = io::stderr().is_terminal();
+        let colour = terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let layer = tracing_subscriber::fmt::layer()
+            .with_writer(io::stderr)
+            .log_internal_errors(false);
+        let layer =
+            match self
+                .log_format
+                .unwrap_or(if terminal { Format::Text } else { Format::Json })
+            {
+                Format::Json => layer
+                    .fmt_fields(JsonFields::new())
+                    .event_format(JsonLine)
+                    .boxed(),
+                Format::Text => layer.with_ansi(colour).with_target(false).boxed(),
+            };
+        // Not `try_init`, which would also let in the `log` crate, where templates print their values.
+        let subscriber = tracing_subscriber::registry().with(filter).with(layer);
+        if tracing::subscriber::set_global_default(subscriber).is_ok() {
+            std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+        }
+    }
+}
+
+/// One flat object a line, with the `level`, `ts` and `msg` that Gardener's log pipeline parses.
+struct JsonLine;
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> FormatEvent<S, JsonFields> for JsonLine {
+    fn format_event(
+        &self,
+        context: &FmtContext<'_, S, JsonFields>,
+        mut writer: Writer<'_>,
+        event: &Event<'_>,
+    ) -> fmt::Result {
+        let mut fields = Fields::default();
+        for span in context
+            .event_scope()
+            .into_iter()
+            .flat_map(tracing_subscriber::registry::Scope::from_root)
+        {
+            if let Some(recorded) = span.extensions().get::<FormattedFields<JsonFields>>() {
+                fields
+                    .0
+                    .extend(serde_json::from_str::<Map<_, _>>(recorded).unwrap_or_default());
+            }
+        }
+        event.record(&mut fields);
+        let level = event.metadata().level().as_str().to_lowercase();
+        let message = fields.0.remove("message").unwrap_or_else(|| "".into());
+        write!(
+            writer,
+            r#"{{"level":"{level}","ts":"{:.3}","msg":{message}"#,
+            jiff::Timestamp::now()
+        )?;
+        for (key, value) in fields.0 {
+            write!(writer, ",{}:{value}", Value::from(key))?;
+        }
+        writeln!(writer, "}}")
+    }
+}
+
+#[derive(Default)]
+struct Fields(Map<String, Value>);
+
+impl Fields {
+    fn set(&mut self, field: &Field, value: impl Into<Value>) {
+        self.0.insert(field.name().into(), value.into());
+    }
+}
+
+impl Visit for Fields {
+    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
+        self.set(field, format!("{value:?}"));
+    }
+
+    fn record_str(&mut self, field: &Field, value: &str) {
+        self.set(field, value);
+    }
+
+    fn record_bool(&mut self, field: &Field, value: bool) {
+        self.set(field, value);
+    }
+
+    fn record_i64(&mut self, field: &Field, value: i64) {
+        self.set(field, value);
+    }
+
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        self.set(field, value);
+    }
+}
