@@ -2,10 +2,10 @@ BIN := $(or $(CARGO_TARGET_DIR),target)/debug
 SANDBOX := $(BIN)/sandbox
 SCRIPTS := .ci/run $(wildcard hack/*.sh)
 
-.PHONY: help build manifests test test-mcm demo sandbox lint
+.PHONY: help build manifests test test-mcm test-install demo sandbox kind-up kind-test kind-down lint
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build gardener-worker and the sandbox, unoptimised
 	cargo build --locked --workspace
@@ -17,6 +17,9 @@ test: ## Run the tests, on a real API server where they need one
 test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
 	cargo test --locked --workspace --test cluster -- --ignored --test-threads 4 real_mcm
 
+test-install: build ## Install the last commit in three ways outside the checkout, and run it
+	hack/test-install.sh $(BIN)
+
 manifests: ## Write the generated manifests again
 	UPDATE_MANIFESTS=1 cargo test --locked --workspace --test offline are_current
 
@@ -26,9 +29,20 @@ demo: build ## Create, roll and delete a Worker in a throw-away seed
 sandbox: build ## Run a seed and the controller on loopback until Ctrl-C
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker
 
+kind-up: ## Create a kind cluster with the image, the CRDs and the chart (needs Docker)
+	hack/kind.sh up
+
+kind-test: ## Take a Worker through its life on that cluster
+	hack/kind.sh test
+
+kind-down: ## Delete that cluster
+	hack/kind.sh down
+
 lint: build ## Check the Rust, Go and shell sources
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --lib
 	shellcheck=$$($(SANDBOX) tool shellcheck) && "$$shellcheck" $(SCRIPTS)
+	helm=$$($(SANDBOX) tool helm) && "$$helm" lint --strict --quiet charts/gardener-extension-worker
+	actionlint=$$($(SANDBOX) tool actionlint) && "$$actionlint"
 	cd hack/mcm && gofmt -d . && test -z "$$(gofmt -l .)" && go vet .

@@ -9,11 +9,14 @@
 
 #[path = "../cases/mod.rs"]
 mod cases;
+mod end_to_end;
 mod go_peer;
 mod harness;
+mod install;
 mod leader;
 mod link;
 mod probes;
 mod real_mcm;
 mod recorded;
+mod secrecy;
 mod simulator;

@@ -10,4 +10,5 @@ mod chart_packages;
 mod chart_support;
 mod chart_templates;
 mod crds;
+mod manifests;
 mod recorded;

@@ -14,7 +14,7 @@ use sandbox::{Process, Sandbox};
 enum Cli {
     /// Print the path of a program, installing it into .tools/ if need be
     Tool {
-        /// etcd, helm, kube-apiserver, kube-controller-manager, kubectl or shellcheck
+        /// actionlint, etcd, helm, kube-apiserver, kube-controller-manager, kubectl or shellcheck
         name: String,
     },
     /// Run the sandbox until Ctrl-C, or for the time of a command

@@ -54,6 +54,8 @@ pub struct Simulator(Arc<Shared>);
 
 struct Shared {
     client: kube::Client,
+    /// The one namespace to act on, if not all.
+    only: Option<String>,
     runtime: tokio::runtime::Handle,
     defaults: Mutex<Knobs>,
     namespaces: Mutex<HashMap<String, Arc<Namespace>>>,
@@ -74,9 +76,19 @@ struct Namespace {
 }
 
 impl Simulator {
+    /// Starts a simulator for a cluster that is no sandbox. It acts on `namespace` alone.
+    pub fn attach(client: &crate::Client, namespace: &str) -> Result<Self> {
+        Self::start_on(client.kube(), Some(namespace.to_owned()))
+    }
+
     pub(crate) fn start(client: kube::Client) -> Result<Self> {
+        Self::start_on(client, None)
+    }
+
+    fn start_on(client: kube::Client, only: Option<String>) -> Result<Self> {
         let shared = Arc::new(Shared {
             client,
+            only,
             runtime: runtime()?.handle().clone(),
             defaults: Mutex::default(),
             namespaces: Mutex::default(),
@@ -158,7 +170,9 @@ impl Shared {
                 name: name.to_owned(),
                 ..Namespace::default()
             });
-            self.spawn(Arc::clone(self).serve(Arc::clone(&namespace)));
+            if self.only.as_ref().is_none_or(|only| only == name) {
+                self.spawn(Arc::clone(self).serve(Arc::clone(&namespace)));
+            }
             namespace
         });
         Arc::clone(namespace)

@@ -11,7 +11,8 @@ use std::{env, io};
 use crate::{Error, Result, checkout};
 
 /// Each program with its conda-forge package.
-const PACKAGES: [(&str, &str); 6] = [
+const PACKAGES: [(&str, &str); 7] = [
+    ("actionlint", "actionlint=1.7.12"),
     ("etcd", "etcd=3.4.16"),
     ("helm", "kubernetes-helm=4.2.0"),
     ("kube-apiserver", "kubernetes-server=1.34.3"),
@@ -20,8 +21,8 @@ const PACKAGES: [(&str, &str); 6] = [
     ("shellcheck", "shellcheck=0.11.0"),
 ];
 
-/// The path of `etcd`, `helm`, `kube-apiserver`, `kube-controller-manager`, `kubectl` or
-/// `shellcheck`.
+/// The path of `actionlint`, `etcd`, `helm`, `kube-apiserver`, `kube-controller-manager`,
+/// `kubectl` or `shellcheck`.
 ///
 /// Looks in `$KUBEBUILDER_ASSETS` and on the `PATH`, and else installs a pinned version into
 /// `.tools/`: from conda-forge if micromamba or conda exists, else from the envtest release.
