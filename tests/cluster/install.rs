@@ -204,7 +204,7 @@ fn restart_a_stuck_mcm(shoot: &Shoot) {
     shoot.tune(|mcm| mcm.paused = true);
     mcm_pod(shoot, &[]);
     shoot.edit_worker(|worker| {
-        worker["spec"]["pools"][0]["machineImage"]["version"] = "2.0.0".into()
+        worker["spec"]["pools"][0]["machineImage"]["version"] = "2.0.0".into();
     });
     shoot.request("reconcile");
     shoot.eventually("MCM's pod to be deleted", || shoot.list("Pod").is_empty());
@@ -219,7 +219,7 @@ fn migrate_slowly(shoot: &Shoot) {
     shoot.tune(|mcm| (mcm.hold_deployments, mcm.hold_managed_resources) = (true, true));
     await_watch(shoot, "deployments", || shoot.request("migrate"));
     await_watch(shoot, "pods", || {
-        shoot.tune(|mcm| mcm.hold_deployments = false)
+        shoot.tune(|mcm| mcm.hold_deployments = false);
     });
     await_watch(shoot, "managedresources", || {
         shoot.patch("Pod", "mcm", &json!({"metadata": {"finalizers": null}}));
@@ -232,7 +232,7 @@ fn delete_slowly(shoot: &Shoot) {
     let class = shoot.names("MachineClass").remove(0);
     let hold = |finalizers: Value| {
         shoot.edit("MachineClass", &class, |class| {
-            class["metadata"]["finalizers"] = finalizers.clone()
+            class["metadata"]["finalizers"] = finalizers.clone();
         });
     };
     hold(json!(["example.com/slow"]));

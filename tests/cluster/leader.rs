@@ -61,8 +61,8 @@ fn writers(shoot: &Shoot) -> Vec<&'static str> {
             && name(&request.user).is_some()
             && (request.resource != "leases" || request.code < 300)
     };
-    let writes = shoot.sandbox.audit().since(0, counts).unwrap();
-    let mut writers: Vec<_> = writes
+    let requests = shoot.sandbox.audit().since(0, counts).unwrap();
+    let mut writers: Vec<_> = requests
         .iter()
         .filter_map(|write| name(&write.user))
         .collect();
@@ -85,7 +85,7 @@ fn after_sigterm_the_standby_finishes_the_roll() {
 
     shoot.tune(|mcm| mcm.hold_pending = true);
     shoot.edit_worker(|worker| {
-        worker["spec"]["pools"][0]["machineImage"]["version"] = "2.0.0".into()
+        worker["spec"]["pools"][0]["machineImage"]["version"] = "2.0.0".into();
     });
     shoot.request("reconcile");
     shoot.eventually("the roll to start", || shoot.list("MachineSet").len() == 4);
@@ -95,6 +95,35 @@ fn after_sigterm_the_standby_finishes_the_roll() {
     shoot.await_success();
     assert_eq!(lease(&shoot)["leaseTransitions"], 1);
     assert_eq!(writers(&shoot), ["a", "b"]);
+}
+
+#[test]
+fn sigterm_lets_a_pass_finish_before_the_lease_is_released() {
+    let shoot = shoot();
+    // A Worker that fails is retried, so a pass begins while no watch can deliver.
+    shoot.edit_worker(|worker| worker["spec"]["pools"][0]["minimum"] = 99.into());
+    let link = Link::new(&shoot.sandbox, &shoot.kubeconfig("a"));
+    let mut a = start_with(&shoot, &link.kubeconfig, LONG);
+    shoot.await_error("minimum");
+    link.set(State::Delayed);
+    let running = "controller_runtime_active_workers{controller=\"worker\"} 1";
+    shoot.eventually("a pass", || a.fetch("/metrics").1.contains(running));
+
+    a.process.signal("TERM").unwrap();
+    a.await_log("stopping");
+    let mark = shoot.mark();
+    link.set(State::Up);
+    assert_eq!(a.await_exit().code(), Some(0));
+
+    let user = shoot.user("a");
+    let requests = shoot
+        .sandbox
+        .audit()
+        .since(mark, |request| request.user == user)
+        .unwrap();
+    assert!(requests.iter().any(|request| request.resource != "leases"));
+    assert_eq!(requests.last().unwrap().resource, "leases");
+    assert_eq!(lease(&shoot)["holderIdentity"], "");
 }
 
 #[test]

@@ -12,6 +12,8 @@ use sandbox::Sandbox;
 pub enum State {
     #[default]
     Up,
+    /// Bytes wait until the link is up again.
+    Delayed,
     /// Bytes are lost, and nobody is told.
     Silent,
     /// Connections are closed.
@@ -59,9 +61,8 @@ impl Link {
 
     pub fn set(&self, next: State) {
         let (state, streams) = &mut *self.shared.lock().unwrap();
-        *state = next;
         // A connection that has lost bytes cannot go on.
-        if next != State::Silent {
+        if std::mem::replace(state, next) == State::Silent || next == State::Closed {
             for stream in streams.drain(..) {
                 let _ = stream.shutdown(Shutdown::Both);
             }
@@ -73,6 +74,9 @@ fn pump(mut from: TcpStream, mut to: TcpStream, state: impl Fn() -> State) {
     let _ = to.set_nodelay(true);
     let mut buffer = [0; 16_384];
     while let Ok(length @ 1..) = from.read(&mut buffer) {
+        while state() == State::Delayed {
+            thread::sleep(std::time::Duration::from_millis(10));
+        }
         if state() == State::Up && to.write_all(&buffer[..length]).is_err() {
             break;
         }

@@ -140,7 +140,7 @@ fn metrics_follow_a_roll_and_go_with_the_worker() {
 fn failed_passes_are_counted() {
     let shoot = shoot();
     shoot.edit_worker(|worker| {
-        worker["spec"]["pools"][0]["machineImage"]["version"] = "9.9.9".into()
+        worker["spec"]["pools"][0]["machineImage"]["version"] = "9.9.9".into();
     });
     let controller = shoot.run(&["--worker-max-concurrent-reconciles=3"]);
     shoot.await_error("9.9.9");

@@ -140,7 +140,7 @@ fn a_marker_in_credentials_and_user_data_stays_in_the_secrets() {
     assert_hidden(&shoot, &controller, &file);
 
     shoot.edit_worker(|worker| {
-        worker["spec"]["pools"][0]["userDataSecretRef"]["key"] = "absent".into()
+        worker["spec"]["pools"][0]["userDataSecretRef"]["key"] = "absent".into();
     });
     shoot.request("reconcile");
     shoot.await_error("absent");
