@@ -288,7 +288,7 @@ fn with_mcm_of_its_own_it_needs_every_right_it_has_and_no_other() {
     assert_eq!(shoot.names("Machine"), machines);
     delete_slowly(&shoot);
 
-    assert_eq!(pod.fetch("/readyz").0, 200);
+    shoot.eventually("readiness", || pod.fetch("/readyz").0 == 200);
     assert_eq!(pod.terminate().code(), Some(0));
     let leases = sandbox.client().list("Lease", NAME).unwrap();
     let holders: Vec<_> = leases

@@ -26,7 +26,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "worker.priorityClassName" -}}
-{{- $runtime := dig "runtimeCluster" "priorityClassName" "" .Values.gardener -}}
+{{- $runtime := (.Values.gardener.runtimeCluster | default (dict)).priorityClassName -}}
 {{- $seed := ternary "gardener-system-900" "" (hasKey .Values.gardener "version") -}}
 {{ coalesce .Values.priorityClassName $runtime $seed | default "" }}
 {{- end }}
@@ -38,7 +38,8 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- /* gardenlet deploys MCM itself since v1.82, and before that behind a feature gate. */}}
 {{- define "worker.mcmMode" -}}
 {{- $release := regexFind "^v?[0-9]+\\.[0-9]+" (.Values.gardener.version | default "" | toString) | default "0.0" -}}
-{{- $gated := dig "gardenlet" "featureGates" "MachineControllerManagerDeployment" false .Values.gardener -}}
+{{- $gates := (.Values.gardener.gardenlet | default (dict)).featureGates | default (dict) -}}
+{{- $gated := $gates.MachineControllerManagerDeployment -}}
 {{- if and (eq .Values.mcm.mode "auto") (or $gated (semverCompare ">= 1.82" $release)) -}}
 external
 {{- else -}}

@@ -7,7 +7,7 @@ metadata:
     {{- include "worker.labels" . | nindent 4 }}
 spec:
   maxUnavailable: 1
-  {{- if semverCompare ">= 1.27-0" .Capabilities.KubeVersion.Version }}
+  {{- if semverCompare ">= 1.27-0" .Capabilities.KubeVersion.GitVersion }}
   unhealthyPodEvictionPolicy: AlwaysAllow
   {{- end }}
   selector:
