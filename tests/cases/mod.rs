@@ -116,10 +116,8 @@ fn update_class(class: &mut Value, pool: &Value) {
     let labels = &mut class["metadata"]["labels"];
     labels["operatingSystemName"] = pool["machineImage"]["name"].clone();
     labels["operatingSystemVersion"] = pool["machineImage"]["version"].clone();
-    if class["nodeTemplate"].is_null() {
-        class["nodeTemplate"] =
-            json!({"capacity": {}, "instanceType": "", "region": "", "zone": ""});
-    } else {
+    // A class without a node template stays so: MCM refuses the empty one of v1.73.0.
+    if !class["nodeTemplate"].is_null() {
         class["nodeTemplate"]["architecture"] =
             pool["architecture"].as_str().unwrap_or("amd64").into();
     }

@@ -75,9 +75,9 @@ impl WorkerDelegate for Delegate<'_> {
         let image = images::select::<ImageReference>(input, pool)?;
         let spec = spec::provider_spec(input, pool, &config, zone, &image.reference.ami)?;
         let mut class = MachineClass::new("AWS", spec);
-        // Go gives a pool without a node template an empty one.
-        let template = input.node_template(pool, zone, config.node_template.as_ref())?;
-        class.node_template = Some(template.unwrap_or_default());
+        // Go sends an empty template for a pool without one, but MCM creates and deletes no machine
+        // of such a class.
+        class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
         class.label("failure-domain.beta.kubernetes.io/zone", zone);
         class.label("operatingSystemName", &pool.machine_image.name);
         class.label(
