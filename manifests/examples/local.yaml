@@ -37,6 +37,10 @@ spec:
           cpu: "1"
           gpu: "0"
           memory: 1Gi
+        - name: large
+          cpu: "4"
+          gpu: "0"
+          memory: 8Gi
       providerConfig:
         apiVersion: local.provider.extensions.gardener.cloud/v1alpha1
         kind: CloudProfileConfig

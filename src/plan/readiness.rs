@@ -80,7 +80,7 @@ impl Target {
             .state(snapshot)
             .filter(|s| s.observed_generation >= s.generation && *s.class == *self.class);
         let Some(state) = state.filter(|state| tally.has_set && !state.deleting) else {
-            return Some("machine-controller-manager has not taken it up");
+            return Some("waiting for machine-controller-manager");
         };
         // In a manual pool, machines that nobody has selected may stay as they are for ever.
         let (left_alone, moving) = if state.manual {

@@ -7,16 +7,26 @@
     reason = "helpers fail the test that calls them"
 )]
 
+mod bad_input;
 #[path = "../cases/mod.rs"]
 mod cases;
+mod crashes;
 mod end_to_end;
+mod fixtures;
 mod go_peer;
 mod harness;
+mod hibernation;
+mod in_place;
 mod install;
+mod known_failures;
 mod leader;
+mod lifecycle;
 mod link;
+mod migration;
 mod probes;
+mod progress;
 mod real_mcm;
 mod recorded;
 mod secrecy;
 mod simulator;
+mod take_over;

@@ -1,0 +1,191 @@
+//! A bad edit gets an error that names it, and loses nothing.
+
+use sandbox::Fate;
+use serde_json::{Value, json};
+
+use crate::fixtures::{AWS, EXTERNAL, LOCAL, description, pool, state};
+use crate::harness::Shoot;
+
+#[test]
+fn a_bad_pool_keeps_its_objects_while_the_others_go_on() {
+    let shoot = Shoot::new();
+    shoot.load(AWS);
+    let _controller = shoot.run(EXTERNAL);
+    let good = shoot.await_success()["spec"]["pools"].take();
+    let own = |shoot: &Shoot| {
+        let mut specs = shoot.machine_specs();
+        specs.retain(|name, _| name.contains("-cpu-"));
+        specs
+    };
+    let before = own(&shoot);
+    let edits: [(&str, Value, &str); 8] = [
+        ("zones", json!([]), "pool cpu: zones: is empty"),
+        ("maxSurge", json!("abc"), "pool cpu: maxSurge: \"abc\""),
+        ("volume", Value::Null, "pool cpu: volume"),
+        (
+            "volume",
+            json!({"size": "50"}),
+            "pool cpu: volume.size: \"50\" has no unit",
+        ),
+        (
+            "minimum",
+            json!(7),
+            "pool cpu: minimum: 7 is above the maximum of 6",
+        ),
+        (
+            "machineImage",
+            json!({"name": "gardenlinux", "version": "1.2.3"}),
+            "pool cpu: machineImage",
+        ),
+        (
+            "providerConfig",
+            json!({"volume": {"iopps": 1}}),
+            "providerConfig.volume.iopps",
+        ),
+        (
+            "machineControllerManager",
+            json!({"machineDrainTimeout": "soon"}),
+            "machineControllerManager.machineDrainTimeout",
+        ),
+    ];
+    for (maximum, (field, value, message)) in (3..).zip(edits) {
+        let mark = shoot.mark();
+        shoot.edit_pools(|pools| {
+            pools[0] = good[0].clone();
+            pools[0][field] = value.clone();
+            pools[1]["maximum"] = maximum.into();
+            pools[1]["annotations"] = json!({"round": maximum.to_string()});
+        });
+        let worker = shoot.await_worker(message, |w| {
+            state(w) == "Error" && description(w).contains(message)
+        });
+        let status = &worker["status"];
+        assert_eq!(
+            status["observedGeneration"],
+            worker["metadata"]["generation"]
+        );
+        assert!(
+            status["lastError"]["codes"].is_null(),
+            "a code would stop the other pools too"
+        );
+        let maxima: Vec<_> = status["machineDeployments"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|d| &d["maximum"])
+            .collect();
+        assert_eq!(maxima, [maximum, 3, 3]);
+        assert_eq!(
+            status["providerStatus"]["machineImages"]
+                .as_array()
+                .unwrap()
+                .len(),
+            2
+        );
+        assert_eq!(own(&shoot), before, "{field}");
+        assert!(
+            shoot
+                .other_writes_since(mark)
+                .iter()
+                .all(|write| write == "patch machinedeployments")
+        );
+    }
+    shoot.edit_pools(|pools| pools[0] = good[0].clone());
+    shoot.await_success();
+    assert_eq!(own(&shoot), before);
+}
+
+#[test]
+fn nothing_is_deleted_while_any_pool_is_at_fault() {
+    let (shoot, _controller) = Shoot::settled(&[pool("old", 1, 1, &["a"])], EXTERNAL);
+    let (mark, before) = (shoot.mark(), shoot.machine_specs());
+    shoot.edit_pools(|pools| *pools = vec![pool("twin", 1, 1, &["a"]), pool("twin", 2, 2, &["b"])]);
+    shoot.await_error("pool twin: name: is a duplicate");
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+    assert_eq!(shoot.machine_specs(), before);
+    shoot.delete_worker();
+    shoot.await_no_worker();
+    shoot.assert_no_machine_objects();
+}
+
+#[test]
+fn a_worker_without_infrastructure_gets_an_error_and_can_be_deleted() {
+    let shoot = Shoot::new();
+    shoot.load_with(AWS, |object| {
+        object
+            .pointer_mut("/spec")
+            .and_then(Value::as_object_mut)
+            .map(|spec| spec.remove("infrastructureProviderStatus"));
+    });
+    let _controller = shoot.run(&[]);
+    shoot.await_error("infrastructureProviderStatus: is missing");
+    shoot.delete_worker();
+    shoot.await_no_worker();
+}
+
+#[test]
+fn missing_user_data_is_awaited() {
+    let shoot = Shoot::new();
+    let mut first = pool("cpu", 1, 1, &["a"]);
+    first["userDataSecretRef"]["name"] = "late".into();
+    shoot.load_pools(&[first]);
+    let mark = shoot.mark();
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_error(&format!(
+        "pool cpu: userDataSecretRef: Secret {}/late is missing",
+        shoot.namespace
+    ));
+    shoot.eventually("a watch of that Secret", || {
+        shoot
+            .requests_since(mark)
+            .iter()
+            .any(|r| r.uri.contains("metadata.name%3Dlate"))
+    });
+    shoot.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "late"}, "stringData": {"script": "x"}}));
+    shoot.await_success();
+}
+
+#[test]
+fn a_second_worker_in_a_namespace_cannot_harm_the_first() {
+    let (shoot, _controller) = Shoot::settled(&[pool("first", 1, 1, &["a"])], EXTERNAL);
+    let mark = shoot.mark();
+    let mut second = shoot.parse(LOCAL).pop().unwrap();
+    second["metadata"]["name"] = "second".into();
+    shoot.apply(second);
+    shoot.eventually("its error", || {
+        description(&shoot.get("Worker", "second")).contains("belong to Worker local")
+    });
+    shoot.delete("Worker", "second");
+    shoot.reconcile();
+    assert_eq!(shoot.names("Worker"), ["local"]);
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+}
+
+#[test]
+fn a_refused_write_is_retried_with_growing_pauses_and_holds_back_only_its_pool() {
+    let shoot = Shoot::new();
+    let (proxy, _controller) = shoot.run_behind_proxy(EXTERNAL);
+    let (sender, attempts) = std::sync::mpsc::channel();
+    proxy.decide(move |call| {
+        let refused = call.path.ends_with("/machineclasses")
+            && call.body["metadata"]["name"].to_string().contains("-bad-");
+        if refused && sender.send(std::time::Instant::now()).is_ok() {
+            Fate::Refuse(403)
+        } else {
+            Fate::Pass
+        }
+    });
+    shoot.load_pools(&[pool("bad", 1, 1, &["a"]), pool("good", 1, 1, &["a"])]);
+    shoot.await_error("cannot create MachineClass");
+    assert_eq!(
+        shoot.names("MachineDeployment"),
+        [shoot.deployment("good-z1")]
+    );
+    // Lower bounds only: our own status write must not cut a pause short.
+    let times: Vec<_> = attempts.iter().take(4).collect();
+    for (pair, least) in times.windows(2).zip([375, 750, 1500]) {
+        assert!((pair[1] - pair[0]).as_millis() >= least, "{times:?}");
+    }
+    drop(attempts);
+    shoot.await_success();
+}

@@ -1,0 +1,227 @@
+//! A shoot's control plane moves to another seed, and its machines stay.
+
+use std::io::Write;
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use crate::fixtures::{EXTERNAL, LOCAL, MANAGED, MCM, pool};
+use crate::harness::{OPERATION, Shoot, name};
+
+pub fn pools() -> [Value; 1] {
+    [pool("cpu", 2, 10, &["a", "b"])]
+}
+
+/// What gardenlet saves of two deployments with `replicas` machines each.
+pub fn saved(shoot: &Shoot, replicas: usize) -> Value {
+    let manifest = shoot
+        .sandbox
+        .dir()
+        .join(format!("{}.yaml", shoot.namespace));
+    std::fs::write(
+        &manifest,
+        LOCAL.replace("shoot--demo--local", &shoot.namespace),
+    )
+    .unwrap();
+    let rendered = shoot.cli(&["render", "-o", "json", "-f", manifest.to_str().unwrap()]);
+    let rendered: Value = serde_json::from_slice(&rendered.stdout).unwrap();
+    let deployments = rendered["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|item| item["kind"] == "MachineDeployment");
+    let entries = deployments.map(|deployment| {
+        let name = name(deployment);
+        let mut template = deployment["spec"]["template"].clone();
+        template["metadata"]["labels"]["machine-template-hash"] = "1".into();
+        let labels = &template["metadata"]["labels"];
+        let set = json!({
+            "metadata": {"name": format!("{name}-1"), "namespace": shoot.namespace, "labels": labels, "creationTimestamp": null},
+            "spec": {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template},
+        });
+        let machines = (0..replicas).map(|index| {
+            let mut machine = json!({"metadata": {"name": format!("{name}-1-{index}"), "labels": labels}, "spec": template["spec"]});
+            machine["spec"]["providerID"] = format!("vm-{name}-{index}").into();
+            machine
+        });
+        (name.to_owned(), json!({"replicas": replicas, "machineSets": [set], "machines": machines.collect::<Vec<_>>()}))
+    });
+    json!({"machineDeployments": entries.collect::<Value>()})
+}
+
+pub fn compressed(state: &Value) -> Value {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    gzip.write_all(state.to_string().as_bytes()).unwrap();
+    json!({"state": base64::prelude::BASE64_STANDARD.encode(gzip.finish().unwrap())})
+}
+
+/// Gardenlet's steps in the new seed, up to the request.
+pub fn arrive(shoot: &Shoot, state: &Value) {
+    shoot.load_with(LOCAL, |object| {
+        if object["kind"] == "Worker" {
+            object["metadata"]["annotations"][OPERATION] = "wait-for-state".into();
+            object["spec"]["pools"] = json!(pools());
+        }
+    });
+    shoot.patch_status("Worker", "local", &json!({"state": state}));
+    shoot.request("restore");
+}
+
+pub fn saved_names(state: &Value) -> Vec<String> {
+    let deployments = state["machineDeployments"].as_object().unwrap().values();
+    deployments
+        .flat_map(|d| d["machines"].as_array().unwrap())
+        .map(|machine| name(machine).to_owned())
+        .collect()
+}
+
+#[track_caller]
+fn await_migrated(shoot: &Shoot) -> Value {
+    let worker = shoot.await_success();
+    assert_eq!(worker["status"]["lastOperation"]["type"], "Migrate");
+    assert!(worker["metadata"]["finalizers"].is_null());
+    worker
+}
+
+#[test]
+fn with_gardenlets_mcm_a_migration_only_lets_go() {
+    let shoot = Shoot::new();
+    shoot.control_plane_deployment(MCM, 1);
+    shoot.load_pools(&pools());
+    let mut controller = shoot.run(&[]);
+    shoot.await_success();
+    // Gardenlet may remove its MCM first, which must not make it look like ours.
+    shoot.delete("Deployment", MCM);
+    let mark = shoot.mark();
+    shoot.request("migrate");
+    assert!(await_migrated(&shoot)["status"]["state"].is_null());
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+
+    controller.kill();
+    let mark = shoot.mark();
+    shoot.request("reconcile");
+    shoot.run_one_idle_pass(&[]);
+    shoot.delete_worker();
+    shoot.await_no_worker();
+    assert!(shoot.writes_since(mark).is_empty());
+    assert_eq!(shoot.list("Machine").len(), 2);
+}
+
+#[test]
+fn with_our_mcm_the_machines_are_saved_and_come_back() {
+    let (shoot, _controller) = Shoot::settled(&pools(), &[]);
+    shoot.scale("cpu-z1", 3);
+    shoot.eventually("four nodes", || shoot.list("Node").len() == 4);
+    let (machines, specs) = (shoot.names("Machine"), shoot.machine_specs());
+
+    shoot.tune(|mcm| mcm.hold_managed_resources = true);
+    shoot.request("migrate");
+    shoot.await_description("waiting for ManagedResource extension-worker-mcm-shoot to go");
+    assert_eq!(
+        shoot.get("ManagedResource", "extension-worker-mcm-shoot")["spec"]["keepObjects"],
+        true
+    );
+    shoot.tune(|mcm| mcm.hold_managed_resources = false);
+    let state = await_migrated(&shoot)["status"]["state"].take();
+    assert_eq!(saved_names(&state), machines);
+    shoot.assert_no_machine_objects();
+    assert_eq!(shoot.names("Deployment"), [""; 0]);
+    assert!(shoot.get("Secret", "cloudprovider")["metadata"]["finalizers"].is_null());
+    assert_eq!(
+        shoot.list("Node").len(),
+        4,
+        "the VMs must outlive their objects"
+    );
+
+    shoot.delete_worker();
+    shoot.await_no_worker();
+    arrive(&shoot, &state);
+    let worker = shoot.await_success();
+    assert_eq!(worker["status"]["lastOperation"]["type"], "Restore");
+    assert_eq!(worker["status"]["state"], state);
+    assert_eq!(
+        (shoot.names("Machine"), shoot.machine_specs()),
+        (machines, specs)
+    );
+}
+
+#[test]
+fn machines_that_were_saved_in_mid_roll_get_a_class_and_finish_it() {
+    let shoot = Shoot::new();
+    shoot.control_plane_deployment(MCM, 0);
+    let mut state = saved(&shoot, 1);
+    let class = state["machineDeployments"][shoot.deployment("cpu-z1")]["machines"][0]["spec"]["class"]["name"].take();
+    state = serde_json::from_str(
+        &saved(&shoot, 1)
+            .to_string()
+            .replace(class.as_str().unwrap(), "known-to-the-old-seed"),
+    )
+    .unwrap();
+    arrive(&shoot, &state);
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_success();
+    let (saved, live) = (saved_names(&state), shoot.names("Machine"));
+    assert!(
+        !live.contains(&saved[0]) && live.contains(&saved[1]),
+        "{live:?}"
+    );
+    shoot.eventually("the stand-in to go", || {
+        shoot
+            .find("MachineClass", "known-to-the-old-seed")
+            .is_none()
+    });
+}
+
+#[test]
+fn a_restore_that_cannot_be_whole_never_starts_mcm() {
+    let shoot = Shoot::new();
+    shoot.control_plane_deployment(MCM, 0);
+    arrive(&shoot, &json!({"state": "bm90IGd6aXA="}));
+    let mark = shoot.mark();
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_error("the saved machines in status.state cannot be read");
+
+    shoot.edit_worker(|worker| worker["spec"]["pools"][0]["maxSurge"] = "abc".into());
+    shoot.await_error("pool cpu: maxSurge");
+    shoot.patch_status(
+        "Worker",
+        "local",
+        &json!({"state": compressed(&saved(&shoot, 1))}),
+    );
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+    shoot.edit_worker(|worker| worker["spec"]["pools"] = json!(pools()));
+    shoot.await_success();
+    assert_eq!(shoot.names("Machine"), saved_names(&saved(&shoot, 1)));
+}
+
+#[test]
+fn without_state_in_the_worker_the_garden_has_it() {
+    let shoot = Shoot::new();
+    let anything = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    shoot.apply(json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "shootstates.core.gardener.cloud"},
+        "spec": {
+            "group": "core.gardener.cloud",
+            "names": {"kind": "ShootState", "plural": "shootstates"},
+            "scope": "Namespaced",
+            "versions": [{"name": "v1beta1", "served": true, "storage": true, "schema": {"openAPIV3Schema": anything}}],
+        },
+    }));
+    arrive(&shoot, &Value::Null);
+    shoot.edit_shoot(|garden| garden["metadata"]["namespace"] = shoot.namespace.as_str().into());
+    let garden = shoot.kubeconfig("garden");
+    let _controller =
+        shoot.run(&[MANAGED, &["--garden-kubeconfig", garden.to_str().unwrap()]].concat());
+    shoot.await_error("nor ShootState");
+    assert_eq!(shoot.names("Deployment"), [""; 0]);
+
+    let state = saved(&shoot, 2);
+    let entry =
+        json!({"name": "machine-state", "type": "machine-state", "data": compressed(&state)});
+    shoot.apply(json!({"apiVersion": "core.gardener.cloud/v1beta1", "kind": "ShootState", "metadata": {"name": "local"}, "spec": {"gardener": [entry]}}));
+    shoot.request("restore");
+    shoot.await_success();
+    assert_eq!(shoot.names("Machine"), saved_names(&state));
+}

@@ -1,0 +1,111 @@
+//! The status says how far the machines have come, and turns to Error only for a reason.
+
+use serde_json::json;
+
+use crate::fixtures::{EXTERNAL, MCM, description, pool, state};
+use crate::harness::Shoot;
+
+#[test]
+fn a_roll_reports_real_numbers_without_reading_or_writing_much() {
+    let (shoot, _controller) = Shoot::settled(
+        &[pool("cpu", 4, 4, &["a"]), pool("idle", 1, 1, &["a"])],
+        EXTERNAL,
+    );
+    shoot.tune(|mcm| mcm.hold_draining = true);
+    let mark = shoot.mark();
+    shoot.roll();
+    let worker = shoot.await_description("draining");
+    assert_eq!(state(&worker), "Processing");
+    let text = description(&worker);
+    let updated: i64 = text
+        .strip_prefix("pool cpu: ")
+        .and_then(|rest| rest.split_once(" of 4 machines updated"))
+        .unwrap()
+        .0
+        .parse()
+        .unwrap();
+    assert_eq!(
+        worker["status"]["lastOperation"]["progress"],
+        ((updated + 1) * 20).min(99),
+        "{text}"
+    );
+    shoot.tune(|mcm| mcm.hold_draining = false);
+    shoot.await_success();
+
+    let requests = shoot.requests_since(mark);
+    let passes = requests
+        .iter()
+        .filter(|r| r.verb == "list" && r.resource == "machineclasses")
+        .count();
+    assert!(
+        passes <= 4,
+        "a waiting Worker is measured against the cache, not by {passes} passes"
+    );
+    // The first two writes accept the request and publish the bounds; the last is the result.
+    let times: Vec<_> = requests
+        .iter()
+        .filter(|r| r.subresource == "status" && r.code == 200)
+        .map(|r| r.time)
+        .collect();
+    for pair in times[1..times.len() - 1].windows(2) {
+        assert!(pair[1].duration_since(pair[0]).as_secs() >= 1, "{times:?}");
+    }
+}
+
+#[test]
+fn a_failed_machine_is_an_error_in_its_own_words_until_it_recovers() {
+    let shoot = Shoot::new();
+    shoot.tune(|mcm| mcm.fail_creation = Some("no such subnet".into()));
+    shoot.load_pools(&[pool("cpu", 1, 1, &["a"])]);
+    let _controller = shoot.run(EXTERNAL);
+    let worker = shoot.await_error("no such subnet");
+    assert_eq!(
+        (
+            state(&worker),
+            &worker["status"]["lastOperation"]["progress"]
+        ),
+        ("Error", &json!(50))
+    );
+    assert!(
+        description(&worker).starts_with(&format!("machine {} failed", shoot.names("Machine")[0]))
+    );
+
+    shoot.tune(|mcm| (mcm.fail_creation, mcm.hold_pending) = (None, true));
+    let worker = shoot.await_worker("movement", |worker| state(worker) == "Processing");
+    assert!(
+        worker["status"]["lastError"].is_object(),
+        "only success removes the last error"
+    );
+    shoot.tune(|mcm| mcm.hold_pending = false);
+    shoot.await_success();
+}
+
+pub fn mcm_pod(shoot: &Shoot) {
+    shoot.apply(
+        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}),
+    );
+    shoot.apply(json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": MCM, "labels": {"role": MCM}},
+        "spec": {"containers": [{"name": "main", "image": "example.com/main"}]},
+    }));
+}
+
+#[test]
+fn an_mcm_that_makes_no_set_is_restarted_and_the_error_stands() {
+    let (shoot, mut controller) = Shoot::settled(&[pool("cpu", 1, 1, &["a"])], EXTERNAL);
+    controller.kill();
+    mcm_pod(&shoot);
+    shoot.tune(|mcm| mcm.paused = true);
+    shoot.roll();
+    let _controller = shoot.run(&["--mcm=external", "--stall-timeout=1s"]);
+    let worker = shoot.await_error("nothing has moved for 1s. pool cpu: 0 of 1 machines updated");
+    assert!(worker["status"]["lastError"]["codes"].is_null());
+    shoot.eventually("the restart", || {
+        shoot.names("Pod").is_empty() && shoot.events("MachineControllerStuck").len() == 1
+    });
+    assert_eq!(state(&shoot.worker()), "Error");
+    shoot.tune(|mcm| mcm.paused = false);
+    shoot.await_success();
+}

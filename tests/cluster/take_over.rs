@@ -1,0 +1,173 @@
+//! Taking over from another controller changes no machine, or stops and says why.
+
+use serde_json::json;
+
+use crate::fixtures::{EXTERNAL, description, pool, state};
+use crate::harness::{OPERATION, Shoot};
+
+const OVERRIDE: &str = "gardener-worker.extensions.gardener.cloud/accept-take-over";
+
+/// A Worker that another controller has left settled. With `same_hash` off, that one hashed the
+/// pool `cpu` differently, as it would with another version of its library.
+fn left_by_another(same_hash: bool) -> Shoot {
+    let mut theirs = pool("cpu", 2, 4, &["a"]);
+    if !same_hash {
+        theirs["nodeAgentSecretName"] = "hashed-their-way".into();
+    }
+    let (shoot, mut controller) = Shoot::settled(&[theirs, pool("other", 1, 1, &["a"])], EXTERNAL);
+    controller.kill();
+    shoot.edit_worker(|worker| worker["spec"]["pools"][0] = pool("cpu", 2, 4, &["a"]));
+    for class in shoot.names("MachineClass") {
+        shoot.patch(
+            "MachineClass",
+            &class,
+            &json!({"metadata": {"annotations": null}}),
+        );
+    }
+    settle_as_another(&shoot);
+    shoot
+}
+
+fn settle_as_another(shoot: &Shoot) {
+    let generation = shoot.worker()["metadata"]["generation"].take();
+    let last = json!({"description": "Successfully reconciled Worker"});
+    shoot.patch_status(
+        "Worker",
+        "local",
+        &json!({"observedGeneration": generation, "lastOperation": last}),
+    );
+}
+
+#[test]
+fn equal_objects_are_not_written() {
+    let shoot = left_by_another(true);
+    let mark = shoot.mark();
+    let _controller = shoot.run(EXTERNAL);
+    assert!(!description(&shoot.reconcile()).contains("Take-over"));
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+}
+
+#[test]
+fn a_roll_that_nobody_asked_for_is_held_until_it_is_accepted() {
+    let shoot = left_by_another(false);
+    let (mark, machines) = (shoot.mark(), shoot.names("Machine"));
+    let mut controller = shoot.run(&[]);
+    shoot.request("reconcile");
+    let held = |shoot: &Shoot| {
+        shoot.await_worker("the guard", |worker| {
+            let current =
+                worker["status"]["observedGeneration"] == worker["metadata"]["generation"];
+            current
+                && worker["metadata"]["annotations"][OPERATION].is_null()
+                && state(worker) == "Error"
+        })
+    };
+    let worker = held(&shoot);
+    let text = description(&worker);
+    let class =
+        shoot.list("MachineDeployment")[0]["spec"]["template"]["spec"]["class"]["name"].take();
+    assert!(
+        text.contains(&format!(
+            "{} would roll (class {}",
+            shoot.deployment("cpu-z1"),
+            class.as_str().unwrap()
+        )),
+        "{text}"
+    );
+    assert!(
+        text.contains(&format!("{OVERRIDE}=true")) && !text.contains("other-z1"),
+        "{text}"
+    );
+    assert!(
+        worker["status"]["lastError"]["codes"].is_null(),
+        "Gardener must go on retrying"
+    );
+
+    // Neither a restart nor an edit that has nothing to do with it gets past the guard.
+    controller.restart();
+    shoot.request("reconcile");
+    held(&shoot);
+    shoot.edit_pools(|pools| pools[0]["maximum"] = 5.into());
+    held(&shoot);
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+
+    shoot.patch(
+        "Worker",
+        "local",
+        &json!({"metadata": {"annotations": {OVERRIDE: "true"}}}),
+    );
+    assert!(shoot.await_success()["metadata"]["annotations"][OVERRIDE].is_null());
+    assert!(
+        shoot.find("Machine", &machines[0]).is_none()
+            && shoot.find("Machine", &machines[2]).is_some()
+    );
+}
+
+#[test]
+fn a_deletion_that_nobody_asked_for_is_held() {
+    let shoot = left_by_another(true);
+    shoot.edit_worker(|worker| worker["spec"]["pools"][1]["name"] = "named-our-way".into());
+    settle_as_another(&shoot);
+    let mark = shoot.mark();
+    let _controller = shoot.run(&["--mcm=external", "--ignore-operation-annotation"]);
+    shoot.await_error(&format!(
+        "{} would be deleted",
+        shoot.deployment("other-z1")
+    ));
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+}
+
+#[test]
+fn an_edit_rolls_as_it_would_have_before() {
+    let shoot = left_by_another(true);
+    shoot.roll();
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_success();
+    // Another controller's class does not say what was hashed, but shows what differs.
+    let cause =
+        "providerSpec.image: registry.example.com/node:1.0.0 -> registry.example.com/node:2.0.0";
+    assert_eq!(
+        shoot.events("RollStarted"),
+        [format!(
+            "pool cpu: replacing its machines because of {cause}"
+        )]
+    );
+}
+
+#[test]
+fn a_rotation_rolls_a_worker_of_our_own_although_its_spec_is_unchanged() {
+    let (shoot, mut controller) = Shoot::settled(&[pool("cpu", 1, 1, &["a"])], EXTERNAL);
+    controller.restart();
+    let rotation =
+        json!({"certificateAuthorities": {"lastInitiationTime": "2026-01-02T05:04:05+02:00"}});
+    shoot.edit_shoot(|shoot| shoot["status"]["credentials"] = json!({"rotation": rotation}));
+    shoot.reconcile();
+    let cause = "shoot.rotation.certificateAuthorities: (unset) -> 2026-01-02 03:04:05 +0000 UTC";
+    assert_eq!(
+        shoot.events("RollStarted"),
+        [format!(
+            "pool cpu: replacing its machines because of {cause}"
+        )]
+    );
+}
+
+#[test]
+fn observing_writes_nothing_and_says_what_would_change() {
+    for (same_hash, report) in [
+        (true, "our objects equal the live ones"),
+        (false, "would roll"),
+    ] {
+        let shoot = left_by_another(same_hash);
+        shoot.request("reconcile");
+        let mark = shoot.mark();
+        let mut controller = shoot.run(&["--observe-only", "--leader-election=true"]);
+        controller.await_log(report);
+        shoot.edit_worker(|worker| worker["spec"]["pools"][1]["labels"] = json!({"new": "label"}));
+        controller.await_log(&format!(
+            "patch MachineDeployment {}",
+            shoot.deployment("other-z1")
+        ));
+        assert!(controller.terminate().success());
+        assert!(shoot.writes_since(mark).is_empty());
+    }
+}
