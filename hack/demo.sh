@@ -69,12 +69,22 @@ show kubectl apply -f "$example"
 follow
 machines
 
-heading "Change the machine image from 1.0.0 to 2.0.0"
+edited() {
+  sed '/^kind: Worker/,$ s/version: 1.0.0/version: 2.0.0/' "$example"
+}
+
+heading "See what changing the machine image from 1.0.0 to 2.0.0 would do"
+edited | show gardener-worker plan -f -
+
+heading "Change it"
 old=$(kubectl -n "$namespace" get machines -o name)
-sed '/^kind: Worker/,$ s/version: 1.0.0/version: 2.0.0/' "$example" | kubectl apply -f - >/dev/null
+edited | kubectl apply -f - >/dev/null
 follow
 machines
 expect_none "Not replaced" "$(kubectl -n "$namespace" get machines -o name | grep -Fx "$old")"
+
+heading "Check that nothing is left to do"
+show gardener-worker plan -A --fail-on change
 
 heading "Delete the Worker"
 show kubectl -n "$namespace" delete worker local --wait=false

@@ -27,6 +27,7 @@ impl Kind {
         "ManagedResource",
         "managedresources",
     );
+    pub(crate) const SHOOT: Self = Self::new("core.gardener.cloud/v1beta1", "Shoot", "shoots");
     pub(crate) const SHOOT_STATE: Self =
         Self::new("core.gardener.cloud/v1beta1", "ShootState", "shootstates");
     pub(crate) const DEPLOYMENT: Self = Self::new("apps/v1", "Deployment", "deployments");

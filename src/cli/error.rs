@@ -9,6 +9,9 @@ use crate::{chart, seed, yaml};
 pub(super) enum Error {
     #[error("{0}")]
     Usage(String),
+    /// The plan has what `--fail-on` names.
+    #[error("{0}")]
+    Matched(&'static str),
     #[error("cannot read {path}: {source}")]
     Read { path: String, source: io::Error },
     /// One finding a line, each with its place.
@@ -38,6 +41,7 @@ impl Error {
     pub(super) fn exit_status(&self) -> u8 {
         match self {
             Self::Usage(_) => 2,
+            Self::Matched(_) => 3,
             _ => 1,
         }
     }

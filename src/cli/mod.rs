@@ -4,15 +4,16 @@
 //! that take `-f`, and `connection` has the flags of those that talk to a seed.
 
 mod chart;
+mod completions;
 mod connection;
 mod error;
 mod files;
 mod logging;
 mod mcm;
+mod plan;
 mod process;
 mod render;
 mod run;
-#[allow(dead_code)]
 mod style;
 
 use std::io::{self, BufWriter, Write};
@@ -37,8 +38,12 @@ enum Command {
     Run(Box<run::Args>),
     /// Print the objects that a Worker gives, without a cluster
     Render(render::Args),
+    /// Say which nodes an edit would replace, and why
+    Plan(plan::Args),
     /// Render a Helm chart, as `helm template` does
     Chart(Box<chart::Args>),
+    /// Print the completion script for a shell
+    Completions(completions::Args),
 }
 
 /// Runs the command that the program's arguments name, for the providers of `registry`.
@@ -50,6 +55,8 @@ pub fn run(registry: Registry) -> ExitCode {
     let mut out = BufWriter::new(io::stdout());
     let result = match cli.command {
         Command::Run(args) => run::run(*args, registry),
+        Command::Plan(args) => plan::run(&args, &registry, &mut out),
+        Command::Completions(args) => completions::run(&args, &mut out),
         Command::Render(args) => render::run(&args, &registry, &mut out),
         Command::Chart(args) => chart::run(&args, &mut out),
     };

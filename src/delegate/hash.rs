@@ -88,6 +88,24 @@ pub(crate) fn in_place_hash(input: &Input, pool: &Pool) -> Result<String, Error>
     Ok(digest(&in_place_items(input, pool)?, 16))
 }
 
+/// What gardenlet v1.149 derives the `nodeAgentSecretName` of a pool that rolls from, in its order.
+pub(crate) fn node_agent_items(input: &Input, pool: &Pool) -> Result<Vec<HashItem>, Error> {
+    let mut items = v1_items(input, pool, Vec::new())?;
+    items.retain(|item| item.field != "providerConfig");
+    items.extend(kubelet_items(pool)?);
+    Ok(items)
+}
+
+/// The `nodeAgentSecretName` that gardenlet gives the pool.
+pub(crate) fn node_agent_secret_name(input: &Input, pool: &Pool) -> Result<String, Error> {
+    let stem = format!("gardener-node-agent-{}", pool.name);
+    if pool.updates_in_place() {
+        return Ok(stem);
+    }
+    let items = node_agent_items(input, pool)?;
+    Ok(format!("{stem}-{}", digest(&items, 16)))
+}
+
 fn digest(items: &[HashItem], digits: usize) -> String {
     let mut outer = Sha256::new();
     for item in items {
@@ -151,6 +169,12 @@ fn in_place_items(input: &Input, pool: &Pool) -> Result<Vec<HashItem>, Error> {
         HashItem::new("machineImage.version", &pool.machine_image.version),
     ];
     items.extend(rotations(input, pool));
+    items.extend(kubelet_items(pool)?);
+    Ok(items)
+}
+
+fn kubelet_items(pool: &Pool) -> Result<Vec<HashItem>, Error> {
+    let mut items = Vec::new();
     let Some(kubelet) = &pool.kubelet_config else {
         return Ok(items);
     };
@@ -169,7 +193,8 @@ fn in_place_items(input: &Input, pool: &Pool) -> Result<Vec<HashItem>, Error> {
             text(&r.pid)?,
             text(&r.ephemeral_storage)?,
         ];
-        items.push(HashItem::new(field, parts.join("-")));
+        let names = ["cpu", "memory", "pid", "ephemeralStorage"];
+        items.push(joined(field, names, parts.each_ref().map(String::as_str)));
     }
     if let Some(e) = &kubelet.eviction_hard {
         let parts = [
@@ -180,7 +205,14 @@ fn in_place_items(input: &Input, pool: &Pool) -> Result<Vec<HashItem>, Error> {
             &e.node_fs_inodes_free,
         ];
         let parts = parts.map(|part| part.as_deref().unwrap_or_default());
-        items.push(HashItem::new("kubeletConfig.evictionHard", parts.join("-")));
+        let names = [
+            "imageFSAvailable",
+            "imageFSInodesFree",
+            "memoryAvailable",
+            "nodeFSAvailable",
+            "nodeFSInodesFree",
+        ];
+        items.push(joined("kubeletConfig.evictionHard", names, parts));
     }
     items.extend(
         kubelet
@@ -189,6 +221,18 @@ fn in_place_items(input: &Input, pool: &Pool) -> Result<Vec<HashItem>, Error> {
             .map(|p| HashItem::new("kubeletConfig.cpuManagerPolicy", p)),
     );
     Ok(items)
+}
+
+/// Parts that are hashed as one text, and shown by their names.
+fn joined<const N: usize>(field: &str, names: [&str; N], parts: [&str; N]) -> HashItem {
+    let set = names.into_iter().zip(parts);
+    let set: serde_json::Value = set
+        .filter(|(_, part)| !matches!(*part, "" | "<nil>"))
+        .collect();
+    HashItem {
+        shown: Some(set.to_string()).map(|text| if text == "{}" { "(empty)".into() } else { text }),
+        ..HashItem::new(field, parts.join("-"))
+    }
 }
 
 fn minor_version(input: &Input, pool: &Pool) -> Result<HashItem, Error> {

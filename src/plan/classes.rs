@@ -110,7 +110,7 @@ pub(super) fn new_class(group: &Group) -> MachineClass {
     class
 }
 
-fn class(group: &Group, observed: &Observed) -> Option<Change> {
+pub(super) fn class(group: &Group, observed: &Observed) -> Option<Change> {
     let Some(live) = observed.classes.get(group.class_name()) else {
         return Some(Change::create(
             Kind::MACHINE_CLASS,

@@ -7,13 +7,14 @@ use serde_json::{Map, Value, json};
 
 use super::Group;
 use crate::api::{MachineClass, Meta, names};
+use crate::delegate::HashItem;
 
 /// An annotation has room for 256 KiB in all, and others need some too.
 const MAX_RECORD: usize = 16 << 10;
 const MAX_SHOWN: usize = 100;
 
 /// One field that differs. Null stands for "unset".
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub(crate) struct Difference {
     pub(crate) field: String,
     pub(crate) old: Value,
@@ -96,8 +97,12 @@ pub(super) fn hash_record(group: &Group) -> Option<String> {
 }
 
 fn hash_inputs(group: &Group) -> Value {
+    by_field(&group.hash_inputs)
+}
+
+pub(super) fn by_field(items: &[HashItem]) -> Value {
     let mut fields = Map::new();
-    for item in &group.hash_inputs {
+    for item in items {
         let value = match fields.get(&item.field).and_then(Value::as_str) {
             Some(earlier) => format!("{earlier}, {}", item.shown()).into(),
             // A whole providerConfig is one item; as JSON, its fields can be compared.

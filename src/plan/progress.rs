@@ -89,7 +89,7 @@ impl Progress {
     }
 }
 
-pub(super) fn plural<N: PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
+pub(crate) fn plural<N: PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
     format!("{noun}{}", if count == N::from(1) { "" } else { "s" })
 }
 

@@ -23,6 +23,7 @@ mod leader;
 mod lifecycle;
 mod link;
 mod migration;
+mod plan;
 mod probes;
 mod progress;
 mod real_mcm;

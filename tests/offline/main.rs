@@ -11,4 +11,8 @@ mod chart_support;
 mod chart_templates;
 mod crds;
 mod manifests;
+mod plan;
+mod plan_shoots;
+mod plan_support;
+mod plan_table;
 mod recorded;

@@ -18,7 +18,7 @@ pub(super) fn identity(manifest: &Manifest) -> Result<(), Error> {
             "this object has no kind; add apiVersion and kind".into(),
         );
     }
-    for known in [Kind::WORKER, Kind::CLUSTER, Kind::SECRET] {
+    for known in [Kind::WORKER, Kind::CLUSTER, Kind::SECRET, Kind::SHOOT] {
         let right_group = api_version == known.api_version;
         let near_group = api_version.is_empty()
             || strsim::levenshtein(api_version, &known.api_version) <= 3
@@ -44,7 +44,7 @@ pub(super) fn identity(manifest: &Manifest) -> Result<(), Error> {
     Ok(())
 }
 
-pub(super) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
+pub(in crate::cli) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
     let mut value = manifest.value.clone();
     let mut findings = Vec::new();
     let mut schema = schema_of::<Worker>();
@@ -60,7 +60,7 @@ pub(super) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
     }
 }
 
-pub(super) fn cluster(manifest: &Manifest) -> Result<Cluster, Error> {
+pub(in crate::cli) fn cluster(manifest: &Manifest) -> Result<Cluster, Error> {
     let mut findings = Vec::new();
     numeric_versions(manifest, &manifest.value["spec"], "spec", &mut findings);
     for (part, missing) in [("shoot", "Shoot"), ("cloudProfile", "CloudProfile")] {

@@ -181,21 +181,24 @@ impl Manifest {
                 &format!("another version of it stands at {other}; keep one"),
             )));
         }
-        api::decode(value).map_err(|DecodeError { path, problem }| {
-            let unquoted = self
-                .typed(&path)
-                .filter(|_| problem.ends_with("expected a string"));
-            let problem = match unquoted {
-                Some(_) if self.is(&Kind::SECRET) => {
-                    "YAML does not read this as text; put it in quotes".into()
-                }
-                Some(typed) => {
-                    format!("YAML does not read {typed} as text; put it in quotes: \"{typed}\"")
-                }
-                None if problem.starts_with("missing field") => format!("{problem}; add it"),
-                None => problem,
-            };
-            Error::input(self.finding(&path, &format!("{path}: {problem}")))
-        })
+        api::decode(value).map_err(|error| self.misfit(error))
+    }
+
+    /// The error for a value of this object that does not fit its field.
+    pub(in crate::cli) fn misfit(&self, DecodeError { path, problem }: DecodeError) -> Error {
+        let unquoted = self
+            .typed(&path)
+            .filter(|_| problem.ends_with("expected a string"));
+        let problem = match unquoted {
+            Some(_) if self.is(&Kind::SECRET) => {
+                "YAML does not read this as text; put it in quotes".into()
+            }
+            Some(typed) => {
+                format!("YAML does not read {typed} as text; put it in quotes: \"{typed}\"")
+            }
+            None if problem.starts_with("missing field") => format!("{problem}; add it"),
+            None => problem,
+        };
+        Error::input(self.finding(&path, &format!("{path}: {problem}")))
     }
 }

@@ -1,6 +1,6 @@
 //! The manifests that `-f` names, as the API server would hold them.
 
-mod lint;
+pub(super) mod lint;
 mod manifest;
 
 use std::collections::BTreeMap;
@@ -20,7 +20,8 @@ use crate::yaml;
 pub(super) struct Manifests {
     /// By group and kind, namespace, and name.
     objects: BTreeMap<(String, String, String), Manifest>,
-    sources: String,
+    /// The paths, for messages.
+    pub(super) sources: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -32,9 +33,14 @@ struct SecretManifest {
     string_data: Labels,
 }
 
-impl Manifests {
-    /// Reads files, the manifests of folders, and standard input for `-`.
-    pub(super) fn read(paths: &[PathBuf], namespace: Option<&str>) -> Result<Self, Error> {
+/// Manifests of which some may still lack a namespace.
+pub(super) struct Unplaced {
+    all: Vec<Manifest>,
+    sources: String,
+}
+
+impl Unplaced {
+    pub(super) fn read(paths: &[PathBuf]) -> Result<Self, Error> {
         let mut all = Vec::new();
         for path in paths
             .iter()
@@ -51,31 +57,33 @@ impl Manifests {
                 all.extend(Manifest::all_in(&name, document)?);
             }
         }
-        let clusters: Vec<&str> = all
-            .iter()
-            .filter(|m| m.is(&Kind::CLUSTER))
-            .map(Manifest::name)
-            .collect();
-        let only_cluster = clusters
-            .first()
-            .filter(|first| clusters.iter().all(|name| name == *first))
-            .copied();
-        let namespace = namespace.or(only_cluster).unwrap_or("default").to_owned();
-
         let sources = paths
             .iter()
             .map(|path| path.display().to_string())
             .collect::<Vec<_>>()
             .join(", ");
-        let mut manifests = Self {
+        Ok(Self { all, sources })
+    }
+
+    /// The name of the Cluster, if there is just one.
+    pub(super) fn only_cluster(&self) -> Option<&str> {
+        let clusters = self.all.iter().filter(|m| m.is(&Kind::CLUSTER));
+        let mut names = clusters.map(Manifest::name);
+        let first = names.next()?;
+        names.all(|name| name == first).then_some(first)
+    }
+
+    /// Puts the objects that name no namespace into `namespace`.
+    pub(super) fn place(self, namespace: &str) -> Manifests {
+        let mut manifests = Manifests {
             objects: BTreeMap::new(),
-            sources,
+            sources: self.sources,
         };
-        for mut manifest in all {
+        for mut manifest in self.all {
             let scope = if manifest.is(&Kind::CLUSTER) {
                 String::new()
             } else {
-                manifest.settle_in(&namespace)
+                manifest.settle_in(namespace)
             };
             let key = (manifest.group_kind(), scope, manifest.name().to_owned());
             match manifests.objects.get(&key) {
@@ -84,7 +92,19 @@ impl Manifests {
             }
             manifests.objects.insert(key, manifest);
         }
-        Ok(manifests)
+        manifests
+    }
+}
+
+impl Manifests {
+    /// Reads files, the manifests of folders, and standard input for `-`.
+    pub(super) fn read(paths: &[PathBuf], namespace: Option<&str>) -> Result<Self, Error> {
+        let unplaced = Unplaced::read(paths)?;
+        let namespace = namespace
+            .or(unplaced.only_cluster())
+            .unwrap_or("default")
+            .to_owned();
+        Ok(unplaced.place(&namespace))
     }
 
     /// The objects of a kind, by namespace and name.
@@ -124,6 +144,12 @@ impl Manifests {
             Error::input(worker.finding("metadata.namespace", &problem))
         })?;
         let mut input = Input::new(decoded, lint::cluster(cluster)?);
+        self.add_secrets(&mut input)?;
+        Ok(input)
+    }
+
+    /// Adds those of the Worker's Secrets that are among the manifests.
+    pub(super) fn add_secrets(&self, input: &mut Input) -> Result<(), Error> {
         for (namespace, name) in input.secret_refs() {
             if let Some(secret) = self.get(&Kind::SECRET, &namespace, &name) {
                 let SecretManifest {
@@ -138,7 +164,7 @@ impl Manifests {
                 input.add_secret(&namespace, &name, data);
             }
         }
-        Ok(input)
+        Ok(())
     }
 }
 

@@ -1,0 +1,201 @@
+//! The edited objects, completed from what was there before, and handed to the planner.
+
+use serde_json::Value;
+
+use super::{Planned, Planner};
+use crate::api::{Cluster, Kind, Worker};
+use crate::cli::files::{Manifest, Manifests, lint};
+use crate::cli::{Error, say};
+use crate::delegate::Input;
+use crate::plan::preview::{self, Existing, Origin, WorkerReport, assume_user_data};
+use crate::plan::shoot::Shoot;
+
+/// What the edited files ask about.
+pub(super) enum Subject<'a> {
+    Shoot(&'a Manifest),
+    Worker(&'a Manifest),
+    /// A Cluster that comes without any Worker or Shoot stands for the Worker of its namespace.
+    Cluster(&'a Manifest),
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn all(files: &'a Manifests) -> Result<Vec<Self>, Error> {
+        let shoots = files.all(const { &Kind::SHOOT }).map(Self::Shoot);
+        let workers = files.all(const { &Kind::WORKER }).map(Self::Worker);
+        let mut all: Vec<Self> = shoots.chain(workers).collect();
+        if all.is_empty() {
+            all.extend(files.all(const { &Kind::CLUSTER }).map(Self::Cluster));
+        }
+        if all.is_empty() {
+            return Err(Error::input(format!(
+                "{} holds no Shoot, Worker or Cluster; give the manifest that you have edited",
+                files.sources
+            )));
+        }
+        Ok(all)
+    }
+
+    pub(super) fn manifest(&self) -> &'a Manifest {
+        let (Self::Shoot(manifest) | Self::Worker(manifest) | Self::Cluster(manifest)) = self;
+        manifest
+    }
+
+    /// For a Worker or a Cluster, the namespace of the machines.
+    pub(super) fn namespace(&self) -> &'a str {
+        match self {
+            Self::Cluster(cluster) => cluster.name(),
+            _ => self.manifest().namespace(),
+        }
+    }
+
+    pub(super) fn planned(&self, result: Result<WorkerReport, Error>) -> Planned {
+        let kind = if matches!(self, Self::Shoot(_)) {
+            "Shoot"
+        } else {
+            "Worker"
+        };
+        let blank = WorkerReport::new(kind, self.namespace(), self.manifest().name());
+        Planned::new(blank, Some(self.manifest()), result)
+    }
+
+    /// The Worker and the Cluster after the edit. What `files` lack is as it was.
+    pub(super) fn edited(&self, files: &Manifests, former: &mut Former) -> Result<Input, Error> {
+        let (manifest, namespace) = (self.manifest(), self.namespace());
+        let lacks = |what: &str, cure: &str| {
+            Error::input(manifest.finding("metadata", &format!("its {what} is missing; {cure}")))
+        };
+        let mut worker = match self {
+            Self::Worker(manifest) => lint::worker(manifest)?,
+            _ => former
+                .worker
+                .clone()
+                .ok_or_else(|| lacks("Worker", "add it with -f"))?,
+        };
+        let cluster = files
+            .get(&Kind::CLUSTER, "", namespace)
+            .map(lint::cluster)
+            .transpose()?;
+        let cluster = cluster.or_else(|| former.cluster.clone());
+        let cluster = cluster.ok_or_else(|| {
+            lacks(
+                "Cluster",
+                &format!("add the Cluster named {namespace} with -f"),
+            )
+        })?;
+        former.cluster.get_or_insert_with(|| cluster.clone());
+
+        if let Some(old) = &mut former.worker {
+            let (ours, theirs) = (
+                &mut worker.spec.infrastructure_provider_status,
+                &mut old.spec.infrastructure_provider_status,
+            );
+            *ours = ours.take().or_else(|| theirs.clone());
+            *theirs = theirs.take().or_else(|| ours.clone());
+            // Applying a manifest never writes its status, and keeps the annotations that it lacks.
+            let live = former
+                .existing
+                .as_ref()
+                .is_some_and(|e| e.origin == Origin::Seed);
+            if live || worker.status.provider_status.is_none() {
+                worker
+                    .status
+                    .provider_status
+                    .clone_from(&old.status.provider_status);
+            }
+            for (key, value) in old.metadata.annotations.iter().flatten().filter(|_| live) {
+                let annotations = worker.metadata.annotations.get_or_insert_default();
+                annotations
+                    .entry(key.clone())
+                    .or_insert_with(|| value.clone());
+            }
+        }
+        Ok(Input::new(worker, cluster))
+    }
+}
+
+/// What is known of a namespace before the edit.
+#[derive(Default)]
+pub(super) struct Former {
+    pub(super) worker: Option<Worker>,
+    pub(super) cluster: Option<Cluster>,
+    pub(super) existing: Option<Existing>,
+}
+
+impl Former {
+    pub(super) fn input(&self) -> Option<Input> {
+        Some(Input::new(self.worker.clone()?, self.cluster.clone()?))
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn worker(
+        self,
+        subject: &Subject,
+        mut before: Option<Input>,
+        existing: Option<Existing>,
+        mut after: Input,
+    ) -> Result<WorkerReport, Error> {
+        let refuse = |path, error: &dyn std::fmt::Display| {
+            Error::input(subject.manifest().finding(path, error))
+        };
+        let factory = self.registry.factory(&after.worker.spec.provider_type);
+        let factory = factory.map_err(|error| refuse("spec.type", &error))?;
+        let mut absent = assume_user_data(&mut after);
+        let absent_before = before.as_mut().map(assume_user_data).unwrap_or_default();
+        // A Secret that neither side has is the same on both.
+        let live = existing.as_ref().is_some_and(|e| e.origin == Origin::Seed);
+        absent.retain(|name| live || before.is_some() && !absent_before.contains(name));
+
+        let report = preview::worker(factory, self.settings, before, existing, after);
+        let mut report = report.map_err(|error| refuse("spec", &error))?;
+        report.notes.extend(absent.iter().map(|name| {
+            format!("Secret {name} is missing, so its user data is taken to have changed; the controller waits for that Secret")
+        }));
+        Ok(report)
+    }
+
+    pub(super) fn shoot(
+        self,
+        manifest: &Manifest,
+        former: Option<&Shoot>,
+        real: Option<Existing>,
+    ) -> Result<WorkerReport, Error> {
+        let shoot = read_shoot(manifest, former)?;
+        let report = shoot.plan(former, real, self.registry, self.settings);
+        report.map_err(|error| Error::input(manifest.finding("spec", &error)))
+    }
+}
+
+pub(super) fn read_shoot(manifest: &Manifest, former: Option<&Shoot>) -> Result<Shoot, Error> {
+    let shoot = Shoot::new(manifest.decode()?, former).map_err(|error| manifest.misfit(error))?;
+    for path in &shoot.unknown_fields {
+        let problem = format!("{path}: unknown field, which has no effect; check its indentation");
+        say("warning", &manifest.finding(path, &problem));
+    }
+    Ok(shoot)
+}
+
+/// The Shoot that a Cluster holds.
+pub(super) fn embedded_shoot(cluster: &Value) -> Result<Shoot, Error> {
+    Shoot::new(cluster["spec"]["shoot"].clone(), None).map_err(|error| {
+        let name = cluster["metadata"]["name"].as_str().unwrap_or_default();
+        Error::input(format!("Cluster {name}: spec.shoot.{error}"))
+    })
+}
+
+/// The path of the field that a pool's error names.
+pub(super) fn path_of(manifest: &Manifest, pool: &str, error: &str) -> String {
+    let list = if manifest.value["kind"] == "Shoot" {
+        "spec.provider.workers"
+    } else {
+        "spec.pools"
+    };
+    let pools = list
+        .split('.')
+        .fold(&manifest.value, |value, key| &value[key]);
+    let index = pools
+        .as_array()
+        .and_then(|pools| pools.iter().position(|p| p["name"] == pool));
+    let field = error.split([':', ',', ' ']).next().unwrap_or_default();
+    format!("{list}[{}].{field}", index.unwrap_or_default())
+}

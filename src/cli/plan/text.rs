@@ -1,0 +1,303 @@
+//! A plan for people.
+
+use crate::cli::style::{Style, Tone};
+use crate::plan::preview::{Impact, PoolReport, Report, Verdict, WorkerReport, ZoneReport};
+use crate::plan::{Difference, listed, plural};
+
+const INDENT: &str = "      ";
+/// The JSON has them all.
+const MOST_FIELDS: usize = 12;
+const MOST_NODES: usize = 6;
+
+pub(super) fn report(report: &Report, style: Style) -> String {
+    // The errors follow on standard error, and a summary of nothing would only mislead.
+    if !report.workers.is_empty() && report.workers.iter().all(|worker| worker.error.is_some()) {
+        return String::new();
+    }
+    let mut page = Page {
+        style,
+        lines: Vec::new(),
+    };
+    for worker in &report.workers {
+        page.worker(worker);
+    }
+    page.summary(report);
+    page.lines.join("\n") + "\n"
+}
+
+/// The sign, the words and the colour of a verdict.
+fn look(verdict: Verdict) -> (&'static str, &'static str, Tone) {
+    match verdict {
+        Verdict::Unchanged => ("=", "unchanged", Tone::Faint),
+        Verdict::Updated => ("~", "updated", Tone::Plain),
+        Verdict::Scaled => ("~", "scaled", Tone::Warning),
+        Verdict::Created => ("+", "created", Tone::Good),
+        Verdict::Deleted => ("-", "deleted", Tone::Bad),
+        Verdict::UpdatedInPlace => ("~", "updated in place", Tone::Warning),
+        Verdict::Rolled => ("-/+", "rolled", Tone::Bad),
+        Verdict::Refused => ("!", "refused", Tone::Bad),
+        Verdict::Invalid => ("!", "invalid", Tone::Bad),
+    }
+}
+
+fn machines(count: i64) -> String {
+    format!("{count} {}", plural(count, "machine"))
+}
+
+struct Page {
+    style: Style,
+    lines: Vec<String>,
+}
+
+impl Page {
+    fn say(&mut self, tone: Tone, lead: &str, text: impl std::fmt::Display) {
+        self.lines.push(self.style.wrap(tone, lead, text));
+    }
+
+    fn gap(&mut self) {
+        if self.lines.last().is_some_and(|line| !line.is_empty()) {
+            self.lines.push(String::new());
+        }
+    }
+
+    fn worker(&mut self, worker: &WorkerReport) {
+        let title = format!("{} {}/{}", worker.kind, worker.namespace, worker.name);
+        if let Some(reason) = &worker.skipped {
+            self.say(Tone::Faint, "", format!("{title}: skipped, {reason}"));
+        } else if worker.error.is_some() {
+            self.say(
+                Tone::Bad,
+                "",
+                format!("{title}: cannot be planned, see the error"),
+            );
+        } else if worker.changes() {
+            self.gap();
+            self.say(Tone::Strong, "", title);
+            self.gap();
+            worker.pools.iter().for_each(|pool| self.pool(pool));
+            self.gap();
+        } else {
+            self.say(Tone::Plain, "", format!("{title}: unchanged"));
+        }
+        for warning in &worker.warnings {
+            self.say(Tone::Warning, "  warning: ", &warning.message);
+        }
+        for note in &worker.notes {
+            self.say(Tone::Faint, "  note: ", note);
+        }
+        if worker.changes() {
+            self.gap();
+        }
+    }
+
+    fn pool(&mut self, pool: &PoolReport) {
+        let (sign, words, tone) = look(pool.action);
+        let doubt = if pool.certain { "" } else { "probably " };
+        let rest = match (pool.action, pool.action_now) {
+            (Verdict::Rolled, now) if !now.changes_machines() => " once gardenlet follows the edit",
+            (Verdict::Updated, _) => " without a roll",
+            (Verdict::Invalid, _) => " and left as it is, see the error",
+            (Verdict::Refused, Verdict::Unchanged) => " and left as it is",
+            _ => "",
+        };
+        let brief = matches!(pool.action, Verdict::Unchanged | Verdict::Invalid);
+        if !brief {
+            self.gap();
+        }
+        self.say(
+            tone,
+            &format!("{sign:>5} "),
+            format!("pool {}: {doubt}{words}{rest}", pool.name),
+        );
+        if brief {
+            return;
+        }
+        let causes = if pool.zones.is_empty() {
+            pool.causes.iter().map(ToString::to_string).collect()
+        } else {
+            fields(pool, |zone| zone.causes.iter().collect())
+        };
+        self.list(Tone::Strong, "because  ", &causes);
+        self.list(Tone::Plain, "changes  ", &fields(pool, other_changes));
+        if (Verdict::Scaled..Verdict::Refused).contains(&pool.action) {
+            self.nodes(pool);
+            self.gap();
+            self.zones(pool);
+        }
+        self.gap();
+    }
+
+    fn list(&mut self, tone: Tone, label: &str, items: &[String]) {
+        let more = items
+            .len()
+            .checked_sub(MOST_FIELDS)
+            .filter(|more| *more > 0);
+        let more = more.map(|more| format!("and {more} more, which -o json lists"));
+        for (index, item) in items.iter().take(MOST_FIELDS).chain(&more).enumerate() {
+            let label = if index == 0 {
+                label.into()
+            } else {
+                " ".repeat(label.len())
+            };
+            self.say(tone, &format!("{INDENT}{label}"), item);
+        }
+    }
+
+    fn nodes(&mut self, pool: &PoolReport) {
+        let affected = pool.zones.iter().flat_map(|zone| &zone.machines);
+        let names: Vec<&String> = affected
+            .map(|m| m.node.as_ref().unwrap_or(&m.name))
+            .collect();
+        if !names.is_empty() {
+            self.list(
+                Tone::Plain,
+                "nodes    ",
+                &[listed(&names, MOST_NODES, ", ")],
+            );
+        }
+    }
+
+    fn zones(&mut self, pool: &PoolReport) {
+        let head = ["ZONE", "ACTION", "MACHINES", "PEAK EXTRA", "WORST LOSS"];
+        let mut rows = vec![head.map(|title| (Tone::Faint, title.to_owned())).to_vec()];
+        rows.extend(pool.zones.iter().map(|zone| {
+            let (_, words, tone) = look(zone.action);
+            let Impact {
+                peak_extra,
+                worst_loss,
+                ..
+            } = zone.impact;
+            vec![
+                (Tone::Plain, zone_name(zone).into()),
+                (tone, words.trim_start_matches("updated ").into()),
+                (Tone::Plain, count(zone)),
+                (Tone::Plain, peak_extra.to_string()),
+                (
+                    if worst_loss > 0 {
+                        Tone::Warning
+                    } else {
+                        Tone::Plain
+                    },
+                    worst_loss.to_string(),
+                ),
+            ]
+        }));
+        let table = self.style.table(&rows);
+        self.lines
+            .extend(table.into_iter().map(|line| format!("{INDENT}{line}")));
+    }
+
+    fn summary(&mut self, report: &Report) {
+        self.gap();
+        let Impact {
+            replaced,
+            updated_in_place,
+            added,
+            removed,
+            peak_extra,
+            worst_loss,
+        } = report.impact;
+        let workers = || report.workers.iter();
+        let failed =
+            |w: &&WorkerReport| w.error.is_some() || w.pools.iter().any(|p| p.error.is_some());
+        let (total, failed) = (report.workers.len(), workers().filter(failed).count());
+        if total > 1 {
+            let changing = workers().filter(|w| w.changes()).count();
+            let skipped = workers().filter(|w| w.skipped.is_some()).count();
+            self.say(Tone::Plain, "", format!("{total} compared: {changing} with changes, {skipped} skipped, {failed} with errors."));
+        }
+        let refused = workers()
+            .flat_map(|w| &w.pools)
+            .any(|p| p.action == Verdict::Refused);
+        if report.impact != Impact::default() {
+            self.say(Tone::Strong, "Plan: ", format!(
+                "{} to replace, {updated_in_place} to update in place, {added} to add, {removed} to remove.",
+                machines(replaced)
+            ));
+            self.say(Tone::Plain, "      ", format!("Up to {peak_extra} extra at a time, and at worst {worst_loss} fewer available than now."));
+        } else if failed > 0 {
+            self.say(Tone::Bad, "Plan: ", "incomplete, because of the errors.");
+        } else if refused {
+            self.say(Tone::Bad, "Plan: ", "the edit is refused.");
+        } else if report.rolls {
+            self.say(
+                Tone::Warning,
+                "Plan: ",
+                "pools roll or go, but none is known to have a machine now.",
+            );
+        } else if report.changes {
+            self.say(Tone::Good, "Plan: ", "no machine is replaced.");
+        } else {
+            self.say(Tone::Good, "", "No changes.");
+        }
+    }
+}
+
+fn zone_name(zone: &ZoneReport) -> &str {
+    if zone.zone.is_empty() {
+        &zone.deployment
+    } else {
+        &zone.zone
+    }
+}
+
+/// For example `2`, `2 -> 3`, or `2 (up to 5)` where only the bounds are known.
+fn count(zone: &ZoneReport) -> String {
+    let mut parts = vec![zone.machines_before.to_string()];
+    if zone.machines_at_most > zone.machines_before {
+        parts.push(format!("(up to {})", zone.machines_at_most));
+    }
+    if zone.machines_after != zone.machines_before {
+        parts.push(format!("-> {}", zone.machines_after));
+    }
+    parts.join(" ")
+}
+
+/// Where there are causes, what differs in the class mostly repeats them in the provider's words.
+fn other_changes(zone: &ZoneReport) -> Vec<&Difference> {
+    let of_class = |d: &Difference| {
+        ["providerSpec", "nodeTemplate", "class."]
+            .iter()
+            .any(|part| d.field.starts_with(part))
+    };
+    let repeats =
+        |d: &Difference| zone.causes.contains(d) || !zone.causes.is_empty() && of_class(d);
+    zone.changes
+        .iter()
+        .filter(|change| !repeats(change))
+        .collect()
+}
+
+/// Each difference once, with its zones unless it is in all that stay.
+fn fields(pool: &PoolReport, of: impl Fn(&ZoneReport) -> Vec<&Difference>) -> Vec<String> {
+    let mut found: Vec<(&Difference, Vec<&str>)> = Vec::new();
+    for zone in &pool.zones {
+        for difference in of(zone) {
+            match found.iter_mut().find(|(known, _)| *known == difference) {
+                Some((_, zones)) => zones.push(zone_name(zone)),
+                None => found.push((difference, vec![zone_name(zone)])),
+            }
+        }
+    }
+    let line = |(difference, zones): (&Difference, Vec<&str>)| {
+        // These are a zone's share, and not the number that the pool has.
+        let share = matches!(
+            &*difference.field,
+            "minimum" | "maximum" | "maxSurge" | "maxUnavailable"
+        );
+        let staying = pool
+            .zones
+            .iter()
+            .filter(|z| !matches!(z.action, Verdict::Created | Verdict::Deleted));
+        match zones.len() {
+            count if count == pool.zones.len() && count > 1 && share => {
+                format!("{difference} in each zone")
+            }
+            count if count == pool.zones.len() || count == staying.count() && !share => {
+                difference.to_string()
+            }
+            _ => format!("{difference} in {}", zones.join(", ")),
+        }
+    };
+    found.into_iter().map(line).collect()
+}

@@ -1,0 +1,117 @@
+//! What the author of an edit is unlikely to have meant, or to know.
+
+use super::report::Code;
+use super::{Comparison, Origin, PoolReport, Verdict, Warning, WorkerReport};
+use crate::plan::desired::drain_warning;
+use crate::plan::{Desired, Group, guard, listed};
+
+impl Comparison<'_> {
+    /// `desired` has the pools that the controller goes on with.
+    pub(super) fn warn(&self, desired: &Desired, report: &mut WorkerReport) {
+        let mut warnings = Vec::new();
+        for groups in desired.pools() {
+            let of_groups = |pool: &&PoolReport| groups.iter().any(|g| g.pool == pool.name);
+            let Some(pool) = report.pools.iter().find(of_groups) else {
+                continue;
+            };
+            warnings.extend(self.outcome_warning(pool));
+            warnings.extend(drain_warning(groups).map(|message| Warning {
+                code: Code::ZonesDrainFirst,
+                pool: pool.name.clone(),
+                message,
+            }));
+            if desired.hibernating {
+                let awake = pool.zones.iter().any(|zone| zone.machines_at_most > 0);
+                let text = "the shoot hibernates, so all machines go, without being drained";
+                warnings.extend(awake.then(|| Warning::new(Code::Hibernates, &pool.name, text)));
+            } else {
+                warnings.extend(self.shrinking(pool, groups));
+            }
+            warnings.extend(groups.iter().filter_map(|group| self.moved(group)));
+        }
+        warnings.extend(renamed(&report.pools));
+        report.warnings.extend(warnings);
+    }
+
+    fn outcome_warning(&self, pool: &PoolReport) -> Option<Warning> {
+        let mut changes = pool.zones.iter().flat_map(|zone| &zone.changes);
+        let (code, text) = match (pool.action, pool.action_now) {
+            (Verdict::Refused, _) if self.through_gardener => (
+                Code::EditRefused,
+                "Gardener refuses this edit, since it cannot be made in place; add a new pool, \
+                 then remove this one",
+            ),
+            (Verdict::Refused, _) => (
+                Code::EditRefused,
+                "this edit cannot be made in place: only machines that are created later would \
+                 follow it, and Gardener refuses it in a Shoot; add a new pool, then remove this one",
+            ),
+            (Verdict::Rolled, now) if !now.changes_machines() => (
+                Code::AwaitsGardenlet,
+                "it rolls once gardenlet derives a new nodeAgentSecretName from this edit. With \
+                 the name as it is, the controller keeps the machines; to roll them without \
+                 gardenlet, change that name too",
+            ),
+            (Verdict::Updated | Verdict::Scaled, _)
+                if !self.through_gardener
+                    && changes.any(|d| d.field.starts_with("providerSpec")) =>
+            {
+                (
+                    Code::NewMachinesOnly,
+                    "the changes to providerSpec reach only machines that are created later",
+                )
+            }
+            _ => return None,
+        };
+        Some(Warning::new(code, &pool.name, text))
+    }
+
+    fn shrinking(&self, pool: &PoolReport, groups: &[Group]) -> Vec<Warning> {
+        let zones = pool.zones.iter().zip(groups);
+        let over = zones.filter(|(zone, group)| zone.machines_at_most > group.bounds.maximum);
+        let grows = pool.zones.iter().any(|z| z.action == Verdict::Created);
+        over.map(|(zone, group)| {
+            let (has, maximum) = (zone.machines_at_most, group.bounds.maximum);
+            let name = &zone.zone;
+            let fact = if self.existing.origin == Origin::Assumed {
+                format!("zone {name} may have {has} machines and would shrink to {maximum}")
+            } else {
+                format!("zone {name} shrinks from {has} to {maximum} machines")
+            };
+            let why = if grows {
+                "once the new zones are available, because all zones share the pool's maximum"
+            } else {
+                "as its share of the pool's maximum falls"
+            };
+            let text = format!("{fact} {why}; raise the maximum to keep them");
+            Warning::new(Code::ZoneShrinks, &pool.name, text)
+        })
+        .collect()
+    }
+
+    /// A move that the Worker's annotation accepts.
+    fn moved(&self, group: &Group) -> Option<Warning> {
+        let old = guard::former_zone(group, &self.existing.observed)?;
+        let text = format!(
+            "MachineDeployment {} moves from zone {old} to {}, and its machines stay in {old} \
+             until they are replaced",
+            group.name(),
+            group.zone,
+        );
+        Some(Warning::new(Code::ZoneMoved, &group.pool, text))
+    }
+}
+
+fn renamed(pools: &[PoolReport]) -> Vec<Warning> {
+    let with = |action| pools.iter().filter(move |pool| pool.action == action);
+    let created: Vec<&str> = with(Verdict::Created).map(|pool| &*pool.name).collect();
+    let text = format!(
+        "it goes while {} is new. A pool cannot be renamed: the new one starts at its minimum, \
+         and then all machines of the old one are deleted at once, regardless of maxUnavailable",
+        listed(&created, 3, " or "),
+    );
+    with(Verdict::Deleted)
+        .filter(|_| !created.is_empty())
+        .map(|pool| Warning::new(Code::PoolRenamed, &pool.name, &text))
+        .collect()
+}
