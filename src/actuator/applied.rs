@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::Actuator;
 use super::error::Error;
 use super::mcm::SHOOT_RESOURCE;
 use super::run::Run;
+use super::{Actuator, addons, drift};
 use crate::api::{
     Kind, Labels, ManagedResource, ManagedResourceSpec, Meta, ObjectMeta, Secret, SecretReference,
     names,
@@ -64,6 +64,31 @@ impl Reference {
     fn is_ours_alone(&self) -> bool {
         self.3.starts_with(RESOURCE_PREFIX)
     }
+
+    fn is_addon(&self) -> bool {
+        self.3.starts_with(addons::PREFIX)
+    }
+}
+
+/// The part of the list that one sync replaces.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    /// Where MCM is not `managed`, its objects are forgotten and not deleted.
+    Mcm { managed: bool },
+    /// The add-on whose objects have this name.
+    Addon(&'a str),
+    /// Every add-on but those whose objects have these names.
+    AddonsBut(&'a [String]),
+}
+
+impl Scope<'_> {
+    fn covers(self, reference: &Reference) -> bool {
+        match self {
+            Self::Mcm { .. } => !reference.is_addon(),
+            Self::Addon(name) => reference.3 == name,
+            Self::AddonsBut(names) => reference.is_addon() && !names.contains(&reference.3),
+        }
+    }
 }
 
 /// A ManagedResource and its Secret, which holds `manifests` by key.
@@ -99,12 +124,12 @@ pub(super) fn managed_resource(
 }
 
 impl Actuator {
-    /// Makes `objects` the applied ones. Returns whether any had to be written.
+    /// Makes `objects` the applied ones of `scope`. Returns whether any had to be written.
     pub(super) async fn sync_applied(
         &self,
         run: &mut Run,
         objects: Vec<Value>,
-        managed: bool,
+        scope: Scope<'_>,
     ) -> Result<bool, Error> {
         let namespace = run.record.metadata.namespace().to_owned();
         let references = objects
@@ -130,13 +155,16 @@ impl Actuator {
             tracing::info!(kind = %kind.name, name, "apply");
         }
         let kept: BTreeSet<_> = wanted.iter().map(Reference::identity).collect();
-        for reference in listed
-            .iter()
+        let managed = matches!(scope, Scope::Mcm { managed: true });
+        let (covered, others): (Vec<_>, Vec<_>) = listed.iter().partition(|r| scope.covers(r));
+        for reference in covered
+            .into_iter()
             .filter(|r| !kept.contains(&r.identity()) && (managed || r.is_ours_alone()))
         {
             self.delete_applied(reference).await?;
         }
-        self.list(run, &wanted.iter().collect()).await?;
+        self.list(run, &wanted.iter().chain(others).collect())
+            .await?;
         Ok(!outdated.is_empty())
     }
 
@@ -150,8 +178,8 @@ impl Actuator {
         keep_objects: bool,
     ) -> Result<Option<Wait>, Error> {
         let mut listed = listed(&run.record.metadata);
-        if managed && listed.is_empty() {
-            listed = unlisted_mcm(run);
+        if managed && listed.iter().all(Reference::is_addon) {
+            listed.extend(unlisted_mcm(run));
         }
         listed.retain(|reference| managed || reference.is_ours_alone());
         let (resources, others): (Vec<_>, Vec<_>) = listed
@@ -212,6 +240,7 @@ impl Actuator {
     ) -> Result<Option<(Kind, &'a Reference, Value)>, Error> {
         let Reference(api_version, kind, namespace, name) = reference;
         let kind = self.discovery.kind(&self.seed, api_version, kind).await?;
+        drift::normalize(&mut object);
         // The digest shows a field that is no longer rendered; the comparison shows an edit by hand.
         let digest = hex::encode(
             Sha256::digest(object.to_string())
@@ -224,8 +253,14 @@ impl Actuator {
         }
         annotations[names::DIGEST] = digest.into();
         let live: Option<Value> = self.seed.get(&kind, namespace, name).await?;
+        // An add-on that is named again would look up to date, and then vanish.
+        let leaving = |live: &Value| !live["metadata"]["deletionTimestamp"].is_null();
+        if reference.is_addon() && live.as_ref().is_some_and(leaving) {
+            let (kind, name) = (kind.name.into(), name.clone());
+            return Err(Error::Terminating { kind, name });
+        }
         Ok(live
-            .is_none_or(|live| !contains(&live, &object))
+            .is_none_or(|live| !drift::contains(&live, &object))
             .then_some((kind, reference, object)))
     }
 
@@ -294,26 +329,4 @@ fn unlisted_mcm(run: &Run) -> BTreeSet<Reference> {
         .into_iter()
         .map(|(version, kind, name)| Reference(version.into(), kind.into(), namespace.into(), name))
         .collect()
-}
-
-/// Whether `live` has every field of `wanted`. The API server drops what is empty.
-fn contains(live: &Value, wanted: &Value) -> bool {
-    match (live, wanted) {
-        (_, Value::Null) => true,
-        (_, Value::Object(fields)) => fields
-            .iter()
-            .all(|(key, field)| contains(&live[key], field)),
-        (Value::Null, Value::Array(items)) => items.is_empty(),
-        (Value::Null, empty) => *empty == json!(false) || *empty == json!(0) || *empty == json!(""),
-        // Webhooks add containers and volumes.
-        (Value::Array(live), Value::Array(items)) => {
-            (live.is_empty() == items.is_empty())
-                && items
-                    .iter()
-                    .all(|item| live.iter().any(|own| contains(own, item)))
-        }
-        // A quantity comes back as text.
-        (Value::String(text), Value::Number(number)) => *text == number.to_string(),
-        _ => live == wanted,
-    }
 }

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use include_dir::{Dir, DirEntry, include_dir};
+use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
 use super::error::Error;
 use crate::api::{Meta, names};
 use crate::chart::{self, Capabilities, Chart, Release, merge_values};
-use crate::delegate::{Input, WorkerDelegate};
+use crate::delegate::{self, Addon, Input, WorkerDelegate};
 
 static SEED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-seed");
 static SHOOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-shoot");
@@ -22,6 +22,7 @@ const KUBECONFIG_ANNOTATION: &str = "generic-token-kubeconfig.secret.gardener.cl
 pub(super) struct Blueprint {
     seed_values: Value,
     shoot_values: Value,
+    pub(super) addons: Result<Vec<Addon>, delegate::Error>,
 }
 
 impl Blueprint {
@@ -29,6 +30,7 @@ impl Blueprint {
         Self {
             seed_values: delegate.mcm_seed_values(),
             shoot_values: delegate.mcm_shoot_values(),
+            addons: delegate.addons(),
         }
     }
 }
@@ -60,7 +62,7 @@ impl McmCharts {
     ) -> Result<Self, chart::Error> {
         let configured = |folder, config| {
             Ok(Configured {
-                embedded: Chart::from_files(files(folder))?,
+                embedded: Chart::embedded(folder)?,
                 config,
             })
         };
@@ -180,15 +182,4 @@ fn default_image() -> Value {
             })
     });
     IMAGE.clone()
-}
-
-fn files(folder: &Dir<'_>) -> Vec<(String, Vec<u8>)> {
-    let within = |entry: &DirEntry<'_>| match entry {
-        DirEntry::Dir(inner) => files(inner),
-        DirEntry::File(file) => vec![(
-            file.path().to_string_lossy().replace('\\', "/"),
-            file.contents().to_vec(),
-        )],
-    };
-    folder.entries().iter().flat_map(within).collect()
 }

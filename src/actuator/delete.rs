@@ -38,8 +38,12 @@ impl Actuator {
             .as_ref()
             .map_err(ToString::to_string)
             .and_then(|input| {
-                self.delegate(factory, input)
-                    .map_err(|error| error.to_string())
+                self.delegate(factory, input).map_err(|error| {
+                    // An error with a code, such as bad credentials, is the owner's to mend.
+                    let coded = !error.codes().is_empty();
+                    run.setbacks.extend(coded.then(|| error.to_setback()));
+                    error.to_string()
+                })
             });
         let (desired, blueprint) = match asked {
             Ok((desired, blueprint)) => (desired, Some(blueprint)),
@@ -58,8 +62,18 @@ impl Actuator {
         let managed = self.manages_mcm(&namespace, &observed).await?;
         if plan.mcm_replicas.is_some() {
             let charts = input.as_ref().ok().zip(blueprint.as_ref());
-            self.deploy_mcm(run, charts, managed, &observed, plan.mcm_replicas)
-                .await?;
+            let replicas = plan.mcm_replicas;
+            let deployed = self.deploy_mcm(run, charts, managed, &observed, replicas);
+            match deployed.await {
+                Err(error @ (Error::Chart { .. } | Error::Manifest(_)))
+                    if observed.mcm.is_some() =>
+                {
+                    tracing::warn!(%error, "deleting with machine-controller-manager as it is");
+                    self.deploy_mcm(run, None, managed, &observed, replicas)
+                        .await?
+                }
+                deployed => deployed?,
+            };
         }
         self.seed.execute(&run.record.metadata, plan.stages).await?;
         let wait = match plan.next {

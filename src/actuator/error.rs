@@ -32,6 +32,8 @@ pub(crate) enum Error {
         chart: &'static str,
         source: chart::Error,
     },
+    #[error("{kind} {name} is still being deleted; it is created again once it has gone")]
+    Terminating { kind: String, name: String },
     #[error("a chart renders an object without {0}; add it to the template")]
     Manifest(&'static str),
     #[error(
@@ -70,6 +72,11 @@ impl Error {
             Self::Provider { codes, .. } => codes,
             _ => &[],
         }
+    }
+
+    pub(super) fn to_setback(&self) -> delegate::Error {
+        let error = delegate::Error::new(self.to_string());
+        (self.codes().iter().copied()).fold(error, delegate::Error::with_code)
     }
 
     pub(super) fn is_conflict(&self) -> bool {

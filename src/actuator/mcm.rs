@@ -62,7 +62,10 @@ impl Actuator {
             } else {
                 Vec::new()
             };
-            if self.sync_applied(run, objects, managed).await? {
+            if self
+                .sync_applied(run, objects, applied::Scope::Mcm { managed })
+                .await?
+            {
                 mcm = self
                     .seed
                     .get(&Kind::DEPLOYMENT, &namespace, names::MCM)

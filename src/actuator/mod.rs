@@ -9,9 +9,11 @@
 //! A pass returns as soon as it has written, with a [`Verdict`] that tells the controller what to
 //! wait for. What [`Memory`] keeps between passes only saves requests; losing it loses nothing.
 
+mod addons;
 mod applied;
 mod charts;
 mod delete;
+mod drift;
 mod error;
 mod mcm;
 mod migrate;
@@ -24,6 +26,7 @@ mod take_over;
 
 use std::time::Duration;
 
+pub(crate) use addons::addon_objects;
 pub(crate) use charts::{ChartConfig, McmCharts};
 pub(crate) use run::{Memory, Verdict};
 

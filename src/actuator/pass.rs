@@ -57,6 +57,7 @@ impl Actuator {
         if let Some(run) = &mut memory.run {
             run.wait = None;
             run.faults.clear();
+            run.setbacks.clear();
         }
         let read = self.read(key).await?;
         memory.version = read
@@ -67,7 +68,9 @@ impl Actuator {
             return Ok(Verdict::Rest);
         };
         if self.options.observe_only {
-            return self.compare(subject).await.map(|()| Verdict::Rest);
+            return Box::pin(self.compare(subject))
+                .await
+                .map(|()| Verdict::Rest);
         }
         let failed = subject
             .cluster
@@ -100,7 +103,7 @@ impl Actuator {
             Step::Again => Ok(Verdict::Again),
             Step::Unfinished => {
                 self.report(run).await?;
-                Ok(if run.faults.is_empty() {
+                Ok(if run.faults.is_empty() && run.setbacks.is_empty() {
                     Verdict::Rest
                 } else {
                     Verdict::Retry

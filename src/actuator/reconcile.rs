@@ -81,6 +81,7 @@ impl Actuator {
             self.scale_autoscaler(namespace, 0).await?;
         }
         self.seed.execute(&run.record.metadata, plan.stages).await?;
+        self.sync_addons(run, &input, blueprint.addons).await?;
 
         let status = &mut run.record.status;
         status.provider_status =
@@ -166,7 +167,11 @@ impl Actuator {
                 return Ok(Step::Unfinished);
             }
         }
-        Ok(Step::Done)
+        Ok(if run.setbacks.is_empty() {
+            Step::Done
+        } else {
+            Step::Unfinished
+        })
     }
 
     /// Asks the delegate for everything at once, so that it never lives across a request.

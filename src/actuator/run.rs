@@ -10,7 +10,7 @@ use super::record::Record;
 use crate::api::status::{Operation, State};
 use crate::api::{ErrorCode, duration};
 use crate::plan::{Fault, Progress, Snapshot, Until, Wait, listed, trigger};
-use crate::seed;
+use crate::{delegate, seed};
 
 /// Progress is written at most this often. A result, and the step into Error, never wait.
 const REPORT_INTERVAL: Duration = Duration::from_secs(3);
@@ -45,6 +45,8 @@ pub(super) struct Run {
     /// Whether this run has published the node groups.
     pub(super) published: bool,
     pub(super) faults: Vec<Fault>,
+    /// Errors outside any pool that are reported while the operation goes on.
+    pub(super) setbacks: Vec<delegate::Error>,
     pub(super) wait: Option<Wait>,
     /// The most machines seen in this run.
     machines: usize,
@@ -102,6 +104,7 @@ impl Run {
             provider_type,
             published: false,
             faults: Vec::new(),
+            setbacks: Vec::new(),
             wait: None,
             machines: 0,
             movement: 0,
@@ -193,6 +196,8 @@ impl Actuator {
             .copied()
             .collect();
         problems.extend((!run.faults.is_empty()).then(|| listed(&run.faults, 10, ". ")));
+        problems.extend((!run.setbacks.is_empty()).then(|| listed(&run.setbacks, 10, ". ")));
+        codes.extend(run.setbacks.iter().flat_map(delegate::Error::codes));
         if let Some(progress) = progress {
             problems.extend(progress.failure_text());
             if let Ok(factory) = self.options.registry.factory(&run.provider_type) {

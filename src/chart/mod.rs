@@ -83,6 +83,19 @@ impl Chart {
         Self::new("", files, allowance)
     }
 
+    /// The chart in a folder that is compiled into the program.
+    pub(crate) fn embedded(folder: &include_dir::Dir<'_>) -> Result<Self, Error> {
+        let (mut files, mut folders) = (Vec::new(), vec![folder]);
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            files.extend(folder.files().map(|file| {
+                let path = file.path().to_string_lossy();
+                (path.into_owned(), file.contents().to_vec())
+            }));
+        }
+        Self::from_files(files)
+    }
+
     fn new(
         origin: &str,
         files: files::Files,

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Error, files};
 use crate::actuator::{ChartConfig, McmCharts, McmMode};
+use crate::api::names::MCM;
 use crate::chart::Chart;
 use crate::delegate::Registry;
 use crate::yaml;
@@ -36,6 +37,16 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn charts(&self, registry: &Registry) -> Result<McmCharts, Error> {
+        // Only another seed chart can have images that we do not know.
+        let sidecars = registry.types().map(|t| format!("{MCM}-provider-{t}"));
+        let known: Vec<String> = sidecars.chain([MCM.into()]).collect();
+        let mut names = self.images.iter().map(|(name, _)| name);
+        if let Some(name) = names.find(|n| self.mcm_seed_chart.is_empty() && !known.contains(n)) {
+            return Err(Error::Usage(format!(
+                "--image: the seed chart has no image {name}; choose from {}",
+                known.join(", ")
+            )));
+        }
         Ok(McmCharts::new(
             config(&self.mcm_seed_chart, &self.mcm_seed_values, registry)?,
             config(&self.mcm_shoot_chart, &self.mcm_shoot_values, registry)?,

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::files::{Manifest, Manifests};
 use super::{Error, say};
+use crate::actuator::addon_objects;
 use crate::api::status::{InPlaceUpdates, Operation, State};
 use crate::api::{Kind, Labels, ObjectMeta, WorkerStatus, names};
 use crate::delegate::{Input, Registry};
@@ -90,10 +91,9 @@ fn render(
     let factory = registry
         .factory(&input.worker.spec.provider_type)
         .map_err(|error| Error::input(worker.finding("spec.type", &error)))?;
-    let desired = factory
-        .init(&input)
-        .and_then(|delegate| Desired::new(factory, &*delegate, &input, settings));
-    let desired = desired.map_err(|error| Error::input(worker.finding("spec", &error)))?;
+    let refuse = |error| Error::input(worker.finding("spec", &error));
+    let delegate = factory.init(&input).map_err(refuse)?;
+    let desired = Desired::new(factory, &*delegate, &input, settings).map_err(refuse)?;
     if !desired.faults.is_empty() {
         return Err(Error::Input(
             desired
@@ -107,6 +107,12 @@ fn render(
         .warnings()
         .for_each(|warning| say("warning", &worker.finding("spec.pools", &warning)));
 
+    let addons = delegate.addons().map_err(refuse)?;
+    let mut resources = Vec::new();
+    for addon in &addons {
+        resources.extend(addon_objects(addon, &addons, &input).map_err(refuse)?);
+    }
+
     let groups = || desired.groups.iter();
     let secrets = groups().map(|group| Kind::SECRET.manifest(&group.secret));
     let classes = groups().map(|group| Kind::MACHINE_CLASS.manifest(&group.class));
@@ -114,6 +120,7 @@ fn render(
     Ok(secrets
         .chain(classes)
         .chain(deployments)
+        .chain(resources)
         .chain([settled(worker, &input, &desired)])
         .collect())
 }

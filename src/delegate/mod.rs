@@ -10,8 +10,10 @@
 //! machine_image(pool) ──▶ an entry of the Worker's providerStatus
 //! ```
 //!
-//! What has to call a cloud goes into [`MachineDependencies`].
+//! What has to call a cloud goes into [`MachineDependencies`], and what the shoot needs installed
+//! is an [`Addon`].
 
+mod addons;
 mod config;
 mod dependencies;
 mod error;
@@ -22,6 +24,7 @@ mod registry;
 mod traits;
 mod zones;
 
+pub use addons::Addon;
 pub use async_trait::async_trait;
 pub(crate) use config::closest;
 pub use config::{decode_lenient, decode_strict, disk_size_gib};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Deployment, Error, Input, MachineDependencies, VersionReq};
+use super::{Addon, Deployment, Error, Input, MachineDependencies, VersionReq};
 use crate::api::{ErrorCode, MachineClass, Pool, SecretData};
 
 /// One type of Worker.
@@ -56,6 +56,13 @@ pub trait WorkerDelegate {
     /// Values for the chart of what machine-controller-manager needs in the shoot.
     fn mcm_shoot_values(&self) -> Value {
         json!({})
+    }
+
+    /// What to install in the shoot, whoever deploys machine-controller-manager.
+    ///
+    /// An error is reported and leaves the installed add-ons as they are. The machines go on.
+    fn addons(&self) -> Result<Vec<Addon>, Error> {
+        Ok(Vec::new())
     }
 
     /// Keys to keep current in every class Secret, for a driver that cannot read the Worker's own

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::api::{ErrorCode, MachineClass, Pool};
-use crate::delegate::{DelegateFactory, Deployment, Error, Input, WorkerDelegate, images};
+use crate::delegate::{Addon, DelegateFactory, Deployment, Error, Input, WorkerDelegate, images};
 use config::WorkerConfig;
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-aws:v0.28.1";
@@ -89,6 +89,10 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
         Ok(images::select::<ImageReference>(self.input, pool)?.status_entry)
+    }
+
+    fn addons(&self) -> Result<Vec<Addon>, Error> {
+        Addon::nvidia_device_plugin(self.input).map(Vec::from_iter)
     }
 
     fn mcm_seed_values(&self) -> Value {

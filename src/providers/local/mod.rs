@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::api::{MachineClass, Pool};
 use crate::delegate::{
-    DelegateFactory, Deployment, Error, HashExtras, Input, WorkerDelegate, images,
+    Addon, DelegateFactory, Deployment, Error, HashExtras, Input, WorkerDelegate, images,
 };
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-local:v1.149.3";
@@ -77,6 +77,10 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
         Ok(self.image(pool)?.status_entry)
+    }
+
+    fn addons(&self) -> Result<Vec<Addon>, Error> {
+        Addon::nvidia_device_plugin(self.input).map(Vec::from_iter)
     }
 
     fn mcm_seed_values(&self) -> Value {
