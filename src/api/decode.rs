@@ -11,6 +11,37 @@ pub(crate) struct DecodeError {
     pub(crate) problem: String,
 }
 
+impl DecodeError {
+    /// The problem in the words of a YAML file, with its cure. `typed` is the value as it was typed
+    /// without quotes, if it may be shown; no other value is.
+    pub(crate) fn advice(&self, typed: Option<&str>) -> String {
+        let problem = self.problem.as_str();
+        if problem.starts_with("missing field") {
+            return format!("{problem}; add it");
+        }
+        let wanted = problem.rsplit_once(", expected ");
+        let wanted = wanted.filter(|_| problem.starts_with("invalid "));
+        match (wanted.map_or("", |(_, wanted)| wanted), typed) {
+            ("a string", Some(typed)) if !typed.is_empty() => {
+                return format!(
+                    "YAML does not read {typed} as text; put it in quotes: \"{typed}\""
+                );
+            }
+            ("a string", _) => "YAML does not read this as text; write a text in quotes",
+            ("a sequence", _) => "is not a list; write a list, such as [a, b]",
+            ("a boolean", _) => "is not a boolean; write true or false, without quotes",
+            ("i32" | "i64" | "u16", _) => {
+                "is not a whole number in range; write digits, without quotes"
+            }
+            (map, _) if map == "a map" || map.starts_with("struct ") => {
+                "is not a map; write `key: value` lines"
+            }
+            _ => problem,
+        }
+        .into()
+    }
+}
+
 pub(crate) fn decode<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     source: D,
 ) -> Result<T, DecodeError> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base64::Engine as _;
 use serde_json::{Number, Value};
-use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, Tag};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, Tag};
 
 use super::dialect::{mend, split_json};
 use super::encoding::last_line;
@@ -202,6 +202,15 @@ impl<'a> Reader<'a> {
 /// The line and cause of a syntax error. The parser often notices a fault a line or two late.
 fn diagnose(text: &str, error: &ScanError) -> (usize, Problem) {
     let line = error.marker().line();
+    // It blames a tab on the unquoted value that the tab's line would continue.
+    let line = match error.kind() {
+        ErrorKind::TabInPlainScalar => {
+            let mut later = (1..).zip(text.lines()).skip(line);
+            let tabbed = later.find(|(_, text)| text.trim_start_matches(' ').starts_with('\t'));
+            tabbed.map_or(line, |(line, _)| line)
+        }
+        _ => line,
+    };
     let mut nearby = (1..)
         .zip(text.lines())
         .take(line)

@@ -7,6 +7,77 @@ use crate::api::{Cluster, Kind, Worker, schema_of};
 use crate::cli::{Error, say};
 use crate::delegate::closest;
 
+/// The fields that we read in objects which have many more, by kind and path. `*` is each item.
+const READ: [(&str, &str, &str); 12] = [
+    ("Secret", "", "data stringData"),
+    ("Secret", "metadata", "namespace"),
+    ("Worker", "metadata", "namespace labels annotations"),
+    (
+        "Cluster",
+        "spec.cloudProfile.spec",
+        "machineTypes machineCapabilities providerConfig",
+    ),
+    (
+        "Cluster",
+        "spec.cloudProfile.spec.providerConfig",
+        "machineImages",
+    ),
+    (
+        "Cluster",
+        "spec.cloudProfile.spec.machineTypes.*",
+        "architecture capabilities",
+    ),
+    ("Cluster", "spec.shoot", "spec status"),
+    (
+        "Cluster",
+        "spec.shoot.spec",
+        "kubernetes networking provider hibernation systemComponents",
+    ),
+    ("Cluster", "spec.shoot.spec.hibernation", "enabled"),
+    ("Cluster", "spec.shoot.spec.networking", "ipFamilies"),
+    (
+        "Cluster",
+        "spec.shoot.spec.systemComponents",
+        "nodeLocalDNS",
+    ),
+    ("Cluster", "spec.shoot.status", "technicalID credentials"),
+];
+
+/// The fields that are a slip away from one which we read and which is not there.
+pub(super) fn misspelt(manifest: &Manifest) -> Vec<String> {
+    let mut findings = Vec::new();
+    for (_, path, known) in READ.iter().filter(|row| row.0 == manifest.text("kind")) {
+        let mut places = vec![(String::new(), &manifest.value)];
+        for step in path.split_terminator('.') {
+            let next = places
+                .iter()
+                .flat_map(|(path, value)| match value.as_array() {
+                    Some(items) if step == "*" => (items.iter().enumerate())
+                        .map(|(index, item)| (format!("{path}[{index}]"), item))
+                        .collect(),
+                    _ => vec![(format!("{path}.{step}"), &value[step])],
+                });
+            places = next.collect();
+        }
+        for (path, value) in places {
+            let absent = || known.split(' ').filter(|name| value.get(name).is_none());
+            for key in value
+                .as_object()
+                .into_iter()
+                .flat_map(|fields| fields.keys())
+            {
+                if let Some(meant) = closest(key, absent()) {
+                    let path = format!("{path}.{key}");
+                    let path = path.trim_start_matches('.');
+                    let problem = format!("{path}: unknown field; did you mean {meant}?");
+                    findings.push(manifest.finding(path, &problem));
+                }
+            }
+        }
+    }
+    findings
+}
+
 /// An object that is plainly meant as one of ours must not be passed over as an unrelated kind.
 pub(super) fn identity(manifest: &Manifest) -> Result<(), Error> {
     let (api_version, kind) = (manifest.text("apiVersion"), manifest.text("kind"));
@@ -46,7 +117,7 @@ pub(super) fn identity(manifest: &Manifest) -> Result<(), Error> {
 
 pub(in crate::cli) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
     let mut value = manifest.value.clone();
-    let mut findings = Vec::new();
+    let mut findings = misspelt(manifest);
     let mut schema = schema_of::<Worker>();
     for key in ["apiVersion", "kind", "metadata"] {
         schema["properties"][key] = true.into();
@@ -61,7 +132,7 @@ pub(in crate::cli) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
 }
 
 pub(in crate::cli) fn cluster(manifest: &Manifest) -> Result<Cluster, Error> {
-    let mut findings = Vec::new();
+    let mut findings = misspelt(manifest);
     numeric_versions(manifest, &manifest.value["spec"], "spec", &mut findings);
     for (part, missing) in [("shoot", "Shoot"), ("cloudProfile", "CloudProfile")] {
         if manifest.value["spec"][part].is_null() {

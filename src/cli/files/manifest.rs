@@ -46,13 +46,16 @@ impl Manifest {
         let item_kind = self.text("kind").strip_suffix("List").map(str::to_owned);
         let (key, items) = match &mut self.value {
             Value::Array(items) => ("", std::mem::take(items)),
-            Value::Object(fields) if item_kind.is_some() && fields.contains_key("items") => (
-                "items",
-                fields
-                    .remove("items")
-                    .and_then(|items| serde_json::from_value(items).ok())
-                    .unwrap_or_default(),
-            ),
+            Value::Object(fields) if item_kind.is_some() && fields.contains_key("items") => {
+                match fields.remove("items") {
+                    Some(Value::Array(items)) => ("items", items),
+                    None | Some(Value::Null) => ("items", Vec::new()),
+                    Some(_) => {
+                        let problem = "items must be a list; start each object with `- `";
+                        return Err(Error::input(format!("{}: {problem}", self.place("items"))));
+                    }
+                }
+            }
             Value::Object(_) => return super::lint::identity(&self).map(|()| vec![self]),
             _ => {
                 return Err(Error::input(format!(
@@ -185,20 +188,9 @@ impl Manifest {
     }
 
     /// The error for a value of this object that does not fit its field.
-    pub(in crate::cli) fn misfit(&self, DecodeError { path, problem }: DecodeError) -> Error {
-        let unquoted = self
-            .typed(&path)
-            .filter(|_| problem.ends_with("expected a string"));
-        let problem = match unquoted {
-            Some(_) if self.is(&Kind::SECRET) => {
-                "YAML does not read this as text; put it in quotes".into()
-            }
-            Some(typed) => {
-                format!("YAML does not read {typed} as text; put it in quotes: \"{typed}\"")
-            }
-            None if problem.starts_with("missing field") => format!("{problem}; add it"),
-            None => problem,
-        };
+    pub(in crate::cli) fn misfit(&self, error: DecodeError) -> Error {
+        let problem = error.advice(self.typed(&error.path).filter(|_| !self.is(&Kind::SECRET)));
+        let path = error.path;
         Error::input(self.finding(&path, &format!("{path}: {problem}")))
     }
 }

@@ -152,6 +152,10 @@ impl Manifests {
     pub(super) fn add_secrets(&self, input: &mut Input) -> Result<(), Error> {
         for (namespace, name) in input.secret_refs() {
             if let Some(secret) = self.get(&Kind::SECRET, &namespace, &name) {
+                let findings = lint::misspelt(secret);
+                if !findings.is_empty() {
+                    return Err(Error::Input(findings));
+                }
                 let SecretManifest {
                     mut data,
                     string_data,
