@@ -22,6 +22,8 @@ pub(super) enum Error {
     #[error(transparent)]
     Chart(#[from] chart::Error),
     #[error(transparent)]
+    Provider(#[from] crate::providers::file::Error),
+    #[error(transparent)]
     Registry(#[from] RegistryError),
     #[error(transparent)]
     Seed(#[from] seed::Error),

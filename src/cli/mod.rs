@@ -12,6 +12,7 @@ mod logging;
 mod mcm;
 mod plan;
 mod process;
+mod provider_dirs;
 mod render;
 mod run;
 mod style;
@@ -19,14 +20,14 @@ mod style;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::delegate::Registry;
 use error::Error;
 
 /// Turns Gardener's Worker resources into machines.
 #[derive(Parser)]
-#[command(name = "gardener-worker", version)]
+#[command(name = "gardener-worker", version, arg = provider_dirs::flag())]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -50,8 +51,13 @@ enum Command {
 ///
 /// It starts its own Tokio runtime, so call it from a plain `main`. The exit status is 0 if all is
 /// well, 1 on an error, 2 on wrong usage and 3 if `--fail-on` matched.
-pub fn run(registry: Registry) -> ExitCode {
-    let cli = Cli::parse();
+pub fn run(mut registry: Registry) -> ExitCode {
+    let matches = provider_dirs::at_every_level(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let Err(error) = provider_dirs::register(&matches, &mut registry) {
+        say("error", &error);
+        return ExitCode::from(error.exit_status());
+    }
     let mut out = BufWriter::new(io::stdout());
     let result = match cli.command {
         Command::Run(args) => run::run(*args, registry),

@@ -1,6 +1,8 @@
-//! The providers that come with the binary. Each uses only what an outside crate could use.
+//! The providers that come with the binary. Each cloud uses only what an outside crate could use.
+//! `file` reads providers from folders.
 
 mod aws;
+pub(crate) mod file;
 mod local;
 
 use crate::delegate::{Registry, RegistryError};

@@ -1,0 +1,108 @@
+//! The `addons` of `provider.yaml`.
+
+use handlebars::{Context, JsonTruthy};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::Error;
+use super::context::Scope;
+use super::definition::Reader;
+use super::template::{Data, Template};
+use crate::chart::Chart;
+use crate::delegate::Addon;
+use crate::yaml;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Entry {
+    #[serde(alias = "name")]
+    release: String,
+    namespace: String,
+    chart: Option<String>,
+    values: Option<Map<String, Value>>,
+    manifests: Option<String>,
+    when: Option<String>,
+}
+
+pub(super) struct AddonSource {
+    name: String,
+    namespace: String,
+    when: Option<Template>,
+    content: Content,
+}
+
+enum Content {
+    Chart(Chart, Data),
+    Plain(Vec<Value>),
+    Template(Template),
+}
+
+impl AddonSource {
+    pub(super) fn read(reader: &Reader<'_>, index: usize, entry: Entry) -> Result<Self, Error> {
+        let path = format!("addons[{index}]");
+        let field = |name: &str| format!("{path}.{name}");
+        let folder = reader.folder;
+        Addon::check_names(&entry.release, &entry.namespace)
+            .map_err(|error| reader.error(&path, error))?;
+        let content = match (entry.chart, entry.values, entry.manifests) {
+            (Some(chart), values, None) => {
+                let chart = folder.resolve(&chart, &reader.place(&field("chart")))?;
+                let chart = Chart::load_within(&chart, Some(&folder.root))
+                    .map_err(|error| reader.error(&field("chart"), error))?;
+                let values = values.unwrap_or_default().into();
+                Content::Chart(
+                    chart,
+                    reader.data(&field("values"), &values, Scope::Worker)?,
+                )
+            }
+            (None, None, Some(file)) => {
+                let source = folder.read(&file, &reader.place(&field("manifests")))?;
+                if file.rsplit('.').next() == Some("hbs") {
+                    Content::Template(Template::file(&source, Scope::Worker)?)
+                } else {
+                    let documents = yaml::read(&source.name, source.text.as_bytes())?;
+                    Content::Plain(documents.into_iter().map(|d| d.value).collect())
+                }
+            }
+            _ => {
+                let cure = "give either `chart`, with its `values`, or `manifests`";
+                return Err(reader.error(&path, cure));
+            }
+        };
+        let when =
+            |text: String| Template::expression(&text, reader.place(&field("when")), Scope::Worker);
+        Ok(Self {
+            when: entry.when.map(when).transpose()?,
+            name: entry.release,
+            namespace: entry.namespace,
+            content,
+        })
+    }
+
+    /// None if its condition does not hold.
+    pub(super) fn addon(&self, context: &Context) -> Result<Option<Addon>, Error> {
+        if let Some(when) = &self.when
+            && !when.value(context)?.is_truthy(false)
+        {
+            return Ok(None);
+        }
+        let (name, namespace) = (&self.name, &self.namespace);
+        let documents = match &self.content {
+            Content::Chart(chart, values) => {
+                let values = values.fill(context)?;
+                return Ok(Some(Addon::chart(chart.clone(), name, namespace, values)));
+            }
+            Content::Plain(documents) => documents.clone(),
+            Content::Template(template) => template.documents(context)?,
+        };
+        let objects = documents.into_iter().flat_map(items).collect();
+        Ok(Some(Addon::manifests(name, namespace, objects)))
+    }
+}
+
+fn items(document: Value) -> Vec<Value> {
+    match document["items"].as_array() {
+        Some(items) if document["kind"] == "List" => items.clone(),
+        _ => vec![document],
+    }
+}

@@ -1,0 +1,322 @@
+//! Reads `provider.yaml` and checks all that it names, so that a mistake stops the program's start.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::addons::AddonSource;
+use super::context::Scope;
+use super::folder::Folder;
+use super::template::{Data, Template};
+use super::{Error, FileProvider, Place};
+use crate::api::{self, DecodeError, ErrorCode, Labels, nullable};
+use crate::chart::merge_values;
+use crate::delegate::{VersionReq, closest};
+use crate::yaml::{self, Document};
+
+const CODES: [ErrorCode; 9] = [
+    ErrorCode::Unauthenticated,
+    ErrorCode::Unauthorized,
+    ErrorCode::QuotaExceeded,
+    ErrorCode::RateLimitsExceeded,
+    ErrorCode::Dependencies,
+    ErrorCode::RetryableDependencies,
+    ErrorCode::ResourcesDepleted,
+    ErrorCode::ConfigurationProblem,
+    ErrorCode::RetryableConfigurationProblem,
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Definition {
+    #[serde(rename = "type")]
+    provider_type: String,
+    kubernetes_versions: Option<String>,
+    #[serde(default, deserialize_with = "nullable")]
+    machine_class: Class,
+    #[serde(default, deserialize_with = "nullable")]
+    images: Images,
+    deployment_name: Option<String>,
+    #[serde(default, deserialize_with = "nullable")]
+    hash_inputs: Vec<String>,
+    #[serde(default, deserialize_with = "nullable")]
+    node_labels: Labels,
+    pool_config_fields: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "nullable")]
+    credentials: BTreeMap<String, Value>,
+    #[serde(default, deserialize_with = "nullable")]
+    error_codes: Vec<CodeRule>,
+    mcm: Mcm,
+    #[serde(default, deserialize_with = "nullable")]
+    addons: Vec<super::addons::Entry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Class {
+    provider: Option<String>,
+    provider_spec: Option<String>,
+    #[serde(deserialize_with = "nullable")]
+    labels: Labels,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Images {
+    multi_arch: bool,
+    default: Option<Map<String, Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CodeRule {
+    code: String,
+    pattern: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Mcm {
+    sidecar: Sidecar,
+    #[serde(default, deserialize_with = "nullable")]
+    seed_values: Map<String, Value>,
+    #[serde(default, deserialize_with = "nullable")]
+    shoot_values: Map<String, Value>,
+}
+
+/// The `sidecar` of the seed chart's values.
+#[derive(Deserialize, serde::Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Sidecar {
+    image: String,
+    command: Option<Vec<String>>,
+    extra_args: Option<Vec<String>>,
+    env: Option<Vec<Map<String, Value>>>,
+    port: Option<u16>,
+    resources: Option<Map<String, Value>>,
+}
+
+/// `provider.yaml`, which can say where its fields stand.
+pub(super) struct Reader<'a> {
+    pub(super) folder: &'a Folder,
+    file: String,
+    document: Document,
+}
+
+pub(super) fn read(folder: &Folder) -> Result<FileProvider, Error> {
+    let reader = Reader::new(folder)?;
+    let definition = reader.decode()?;
+    let class = definition.machine_class;
+    let provider_type = reader.provider_type(definition.provider_type)?;
+    let spec = class.provider_spec.as_deref();
+    let spec = folder.read(
+        spec.unwrap_or("providerSpec.yaml.hbs"),
+        &reader.place("machineClass.providerSpec"),
+    )?;
+    let addons = definition.addons.into_iter().enumerate();
+    let addons = addons.map(|(index, entry)| AddonSource::read(&reader, index, entry));
+    Ok(FileProvider {
+        origin: reader.place("type"),
+        kubernetes_versions: reader.versions(definition.kubernetes_versions.as_deref())?,
+        driver: class.provider.unwrap_or_else(|| provider_type.clone()),
+        provider_spec: Template::file(&spec, Scope::Zone)?,
+        class_labels: reader.data("machineClass.labels", &json!(class.labels), Scope::Zone)?,
+        node_labels: reader.data("nodeLabels", &json!(definition.node_labels), Scope::Zone)?,
+        deployment_name: (definition.deployment_name)
+            .map(|text| Template::inline(&text, reader.place("deploymentName"), Scope::Zone))
+            .transpose()?,
+        multi_arch: definition.images.multi_arch,
+        default_image: (definition.images.default)
+            .map(|image| reader.data("images.default", &image.into(), Scope::Pool))
+            .transpose()?,
+        hash_inputs: reader.hash_inputs(&definition.hash_inputs)?,
+        pool_config_fields: definition.pool_config_fields,
+        credentials: reader.credentials(definition.credentials)?,
+        error_codes: reader.error_codes(&definition.error_codes)?,
+        seed_values: reader.seed_values(&definition.mcm)?,
+        shoot_values: reader.data(
+            "mcm.shootValues",
+            &definition.mcm.shoot_values.into(),
+            Scope::Worker,
+        )?,
+        addons: addons.collect::<Result<_, _>>()?,
+        provider_type,
+    })
+}
+
+impl<'a> Reader<'a> {
+    fn new(folder: &'a Folder) -> Result<Self, Error> {
+        let start = folder.start_of(folder.definition);
+        let source = folder.read(folder.definition, &start)?;
+        let mut documents = yaml::read(&source.name, source.text.as_bytes())?.into_iter();
+        let document = documents.next().filter(|first| first.value.is_object());
+        let document = document.ok_or_else(|| {
+            start.error("this is no provider's definition; start it with `type: NAME`")
+        })?;
+        if let Some(second) = documents.next() {
+            let line = second.line_of("");
+            return Err(Place { line, ..start }
+                .error("a second document starts here; give each provider a folder of its own"));
+        }
+        Ok(Self {
+            folder,
+            file: source.name,
+            document,
+        })
+    }
+
+    pub(super) fn place(&self, path: &str) -> Place {
+        Place {
+            file: self.file.clone(),
+            line: self.document.line_of(path),
+        }
+    }
+
+    pub(super) fn error(&self, path: &str, problem: impl Display) -> Error {
+        self.place(path).error(format!("{path}: {problem}"))
+    }
+
+    pub(super) fn data(&self, path: &str, value: &Value, scope: Scope) -> Result<Data, Error> {
+        Data::new(value, path, &|path| self.place(path), scope)
+    }
+
+    fn decode(&self) -> Result<Definition, Error> {
+        api::decode(&self.document.value).map_err(|error: DecodeError| {
+            let path = &error.path;
+            let problem = if error.problem.starts_with("unknown field") {
+                // serde puts the field, and then those that it knows, in backticks.
+                let mut names = error.problem.split('`').skip(1).step_by(2);
+                let unknown = names.next().unwrap_or_default();
+                unknown_name("field", unknown, &names.collect::<Vec<_>>())
+            } else {
+                error.advice(self.document.source_text(path))
+            };
+            match path.as_str() {
+                "." => self.place("").error(problem),
+                path => self.error(path, problem),
+            }
+        })
+    }
+
+    /// The type becomes part of the names of containers and of an API group.
+    fn provider_type(&self, name: String) -> Result<String, Error> {
+        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        let fits = (1..=27).contains(&name.len()) && name.trim_matches('-') == name;
+        if fits && name.chars().all(allowed) {
+            return Ok(name);
+        }
+        Err(self.error(
+            "type",
+            format!("{name:?} is not a name; use 1 to 27 lower-case letters, digits and inner '-'"),
+        ))
+    }
+
+    fn versions(&self, range: Option<&str>) -> Result<VersionReq, Error> {
+        let Some(range) = range else {
+            return Ok(VersionReq::STAR);
+        };
+        // To Cargo's parser a bare `1.30` means every version from 1.30 on.
+        let bare = |part: &str| {
+            part.trim().starts_with(|c: char| c.is_ascii_digit()) && !part.contains(['*', 'x'])
+        };
+        let parsed = VersionReq::parse(range).ok();
+        parsed
+            .filter(|_| !range.split(',').any(bare))
+            .ok_or_else(|| {
+                self.error(
+                    "kubernetesVersions",
+                    format!("{range:?} is not a range; write one such as \">=1.30, <1.35\""),
+                )
+            })
+    }
+
+    fn hash_inputs(&self, inputs: &[String]) -> Result<Vec<(String, Template)>, Error> {
+        let input = |(index, text): (usize, &String)| {
+            let place = self.place(&format!("hashInputs[{index}]"));
+            let field = text.trim_matches(['{', '}', ' ']);
+            Ok((
+                field.strip_prefix("pool.").unwrap_or(field).to_owned(),
+                Template::expression(text, place, Scope::Pool)?,
+            ))
+        };
+        inputs.iter().enumerate().map(input).collect()
+    }
+
+    fn credentials(
+        &self,
+        keys: BTreeMap<String, Value>,
+    ) -> Result<Vec<(String, Vec<String>)>, Error> {
+        let entry = |(key, from): (String, Value)| {
+            let path = format!("credentials.{key}");
+            let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+            if key == "userData" || key.is_empty() || !key.chars().all(allowed) {
+                let cure = "use letters, digits, '-', '_' and '.', and not userData";
+                return Err(self.error(&path, format!("cannot be a key of the Secret; {cure}")));
+            }
+            let from = if from.is_array() { from } else { json!([from]) };
+            match Vec::<String>::deserialize(from) {
+                Ok(from) if !from.is_empty() => Ok((key, from)),
+                _ => Err(self.error(
+                    &path,
+                    "names no key; write a key of the Worker's Secret, or a list of them",
+                )),
+            }
+        };
+        keys.into_iter().map(entry).collect()
+    }
+
+    fn error_codes(&self, rules: &[CodeRule]) -> Result<Vec<(ErrorCode, Regex)>, Error> {
+        let rule = |(index, rule): (usize, &CodeRule)| {
+            let code = CODES.into_iter().find(|code| code.as_str() == rule.code);
+            let code = code.ok_or_else(|| {
+                let problem = unknown_name("code", &rule.code, &CODES.map(ErrorCode::as_str));
+                self.error(&format!("errorCodes[{index}].code"), problem)
+            })?;
+            let path = format!("errorCodes[{index}].pattern");
+            let pattern = Regex::new(&rule.pattern).map_err(|error| {
+                let error = error.to_string();
+                let reason = error.lines().last().unwrap_or_default();
+                let reason = reason.trim_start_matches("error: ");
+                self.error(&path, format!("{reason}; write a regular expression"))
+            })?;
+            if pattern.is_match("") {
+                return Err(self.error(&path, "matches an empty message; narrow it"));
+            }
+            Ok((code, pattern))
+        };
+        rules.iter().enumerate().map(rule).collect()
+    }
+
+    fn seed_values(&self, mcm: &Mcm) -> Result<Data, Error> {
+        if mcm.sidecar.image.is_empty() {
+            return Err(self.error("mcm.sidecar.image", "is empty; name the driver's image"));
+        }
+        let mut sidecar = json!(mcm.sidecar);
+        super::context::drop_nulls(&mut sidecar);
+        let mut values = Value::from(mcm.seed_values.clone());
+        merge_values(&mut values, json!({"sidecar": sidecar}));
+        let place = |path: &str| {
+            if path.starts_with(".sidecar") {
+                self.place(&format!("mcm{path}"))
+            } else {
+                self.place(&format!("mcm.seedValues{path}"))
+            }
+        };
+        Data::new(&values, "", &place, Scope::Worker)
+    }
+}
+
+/// The problem and the cure for a `name` that is not among the `known` ones.
+pub(super) fn unknown_name(what: &str, name: &str, known: &[&str]) -> String {
+    let plain = |text: &str| text.replace('_', "");
+    let plain_known: Vec<String> = known.iter().map(|known| plain(known)).collect();
+    let near = closest(name, plain_known.iter().map(String::as_str));
+    match known.iter().find(|known| Some(&*plain(known)) == near) {
+        Some(meant) => format!("unknown {what} {name}; did you mean {meant}?"),
+        None if known.is_empty() => format!("unknown {what} {name}; remove it"),
+        None => format!("unknown {what} {name}; choose from {}", known.join(", ")),
+    }
+}

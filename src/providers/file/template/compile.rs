@@ -1,0 +1,184 @@
+//! Parses a template, refuses what can never work, and makes its expressions leave slots.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use handlebars::template::{HelperTemplate, Parameter, Subexpression, TemplateElement};
+use handlebars::{Path, PathSeg, Template, TemplateErrorReason};
+
+use super::helpers;
+use super::slots::{LINE, SLOT};
+use crate::providers::file::context::Scope;
+use crate::providers::file::definition::unknown_name;
+
+/// Levels of blocks, counting each `else if`, and brackets in one expression.
+const MAX_DEPTH: usize = 32;
+
+/// A problem and its line.
+type Refusal = (usize, String);
+
+pub(super) fn compile(text: &str, scope: Scope) -> Result<Template, Refusal> {
+    let line_at = |offset| 1 + text.bytes().take(offset).filter(|b| *b == b'\n').count();
+    if let Some(offset) = text.find([SLOT, LINE]) {
+        let problem = "the characters U+E000 and U+E001 are reserved; remove them";
+        return Err((line_at(offset), problem.into()));
+    }
+    if let Some(offset) = too_deep(text) {
+        let problem = format!("this nests deeper than the limit of {MAX_DEPTH} levels; flatten it");
+        return Err((line_at(offset), problem));
+    }
+    let mut template = Template::compile(text).map_err(|error| {
+        let problem = match error.reason() {
+            TemplateErrorReason::InvalidSyntax(_) => "invalid handlebars",
+            other => &other.to_string(),
+        };
+        let cure = "close each {{…}} and each {{#block}}, and write \\{{ for plain braces";
+        let line = error.pos().map_or(1, |(line, _)| line);
+        (line, format!("{problem}; {cure}"))
+    })?;
+    let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
+    let rewriter = Rewriter {
+        text,
+        line_starts: std::iter::once(0).chain(breaks).collect(),
+        scope,
+    };
+    rewriter.template(&mut template, 1, true)?;
+    Ok(template)
+}
+
+/// The parser recurses, so depth is measured before it runs.
+fn too_deep(text: &str) -> Option<usize> {
+    let mut open: Vec<usize> = Vec::new();
+    let mut offset = 0;
+    for part in text.split("{{") {
+        let tag = part.split("}}").next().filter(|_| offset > 0);
+        let tag = tag.unwrap_or_default().trim_start_matches(['~', ' ']);
+        if tag.starts_with('#') {
+            open.push(1);
+        } else if tag.starts_with('/') {
+            open.pop();
+        } else if let (true, Some(chain)) = (tag.starts_with("else "), open.last_mut()) {
+            *chain += 1;
+        }
+        let brackets = tag.matches(['(', '[', '{']).count();
+        if open.iter().sum::<usize>() > MAX_DEPTH || (brackets > MAX_DEPTH && !tag.starts_with('!'))
+        {
+            return Some(offset);
+        }
+        offset += part.len() + 2;
+    }
+    None
+}
+
+struct Rewriter<'a> {
+    text: &'a str,
+    line_starts: Vec<usize>,
+    scope: Scope,
+}
+
+impl Rewriter<'_> {
+    /// `at_root` is false within `each` and `with`, where names mean something else.
+    fn template(&self, body: &mut Template, mut line: usize, at_root: bool) -> Result<(), Refusal> {
+        for (index, element) in body.elements.iter_mut().enumerate() {
+            line = body.mapping.get(index).map_or(line, |at| at.0);
+            let refuse = |problem| (line, problem);
+            match element {
+                TemplateElement::RawString(text) => *text = self.with_lines(text, line),
+                TemplateElement::Expression(call) | TemplateElement::HtmlExpression(call) => {
+                    let value = if call.params.is_empty() && call.hash.is_empty() {
+                        call.name.clone()
+                    } else {
+                        let (name, params) = (call.name.clone(), call.params.clone());
+                        Parameter::Subexpression(Subexpression::new(
+                            name,
+                            params,
+                            call.hash.clone(),
+                        ))
+                    };
+                    self.parameter(&value, at_root).map_err(refuse)?;
+                    call.name = Parameter::Name(helpers::INSERT.into());
+                    (call.params, call.hash) = (vec![value], HashMap::new());
+                }
+                TemplateElement::HelperBlock(block) => {
+                    self.call(block, &helpers::BLOCKS, at_root)
+                        .map_err(refuse)?;
+                    let keeps_names = !matches!(name_of(&block.name), "each" | "with");
+                    if let Some(inner) = &mut block.template {
+                        self.template(inner, line, at_root && keeps_names)?;
+                        // Each round of a loop counts towards the output, even if it prints nothing.
+                        let round = TemplateElement::RawString(format!("{LINE}{LINE}"));
+                        inner.elements.push(round);
+                    }
+                    if let Some(inner) = &mut block.inverse {
+                        self.template(inner, line, at_root)?;
+                    }
+                }
+                TemplateElement::Comment(_) => {}
+                _ => {
+                    let problem = "partials and decorators are not supported; write the text out";
+                    return Err(refuse(problem.into()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Marks each line of `text` with its number. Handlebars may have trimmed its first lines.
+    fn with_lines(&self, text: &str, line: usize) -> String {
+        let start = self.line_starts.get(line.saturating_sub(1));
+        let end = self.line_starts.get(line + 1).copied();
+        let first = text.split_inclusive('\n').next().unwrap_or_default();
+        let near = start.and_then(|start| self.text.get(*start..end.unwrap_or(self.text.len())));
+        let (own, next) = near
+            .and_then(|near| near.split_once('\n'))
+            .unwrap_or_default();
+        let trimmed = !own.contains(first.trim_end_matches('\n')) && next.starts_with(first);
+        let mut marked = String::new();
+        for (part, number) in text
+            .split_inclusive('\n')
+            .zip(line + usize::from(trimmed)..)
+        {
+            let _ = write!(marked, "{LINE}{number}{LINE}{part}");
+        }
+        marked
+    }
+
+    fn call(&self, call: &HelperTemplate, known: &[&str], at_root: bool) -> Result<(), String> {
+        let name = name_of(&call.name);
+        if !known.contains(&name) {
+            let what = if call.block { "block" } else { "helper" };
+            return Err(unknown_name(what, name, known));
+        }
+        let mut parameters = call.params.iter().chain(call.hash.values());
+        parameters.try_for_each(|parameter| self.parameter(parameter, at_root))
+    }
+
+    fn parameter(&self, parameter: &Parameter, at_root: bool) -> Result<(), String> {
+        match parameter {
+            Parameter::Subexpression(inner) => match inner.as_element() {
+                TemplateElement::Expression(call) => {
+                    self.call(call, &helpers::functions(), at_root)
+                }
+                _ => Ok(()),
+            },
+            Parameter::Path(Path::Relative((segments, raw)))
+                if at_root || raw.starts_with("@root") =>
+            {
+                let mut names = segments.iter().filter_map(|segment| match segment {
+                    PathSeg::Named(name) => Some(name.as_str()),
+                    _ => None,
+                });
+                let name = names.next();
+                name.map_or(Ok(()), |name| self.scope.check(name, names.next()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn name_of(parameter: &Parameter) -> &str {
+    match parameter {
+        Parameter::Name(name) | Parameter::Path(Path::Relative((_, name))) => name,
+        _ => "",
+    }
+}

@@ -1,0 +1,152 @@
+//! Handlebars templates whose values stay data.
+//!
+//! A value never enters the text. Each `{{…}}` leaves a numbered slot, the text is read as YAML,
+//! and only then do the values go into the slots:
+//!
+//! ```text
+//! name: {{id}}-a   ─render─▶   name: ⟨0⟩-a   ─YAML─▶   {"name": "⟨0⟩-a"}   ─▶   {"name": "0123-a"}
+//! ```
+//!
+//! - `compile` checks a template and rewrites its expressions to leave slots.
+//! - `helpers` are the functions that templates may call.
+//! - `slots` holds the output and the values, and joins them.
+//! - `data` is a part of `provider.yaml` whose strings are templates.
+
+mod compile;
+mod data;
+mod helpers;
+mod slots;
+#[cfg(test)]
+mod tests;
+
+use handlebars::{Context, RenderContext, RenderErrorReason, Renderable};
+use serde_json::Value;
+
+use super::context::Scope;
+use super::folder::Source;
+use super::{Error, Place};
+use crate::yaml;
+pub(super) use data::Data;
+use slots::{Draft, Slots};
+
+pub(super) struct Template {
+    body: handlebars::Template,
+    origin: Origin,
+}
+
+/// Where a template stands.
+#[derive(Clone)]
+enum Origin {
+    File(String),
+    /// In a string of `provider.yaml`.
+    Inline(Place),
+}
+
+impl Origin {
+    fn at(&self, line: usize) -> Place {
+        match self {
+            Self::File(file) => Place {
+                file: file.clone(),
+                line,
+            },
+            Self::Inline(place) => place.clone(),
+        }
+    }
+}
+
+impl Template {
+    fn new(text: &str, origin: Origin, scope: Scope) -> Result<Self, Error> {
+        let body = compile::compile(text, scope)
+            .map_err(|(line, problem)| origin.at(line).error(problem))?;
+        Ok(Self { body, origin })
+    }
+
+    pub(super) fn file(source: &Source, scope: Scope) -> Result<Self, Error> {
+        Self::new(&source.text, Origin::File(source.name.clone()), scope)
+    }
+
+    pub(super) fn inline(text: &str, place: Place, scope: Scope) -> Result<Self, Error> {
+        Self::new(text, Origin::Inline(place), scope)
+    }
+
+    /// A path or a helper's call, with or without braces. Its value is null if there is none.
+    pub(super) fn expression(text: &str, place: Place, scope: Scope) -> Result<Self, Error> {
+        let text = text.trim();
+        let inner = text.strip_prefix("{{").and_then(|t| t.strip_suffix("}}"));
+        let inner = inner.unwrap_or(text).trim();
+        if inner.is_empty() || inner.contains("{{") {
+            return Err(place.error("write one expression, such as pool.providerConfig.disk"));
+        }
+        let text = if inner.contains(' ') && !inner.starts_with('(') {
+            format!("{{{{default ({inner}) null}}}}")
+        } else {
+            format!("{{{{default {inner} null}}}}")
+        };
+        Self::inline(&text, place, scope)
+    }
+
+    fn render(&self, context: &Context) -> Result<Draft, Error> {
+        let (slots, mut text) = (Slots::default(), slots::Text::default());
+        let registry = helpers::registry(&slots);
+        let rendered =
+            (self.body).render(&registry, context, &mut RenderContext::new(None), &mut text);
+        rendered.map_err(|error| {
+            let problem = match error.reason() {
+                RenderErrorReason::MissingVariable(path) => helpers::no_value(path.as_deref()),
+                RenderErrorReason::ParamNotFoundForName(helper, _) => format!(
+                    "an argument of {helper} has no value; give it a fallback with `default`"
+                ),
+                RenderErrorReason::IOError(error) => error.to_string(),
+                other => other.to_string(),
+            };
+            self.origin.at(error.line_no.unwrap_or(1)).error(problem)
+        })?;
+        drop(registry);
+        Ok(Draft::new(&text, slots))
+    }
+
+    /// The output as one string.
+    pub(super) fn text(&self, context: &Context) -> Result<String, Error> {
+        let draft = self.render(context)?;
+        (draft.fill_text(&draft.text)).map_err(|problem| self.origin.at(1).error(problem))
+    }
+
+    /// As [`Self::text`], but a lone expression keeps its type.
+    pub(super) fn value(&self, context: &Context) -> Result<Value, Error> {
+        let draft = self.render(context)?;
+        (draft.fill_value(&draft.text)).map_err(|problem| self.origin.at(1).error(problem))
+    }
+
+    /// The output as YAML documents.
+    pub(super) fn documents(&self, context: &Context) -> Result<Vec<Value>, Error> {
+        let draft = self.render(context)?;
+        let error = |line, problem: &str| {
+            (self.origin.at(draft.source_line(line))).error(slots::shown(problem))
+        };
+        let documents = yaml::read("", draft.text.as_bytes()).map_err(|found| {
+            // The reader escapes a key in its message, and counts the lines of the output.
+            let problem = found.problem.to_string();
+            if problem.contains("is already on line") {
+                error(found.line, "this key is already in the map; remove one")
+            } else {
+                error(found.line, &problem)
+            }
+        })?;
+        let fill = |document: &yaml::Document| {
+            let filled = draft.fill_tree(document, &document.value, "");
+            filled.map_err(|(path, problem)| error(document.line_of(&path), &problem))
+        };
+        documents.iter().map(fill).collect()
+    }
+
+    /// The output as one YAML map.
+    pub(super) fn map(&self, context: &Context) -> Result<Value, Error> {
+        match <[Value; 1]>::try_from(self.documents(context)?) {
+            Ok([map @ Value::Object(_)]) => Ok(map),
+            _ => {
+                Err((self.origin.at(1))
+                    .error("the output is not one map; write `key: value` lines"))
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A template's output, with slots where its values go.
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::{Map, Value};
+
+use crate::yaml::Document;
+
+/// Stands on both sides of a slot's number. YAML takes these private characters for letters.
+pub(super) const SLOT: char = '\u{e000}';
+/// Stands on both sides of the number of the template's line that the next text is from.
+pub(super) const LINE: char = '\u{e001}';
+
+/// Bytes of text, and bytes of values, in one rendering.
+const MAX_BYTES: usize = 4 << 20;
+const TOO_LARGE: &str = "the output is larger than the limit of 4 MiB; loop over less";
+
+/// The values so far, and their size.
+#[derive(Default)]
+pub(super) struct Slots(Mutex<(Vec<Value>, usize)>);
+
+impl Slots {
+    /// Keeps a value, and gives the text that stands for it.
+    pub(super) fn add(&self, value: &Value) -> Result<String, String> {
+        let (values, bytes) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *bytes += value.to_string().len();
+        if *bytes > MAX_BYTES {
+            return Err(TOO_LARGE.into());
+        }
+        let slot = format!("{SLOT}{}{SLOT}", values.len());
+        values.push(value.clone());
+        Ok(slot)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Text(String);
+
+impl handlebars::Output for Text {
+    fn write(&mut self, text: &str) -> io::Result<()> {
+        if self.0.len() + text.len() > MAX_BYTES {
+            return Err(io::Error::other(TOO_LARGE));
+        }
+        self.0.push_str(text);
+        Ok(())
+    }
+}
+
+pub(super) struct Draft {
+    pub(super) text: String,
+    values: Vec<Value>,
+    /// For each line of `text`, its line in the template.
+    lines: Vec<usize>,
+}
+
+impl Draft {
+    pub(super) fn new(output: &Text, slots: Slots) -> Self {
+        let (mut text, mut lines) = (String::new(), Vec::new());
+        for line in output.0.split_inclusive('\n') {
+            let mut marks = line.split(LINE).skip(1).step_by(2);
+            let next = lines.last().map_or(1, |last: &usize| last + 1);
+            lines.push(marks.find_map(|mark| mark.parse().ok()).unwrap_or(next));
+            text.extend(line.split(LINE).step_by(2));
+        }
+        let (values, _) = (slots.0.into_inner()).unwrap_or_else(PoisonError::into_inner);
+        Self {
+            text,
+            values,
+            lines,
+        }
+    }
+
+    pub(super) fn source_line(&self, line: usize) -> usize {
+        let found = self.lines.get(line.saturating_sub(1));
+        found.or(self.lines.last()).copied().unwrap_or(1)
+    }
+
+    fn slot(&self, number: &str) -> Option<&Value> {
+        self.values.get(number.parse::<usize>().ok()?)
+    }
+
+    pub(super) fn fill_text(&self, text: &str) -> Result<String, String> {
+        let mut filled = String::new();
+        for (index, part) in text.split(SLOT).enumerate() {
+            if index % 2 == 0 {
+                filled.push_str(part);
+            } else {
+                let value = self.slot(part).unwrap_or(&Value::Null);
+                filled.push_str(&as_text(value)?);
+            }
+            // Aliases can repeat a slot.
+            if filled.len() > MAX_BYTES {
+                return Err(TOO_LARGE.into());
+            }
+        }
+        Ok(filled)
+    }
+
+    pub(super) fn fill_value(&self, text: &str) -> Result<Value, String> {
+        let lone = text.strip_prefix(SLOT).and_then(|t| t.strip_suffix(SLOT));
+        match lone.and_then(|number| self.slot(number)) {
+            Some(value) => Ok(value.clone()),
+            None => self.fill_text(text).map(Value::from),
+        }
+    }
+
+    /// Fills `value`, which is at `path` in `document`. An error comes with its path.
+    pub(super) fn fill_tree(
+        &self,
+        document: &Document,
+        value: &Value,
+        path: &str,
+    ) -> Result<Value, (String, String)> {
+        match value {
+            Value::String(text) if document.source_text(path) == Some(text) => {
+                self.fill_value(text).map_err(|e| (path.into(), e))
+            }
+            Value::String(text) => {
+                let filled = self.fill_text(text).map_err(|e| (path.into(), e));
+                filled.map(Value::from)
+            }
+            Value::Array(items) => (items.iter().enumerate())
+                .map(|(index, item)| self.fill_tree(document, item, &format!("{path}[{index}]")))
+                .collect(),
+            Value::Object(fields) => {
+                let mut filled = Map::new();
+                for (key, field) in fields {
+                    let path = format!("{path}.{key}");
+                    let field = self.fill_tree(document, field, &path)?;
+                    self.fill_text(key)
+                        .and_then(|key| insert_once(&mut filled, key, field))
+                        .map_err(|problem| (path, problem))?;
+                }
+                Ok(filled.into())
+            }
+            other => Ok(other.clone()),
+        }
+    }
+}
+
+/// A user's label must not replace a key that the template sets.
+pub(super) fn insert_once(
+    map: &mut Map<String, Value>,
+    key: String,
+    value: Value,
+) -> Result<(), String> {
+    if map.get(&key).is_some_and(|first| *first != value) {
+        return Err(format!(
+            "the key {key:?} gets two different values; rename one"
+        ));
+    }
+    map.insert(key, value);
+    Ok(())
+}
+
+pub(super) fn as_text(value: &Value) -> Result<String, String> {
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Bool(_) | Value::Number(_) => Ok(value.to_string()),
+        Value::Null => Err("null cannot be part of a text; give a text instead".into()),
+        Value::Array(_) | Value::Object(_) => Err(
+            "a list or a map cannot be part of a text; let it stand alone and without quotes, or loop over it with {{#each}}"
+                .into(),
+        ),
+    }
+}
+
+/// `text` for people, with `{{…}}` for its slots.
+pub(super) fn shown(text: &str) -> String {
+    let parts: Vec<&str> = text.split(SLOT).step_by(2).collect();
+    parts.join("{{…}}")
+}
