@@ -7,11 +7,13 @@
     reason = "helpers fail the test that calls them"
 )]
 
+mod addons;
 mod bad_input;
 #[path = "../cases/mod.rs"]
 mod cases;
 mod crashes;
 mod end_to_end;
+mod example;
 mod fixtures;
 mod go_peer;
 mod harness;
@@ -22,6 +24,7 @@ mod known_failures;
 mod leader;
 mod lifecycle;
 mod link;
+mod mcm_charts;
 mod migration;
 mod plan;
 mod probes;

@@ -1,0 +1,129 @@
+//! A provider whose machines need a placement group for each pool, made by the dependency hooks.
+//!
+//! Its cloud is the folder `$TOY_CLOUD`, so it runs anywhere. An empty file `SHOOT/POOL` asks for a
+//! group, which is ready once someone writes an ID into the file.
+//!
+//! ```sh
+//! TOY_CLOUD=/tmp/cloud cargo run --example toy-cloud -- run --kubeconfig seed.yaml
+//! ```
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use gardener_worker::api::{ErrorCode, MachineClass, Pool};
+use gardener_worker::delegate::{
+    DelegateFactory, Deployment, Error, HashExtras, Input, MachineDependencies, Outcome, Registry,
+    WorkerDelegate, async_trait, images,
+};
+use serde_json::{Map, Value, json};
+use tokio::fs;
+
+const GROUP_QUOTA: usize = 3;
+
+struct ToyCloud {
+    folder: PathBuf,
+}
+
+impl DelegateFactory for ToyCloud {
+    fn provider_type(&self) -> &'static str {
+        "toy"
+    }
+
+    fn init<'a>(&'a self, input: &'a Input) -> Result<Box<dyn WorkerDelegate + 'a>, Error> {
+        input.credential("token")?;
+        Ok(Box::new(Delegate(input)))
+    }
+
+    fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
+        match message {
+            m if m.contains("quota") => vec![ErrorCode::QuotaExceeded],
+            m if m.contains("\"token\"") => vec![ErrorCode::Unauthenticated],
+            _ => Vec::new(),
+        }
+    }
+
+    fn dependencies(&self) -> Option<&dyn MachineDependencies> {
+        Some(self)
+    }
+}
+
+fn cloud<T>(result: std::io::Result<T>) -> Result<T, Error> {
+    result.map_err(|error| Error::new(format!("the cloud failed: {error}")))
+}
+
+// Both hooks find groups by name, never by the saved status, which a crash or a restore can lose.
+#[async_trait]
+impl MachineDependencies for ToyCloud {
+    async fn deploy(&self, input: &Input) -> Result<Outcome, Error> {
+        if input.worker.spec.pools.len() > GROUP_QUOTA {
+            return Err(Error::new("the quota of groups is used up; remove a pool"));
+        }
+        let shoot = self.folder.join(input.worker.namespace());
+        cloud(fs::create_dir_all(&shoot).await)?;
+        let mut ids = Map::new();
+        for pool in &input.worker.spec.pools {
+            let group = shoot.join(pool.name.replace(['/', '.'], "-"));
+            let mut request = fs::OpenOptions::new();
+            cloud(request.create(true).append(true).open(&group).await)?;
+            let id = cloud(fs::read_to_string(&group).await)?;
+            if id.trim().is_empty() {
+                let what = format!("the placement group of pool {}", pool.name);
+                return Ok(Outcome::pending(what, Duration::from_secs(1)));
+            }
+            ids.insert(pool.name.clone(), id.trim().into());
+        }
+        Ok(Outcome::done().save("placementGroups", ids.into()))
+    }
+
+    async fn clean_up(&self, input: &Input, in_use: &[MachineClass]) -> Result<Outcome, Error> {
+        let shoot = self.folder.join(input.worker.namespace());
+        if cloud(fs::try_exists(&shoot).await)? {
+            let mut groups = cloud(fs::read_dir(&shoot).await)?;
+            while let Some(group) = cloud(groups.next_entry().await)? {
+                let id = cloud(fs::read_to_string(group.path()).await)?;
+                let uses = |class: &MachineClass| class.provider_spec["group"] == id.trim();
+                if !in_use.iter().any(uses) {
+                    cloud(fs::remove_file(group.path()).await)?;
+                }
+            }
+        }
+        Ok(Outcome::done())
+    }
+}
+
+struct Delegate<'a>(&'a Input);
+
+impl WorkerDelegate for Delegate<'_> {
+    fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
+        let hash = self.0.pool_hash(pool, HashExtras::default())?;
+        self.0.spread(pool, &pool.zones, &hash)
+    }
+
+    fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
+        // `render` and `plan` run no hook, so they may see no group.
+        let status = self.0.worker.status.provider_status.as_ref();
+        let spec = json!({
+            "size": pool.machine_type,
+            "zone": deployment.zone,
+            "image": images::select::<Value>(self.0, pool)?.reference["image"],
+            "group": status.map(|status| &status["placementGroups"][&pool.name]),
+        });
+        Ok(MachineClass::new("toy", spec))
+    }
+
+    fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
+        Ok(images::select::<Value>(self.0, pool)?.status_entry)
+    }
+
+    fn mcm_seed_values(&self) -> Value {
+        json!({"sidecar": {"image": "registry.example.com/toy-driver:v1"}})
+    }
+}
+
+fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let folder = std::env::var_os("TOY_CLOUD").map_or("toy-cloud".into(), PathBuf::from);
+    let mut registry = Registry::default();
+    registry.register(ToyCloud { folder })?;
+    Ok(gardener_worker::cli::run(registry))
+}
