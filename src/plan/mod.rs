@@ -29,6 +29,8 @@ mod replicas;
 mod restore;
 pub(crate) mod roll_category;
 pub(crate) mod shoot;
+#[cfg(test)]
+mod simulation;
 mod snapshot;
 pub(crate) mod state;
 mod transition;

@@ -217,13 +217,14 @@ fn there_is_no_success_in_mid_roll_and_a_draining_machine_keeps_its_class() {
     undone("waiting for machine-controller-manager");
 
     // The last old machine outlives its set, and the counters say that all is done.
-    let last = shoot.names("Machine").remove(0);
-    shoot.edit("Machine", &last, |machine| {
-        machine["metadata"]["finalizers"]
-            .as_array_mut()
-            .unwrap()
-            .push("example.com/drain".into())
-    });
+    let last = format!("{deployment}-last");
+    shoot.apply(json!({
+        "apiVersion": "machine.sapcloud.io/v1alpha1",
+        "kind": "Machine",
+        "metadata": {"name": last, "labels": {"name": deployment}, "finalizers": ["example.com/drain"]},
+        "spec": {"class": {"kind": "MachineClass", "name": old_class}},
+    }));
+    shoot.delete("Machine", &last);
     shoot.tune(|mcm| mcm.paused = false);
     shoot.eventually("three new nodes and one old machine", || {
         let (old, new): (Vec<_>, Vec<_>) = shoot
@@ -233,9 +234,12 @@ fn there_is_no_success_in_mid_roll_and_a_draining_machine_keeps_its_class() {
         let running = new
             .iter()
             .filter(|m| m["status"]["currentStatus"]["phase"] == "Running");
-        running.count() == 3
-            && old.len() == 1
-            && old[0]["metadata"]["deletionTimestamp"].is_string()
+        running.count() == 3 && old.len() == 1
+    });
+    undone("3 of 3 machines updated, 1 draining");
+    shoot.eventually("the old set to go", || {
+        shoot.list("MachineSet").len() == 1
+            && shoot.get("MachineDeployment", &deployment)["status"]["replicas"] == 3
     });
     shoot.tune(|mcm| mcm.paused = true);
     shoot.patch_status(

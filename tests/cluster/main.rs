@@ -14,6 +14,7 @@ mod cases;
 mod crashes;
 mod end_to_end;
 mod example;
+mod faults;
 mod fixtures;
 mod go_peer;
 mod harness;

@@ -87,7 +87,7 @@ impl Proxy {
             writes: AtomicUsize::new(0),
             most_writes: AtomicUsize::new(0),
         });
-        let served = Arc::clone(&shared);
+        let handed_on = Arc::clone(&shared);
         let (address, server) = block_on(async move {
             let listener = TcpListener::bind("127.0.0.1:0")
                 .await
@@ -97,7 +97,7 @@ impl Proxy {
                 .map_err(Error::io("listen on loopback"))?;
             Ok((
                 address,
-                tokio::spawn(serve(listener, served)).abort_handle(),
+                tokio::spawn(serve(listener, handed_on)).abort_handle(),
             ))
         })?;
         let kubeconfig = upstream.with_extension(format!("proxy-{}", address.port()));

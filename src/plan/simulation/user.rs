@@ -1,0 +1,128 @@
+//! A shoot's owner, who edits the Worker and the Shoot.
+
+use serde_json::{Value, json};
+
+use super::Dice;
+use crate::delegate::Input;
+use crate::plan::{Desired, Settings};
+
+const ZONES: [&str; 3] = ["a", "b", "c"];
+
+#[derive(Debug)]
+struct Pool {
+    name: &'static str,
+    image: i32,
+    minimum: i32,
+    maximum: i32,
+    zones: usize,
+    broken: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Spec {
+    pools: Vec<Pool>,
+    hibernating: bool,
+}
+
+impl Pool {
+    fn new(name: &'static str, dice: &mut Dice) -> Self {
+        let minimum = dice.within(0, 2);
+        Self {
+            name,
+            image: 1,
+            minimum,
+            maximum: dice.within(minimum, 4),
+            zones: 1,
+            broken: false,
+        }
+    }
+
+    fn manifest(&self) -> Value {
+        json!({
+            "name": self.name,
+            "machineType": "local",
+            "machineImage": {"name": "os", "version": format!("{}.0.0", self.image)},
+            "minimum": self.minimum,
+            "maximum": self.maximum,
+            "maxSurge": if self.broken { json!("abc") } else { json!(1) },
+            "maxUnavailable": 0,
+            "zones": ZONES[..self.zones],
+            "userData": "eA==",
+        })
+    }
+}
+
+impl Spec {
+    pub(super) fn new(dice: &mut Dice) -> Self {
+        Self {
+            pools: vec![Pool::new("one", dice)],
+            hibernating: false,
+        }
+    }
+
+    /// Makes one edit, and describes the result.
+    pub(super) fn edit(&mut self, dice: &mut Dice) -> String {
+        let index = dice.below(self.pools.len());
+        let pool = &mut self.pools[index];
+        match dice.below(9) {
+            // Three images, so that a roll is sometimes taken back.
+            0..3 => pool.image = (pool.image + dice.within(0, 1)) % 3 + 1,
+            3 => (pool.minimum, pool.maximum) = (dice.within(0, 2), dice.within(2, 4)),
+            4 => pool.zones = (pool.zones + 1).min(ZONES.len()),
+            5 => pool.broken = !pool.broken,
+            6 => self.hibernating = !self.hibernating,
+            _ if self.pools.len() == 2 => drop(self.pools.remove(index)),
+            _ => self.pools.push(Pool::new(
+                if self.pools[0].name == "one" {
+                    "two"
+                } else {
+                    "one"
+                },
+                dice,
+            )),
+        }
+        format!("edit: {self:?}")
+    }
+
+    /// Mends the broken pools. False if there were none.
+    pub(super) fn mend(&mut self) -> bool {
+        self.pools
+            .iter_mut()
+            .map(|pool| std::mem::take(&mut pool.broken))
+            .filter(|broken| *broken)
+            .count()
+            > 0
+    }
+
+    pub(super) fn desired(&self) -> Desired {
+        let worker = json!({
+            "metadata": {"name": "worker", "namespace": "shoot"},
+            "spec": {"type": "local", "region": "r", "secretRef": {"name": "s"}, "pools": self.pools.iter().map(Pool::manifest).collect::<Value>()},
+        });
+        let versions = [1, 2, 3].map(
+            |major| json!({"version": format!("{major}.0.0"), "image": format!("os:{major}")}),
+        );
+        let cluster = json!({"spec": {
+            "cloudProfile": {"spec": {"providerConfig": {"machineImages": [{"name": "os", "versions": versions}]}}},
+            "shoot": {"spec": {"kubernetes": {"version": "1.34.0"}, "hibernation": {"enabled": self.hibernating}}},
+        }});
+        let input = Input::new(
+            serde_json::from_value(worker).unwrap(),
+            serde_json::from_value(cluster).unwrap(),
+        );
+        let registry = crate::providers::built_in().unwrap();
+        let factory = registry.factory("local").unwrap();
+        let desired = Desired::new(
+            factory,
+            &*factory.init(&input).unwrap(),
+            &input,
+            Settings::default(),
+        )
+        .unwrap();
+        assert_eq!(
+            desired.faults.len(),
+            self.pools.iter().filter(|pool| pool.broken).count()
+        );
+        desired
+    }
+}
