@@ -14,8 +14,6 @@ use crate::delegate::Registry;
 use crate::plan::Settings;
 use crate::seed::{Connection, Seed};
 
-const REQUEST_DEADLINE: Duration = Duration::from_secs(30);
-
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   gardener-worker run --kubeconfig seed.yaml --provider aws
@@ -54,6 +52,9 @@ pub(super) struct Args {
     /// Report an error when no machine has moved for this long
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = positive_duration)]
     stall_timeout: Duration,
+    /// Give up on a request to the API server after this long
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = positive_duration)]
+    request_timeout: Duration,
     /// The garden cluster, whose ShootState has the machines of a restore before Gardener v1.134
     #[arg(long, value_name = "FILE", env = "GARDEN_KUBECONFIG")]
     garden_kubeconfig: Option<PathBuf>,
@@ -79,13 +80,13 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
     block_on(async {
         let mut terminate = signal(SignalKind::terminate()).map_err(Error::Runtime)?;
         let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::Runtime)?;
-        let seed = args.connection.connect(REQUEST_DEADLINE).await?;
+        let seed = args.connection.connect(args.request_timeout).await?;
         let garden = match args.garden_kubeconfig {
             kubeconfig @ Some(_) => Some(
                 Seed::connect(&Connection {
                     kubeconfig,
                     context: None,
-                    deadline: REQUEST_DEADLINE,
+                    deadline: args.request_timeout,
                 })
                 .await?,
             ),
