@@ -59,7 +59,9 @@ impl Actuator {
             &observed,
             credentials.as_ref().map(|secret| &secret.metadata),
         );
-        let managed = self.manages_mcm(&namespace, &observed).await?;
+        let managed = self
+            .manages_mcm(&run.record.metadata, &observed, false)
+            .await?;
         if plan.mcm_replicas.is_some() {
             let charts = input.as_ref().ok().zip(blueprint.as_ref());
             let replicas = plan.mcm_replicas;

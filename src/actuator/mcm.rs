@@ -19,24 +19,40 @@ const GARDENLET_RESOURCE: &str = "shoot-core-machine-controller-manager";
 const AUTOSCALER: &str = "cluster-autoscaler";
 
 impl Actuator {
+    /// Gardenlet removes its own MCM early in a migration. So while the shoot is `leaving`, the
+    /// lack of a sign of gardenlet's proves nothing, and there has to be one of ours.
     pub(super) async fn manages_mcm(
         &self,
-        namespace: &str,
+        worker: &ObjectMeta,
         observed: &Observed,
+        leaving: bool,
     ) -> Result<bool, Error> {
         // Our chart, like those of the Go extensions, puts this label on the pods alone.
         let gardenlets = |mcm: &ControlPlaneDeployment| {
             mcm.metadata.label("gardener.cloud/role") == Some("controlplane")
         };
+        let exists = |name: &'static str| async move {
+            let resource = self
+                .seed
+                .get::<Stored>(&Kind::MANAGED_RESOURCE, worker.namespace(), name)
+                .await?;
+            Ok::<_, Error>(resource.is_some())
+        };
         Ok(match self.options.mcm {
             McmMode::Managed => true,
             McmMode::External => false,
-            McmMode::Auto if observed.mcm.as_ref().is_some_and(gardenlets) => false,
-            McmMode::Auto => self
-                .seed
-                .get::<Stored>(&Kind::MANAGED_RESOURCE, namespace, GARDENLET_RESOURCE)
-                .await?
-                .is_none(),
+            McmMode::Auto
+                if observed.mcm.as_ref().is_some_and(gardenlets)
+                    || exists(GARDENLET_RESOURCE).await? =>
+            {
+                false
+            }
+            McmMode::Auto => {
+                !leaving
+                    || observed.mcm.is_some()
+                    || worker.annotation(names::STATE_SAVED).is_some()
+                    || exists(SHOOT_RESOURCE).await?
+            }
         })
     }
 

@@ -6,10 +6,10 @@
 use futures::future::try_join;
 use serde_json::{Value, json};
 
+use super::Actuator;
 use super::error::Error;
 use super::pass::{Step, Subject};
 use super::run::Run;
-use super::{Actuator, McmMode, mcm};
 use crate::api::{Kind, Meta, Worker, names};
 use crate::plan::state::SavedMachines;
 use crate::plan::{Action, Change, ControlPlaneDeployment, Observed, Wait, merge_patch};
@@ -22,8 +22,9 @@ impl Actuator {
         }
         let namespace = run.record.metadata.namespace().to_owned();
         let observed = self.seed.observe(&namespace).await?;
-        let managed =
-            self.manages_mcm(&namespace, &observed).await? && self.has_deployed_mcm(run).await?;
+        let managed = self
+            .manages_mcm(&run.record.metadata, &observed, true)
+            .await?;
         let wait = if managed {
             self.stop_mcm(run, &observed).await?
         } else {
@@ -43,22 +44,6 @@ impl Actuator {
             run.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
             Step::Unfinished
         }))
-    }
-
-    /// Gardenlet may have removed its MCM already, so that there is no sign of it proves nothing.
-    async fn has_deployed_mcm(&self, run: &Run) -> Result<bool, Error> {
-        let worker = &run.record.metadata;
-        Ok(self.options.mcm == McmMode::Managed
-            || worker.annotation(names::STATE_SAVED).is_some()
-            || self
-                .seed
-                .get::<Stored>(
-                    &Kind::MANAGED_RESOURCE,
-                    worker.namespace(),
-                    mcm::SHOOT_RESOURCE,
-                )
-                .await?
-                .is_some())
     }
 
     async fn stop_mcm(&self, run: &mut Run, observed: &Observed) -> Result<Option<Wait>, Error> {

@@ -15,6 +15,7 @@ mod charts;
 mod delete;
 mod drift;
 mod error;
+mod hooks;
 mod mcm;
 mod migrate;
 mod observe_only;
@@ -22,6 +23,7 @@ mod pass;
 mod reconcile;
 mod record;
 mod run;
+mod saved;
 mod take_over;
 
 use std::time::Duration;

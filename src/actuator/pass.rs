@@ -17,6 +17,9 @@ use crate::delegate::Input;
 use crate::plan::trigger;
 use crate::seed::Key;
 
+/// A conflict is routine, but one that comes back this often has a cause that someone must mend.
+const PATIENT_CONFLICTS: u32 = 12;
+
 /// How an operation has left things.
 pub(super) enum Step {
     Done,
@@ -42,7 +45,10 @@ impl Actuator {
             .await;
         memory.panicked = result.is_err();
         let verdict = match result.unwrap_or(Err(Error::Panicked)) {
-            Ok(verdict) => verdict,
+            Ok(verdict) => {
+                memory.conflicts = 0;
+                verdict
+            }
             Err(error) => self.fail(&error, memory).await,
         };
         if let Some(run) = &memory.run {
@@ -212,7 +218,12 @@ impl Actuator {
     }
 
     async fn fail(&self, error: &Error, memory: &mut Memory) -> Verdict {
-        if error.is_conflict() {
+        memory.conflicts = if error.is_conflict() {
+            memory.conflicts.saturating_add(1)
+        } else {
+            0
+        };
+        if (1..=PATIENT_CONFLICTS).contains(&memory.conflicts) {
             tracing::debug!(%error, "looking again");
             return Verdict::Again;
         }

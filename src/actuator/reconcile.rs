@@ -1,9 +1,9 @@
 //! Create, reconcile and restore.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
 
 use super::charts::Blueprint;
 use super::error::Error;
@@ -12,12 +12,13 @@ use super::run::Run;
 use super::{Actuator, take_over};
 use crate::api::status::{InPlaceUpdates, Operation};
 use crate::api::{Kind, Meta};
-use crate::delegate::{self, DelegateFactory, Input, Outcome};
-use crate::plan::state::SavedMachines;
-use crate::plan::{self, Desired, Next, Observed, Progress, Snapshot, Until, Wait, guard};
+use crate::delegate::{self, DelegateFactory, Input};
 
-/// A hook should hand a long operation back as pending; one that hangs must not keep its slot.
-const HOOK_DEADLINE: Duration = Duration::from_mins(5);
+use crate::plan::{
+    self, Change, Desired, Fault, Group, Next, Observed, Progress, Until, Wait, guard,
+};
+use crate::seed::Stored;
+
 /// How long MCM may take to make the set of a new deployment.
 const STUCK_AGE: Duration = Duration::from_mins(2);
 
@@ -44,7 +45,8 @@ impl Actuator {
         }
         let namespace = input.worker.namespace();
         let (mut desired, blueprint) = self.delegate(factory, &input)?;
-        let observed = self.seed.observe(namespace).await?;
+        let mut observed = self.seed.observe(namespace).await?;
+        plan::accept_unchangeable(&desired, &mut observed, &run.unchangeable);
         desired.reject(guard::zone_moves(&run.record.metadata, &desired, &observed));
         run.faults.clone_from(&desired.faults);
         take_over::check(&mut run.record, &desired, &observed)?;
@@ -54,7 +56,10 @@ impl Actuator {
             // MCM would take the VMs of a pool that was not restored for orphans.
             return Ok(Step::Unfinished);
         }
-        let managed = self.manages_mcm(namespace, &observed).await?;
+        let leaving = !restoring && input.cluster.shoot().is_leaving();
+        let managed = self
+            .manages_mcm(&run.record.metadata, &observed, leaving)
+            .await?;
         let restore = if restoring {
             plan::restore(
                 &desired,
@@ -80,24 +85,22 @@ impl Actuator {
         if managed && desired.hibernating {
             self.scale_autoscaler(namespace, 0).await?;
         }
-        self.seed.execute(&run.record.metadata, plan.stages).await?;
-        self.sync_addons(run, &input, blueprint.addons).await?;
-
-        let status = &mut run.record.status;
-        status.provider_status =
-            Some(desired.provider_status(&run.provider_type, status.provider_status.as_ref()));
-        if restored {
-            let bounds = desired.bounds(&status.machine_deployments);
-            run.record.publish(bounds, run.published);
-            run.published = true;
+        if !restored {
+            self.seed.execute(&run.record.metadata, plan.stages).await?;
+        } else if !self
+            .write(run, plan.stages, &mut desired, &observed)
+            .await?
+        {
+            return Ok(Step::Again);
         }
+        self.sync_addons(run, &input, blueprint.addons).await?;
         let wait = match (plan.next, mcm) {
             (Next::Again, _) => return self.flush(run, Step::Again).await,
             (Next::Wait(wait), _) => wait,
-            (Next::Done, _) if !desired.faults.is_empty() => {
-                run.wait = missing_secret(&input);
-                return Ok(Step::Unfinished);
-            }
+            (Next::Done, _) if !desired.faults.is_empty() => match missing_secret(&input) {
+                Some(wait) => wait,
+                None => return Ok(Step::Unfinished),
+            },
             (Next::Done, Some(mcm)) if managed && mcm.is_rolling_out() => {
                 let text = "waiting for the pods of machine-controller-manager".into();
                 Wait::for_change(Kind::DEPLOYMENT, &mcm.metadata, 99, text)
@@ -116,6 +119,78 @@ impl Actuator {
             }
         }
         Ok(Step::Unfinished)
+    }
+
+    /// Writes the stages and publishes the result. False if the plan has to be made again.
+    async fn write(
+        &self,
+        run: &mut Run,
+        stages: Vec<Vec<Change>>,
+        desired: &mut Desired,
+        observed: &Observed,
+    ) -> Result<bool, Error> {
+        let edits = stages
+            .iter()
+            .flatten()
+            .filter(|change| change.edits_deployment_spec());
+        let edited: BTreeSet<String> = edits.map(|change| change.name.clone()).collect();
+        let result = self.seed.execute(&run.record.metadata, stages).await;
+        let live = match &result {
+            Err(error) if error.is_conflict() => return Ok(result.map(|()| false)?),
+            Ok(()) if edited.is_empty() => BTreeMap::new(),
+            _ => self.generations(run.record.metadata.namespace()).await?,
+        };
+        if let Err(error) = &result {
+            // The other pools have been written, and the autoscaler must learn of their bounds.
+            let unwritten = |group: &&Group| {
+                let before = observed
+                    .snapshot
+                    .deployments
+                    .get(group.name())
+                    .map(|d| &d.generation);
+                let now = live.get(group.name());
+                now.is_none() || (edited.contains(group.name()) && now == before)
+            };
+            let fault = |group: &Group| Fault {
+                pool: group.pool.clone(),
+                error: delegate::Error::new(error.to_string()),
+            };
+            desired.reject(desired.groups.iter().filter(unwritten).map(fault).collect());
+        }
+        let status = &mut run.record.status;
+        status.provider_status =
+            Some(desired.provider_status(&run.provider_type, status.provider_status.as_ref()));
+        let bounds = desired.bounds(&status.machine_deployments);
+        run.record.publish(bounds, run.published);
+        run.published = true;
+        result?;
+
+        let unmoved = |(name, generation): &(String, i64)| {
+            edited.contains(name)
+                && observed
+                    .snapshot
+                    .deployments
+                    .get(name)
+                    .is_some_and(|d| d.generation == *generation)
+        };
+        let unchangeable: Vec<_> = live.into_iter().filter(unmoved).collect();
+        let landed = unchangeable.is_empty();
+        run.unchangeable.extend(unchangeable);
+        Ok(landed)
+    }
+
+    async fn generations(&self, namespace: &str) -> Result<BTreeMap<String, i64>, Error> {
+        let deployments: Vec<Stored> = self
+            .seed
+            .list(&Kind::MACHINE_DEPLOYMENT, Some(namespace), "")
+            .await?;
+        let entry = |Stored { metadata }| {
+            (
+                metadata.name().into(),
+                metadata.generation.unwrap_or_default(),
+            )
+        };
+        Ok(deployments.into_iter().map(entry).collect())
     }
 
     async fn flush(&self, run: &mut Run, step: Step) -> Result<Step, Error> {
@@ -190,73 +265,6 @@ impl Actuator {
         ask().map_err(|source| {
             Error::provider(factory, "the provider cannot serve the Worker", source)
         })
-    }
-
-    /// Runs a hook and saves its result at once. False if the hook is pending.
-    pub(super) async fn hook(
-        &self,
-        run: &mut Run,
-        factory: &dyn DelegateFactory,
-        step: &'static str,
-        call: impl Future<Output = Result<Outcome, delegate::Error>>,
-    ) -> Result<bool, Error> {
-        let late = |_| {
-            Err(delegate::Error::new(format!(
-                "no result within {HOOK_DEADLINE:?}"
-            )))
-        };
-        let outcome = tokio::time::timeout(HOOK_DEADLINE, call)
-            .await
-            .unwrap_or_else(late);
-        let Outcome { saved, pending } =
-            outcome.map_err(|source| Error::provider(factory, step, source))?;
-        if !saved.is_empty() {
-            let status = &mut run.record.status.provider_status;
-            *status = Some(plan::with_fields(
-                &run.provider_type,
-                status.as_ref(),
-                saved,
-            ));
-            run.record.flush(&self.seed).await?;
-        }
-        let Some((what, after)) = pending else {
-            return Ok(true);
-        };
-        let wait = Wait {
-            until: Until::Elapsed(after),
-            progress: Progress::note(1, format!("waiting for {what}")),
-        };
-        run.begin_wait(wait, &Snapshot::default(), self.options.stall_timeout);
-        Ok(false)
-    }
-
-    /// Gardenlet puts the machines into the Worker since v1.134; before, they are in the garden.
-    async fn saved_machines(&self, input: &Input) -> Result<SavedMachines, Error> {
-        let read = |place, state| {
-            SavedMachines::read(state).map_err(|source| Error::State { place, source })
-        };
-        match (&input.worker.status.state, &self.options.garden) {
-            (Some(state), _) => read("status.state", state),
-            (None, None) => Ok(SavedMachines::default()),
-            (None, Some(garden)) => {
-                let shoot = &input.cluster.shoot().metadata;
-                let found: Option<Value> = garden
-                    .get(&Kind::SHOOT_STATE, shoot.namespace(), shoot.name())
-                    .await?;
-                let found = found.ok_or_else(|| {
-                    let name = format!("{}/{}", shoot.namespace(), shoot.name());
-                    Error::Held(format!("neither status.state nor ShootState {name} exists, so the machines are unknown; restore one of them"))
-                })?;
-                let mut entries = found["spec"]["gardener"].as_array().into_iter().flatten();
-                let state = entries
-                    .find(|entry| entry["name"] == "machine-state")
-                    .map(|entry| &entry["data"]);
-                state.filter(|data| !data.is_null()).map_or_else(
-                    || Ok(SavedMachines::default()),
-                    |data| read("the ShootState", data),
-                )
-            }
-        }
     }
 }
 

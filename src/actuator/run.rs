@@ -1,6 +1,6 @@
 //! An operation in flight: what it waits for, and what its status says meanwhile.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -36,6 +36,8 @@ pub(crate) struct Memory {
     /// The resourceVersion that was last read or written.
     pub(super) version: Option<String>,
     pub(super) run: Option<Box<Run>>,
+    /// How many passes in a row have ended in a conflict.
+    pub(super) conflicts: u32,
 }
 
 #[derive(Debug)]
@@ -44,6 +46,8 @@ pub(super) struct Run {
     pub(super) provider_type: String,
     /// Whether this run has published the node groups.
     pub(super) published: bool,
+    /// The generation of each deployment whose spec did not take our patch.
+    pub(super) unchangeable: BTreeMap<String, i64>,
     pub(super) faults: Vec<Fault>,
     /// Errors outside any pool that are reported while the operation goes on.
     pub(super) setbacks: Vec<delegate::Error>,
@@ -103,6 +107,7 @@ impl Run {
             record,
             provider_type,
             published: false,
+            unchangeable: BTreeMap::new(),
             faults: Vec::new(),
             setbacks: Vec::new(),
             wait: None,

@@ -178,6 +178,14 @@ impl Shoot {
             .is_some_and(|o| o.state == "Failed")
     }
 
+    /// Its control plane is moving to another seed.
+    pub(crate) fn is_leaving(&self) -> bool {
+        self.status
+            .last_operation
+            .as_ref()
+            .is_some_and(|o| o.type_ == "Migrate")
+    }
+
     pub(crate) fn needs_force_deletion(&self) -> bool {
         let annotations = self.metadata.annotations.as_ref();
         let value = annotations.and_then(|a: &Labels| a.get(names::FORCE_DELETION_CONFIRMED));
@@ -278,6 +286,8 @@ pub(crate) struct ShootStatus {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct ShootOperation {
+    #[serde(rename = "type")]
+    type_: String,
     state: String,
 }
 

@@ -141,7 +141,15 @@ impl Dispatcher {
             Event::Deployment(update) => {
                 // The cache alone cannot tell one that is gone from one that it has yet to see.
                 for change in cache.apply(update, |snapshot| &mut snapshot.deployments) {
-                    self.machines(&change, change.new.is_none(), false);
+                    // MCM's counters follow its machines, and a manual pool's hash follows them.
+                    let outdated = |d: &Option<DeploymentState>| {
+                        d.as_ref()
+                            .filter(|d| d.manual)
+                            .map(|d| d.updated < d.current)
+                    };
+                    let caught_up =
+                        (outdated(&change.old), outdated(&change.new)) == (Some(true), Some(false));
+                    self.machines(&change, change.new.is_none(), caught_up);
                 }
             }
             Event::Set(update) => {
@@ -155,6 +163,11 @@ impl Dispatcher {
                 }
             }
         }
+    }
+
+    fn runs_on_every_change(&self) -> bool {
+        self.context.options.ignore_operation_annotation
+            || self.context.actuator.options.observe_only
     }
 
     fn worker(&mut self, update: Update<WorkerHead>) {
@@ -175,8 +188,7 @@ impl Dispatcher {
     fn sight(&mut self, key: Key, head: &WorkerHead) {
         let context = &self.context;
         let worker = Sighting::new(head);
-        let every_change =
-            context.options.ignore_operation_annotation || context.actuator.options.observe_only;
+        let every_change = self.runs_on_every_change();
         if let Some(sender) = self.workers.get(&key)
             && sender.borrow().worker.uid == worker.uid
         {
@@ -206,13 +218,10 @@ impl Dispatcher {
             Update::Put(Key { name, .. }, generation) => {
                 let generation = generation.flatten();
                 if self.clusters.insert(name.clone(), generation) != Some(generation) {
-                    let observing = self.context.actuator.options.observe_only;
+                    let force = self.runs_on_every_change();
                     self.signal(&name, |signals| {
-                        *(if observing {
-                            &mut signals.forces
-                        } else {
-                            &mut signals.nudges
-                        }) += 1;
+                        signals.nudges += 1;
+                        signals.forces += u64::from(force);
                     });
                 }
             }

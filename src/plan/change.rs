@@ -178,6 +178,11 @@ impl Change {
         )
     }
 
+    pub(crate) fn edits_deployment_spec(&self) -> bool {
+        self.kind == Kind::MACHINE_DEPLOYMENT
+            && matches!(&self.action, Action::Patch(patch) if patch.get("spec").is_some())
+    }
+
     pub(crate) fn of_pool(mut self, pool: &str) -> Self {
         self.pool = Some(pool.into());
         self

@@ -31,6 +31,9 @@ pub(crate) fn delete(
             .iter()
             .filter(|group| used.contains(group.class_name()));
         let mut stages = Vec::from(classes::deploy(groups.chain(&stand_ins), desired, observed));
+        if snapshot.has_unclaimed() {
+            return unfinished(stages, Goal::Claimed.wait(snapshot));
+        }
         stages.push(machines::skip_drain(snapshot, |_| true));
         let standing = observed
             .deployments

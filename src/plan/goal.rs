@@ -18,6 +18,8 @@ pub(crate) enum Goal {
     },
     /// These deployments are gone, with their machines.
     Removed(Vec<String>),
+    /// MCM has taken up every restored machine.
+    Claimed,
     /// No deployment, set or machine is left.
     Empty,
 }
@@ -47,6 +49,7 @@ impl Goal {
                         .values()
                         .any(|m| m.deleting && removed(snapshot.deployment_of(m)))
             }
+            Self::Claimed => !snapshot.has_unclaimed(),
             Self::Empty => snapshot.is_empty(),
         }
     }
@@ -58,7 +61,7 @@ impl Goal {
                 Self::Available(targets) => {
                     targets.iter().any(|target| target.needs_write(snapshot))
                 }
-                Self::Removed(_) => false,
+                Self::Removed(_) | Self::Claimed => false,
                 Self::Asleep { .. } | Self::Empty => {
                     snapshot.machines.values().any(|machine| !machine.forced)
                         || snapshot
@@ -74,6 +77,13 @@ impl Goal {
     pub(crate) fn progress(&self, snapshot: &Snapshot, before: usize) -> Progress {
         let names = match self {
             Self::Available(targets) => return readiness::progress(targets, snapshot),
+            Self::Claimed => {
+                return Progress::note(
+                    1,
+                    "waiting for machine-controller-manager to take up the restored machines"
+                        .into(),
+                );
+            }
             Self::Removed(names) => Some(names),
             Self::Asleep { .. } | Self::Empty => None,
         };

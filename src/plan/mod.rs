@@ -46,3 +46,4 @@ pub(crate) use progress::{Progress, plural};
 pub(crate) use reconcile::{in_place_hashes, reconcile, remaining_classes};
 pub(crate) use restore::restore;
 pub(crate) use snapshot::{DeploymentState, InPlace, MachineState, SetState, Snapshot};
+pub(crate) use transition::accept_unchangeable;

@@ -61,6 +61,8 @@ pub(crate) struct MachineState {
     pub(crate) deleting: bool,
     /// It will be deleted without a drain.
     pub(crate) forced: bool,
+    /// It was restored and MCM has yet to take it up, so deleting it now would leave its VM behind.
+    pub(crate) unclaimed: bool,
     /// Its last operation, if that failed.
     pub(crate) failure: Option<Box<MachineOperation>>,
 }
@@ -106,6 +108,10 @@ impl Snapshot {
         !self.machines.is_empty() || self.deployments.values().any(|d| d.current > 0)
     }
 
+    pub(crate) fn has_unclaimed(&self) -> bool {
+        self.machines.values().any(|machine| machine.unclaimed)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.deployments.is_empty() && self.sets.is_empty() && self.machines.is_empty()
     }
@@ -122,8 +128,9 @@ impl Snapshot {
 
     /// The machines that no set will remove.
     pub(crate) fn stray_machines(&self) -> impl Iterator<Item = &str> {
-        let stray =
-            |machine: &MachineState| !machine.deleting && !self.sets.contains_key(&*machine.set);
+        let stray = |machine: &MachineState| {
+            !machine.deleting && !machine.unclaimed && !self.sets.contains_key(&*machine.set)
+        };
         self.machines
             .iter()
             .filter(move |(_, m)| stray(m))
@@ -225,6 +232,10 @@ impl From<&Machine> for MachineState {
             },
             deleting: metadata.is_deleting(),
             forced: metadata.label(names::FORCE_DELETION_LABEL) == Some("True"),
+            unclaimed: (!spec.provider_id.is_empty() || metadata.label("node").is_some())
+                && metadata.label(names::DEPLOYMENT_LABEL).is_some()
+                && metadata.owner("MachineSet").is_none()
+                && metadata.finalizers.as_ref().is_none_or(Vec::is_empty),
             failure: failed.then(|| Box::new(status.last_operation.clone())),
         }
     }

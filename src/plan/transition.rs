@@ -1,5 +1,7 @@
 //! What becomes of each MachineDeployment, and why.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use super::desired::drain_warning;
@@ -54,6 +56,36 @@ pub(crate) fn unwanted<'a>(
     deployments
         .filter(|d| desired.faults.is_empty() && !wanted.contains(d.metadata.name()))
         .collect()
+}
+
+/// Counts the deployments as up to date whose spec a patch has failed to change at that generation.
+///
+/// An older CRD, or a webhook, can drop a field without an error. Waiting for it would never end.
+pub(crate) fn accept_unchangeable(
+    desired: &Desired,
+    observed: &mut Observed,
+    generations: &BTreeMap<String, i64>,
+) {
+    if generations.is_empty() {
+        return;
+    }
+    let unmoved = |t: &Transition<'_>| {
+        !t.changes_machines()
+            && t.next
+                .metadata
+                .generation
+                .is_some_and(|now| generations.get(t.group.name()) == Some(&now))
+    };
+    let accepted: Vec<_> = transitions(desired, observed)
+        .into_iter()
+        .filter(unmoved)
+        .map(|t| t.next)
+        .collect();
+    for next in accepted {
+        if let Some(live) = observed.deployments.get_mut(next.metadata.name()) {
+            live.spec = next.spec;
+        }
+    }
 }
 
 impl<'a> Transition<'a> {

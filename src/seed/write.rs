@@ -76,7 +76,14 @@ impl Seed {
             ..
         } = change;
         match action {
-            Action::Create(object) => self.create(kind, namespace, object).await?,
+            Action::Create(object) => match self.create(kind, namespace, object).await {
+                // Secrets are read by their label, so one that has lost it looks absent.
+                Err(error) if error.is_conflict() && *kind == Kind::SECRET => {
+                    self.patch::<IgnoredAny>(kind, namespace, name, object)
+                        .await?;
+                }
+                created => created?,
+            },
             // An object that has gone since it was read is for the next pass to notice.
             Action::Patch(patch) => drop(found(
                 self.patch::<IgnoredAny>(kind, namespace, name, patch).await,

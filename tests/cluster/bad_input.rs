@@ -181,6 +181,8 @@ fn a_refused_write_is_retried_with_growing_pauses_and_holds_back_only_its_pool()
         shoot.names("MachineDeployment"),
         [shoot.deployment("good-z1")]
     );
+    let published = json!([{"name": shoot.deployment("good-z1"), "minimum": 1, "maximum": 1}]);
+    assert_eq!(shoot.worker()["status"]["machineDeployments"], published);
     // Lower bounds only: our own status write must not cut a pause short.
     let times: Vec<_> = attempts.iter().take(4).collect();
     for (pair, least) in times.windows(2).zip([375, 750, 1500]) {
@@ -188,4 +190,55 @@ fn a_refused_write_is_retried_with_growing_pauses_and_holds_back_only_its_pool()
     }
     drop(attempts);
     shoot.await_success();
+}
+
+#[test]
+fn a_wait_for_user_data_that_outlasts_the_stall_timeout_does_not_spin() {
+    let shoot = Shoot::new();
+    let mut first = pool("cpu", 1, 1, &["a"]);
+    first["userDataSecretRef"]["name"] = "never".into();
+    shoot.load_pools(&[first]);
+    let mark = shoot.mark();
+    let _controller = shoot.run(&["--mcm=external", "--stall-timeout=1s"]);
+    let passes = || -> Vec<_> {
+        let requests = shoot.requests_since(mark).into_iter();
+        requests
+            .filter(|r| r.verb == "get" && r.name == "never")
+            .map(|r| r.time)
+            .collect()
+    };
+    shoot.eventually("seven passes", || passes().len() >= 7);
+    let times = passes();
+    assert!(
+        times[6].duration_since(times[0]).as_secs() >= 4,
+        "{times:?}"
+    );
+}
+
+#[test]
+fn a_class_secret_that_has_lost_its_label_is_adopted() {
+    let (shoot, _controller) = Shoot::settled(&[pool("cpu", 1, 1, &["a"])], EXTERNAL);
+    let secrets = shoot.class_secrets();
+    shoot.patch(
+        "Secret",
+        &secrets[0],
+        &json!({"metadata": {"labels": null}}),
+    );
+    shoot.reconcile();
+    assert_eq!(shoot.class_secrets(), secrets);
+}
+
+#[test]
+fn a_conflict_that_never_ends_is_reported() {
+    let shoot = Shoot::new();
+    let (proxy, _controller) = shoot.run_behind_proxy(EXTERNAL);
+    proxy.decide(|call| {
+        if call.is_write() && call.path.ends_with("/machineclasses") {
+            Fate::Refuse(409)
+        } else {
+            Fate::Pass
+        }
+    });
+    shoot.load_pools(&[pool("cpu", 1, 1, &["a"])]);
+    shoot.await_error("cannot create MachineClass");
 }

@@ -36,14 +36,14 @@ fn virtual_capacity_and_key_order_roll_nothing() {
             "volume": {"iops": 3000, "throughput": 200},
         });
         load_aws(&shoot, |pool| {
-            (pool["kubernetesVersion"], pool["providerConfig"]) = (version.into(), config.clone())
+            (pool["kubernetesVersion"], pool["providerConfig"]) = (version.into(), config.clone());
         });
         let _controller = shoot.run(EXTERNAL);
         shoot.await_success();
         let (mark, before) = (shoot.mark(), shoot.machine_specs());
         shoot.edit_pools(|pools| {
             pools[0]["providerConfig"]["nodeTemplate"] =
-                json!({"virtualCapacity": {"example.com/slot": "4"}})
+                json!({"virtualCapacity": {"example.com/slot": "4"}});
         });
         shoot.await_success();
         assert_eq!(shoot.machine_specs(), before, "{version}");
@@ -270,7 +270,7 @@ fn there_is_no_success_in_mid_roll_and_a_draining_machine_keeps_its_class() {
 fn a_pool_that_gets_no_machines_does_not_block_its_cure() {
     let shoot = Shoot::new();
     shoot.tune(|mcm| {
-        (mcm.only_pool, mcm.fail_creation) = (Some("a".into()), Some("out of stock".into()))
+        (mcm.only_pool, mcm.fail_creation) = (Some("a".into()), Some("out of stock".into()));
     });
     shoot.load_pools(&[pool("a", 1, 1, &["a"]), pool("b", 1, 2, &["a"])]);
     let _controller = shoot.run(EXTERNAL);
@@ -366,7 +366,7 @@ fn mcm_runs_until_the_last_machine_is_gone_and_its_errors_are_reported() {
 
     shoot.tune(|mcm| {
         (mcm.hold_deletion, mcm.fail_deletion) =
-            (false, Some("AuthFailure: the key is revoked".into()))
+            (false, Some("AuthFailure: the key is revoked".into()));
     });
     let worker = shoot.await_error("AuthFailure: the key is revoked");
     assert_eq!(
@@ -537,7 +537,7 @@ fn a_sleeping_shoot_is_restored_from_empty_state() {
     arrive(&shoot, &Value::Null);
     shoot.edit_shoot(|shoot| {
         (shoot["spec"]["hibernation"], shoot["status"]["hibernated"]) =
-            (json!({"enabled": true}), true.into())
+            (json!({"enabled": true}), true.into());
     });
     let _controller = shoot.run(&[]);
     assert_eq!(
@@ -577,7 +577,7 @@ fn each_failure_of_the_cloud_gets_its_own_code() {
         shoot.tune(|mcm| mcm.fail_creation = Some(message.into()));
         if index == 0 {
             load_aws(&shoot, |pool| {
-                (pool["zones"], pool["minimum"]) = (json!(["eu-west-1a"]), 1.into())
+                (pool["zones"], pool["minimum"]) = (json!(["eu-west-1a"]), 1.into());
             });
         }
         shoot.await_worker(message, |w| {

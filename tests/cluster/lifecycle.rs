@@ -145,6 +145,10 @@ fn an_edit_waits_for_a_request_unless_requests_are_ignored() {
     shoot.edit_worker(|worker| worker["spec"]["pools"][0]["minimum"] = 3.into());
     shoot.await_success();
     assert_eq!(shoot.replicas(), [3]);
+    shoot.edit_shoot(|shoot| shoot["spec"]["hibernation"] = json!({"enabled": true}));
+    shoot.eventually("the edit of the Cluster to be taken up", || {
+        shoot.replicas() == [0]
+    });
 }
 
 #[test]
@@ -277,7 +281,7 @@ fn a_force_deletion_touches_no_machine() {
     let (shoot, _controller) = Shoot::settled(&[pool("cpu", 1, 1, &["a"])], EXTERNAL);
     shoot.edit_shoot(|shoot| {
         shoot["metadata"]["annotations"] =
-            json!({"confirmation.gardener.cloud/force-deletion": "T"})
+            json!({"confirmation.gardener.cloud/force-deletion": "T"});
     });
     let mark = shoot.mark();
     shoot.delete_worker();
@@ -352,6 +356,29 @@ fn a_seed_serves_its_own_workers_and_none_waits_for_another() {
     }
     with_worker(&|worker| worker["spec"]["class"] = "shoot".into()).await_success();
     assert_eq!(broken.machine_specs(), before);
+
+    // An older CRD drops a field in silence, so the deployment never gets the new generation.
+    let spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/template/properties/spec";
+    let narrow =
+        json!({"type": "object", "properties": {"class": anything, "nodeTemplate": anything}});
+    let older = json!([{"op": "replace", "path": spec, "value": narrow}]);
+    sandbox
+        .client()
+        .patch(
+            "CustomResourceDefinition",
+            "",
+            "machinedeployments.machine.sapcloud.io",
+            &older,
+        )
+        .unwrap();
+    let pruned = with_worker(&|_| {});
+    pruned.await_success();
+    pruned.edit_pools(|pools| pools[0]["machineControllerManager"] = json!({"maxEvictRetries": 3}));
+    pruned.await_success();
+    assert!(
+        pruned.list("MachineDeployment")[0]["spec"]["template"]["spec"]["maxEvictRetries"]
+            .is_null()
+    );
 
     // A Worker that cannot be decoded is still listed after a restart, and can be deleted.
     controller.restart();

@@ -225,3 +225,50 @@ fn without_state_in_the_worker_the_garden_has_it() {
     shoot.await_success();
     assert_eq!(shoot.names("Machine"), saved_names(&state));
 }
+
+#[test]
+fn restored_machines_are_not_deleted_before_mcm_can_delete_their_vms() {
+    for (deleting, waiting) in [
+        (false, "hibernating: 2 machines left"),
+        (true, "to take up the restored machines"),
+    ] {
+        let shoot = Shoot::new();
+        shoot.tune(|mcm| mcm.paused = true);
+        let state = saved(&shoot, 1);
+        arrive(&shoot, &state);
+        shoot.edit_shoot(|shoot| shoot["spec"]["hibernation"] = json!({"enabled": !deleting}));
+        let _controller = shoot.run(EXTERNAL);
+        if deleting {
+            shoot.await_description("pool cpu");
+            shoot.delete_worker();
+        }
+        shoot.await_description(waiting);
+        assert_eq!(shoot.names("Machine"), saved_names(&state));
+        shoot.tune(|mcm| mcm.paused = false);
+        shoot.eventually("the end", || {
+            shoot
+                .list("Worker")
+                .first()
+                .is_none_or(crate::harness::is_ready)
+        });
+        assert_eq!(shoot.names("Machine"), [""; 0]);
+    }
+}
+
+#[test]
+fn a_retry_in_the_middle_of_gardenlets_migration_does_not_make_mcm_ours() {
+    let shoot = Shoot::new();
+    shoot.control_plane_deployment(MCM, 1);
+    shoot.load_pools(&pools());
+    let _controller = shoot.run(&[]);
+    shoot.await_success();
+    shoot.edit_shoot(|shoot| {
+        shoot["status"]["lastOperation"] = json!({"type": "Migrate", "state": "Processing"});
+    });
+    shoot.delete("Deployment", MCM);
+    let mark = shoot.mark();
+    shoot.reconcile();
+    shoot.request("migrate");
+    await_migrated(&shoot);
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+}

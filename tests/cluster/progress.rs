@@ -74,7 +74,7 @@ fn a_failed_machine_is_an_error_in_its_own_words_until_it_recovers() {
     let worker = shoot.await_worker("movement", |worker| state(worker) == "Processing");
     assert!(
         worker["status"]["lastError"].is_object(),
-        "only success removes the last error"
+        "no machine has got through yet"
     );
     shoot.tune(|mcm| mcm.hold_pending = false);
     shoot.await_success();
@@ -108,4 +108,21 @@ fn an_mcm_that_makes_no_set_is_restarted_and_the_error_stands() {
     assert_eq!(state(&shoot.worker()), "Error");
     shoot.tune(|mcm| mcm.paused = false);
     shoot.await_success();
+}
+
+#[test]
+fn an_old_error_does_not_fail_the_shoot_again_during_a_healthy_roll() {
+    let (shoot, _controller) = Shoot::settled(&[pool("cpu", 2, 2, &["a"])], EXTERNAL);
+    let old = json!({"description": "over quota", "codes": ["ERR_INFRA_QUOTA_EXCEEDED"]});
+    shoot.patch_status("Worker", "local", &json!({"lastError": old}));
+    shoot.tune(|mcm| (mcm.hold_pending, mcm.hold_draining) = (true, true));
+    shoot.roll();
+    let worker = shoot.await_description("0 of 2 machines updated");
+    assert_eq!(
+        worker["status"]["lastError"],
+        json!({"description": "over quota"})
+    );
+    shoot.tune(|mcm| mcm.hold_pending = false);
+    let worker = shoot.await_description("draining");
+    assert!(worker["status"]["lastError"].is_null());
 }

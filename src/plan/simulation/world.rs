@@ -79,14 +79,14 @@ impl World {
                     .sets
                     .iter()
                     .map(|(name, s)| (name.clone(), s.into()))
-                    .collect()
+                    .collect();
             }
             2 => {
                 snapshot.machines = self
                     .machines
                     .iter()
                     .map(|(name, m)| (name.clone(), m.into()))
-                    .collect()
+                    .collect();
             }
             3 => observed.classes.clone_from(&self.classes),
             _ => {
@@ -189,7 +189,7 @@ impl World {
                     m.metadata
                         .labels
                         .get_or_insert_default()
-                        .extend(labels.clone())
+                        .extend(labels.clone());
                 });
                 true
             }
