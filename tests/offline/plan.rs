@@ -302,6 +302,9 @@ fn sides_that_do_not_belong_together_are_an_error() {
         each(&plan(&Side(vec![]), &v1())["pools"], "action"),
         json!(["created", "created"])
     );
+    let empty_pipe = run(&v1(), &v1(), &["plan", "--from", "-", "-f", "new.json"]);
+    assert_eq!(empty_pipe.status.code(), Some(1));
+    assert!(text(&empty_pipe.stderr).contains("stdin holds no Shoot"));
     for wrong in [
         &["--from", "-", "-f", "-"][..],
         &["--from", "old.json"],

@@ -257,12 +257,40 @@ fn a_pool_that_is_updated_in_place_keeps_its_machine() {
 }
 
 #[test]
+fn a_disk_that_running_machines_do_not_get_is_warned_of() {
+    let old = Side::shoot().with("pool/updateStrategy", json!("AutoInPlaceUpdate"));
+    let new = old.with("pool/dataVolumes", json!([{"name": "d", "size": "9Gi"}]));
+    assert_eq!(
+        each(&plan(&old, &new)["warnings"], "code"),
+        json!(["NewMachinesOnly"])
+    );
+}
+
+#[test]
 fn what_is_not_known_is_said() {
     let azure = Side::shoot()
         .with("shoot/spec/provider/type", json!("azure"))
         .with("pool/zones", Value::Null);
     let no_image = Side::shoot().with("pool/machine/image", Value::Null);
+    let no_version = Side::shoot().with("shoot/spec/kubernetes", Value::Null);
+    assert_eq!(plan(&no_version, &no_version)["rolls"], false);
+    assert_eq!(
+        plan(&no_version, &Side::shoot())["pools"][0]["causes"][0]["old"],
+        "(latest)"
+    );
     for (old, new, certain, note) in [
+        (
+            &no_version,
+            no_version.with("pool/machine/type", json!("x")),
+            true,
+            "names no Kubernetes version",
+        ),
+        (
+            &Side::shoot(),
+            no_version.clone(),
+            false,
+            "names no Kubernetes version",
+        ),
         (
             &azure,
             azure.with("pool/machine/type", json!("x")),

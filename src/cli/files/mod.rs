@@ -48,18 +48,14 @@ impl Unplaced {
             .collect::<Result<Vec<_>, _>>()?
             .concat()
         {
-            let name = if path == Path::new("-") {
-                "stdin".into()
-            } else {
-                path.display().to_string()
-            };
+            let name = name_of(&path);
             for document in yaml::read(&name, &read(&path)?)? {
                 all.extend(Manifest::all_in(&name, document)?);
             }
         }
         let sources = paths
             .iter()
-            .map(|path| path.display().to_string())
+            .map(|path| name_of(path))
             .collect::<Vec<_>>()
             .join(", ");
         Ok(Self { all, sources })
@@ -169,6 +165,14 @@ impl Manifests {
             }
         }
         Ok(())
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    if path == Path::new("-") {
+        "stdin".into()
+    } else {
+        path.display().to_string()
     }
 }
 

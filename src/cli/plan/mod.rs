@@ -1,7 +1,7 @@
 //! `plan`: what an edit would do to the machines, by the controller's own planner.
 //!
-//! `subjects` finds what the files ask about. What it is compared with comes from `offline` or from
-//! `live`, as a [`Former`], and `text` prints the report.
+//! `subjects` finds what the files ask about, `offline` or `live` finds what was there before, and
+//! `text` prints the report.
 
 mod live;
 mod offline;

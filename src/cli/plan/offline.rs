@@ -1,5 +1,7 @@
 //! Compares files with files.
 
+use std::path::{Path, PathBuf};
+
 use serde::de::DeserializeOwned;
 
 use super::subjects::{Former, Subject, embedded_shoot, read_shoot};
@@ -27,7 +29,7 @@ pub(super) fn plan(args: &Args, planner: Planner) -> Result<Vec<Planned>, Error>
         from: &from,
         subjects: &subjects,
     };
-    sides.check_pairs()?;
+    sides.check_pairs(&args.from)?;
     let plan = |subject: &Subject| {
         subject.planned(match subject {
             Subject::Shoot(manifest) => sides.shoot(manifest),
@@ -100,7 +102,7 @@ impl Sides<'_> {
     }
 
     /// Two sides that have nothing in common are a mistake, and must not pass for a harmless creation.
-    fn check_pairs(&self) -> Result<(), Error> {
+    fn check_pairs(&self, from: &[PathBuf]) -> Result<(), Error> {
         let formers: Vec<&Manifest> = self
             .subjects
             .iter()
@@ -113,7 +115,10 @@ impl Sides<'_> {
             })
             .collect();
         let kinds = const { &[Kind::SHOOT, Kind::WORKER, Kind::MACHINE_DEPLOYMENT] };
-        let mut olds = kinds.iter().flat_map(|kind| self.from.all(kind));
+        let mut olds = kinds.iter().flat_map(|kind| self.from.all(kind)).peekable();
+        if formers.is_empty() && olds.peek().is_none() {
+            self.nothing_before(from)?;
+        }
         if let (true, Some(old), Some(new)) =
             (formers.is_empty(), olds.next(), self.subjects.first())
         {
@@ -143,6 +148,27 @@ impl Sides<'_> {
                     ),
                 );
             }
+        }
+        Ok(())
+    }
+
+    /// An empty pipe is most likely a command that has failed, such as `git show` of a wrong path.
+    fn nothing_before(&self, from: &[PathBuf]) -> Result<(), Error> {
+        let problem = format!(
+            "{} holds no Shoot, Worker or MachineDeployment",
+            self.from.sources
+        );
+        match from.iter().find(|path| *path != Path::new("/dev/null")) {
+            Some(path) if !path.is_file() && !path.is_dir() => {
+                return Err(Error::input(format!(
+                    "{problem}; to plan a creation, pass --from /dev/null"
+                )));
+            }
+            Some(_) => say(
+                "warning",
+                &format!("{problem}, so everything is taken to be new"),
+            ),
+            None => {}
         }
         Ok(())
     }

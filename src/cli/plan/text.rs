@@ -139,7 +139,16 @@ impl Page {
             } else {
                 " ".repeat(label.len())
             };
-            self.say(tone, &format!("{INDENT}{label}"), item);
+            let lead = format!("{INDENT}{label}");
+            // A line that is too long reads best with the values below their field.
+            let too_long = lead.len() + item.chars().count() > self.style.width;
+            match item.split_once(": ").filter(|_| too_long) {
+                Some((field, values)) => {
+                    self.say(tone, &lead, format!("{field}:"));
+                    self.say(tone, &" ".repeat(lead.len() + 2), values);
+                }
+                None => self.say(tone, &lead, item),
+            }
         }
     }
 
@@ -214,7 +223,18 @@ impl Page {
                 "{} to replace, {updated_in_place} to update in place, {added} to add, {removed} to remove.",
                 machines(replaced)
             ));
-            self.say(Tone::Plain, "      ", format!("Up to {peak_extra} extra at a time, and at worst {worst_loss} fewer available than now."));
+            if failed > 0 {
+                self.say(Tone::Bad, "      ", "This leaves out what has errors.");
+            }
+            self.say(
+                Tone::Plain,
+                "      ",
+                format!(
+                    "Peak extra: {}. Worst loss of capacity: {}.",
+                    machines(peak_extra),
+                    machines(worst_loss)
+                ),
+            );
         } else if failed > 0 {
             self.say(Tone::Bad, "Plan: ", "incomplete, because of the errors.");
         } else if refused {
@@ -279,6 +299,9 @@ fn fields(pool: &PoolReport, of: impl Fn(&ZoneReport) -> Vec<&Difference>) -> Ve
             }
         }
     }
+    found.sort_by_key(|(difference, _)| {
+        (difference.field == "nodeAgentSecretName", &difference.field)
+    });
     let line = |(difference, zones): (&Difference, Vec<&str>)| {
         // These are a zone's share, and not the number that the pool has.
         let share = matches!(
@@ -291,12 +314,12 @@ fn fields(pool: &PoolReport, of: impl Fn(&ZoneReport) -> Vec<&Difference>) -> Ve
             .filter(|z| !matches!(z.action, Verdict::Created | Verdict::Deleted));
         match zones.len() {
             count if count == pool.zones.len() && count > 1 && share => {
-                format!("{difference} in each zone")
+                format!("{difference} (in each zone)")
             }
             count if count == pool.zones.len() || count == staying.count() && !share => {
                 difference.to_string()
             }
-            _ => format!("{difference} in {}", zones.join(", ")),
+            _ => format!("{difference} (in {})", zones.join(", ")),
         }
     };
     found.into_iter().map(line).collect()

@@ -104,11 +104,7 @@ impl Comparison<'_> {
             match desired.faults.iter().find(|fault| fault.pool == name) {
                 Some(fault) if moves.contains(fault) => {
                     (pool.action, pool.causes) = (Verdict::Refused, self.zone_moves(&name));
-                    report.warnings.push(Warning::new(
-                        report::Code::ZoneMoved,
-                        &name,
-                        &fault.error,
-                    ));
+                    report.warnings.push(self.refused_move(fault));
                 }
                 Some(fault) => {
                     (pool.action, pool.error) = (Verdict::Invalid, Some(fault.error.to_string()));

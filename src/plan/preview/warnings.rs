@@ -3,7 +3,7 @@
 use super::report::Code;
 use super::{Comparison, Origin, PoolReport, Verdict, Warning, WorkerReport};
 use crate::plan::desired::drain_warning;
-use crate::plan::{Desired, Group, guard, listed};
+use crate::plan::{Desired, Fault, Group, guard, listed};
 
 impl Comparison<'_> {
     /// `desired` has the pools that the controller goes on with.
@@ -53,12 +53,12 @@ impl Comparison<'_> {
                  gardenlet, change that name too",
             ),
             (Verdict::Updated | Verdict::Scaled, _)
-                if !self.through_gardener
-                    && changes.any(|d| d.field.starts_with("providerSpec")) =>
+                if changes.any(|d| self.is_fixed_at_launch(&d.field)) =>
             {
                 (
                     Code::NewMachinesOnly,
-                    "the changes to providerSpec reach only machines that are created later",
+                    "the running machines stay as they were launched; only those that are created later \
+                     get the changed provider settings",
                 )
             }
             _ => return None,
@@ -89,6 +89,33 @@ impl Comparison<'_> {
         .collect()
     }
 
+    pub(super) fn refused_move(&self, Fault { pool, error }: &Fault) -> Warning {
+        // A Shoot's owner cannot annotate the Worker, as the controller's message suggests.
+        let for_owners = "its zones are reordered or replaced, which would point machines at \
+                          another zone than they run in; keep the order and only append zones, or \
+                          move to a new pool";
+        if self.through_gardener {
+            Warning::new(Code::ZoneMoved, pool, for_owners)
+        } else {
+            Warning::new(Code::ZoneMoved, pool, error)
+        }
+    }
+
+    /// Whether a changed field is one that running machines do not follow.
+    fn is_fixed_at_launch(&self, field: &str) -> bool {
+        let Some(field) = field.strip_prefix("providerSpec.") else {
+            return false;
+        };
+        let among = |parts: &[&str]| parts.iter().any(|part| field.starts_with(part));
+        if self.through_gardener {
+            among(&["dataVolumes", "providerConfig", "volume"])
+                && !among(&["providerConfig.nodeTemplate"])
+        } else {
+            // These mirror the pool's labels, which the nodes do get.
+            !among(&["tags", "labels"])
+        }
+    }
+
     /// A move that the Worker's annotation accepts.
     fn moved(&self, group: &Group) -> Option<Warning> {
         let old = guard::former_zone(group, &self.existing.observed)?;
@@ -106,8 +133,8 @@ fn renamed(pools: &[PoolReport]) -> Vec<Warning> {
     let with = |action| pools.iter().filter(move |pool| pool.action == action);
     let created: Vec<&str> = with(Verdict::Created).map(|pool| &*pool.name).collect();
     let text = format!(
-        "it goes while {} is new. A pool cannot be renamed: the new one starts at its minimum, \
-         and then all machines of the old one are deleted at once, regardless of maxUnavailable",
+        "it is deleted while pool {} is created. A rename keeps no machine: the new pool starts at \
+         its minimum, and then all old machines go at once, regardless of maxUnavailable",
         listed(&created, 3, " or "),
     );
     with(Verdict::Deleted)

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 /// Stands for what only the CloudProfile can tell.
 pub(super) const FROM_PROFILE: &str = "(default)";
+/// The same for Kubernetes, where it has to be a version, and one above all real ones.
+pub(super) const LATEST_MINOR: &str = "1.999";
 
 /// Fills `value` from `defaults`, at every depth. What is not a map is left for decoding to refuse.
 fn fill(value: &mut Value, defaults: &Value) {
@@ -41,6 +43,7 @@ pub(super) fn stored(shoot: &Value, former: Option<&Value>) -> Value {
     }
     let parallel = shoot["spec"]["kubernetes"]["kubelet"]["maxParallelImagePulls"].as_i64();
     let kubernetes = json!({
+        "version": format!("{LATEST_MINOR}.0"),
         "kubeProxy": {"enabled": true, "mode": "IPTables"},
         "kubelet": {
             "kubeReserved": {"cpu": "80m", "memory": "1Gi", "pid": "20k"},

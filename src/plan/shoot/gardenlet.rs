@@ -49,13 +49,7 @@ pub(super) fn shoot_field(field: &str) -> String {
 /// The input for a provider, from a Shoot that has its defaults.
 pub(super) fn input(shoot: &Value, namespace: &str) -> Result<Input, DecodeError> {
     let spec = &shoot["spec"];
-    let mut required = vec![
-        ("spec.provider.type".to_owned(), &spec["provider"]["type"]),
-        (
-            "spec.kubernetes.version".to_owned(),
-            &spec["kubernetes"]["version"],
-        ),
-    ];
+    let mut required = vec![("spec.provider.type".to_owned(), &spec["provider"]["type"])];
     for (index, worker) in workers(shoot).iter().enumerate() {
         let path = |field| format!("spec.provider.workers[{index}].{field}");
         required.extend([

@@ -8,6 +8,7 @@
 //! Gardener's part is modelled on v1.149. From the Worker on, the code is the controller's.
 
 mod defaults;
+mod doubts;
 mod gardenlet;
 mod operations;
 mod shape;
@@ -15,13 +16,12 @@ mod shape;
 use serde_json::Value;
 
 use super::preview::{
-    ASSUMED_FIELDS, Comparison, Existing, Outline, PoolReport, SECRET_NAME, Side, Verdict,
-    WorkerReport,
+    Comparison, Existing, Outline, PoolReport, SECRET_NAME, Side, Verdict, WorkerReport,
 };
 use super::{Difference, Settings};
 use crate::api::DecodeError;
 use crate::delegate::{Error, Input, Registry};
-use defaults::FROM_PROFILE;
+use defaults::LATEST_MINOR;
 use gardenlet::shoot_field;
 
 /// A Shoot as Gardener would store it, with the Worker that gardenlet would write.
@@ -113,11 +113,7 @@ impl Shoot {
             .into();
         for pool in &mut report.pools {
             self.translate(pool);
-            let guessed = |cause: &Difference| {
-                doubt.is_some() && ASSUMED_FIELDS.iter().any(|f| cause.field.starts_with(f))
-                    || self.image_doubt(former, &pool.name).is_some()
-                        && cause.field.starts_with("machine.image")
-            };
+            let guessed = |cause| self.is_guess(former, doubt.is_some(), &pool.name, cause);
             pool.certain = pool.causes.is_empty() || !pool.causes.iter().all(guessed);
         }
         let notes = self.notes(former, doubt, &report);
@@ -167,6 +163,7 @@ impl Shoot {
             causes.retain(|cause| cause.field != SECRET_NAME);
             for cause in causes.iter_mut() {
                 cause.field = shoot_field(&cause.field);
+                name_latest(cause);
             }
             if action.changes_machines() {
                 causes.retain(|cause| !cause.field.starts_with("providerSpec"));
@@ -180,6 +177,7 @@ impl Shoot {
             (zone.old_class, zone.new_class) = (None, None);
             for change in &mut zone.changes {
                 change.field = change.field.trim_start_matches("providerSpec.").into();
+                name_latest(change);
             }
             zone.changes
                 .retain(|change| !zone.causes.iter().any(|cause| overlap(change, cause)));
@@ -192,78 +190,6 @@ impl Shoot {
         }
         pool.error = pool.error.as_deref().map(shoot_field);
     }
-
-    /// Why the pool's image may be another than the files say.
-    fn image_doubt(&self, former: Option<&Self>, pool: &str) -> Option<String> {
-        let image = |shoot: &Self| {
-            let mut pools = shoot.input.worker.spec.pools.iter();
-            Some(pools.find(|p| p.name == pool)?.machine_image.clone())
-        };
-        let (old, new) = (image(former?)?, image(self)?);
-        let partial = |version: &str| version != FROM_PROFILE && version.split('.').count() < 3;
-        if old.version == FROM_PROFILE && new.version != FROM_PROFILE {
-            Some(format!(
-                "pool {pool}: the old Shoot leaves the image to Gardener, so it stays only if it \
-                 already runs {} {}",
-                new.name, new.version
-            ))
-        } else if partial(&new.version) {
-            Some(format!(
-                "pool {pool}: unless the CloudProfile has exactly version {0}, Gardener picks the \
-                 latest {0}.x whenever this is applied, and the pool rolls if that is new",
-                new.version
-            ))
-        } else {
-            None
-        }
-    }
-
-    fn notes(
-        &self,
-        former: Option<&Self>,
-        doubt: Option<String>,
-        report: &WorkerReport,
-    ) -> Vec<String> {
-        let spec = &self.stored["spec"];
-        let mut notes: Vec<String> = operations::notes(&self.stored).collect();
-        notes.extend(
-            report
-                .pools
-                .iter()
-                .filter_map(|pool| self.image_doubt(former, &pool.name)),
-        );
-        if let Some(doubt) = doubt {
-            notes.push(format!(
-                "{doubt}, so its own rules are unknown. It is assumed to spread pools over zones \
-                 as most do, and to roll for any change of {}",
-                ASSUMED_FIELDS.join(", ")
-            ));
-        }
-        let infrastructure = |spec: &Value| spec["provider"]["infrastructureConfig"].clone();
-        if former.is_some_and(|f| infrastructure(&f.stored["spec"]) != infrastructure(spec)) {
-            notes.push("what the changed infrastructureConfig does to machines cannot be known before the Infrastructure is reconciled".into());
-        }
-        let mut causes = report.pools.iter().flat_map(|pool| &pool.causes);
-        if causes.any(|cause| cause.field.contains("kubeReserved")) {
-            notes.push(
-                "kubeReserved is taken to default to 80m, 1Gi and 20k for the shoot, and to nothing \
-                 in a worker's own kubelet; some landscapes derive it from the machine type".into(),
-            );
-        }
-        if report.changes() && spec["maintenance"]["confineSpecUpdateRollout"] == true {
-            notes.push(
-                "confineSpecUpdateRollout holds the edit until the next maintenance window".into(),
-            );
-        }
-        if !report.counted {
-            notes.push(
-                "two Shoots do not show what the CloudProfile offers, nor whether maintenance \
-                 has raised a version since the old one was written"
-                    .into(),
-            );
-        }
-        notes
-    }
 }
 
 /// Whether a change only repeats a cause. A cause names a data volume, and a change numbers it.
@@ -271,4 +197,16 @@ fn overlap(change: &Difference, cause: &Difference) -> bool {
     let stem = |d: &Difference| d.field.split('[').next().unwrap_or_default().to_owned();
     let (change, cause) = (stem(change), stem(cause));
     change.starts_with(&cause) || cause.starts_with(&change)
+}
+
+/// Says in words what [`LATEST_MINOR`] stands for.
+fn name_latest(difference: &mut Difference) {
+    for value in [&mut difference.old, &mut difference.new] {
+        if value
+            .as_str()
+            .is_some_and(|text| text.starts_with(LATEST_MINOR))
+        {
+            *value = "(latest)".into();
+        }
+    }
 }
