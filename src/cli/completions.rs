@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Error};
+use super::{Cli, Error, provider_dirs};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -18,7 +18,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> Result<(), Error> {
-    let mut command = Cli::command();
+    let mut command = provider_dirs::at_every_level(Cli::command());
     // A provider's own program has the same commands under another name.
     let program = std::env::args_os().next().map(std::path::PathBuf::from);
     let program = program

@@ -35,7 +35,8 @@ use crate::plan::preview::{Report, WorkerReport};
 
 Exit status: 0 fine, 1 error, 2 wrong usage, 3 --fail-on matched.")]
 pub(super) struct Args {
-    /// Files or folders with the edited Shoots or Workers; - is standard input [default: the seed's Workers]
+    /// Files or folders with the edited Shoots or Workers; - is standard input [default: the seed's
+    /// Workers]
     #[arg(short, long = "filename", value_name = "FILE", num_args = 1..)]
     files: Vec<PathBuf>,
     /// Files or folders from before the edit [default: the live seed]

@@ -101,7 +101,8 @@ impl Sides<'_> {
         })
     }
 
-    /// Two sides that have nothing in common are a mistake, and must not pass for a harmless creation.
+    /// Two sides that have nothing in common are a mistake, and must not pass for a harmless
+    /// creation.
     fn check_pairs(&self, from: &[PathBuf]) -> Result<(), Error> {
         let formers: Vec<&Manifest> = self
             .subjects
@@ -123,7 +124,8 @@ impl Sides<'_> {
             (formers.is_empty(), olds.next(), self.subjects.first())
         {
             let problem = format!(
-                "{} holds no earlier version of it, but {} {}/{}; give the same object on both sides",
+                "{} holds no earlier version of it, but {} {}/{}; give the \
+                 same object on both sides",
                 self.from.sources,
                 old.value["kind"].as_str().unwrap_or_default(),
                 old.namespace(),

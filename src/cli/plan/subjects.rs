@@ -149,7 +149,10 @@ impl Planner<'_> {
         let report = preview::worker(factory, self.settings, before, existing, after);
         let mut report = report.map_err(|error| refuse("spec", &error))?;
         report.notes.extend(absent.iter().map(|name| {
-            format!("Secret {name} is missing, so its user data is taken to have changed; the controller waits for that Secret")
+            format!(
+                "Secret {name} is missing, so its user data is taken to have \
+                 changed; the controller waits for that Secret"
+            )
         }));
         Ok(report)
     }

@@ -213,16 +213,28 @@ impl Page {
         if total > 1 {
             let changing = workers().filter(|w| w.changes()).count();
             let skipped = workers().filter(|w| w.skipped.is_some()).count();
-            self.say(Tone::Plain, "", format!("{total} compared: {changing} with changes, {skipped} skipped, {failed} with errors."));
+            self.say(
+                Tone::Plain,
+                "",
+                format!(
+                    "{total} compared: {changing} with changes, {skipped} skipped, \
+                 {failed} with errors."
+                ),
+            );
         }
         let refused = workers()
             .flat_map(|w| &w.pools)
             .any(|p| p.action == Verdict::Refused);
         if report.impact != Impact::default() {
-            self.say(Tone::Strong, "Plan: ", format!(
-                "{} to replace, {updated_in_place} to update in place, {added} to add, {removed} to remove.",
-                machines(replaced)
-            ));
+            self.say(
+                Tone::Strong,
+                "Plan: ",
+                format!(
+                    "{} to replace, {updated_in_place} to update in place, {added} \
+                 to add, {removed} to remove.",
+                    machines(replaced)
+                ),
+            );
             if failed > 0 {
                 self.say(Tone::Bad, "      ", "This leaves out what has errors.");
             }

@@ -24,8 +24,8 @@ impl Side {
         Ok(Self { input, desired })
     }
 
-    /// The Worker before the edit. Its machines exist even where their class can no longer be built,
-    /// as when the CloudProfile has dropped their image, so such a pool is kept in outline.
+    /// The Worker before the edit. Its machines exist even where their class can no longer be
+    /// built, as when the CloudProfile has dropped their image, so such a pool is kept in outline.
     pub(super) fn former(
         factory: &dyn DelegateFactory,
         input: Input,

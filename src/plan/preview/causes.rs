@@ -1,7 +1,8 @@
 //! Why machines are replaced, in the fields that people edit.
 //!
-//! With hash V2 the controller sees only that `nodeAgentSecretName` has changed, or that it has not.
-//! Gardenlet derives that name from the machine type, the image and more, so we look behind it.
+//! With hash V2 the controller sees only that `nodeAgentSecretName` has changed, or that it has
+//! not. Gardenlet derives that name from the machine type, the image and more, so we look behind
+//! it.
 
 use serde_json::{Value, json};
 
@@ -61,7 +62,8 @@ impl Comparison<'_> {
         causes
     }
 
-    /// The edits for which gardenlet would give the pool a new name, while it still has the old one.
+    /// The edits for which gardenlet would give the pool a new name, while it still has the old
+    /// one.
     pub(super) fn awaiting_gardenlet(&self, group: &Group) -> Vec<Difference> {
         let Some(pool) = pool_of(self.after, &group.pool).filter(|pool| has_hash_v2(pool)) else {
             return Vec::new();
@@ -84,12 +86,13 @@ impl Comparison<'_> {
         };
         let fixed = |side: &Side, pool: &Pool| {
             let hidden = behind_the_name(side, pool);
+            let components = &side.input.cluster.shoot().spec.system_components;
             json!({
                 "machineType": pool.machine_type,
                 "machineImage.name": pool.machine_image.name,
                 "volume": pool.volume,
                 "cri.name": hidden["cri.name"],
-                "shoot.systemComponents.nodeLocalDNS": side.input.cluster.shoot().spec.system_components.node_local_dns.is_on(),
+                "shoot.systemComponents.nodeLocalDNS": components.node_local_dns.is_on(),
             })
         };
         match self.former(pool) {
@@ -157,8 +160,8 @@ impl Comparison<'_> {
         found
     }
 
-    /// The fields of the providerSpec that follow the machine type, the image or the root disk. Only
-    /// the provider knows them, so it is asked for the classes of pools that differ in those.
+    /// The fields of the providerSpec that follow the machine type, the image or the root disk.
+    /// Only the provider knows them, so it is asked for the classes of pools that differ in those.
     fn traces(&self, pool: &Pool, group: &Group) -> Vec<String> {
         let mut probes = [pool.clone(), pool.clone(), pool.clone()];
         let [machine, larger, disk] = &mut probes;

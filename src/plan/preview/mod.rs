@@ -166,12 +166,19 @@ impl Comparison<'_> {
         if self.existing.origin == Origin::Assumed {
             let faults = self.before.iter().flat_map(|before| &before.desired.faults);
             notes.extend(faults.map(|Fault { pool, error }| {
-                format!("before the edit, pool {pool} is invalid and is taken to have no machines: {error}")
+                format!(
+                    "before the edit, pool {pool} is invalid and is taken to have \
+                     no machines: {error}"
+                )
             }));
         }
         let touches = |z: &ZoneReport| z.action > Verdict::Updated && z.action < Verdict::Refused;
         if zones().any(|zone| touches(zone) && zone.machines_at_most > zone.machines_before) {
-            notes.push("the files do not say how many machines run; the sums take each zone to be at its minimum".into());
+            notes.push(
+                "the files do not say how many machines run; the sums take \
+                 each zone to be at its minimum"
+                    .into(),
+            );
         }
         if zones().any(|z| z.action == Verdict::Deleted && z.action_now != Verdict::Deleted) {
             notes.push("nothing is deleted while a pool is invalid or refused".into());
@@ -183,7 +190,11 @@ impl Comparison<'_> {
         {
             let mut groups = self.after.desired.groups.iter();
             if groups.any(|g| g.pool == pool.name && g.deployment.spec.strategy.manual()) {
-                notes.push(format!("pool {}: each machine is updated when you select its node, so the loss is up to you", pool.name));
+                notes.push(format!(
+                    "pool {}: each machine is updated when you select its node, so \
+                     the loss is up to you",
+                    pool.name
+                ));
             }
         }
         if self.existing.origin != Origin::Assumed {

@@ -1,14 +1,16 @@
 //! The preview against the writes that the controller plans, over random edits.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use super::*;
 use crate::api::{Kind, decode};
-use crate::plan::{Action, Observed, reconcile};
+use crate::plan::{Action, Change, Observed, reconcile};
 use crate::{providers, yaml};
 
 /// A path in a pool, or in the Shoot if it starts with `shoot/`, and the values that it may get.
@@ -72,16 +74,12 @@ fn choices() -> Vec<(&'static str, Value)> {
 type Edit = (usize, usize, usize);
 
 fn edited(edits: &[Edit]) -> Input {
-    let example = include_bytes!("../../../manifests/examples/aws.yaml");
-    let documents = yaml::read("aws.yaml", example).unwrap();
-    let of = |kind: &str| {
-        documents
-            .iter()
-            .find(|d| d.value["kind"] == kind)
-            .unwrap()
-            .value
-            .clone()
-    };
+    static EXAMPLE: LazyLock<Vec<Value>> = LazyLock::new(|| {
+        let text = include_bytes!("../../../manifests/examples/aws.yaml");
+        let documents = yaml::read("aws.yaml", text).unwrap();
+        documents.into_iter().map(|d| d.value).collect()
+    });
+    let of = |kind: &str| EXAMPLE.iter().find(|o| o["kind"] == kind).unwrap().clone();
     let (mut worker, mut cluster, choices) = (of("Worker"), of("Cluster"), choices());
     for (pool, choice, value) in edits {
         let (path, values) = &choices[choice % choices.len()];
@@ -100,11 +98,7 @@ fn edited(edits: &[Edit]) -> Input {
 }
 
 /// The controller's writes for `input`.
-fn writes(
-    factory: &dyn DelegateFactory,
-    input: &Input,
-    observed: &Observed,
-) -> Vec<crate::plan::Change> {
+fn writes(factory: &dyn DelegateFactory, input: &Input, observed: &Observed) -> Vec<Change> {
     let mut desired = Side::new(factory, input.clone(), Settings::default())
         .unwrap()
         .desired;
@@ -118,7 +112,7 @@ fn writes(
 
 /// What the controller creates in an empty namespace.
 fn created(factory: &dyn DelegateFactory, input: &Input) -> Observed {
-    fn all<T: serde::de::DeserializeOwned>(writes: &[crate::plan::Change], kind: &Kind) -> Vec<T> {
+    fn all<T: serde::de::DeserializeOwned>(writes: &[Change], kind: &Kind) -> Vec<T> {
         let of_kind = writes.iter().filter(|change| change.kind == *kind);
         let objects = of_kind.map(|change| match &change.action {
             Action::Create(object) => decode(object).unwrap(),
@@ -148,36 +142,78 @@ fn edits() -> impl Strategy<Value = Vec<Edit>> {
     prop::collection::vec((0..2usize, 0..choices().len(), 0..12usize), 0..6)
 }
 
-proptest! {
-    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+/// Checks the plans for one edit, and says whether it rolls anything.
+fn check(before: &Input, after: &Input) -> Result<bool, TestCaseError> {
+    let registry = providers::built_in().unwrap();
+    let factory = registry.factory("aws").unwrap();
+    let observed = created(factory, before);
+    let writes = writes(factory, after, &observed);
+    // MCM ignores the node template and the timeouts when it compares templates.
+    let identity = ["/spec/template/spec/class/name", "/spec/template/metadata"];
+    let retemplates = |change: &&Change| match &change.action {
+        Action::Patch(patch) => identity.iter().any(|path| patch.pointer(path).is_some()),
+        _ => false,
+    };
+    let expected: BTreeSet<&str> = writes
+        .iter()
+        .filter(retemplates)
+        .map(|c| &*c.name)
+        .collect();
 
-    #[test]
-    fn a_pool_rolls_exactly_when_the_controller_changes_its_template(start in edits(), edit in edits()) {
-        let registry = providers::built_in().unwrap();
-        let factory = registry.factory("aws").unwrap();
-        let (before, after) = (edited(&start), edited(&[start, edit].concat()));
-        let observed = created(factory, &before);
-        let writes = writes(factory, &after, &observed);
-        let retemplated: BTreeSet<&str> = writes.iter().filter(|change| {
-            // MCM ignores the node template and the timeouts when it compares templates.
-            let identity = ["/spec/template/spec/class/name", "/spec/template/metadata"];
-            matches!(&change.action, Action::Patch(patch) if identity.iter().any(|path| patch.pointer(path).is_some()))
-        }).map(|change| &*change.name).collect();
-
-        let seed = Existing { origin: Origin::Seed, observed, machines: Vec::new() };
-        let plan = |existing| worker(factory, Settings::default(), Some(before.clone()), existing, after.clone()).unwrap();
-        let (live, offline) = (plan(Some(seed)), plan(None));
-        let rolled = |report: &WorkerReport| -> BTreeSet<String> {
-            zones(report).filter(|z| z.action_now.changes_machines()).map(|z| z.deployment.clone()).collect()
-        };
-        prop_assert!(rolled(&live).iter().eq(&retemplated), "{live:#?} {retemplated:?}");
-        // Files cannot show that a zone is empty, so they refuse moves that the seed lets pass.
-        if offline.pools.iter().all(|pool| pool.action != Verdict::Refused) {
-            prop_assert_eq!(rolled(&offline), rolled(&live));
-        }
-        for zone in zones(&live).filter(|zone| zone.action.changes_machines()) {
-            prop_assert!(!zone.causes.is_empty(), "{zone:#?}");
-        }
-        prop_assert!(live.changes() || writes.is_empty(), "{writes:#?}");
+    let seed = Existing {
+        origin: Origin::Seed,
+        observed,
+        machines: Vec::new(),
+    };
+    let [live, offline] = [Some(seed), None].map(|existing| {
+        let before = Some(before.clone());
+        worker(
+            factory,
+            Settings::default(),
+            before,
+            existing,
+            after.clone(),
+        )
+        .unwrap()
+    });
+    prop_assert_eq!(&rolled(&live), &expected);
+    // Files cannot show that a zone is empty, so they refuse moves that the seed lets pass.
+    if offline
+        .pools
+        .iter()
+        .all(|pool| pool.action != Verdict::Refused)
+    {
+        prop_assert_eq!(&rolled(&offline), &expected);
     }
+    for zone in zones(&live).filter(|zone| zone.action.changes_machines()) {
+        prop_assert!(!zone.causes.is_empty(), "{zone:#?}");
+    }
+    prop_assert!(live.changes() || writes.is_empty(), "{writes:#?}");
+    Ok(!expected.is_empty())
+}
+
+fn rolled(report: &WorkerReport) -> BTreeSet<&str> {
+    let rolled = zones(report).filter(|zone| zone.action_now.changes_machines());
+    rolled.map(|zone| &*zone.deployment).collect()
+}
+
+#[test]
+fn a_zone_rolls_exactly_when_the_controller_changes_its_template() {
+    let config = Config {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let rolls = Cell::new(0);
+    let result = TestRunner::new(config).run(&(edits(), edits()), |(start, edit)| {
+        let rolled = check(&edited(&start), &edited(&[start, edit].concat()))?;
+        rolls.set(rolls.get() + u32::from(rolled));
+        Ok(())
+    });
+    result.unwrap();
+    assert!(
+        (40..260).contains(&rolls.get()),
+        "{rolls:?} of the edits roll"
+    );
 }

@@ -44,7 +44,8 @@ impl Comparison<'_> {
             (Verdict::Refused, _) => (
                 Code::EditRefused,
                 "this edit cannot be made in place: only machines that are created later would \
-                 follow it, and Gardener refuses it in a Shoot; add a new pool, then remove this one",
+                 follow it, and Gardener refuses it in a Shoot; add a new pool, then remove this \
+                 one",
             ),
             (Verdict::Rolled, now) if !now.changes_machines() => (
                 Code::AwaitsGardenlet,
@@ -57,8 +58,8 @@ impl Comparison<'_> {
             {
                 (
                     Code::NewMachinesOnly,
-                    "the running machines stay as they were launched; only those that are created later \
-                     get the changed provider settings",
+                    "the running machines stay as they were launched; only those \
+                     that are created later get the changed provider settings",
                 )
             }
             _ => return None,

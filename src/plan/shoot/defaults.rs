@@ -29,17 +29,14 @@ pub(super) fn worker<'a>(shoot: &'a Value, name: &Value) -> Option<&'a Value> {
     workers(shoot).iter().find(|worker| worker["name"] == *name)
 }
 
-/// The Shoot as Gardener would store it when it replaces `former`. Each worker also gets the version
-/// and the kubelet that it inherits.
+/// The Shoot as Gardener would store it when it replaces `former`. Each worker also gets the
+/// version and the kubelet that it inherits.
 pub(super) fn stored(shoot: &Value, former: Option<&Value>) -> Value {
     let mut shoot = shoot.clone();
     if let Some(former) = former {
-        let status = &former["status"];
+        let kept = ["technicalID", "credentials"].map(|key| (key, former["status"][key].clone()));
         // A manifest cannot edit the status, so one without it has kept it.
-        fill(
-            &mut shoot,
-            &json!({"status": {"technicalID": status["technicalID"], "credentials": status["credentials"]}}),
-        );
+        fill(&mut shoot, &json!({"status": Value::from_iter(kept)}));
     }
     let parallel = shoot["spec"]["kubernetes"]["kubelet"]["maxParallelImagePulls"].as_i64();
     let kubernetes = json!({

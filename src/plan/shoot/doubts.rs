@@ -73,7 +73,11 @@ impl Shoot {
                  applied, and the pools roll if that is a new minor version".into(),
             );
         } else if former.is_some_and(Self::leaves_version_open) {
-            notes.push("the old Shoot leaves the Kubernetes version to Gardener, so the pools stay only if they already run the new minor version".into());
+            notes.push(
+                "the old Shoot leaves the Kubernetes version to Gardener, so \
+                 the pools stay only if they already run the new minor version"
+                    .into(),
+            );
         }
         if let Some(doubt) = doubt {
             notes.push(format!(
@@ -84,13 +88,19 @@ impl Shoot {
         }
         let infrastructure = |spec: &Value| spec["provider"]["infrastructureConfig"].clone();
         if former.is_some_and(|f| infrastructure(&f.stored["spec"]) != infrastructure(spec)) {
-            notes.push("what the changed infrastructureConfig does to machines cannot be known before the Infrastructure is reconciled".into());
+            notes.push(
+                "what the changed infrastructureConfig does to machines cannot \
+                 be known before the Infrastructure is reconciled"
+                    .into(),
+            );
         }
         let mut causes = report.pools.iter().flat_map(|pool| &pool.causes);
         if causes.any(|cause| cause.field.contains("kubeReserved")) {
             notes.push(
-                "kubeReserved is taken to default to 80m, 1Gi and 20k for the shoot, and to nothing \
-                 in a worker's own kubelet; some landscapes derive it from the machine type".into(),
+                "kubeReserved is taken to default to 80m, 1Gi and 20k for the \
+                 shoot, and to nothing in a worker's own kubelet; some landscapes derive it \
+                 from the machine type"
+                    .into(),
             );
         }
         if report.changes() && spec["maintenance"]["confineSpecUpdateRollout"] == true {

@@ -124,7 +124,8 @@ fn pool(worker: &Value) -> Value {
     pool.into()
 }
 
-/// What the worker says of its machines and nodes. It stands in for the class, which cannot be built.
+/// What the worker says of its machines and nodes. It stands in for the class, which cannot be
+/// built.
 pub(super) fn machine_settings(shoot: &Value, worker: &Value) -> Value {
     let mut fields = worker.as_object().cloned().unwrap_or_default();
     fields.retain(|key, _| !DEPLOYMENT_FIELDS.contains(&key.as_str()));

@@ -66,7 +66,8 @@ impl Shoot {
     fn side(&self, outline: &Outline, settings: Settings, operations: bool) -> Result<Side, Error> {
         let mut input = self.input.clone();
         for pool in &mut input.worker.spec.pools {
-            // A rotation changes the name by a time that is yet to come; any other change is as good.
+            // A rotation changes the name by a time that is yet to come; any other change is as
+            // good.
             if operations && !operations::rolling(&self.stored, &pool.name).is_empty() {
                 pool.node_agent_secret_name
                     .iter_mut()

@@ -50,8 +50,8 @@ const FIELDS: [(&str, &str); 18] = [
     ),
 ];
 
-/// Drops the nulls that the API server would drop, and returns the paths of unknown fields. One that
-/// resembles a known field is an error; any other may be from a newer Gardener.
+/// Drops the nulls that the API server would drop, and returns the paths of unknown fields. One
+/// that resembles a known field is an error; any other may be from a newer Gardener.
 pub(super) fn check(shoot: &mut Value) -> Result<Vec<String>, DecodeError> {
     let mut unknown = Vec::new();
     walk(shoot, "", "", &mut unknown)?;
