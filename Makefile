@@ -1,8 +1,9 @@
 BIN := $(or $(CARGO_TARGET_DIR),target)/debug
+RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 SANDBOX := $(BIN)/sandbox
 SCRIPTS := .ci/run $(wildcard hack/*.sh)
 
-.PHONY: help build manifests test test-mcm test-install demo sandbox kind-up kind-test kind-down lint
+.PHONY: help build manifests test test-mcm test-install demo bench sandbox kind-up kind-test kind-down lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,6 +26,10 @@ manifests: ## Write the generated manifests again
 
 demo: build ## Create, roll and delete a Worker in a throw-away seed
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker -- hack/demo.sh $(BIN)
+
+bench: ## Measure a release build on a full seed (ARGS=--help lists the choices)
+	cargo build --locked --workspace --release
+	@$(RELEASE)/sandbox bench --controller $(RELEASE)/gardener-worker $(ARGS)
 
 sandbox: build ## Run a seed and the controller on loopback until Ctrl-C
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker

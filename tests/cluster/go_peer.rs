@@ -5,53 +5,24 @@
 //! ```
 
 use std::ffi::OsStr;
-use std::process::Command;
 
 use jiff::Timestamp;
-use sandbox::{Process, Sandbox, free_port};
+use sandbox::{Process, Sandbox};
 use serde_json::{Map, Value, json};
 
 use crate::cases::{Case, assert_same};
 use crate::harness::{Controller, Shoot, eventually, name, private_sandbox};
 
-const CONFIG: &str = "\
-apiVersion: aws.provider.extensions.config.gardener.cloud/v1alpha1
-kind: ControllerConfiguration
-clientConnection: {qps: 100, burst: 130}
-";
-
-/// The Go extension, with only its worker controller. By default it would listen on every address.
+/// The Go extension, whose log is shown if the test fails.
 struct GoPeer(Process);
 
 impl GoPeer {
     fn start(binary: &OsStr, sandbox: &Sandbox) -> Self {
-        let (dir, kubeconfig) = (sandbox.dir(), sandbox.kubeconfig());
-        std::fs::write(dir.join("go-peer.yaml"), CONFIG).unwrap();
-        let mut command = Command::new(binary);
-        command
-            .current_dir(dir)
-            .env_clear()
-            .envs([("TZ", "UTC"), ("AWS_EC2_METADATA_DISABLED", "true")])
-            .envs([("KUBECONFIG", &kubeconfig), ("GARDEN_KUBECONFIG", &kubeconfig)])
-            .args([
-                "--config-file=go-peer.yaml",
-                "--disable-controllers=backupbucket,backupentry,bastion,controlplane,dnsrecord,infrastructure,healthcheck,heartbeat",
-                "--disable-webhooks=controlplane,controlplaneexposure,shoot,cloudprovider",
-                "--leader-election=false",
-                "--heartbeat-namespace=default",
-                "--worker-max-concurrent-reconciles=20",
-                "--metrics-bind-address=0",
-                "--health-bind-address=0",
-                "--webhook-config-server-host=127.0.0.1",
-                "--webhook-config-cert-dir=go-peer-certificates",
-            ])
-            .arg(format!("--webhook-config-server-port={}", free_port().unwrap()));
-        let mut peer = Self(Process::spawn(&mut command, &dir.join("go-peer.log")).unwrap());
-        eventually("the Go extension to start", || {
-            assert_eq!(peer.0.exited().unwrap(), None, "the Go extension has ended");
-            peer.0.log().contains("Starting workers")
-        });
-        peer
+        let settings = sandbox::GoPeer {
+            concurrency: 20,
+            ..sandbox::GoPeer::DEFAULTS
+        };
+        Self(settings.start(binary.as_ref(), sandbox).unwrap())
     }
 }
 

@@ -106,6 +106,11 @@ impl Sandbox {
             .kubeconfig(&user, &json!({"token": answer["status"]["token"]}))
     }
 
+    /// The process IDs of the API server and of etcd.
+    pub(crate) fn server_ids(&self) -> [u32; 2] {
+        lock(&self.servers).ids()
+    }
+
     /// Kills the API server. etcd keeps the objects.
     pub fn stop_api_server(&self) {
         lock(&self.servers).stop_api_server();

@@ -14,9 +14,11 @@
 //! ```
 
 mod audit;
+mod bench;
 mod client;
 mod control_plane;
 mod error;
+mod go_peer;
 mod manifest;
 mod process;
 mod proxy;
@@ -29,9 +31,11 @@ mod simulator;
 mod tools;
 
 pub use audit::{Audit, Request};
+pub use bench::Bench;
 pub use client::Client;
 pub use control_plane::Sandbox;
 pub use error::{Error, Result};
+pub use go_peer::GoPeer;
 pub use manifest::parse_yaml;
 pub use process::{Process, free_port};
 pub use proxy::{Call, Fate, Proxy};

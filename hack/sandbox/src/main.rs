@@ -6,12 +6,14 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use clap::Parser;
-use sandbox::{Process, Sandbox};
+use sandbox::{Bench, Process, Sandbox};
 
 /// A seed cluster on loopback: real etcd and kube-apiserver, and a simulated
 /// machine-controller-manager.
 #[derive(Parser)]
 enum Cli {
+    /// Measure a controller on a full seed, and compare it with the Go extension
+    Bench(Bench),
     /// Print the path of a program, installing it into .tools/ if need be
     Tool {
         /// actionlint, etcd, helm, kube-apiserver, kube-controller-manager, kubectl or shellcheck
@@ -35,6 +37,10 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
     let result = match Cli::parse() {
+        Cli::Bench(bench) => bench
+            .run()
+            .map(|report| print!("{report}"))
+            .map_err(Into::into),
         Cli::Tool { name } => sandbox::tool(&name)
             .map(|path| println!("{}", path.display()))
             .map_err(Into::into),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use crate::runtime::poll;
+use crate::runtime::{PATIENCE, poll};
 use crate::{Error, Result};
 
 /// A shell that acts when its standard input closes, which the kernel sees to however we end.
@@ -128,6 +128,21 @@ impl Process {
     /// All that the process has printed.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()
+    }
+
+    /// Waits until the program, which errors call `what`, has printed `text`.
+    pub(crate) fn await_log(&mut self, what: &str, text: &str) -> Result<()> {
+        let printed = poll(PATIENCE, || {
+            let ended = self.exited()?.map(|_| false);
+            Ok(self.log().contains(text).then_some(true).or(ended))
+        })?;
+        if printed == Some(true) {
+            return Ok(());
+        }
+        Err(Error::Start {
+            what: what.into(),
+            log: self.log_tail(),
+        })
     }
 
     pub(crate) fn log_tail(&self) -> String {

@@ -62,6 +62,10 @@ impl Servers {
         Ok(servers)
     }
 
+    pub(crate) fn ids(&self) -> [u32; 2] {
+        [self.api_server.id(), self.etcd.id()]
+    }
+
     pub(crate) fn stop_api_server(&mut self) {
         self.api_server.kill();
     }
@@ -169,12 +173,13 @@ impl Site {
 
     fn spawn(&self, program: &str, arguments: &[&str]) -> Result<Process> {
         let mut command = Command::new(tool(program)?);
-        // A clean environment keeps out ETCD_* settings and proxies. GOGC trades memory for CPU.
+        // A clean environment keeps out ETCD_* settings and proxies. GOGC trades memory for CPU,
+        // up to a limit that only the largest benchmark reaches.
         command
             .args(arguments)
             .current_dir(self.scratch.path())
             .env_clear()
-            .env("GOGC", "300");
+            .envs([("GOGC", "300"), ("GOMEMLIMIT", "9GiB")]);
         if cfg!(target_arch = "aarch64") {
             command.env("ETCD_UNSUPPORTED_ARCH", "arm64");
         }

@@ -60,7 +60,7 @@ struct Shared {
     defaults: Mutex<Knobs>,
     namespaces: Mutex<HashMap<String, Arc<Namespace>>>,
     passes: Semaphore,
-    /// `None` once the simulator is dropped.
+    /// `None` once the simulator has stopped.
     tasks: Mutex<Option<JoinSet<()>>>,
 }
 
@@ -122,6 +122,12 @@ impl Simulator {
         }
     }
 
+    /// Ends the simulation and its watches for good.
+    pub(crate) fn stop(&self) {
+        let tasks = lock(&self.0.tasks).take();
+        drop(tasks);
+    }
+
     /// What the real MCM would have logged about a namespace: why a machine is stuck, and which
     /// requests failed.
     pub fn remarks(&self, namespace: &str) -> Vec<String> {
@@ -131,8 +137,7 @@ impl Simulator {
 
 impl Drop for Simulator {
     fn drop(&mut self) {
-        let tasks = lock(&self.0.tasks).take();
-        drop(tasks);
+        self.stop();
     }
 }
 

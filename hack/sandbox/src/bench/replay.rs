@@ -1,0 +1,96 @@
+//! The floor: what the writes of a first pass cost with no controller behind them.
+
+use std::sync::{Arc, Mutex};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::contender::Contender;
+use super::passes::FIRST_PASS;
+use super::report::Column;
+use super::rig::{Rig, in_parallel};
+use super::workload::{self, namespace};
+use crate::runtime::{block_on, lock};
+use crate::{Call, Error, Fate, Proxy, Request, Result};
+
+/// The controller asks for these short replies too.
+const ACCEPT: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+
+/// Records the writes for one shoot, and sends them for all. The time ends with the simulated
+/// MCM's last write, since no Worker could succeed before that.
+pub(super) fn run(ours: Contender, shoots: usize, column: &mut Column) -> Result<()> {
+    let rig = Rig::start(ours.user())?;
+    let model = shoots;
+    let writes = record(&rig, ours, model)?;
+    rig.load(0..shoots, workload::shoot)?;
+    rig.await_quiet()?;
+    let (mark, servers) = (rig.sandbox.audit().mark()?, rig.server_cpu()?);
+    let start = Timestamp::now();
+    in_parallel(0..shoots, |shoot| {
+        let moved = |text: &str| text.replace(&namespace(model), &namespace(shoot));
+        writes
+            .iter()
+            .try_for_each(|(call, body)| send(&rig, &call.method, &moved(&call.path), moved(body)))
+    })?;
+    rig.await_quiet()?;
+    let sent = rig.sandbox.audit().since(mark, Request::is_write)?;
+    let end = sent.last().map_or(start, |request| request.time);
+    let time = end.duration_since(start).as_secs_f64();
+    column.add(
+        format!("Replay of {} writes for each Worker", writes.len()),
+        time,
+        "s",
+    );
+    column.add(
+        "Replay: API server and etcd CPU",
+        rig.server_cpu()? - servers,
+        "s",
+    );
+    if let Some(first) = column.get(FIRST_PASS) {
+        column.add("First pass against the replay", first / time, "times");
+    }
+    Ok(())
+}
+
+/// Each write with its body, which no longer depends on a resourceVersion.
+fn record(rig: &Rig, ours: Contender, shoot: usize) -> Result<Vec<(Call, String)>> {
+    rig.load(shoot..shoot + 1, workload::shoot)?;
+    let proxy = Proxy::start(&rig.sandbox.kubeconfig())?;
+    let writes = Arc::new(Mutex::new(Vec::new()));
+    let recorded = Arc::clone(&writes);
+    proxy.decide(move |call| {
+        if call.is_write() && call.path.contains(&namespace(shoot)) {
+            let mut body = call.body.clone();
+            if let Some(Value::Object(metadata)) = body.get_mut("metadata") {
+                metadata.remove("resourceVersion");
+            }
+            lock(&recorded).push((call.clone(), body.to_string()));
+        }
+        Fate::Pass
+    });
+    let _process = ours.start_with(&rig.sandbox, proxy.kubeconfig(), &[])?;
+    rig.await_successes(1)?;
+    Ok(std::mem::take(&mut lock(&writes)))
+}
+
+fn send(rig: &Rig, method: &str, path: &str, body: String) -> Result<()> {
+    let content_type = match method {
+        "PATCH" => "application/merge-patch+json",
+        _ => "application/json",
+    };
+    let request = http::Request::builder()
+        .method(method)
+        .uri(path)
+        .header(http::header::CONTENT_TYPE, content_type)
+        .header(http::header::ACCEPT, ACCEPT)
+        .body(body.into_bytes())
+        .map_err(Error::invalid)?;
+    let (client, what) = (rig.sandbox.client().kube(), format!("{method} {path}"));
+    block_on(async move {
+        let reply = client.request_text(request).await;
+        reply.map(drop).map_err(|source| Error::Api {
+            request: what,
+            source: Box::new(source),
+        })
+    })
+}
