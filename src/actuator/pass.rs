@@ -4,8 +4,8 @@ use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
 use futures::future::join;
-use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::error::Error;
 use super::record::Record;
@@ -129,15 +129,15 @@ impl Actuator {
     async fn read(&self, key: &Key) -> Result<Option<(WorkerHead, Subject)>, Error> {
         let (workers, cluster) = join(
             self.seed
-                .list::<Value>(&Kind::WORKER, Some(&key.namespace), ""),
-            self.seed.get::<Cluster>(&Kind::CLUSTER, "", &key.namespace),
+                .list::<Box<RawValue>>(&Kind::WORKER, Some(&key.namespace), ""),
+            self.seed.cluster(&key.namespace),
         )
         .await;
         let workers = workers?;
-        let head = |worker| WorkerHead::deserialize(worker).unwrap_or_default();
+        let head = |text| serde_json::from_str::<WorkerHead>(text).unwrap_or_default();
         let (own, others): (Vec<_>, Vec<_>) = workers
             .iter()
-            .map(|w| (head(w), w))
+            .map(|w| (head(w.get()), w.get()))
             .partition(|(head, _)| head.metadata.name() == key.name);
         let Some((head, worker)) = own.into_iter().next() else {
             return Ok(None);
@@ -153,7 +153,10 @@ impl Actuator {
             others.iter().map(|(other, _)| &other.metadata),
         )
         .map(Into::into);
-        let worker = api::decode(worker).map_err(Error::Undecodable);
+        let worker = serde_json::from_str(worker)
+            // From a tree, so that the error names the field and no place in a text that nobody has.
+            .or_else(|_| api::decode(serde_json::from_str::<Value>(worker).unwrap_or_default()))
+            .map_err(Error::Undecodable);
         Ok(Some((
             head,
             Subject {

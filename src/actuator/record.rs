@@ -32,11 +32,10 @@ impl Record {
     pub(super) fn new(head: WorkerHead, operation: Operation) -> Self {
         let guarded = take_over::is_guarded(&head, operation);
         let WorkerHead {
-            mut metadata,
+            metadata,
             mut status,
             ..
         } = head;
-        metadata.managed_fields = None;
         // It can be large, and it is gardenlet's: unknown on both sides, it is never in a patch.
         status.state = None;
         Self {
@@ -192,7 +191,7 @@ impl Record {
         if let Some(mut patch) = merge_patch(&json!(self.metadata), &json!(next)) {
             patch["resourceVersion"] = json!(next.resource_version);
             let stored: Stored = seed
-                .patch(
+                .patch_briefly(
                     &Kind::WORKER,
                     next.namespace(),
                     next.name(),

@@ -1,6 +1,7 @@
 //! The Cluster resource: gardenlet's copy of a Shoot and its CloudProfile in the seed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use schemars::JsonSchema;
@@ -21,15 +22,33 @@ pub struct Cluster {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ClusterSpec {
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "shared")]
     #[schemars(with = "Value")]
-    pub(crate) cloud_profile: CloudProfile,
+    pub(crate) cloud_profile: Arc<CloudProfile>,
     #[serde(deserialize_with = "nullable")]
     #[schemars(with = "Value")]
     pub(crate) shoot: Shoot,
 }
 
+fn shared<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Arc<CloudProfile>, D::Error> {
+    nullable(source).map(Arc::new)
+}
+
 impl Cluster {
+    pub(crate) fn new(
+        metadata: ObjectMeta,
+        cloud_profile: Arc<CloudProfile>,
+        shoot: Shoot,
+    ) -> Self {
+        Self {
+            metadata,
+            spec: ClusterSpec {
+                cloud_profile,
+                shoot,
+            },
+        }
+    }
+
     /// The shoot, as gardenlet last saw it.
     pub fn shoot(&self) -> &Shoot {
         &self.spec.shoot

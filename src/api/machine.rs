@@ -21,6 +21,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub struct MachineClass {
     /// A provider may add labels. The name and the namespace are set for it.
     #[schemars(skip)]
+    #[serde(deserialize_with = "super::metadata")]
     pub metadata: ObjectMeta,
     /// The name of MCM's driver, such as `AWS`.
     #[serde(skip_serializing_if = "is_default")]
@@ -82,6 +83,7 @@ pub struct NodeTemplate {
 #[serde(default)]
 pub(crate) struct MachineDeployment {
     #[schemars(skip)]
+    #[serde(deserialize_with = "super::metadata")]
     pub(crate) metadata: ObjectMeta,
     pub(crate) spec: DeploymentSpec,
     #[serde(skip_serializing_if = "is_default")]
@@ -262,6 +264,7 @@ pub(crate) struct MachineOperation {
 #[serde(default)]
 pub(crate) struct MachineSet {
     #[schemars(skip)]
+    #[serde(deserialize_with = "super::metadata")]
     pub(crate) metadata: ObjectMeta,
     pub(crate) spec: SetSpec,
     pub(crate) status: SetStatus,
@@ -285,6 +288,7 @@ pub(crate) struct SetStatus {
 #[serde(default)]
 pub(crate) struct Machine {
     #[schemars(skip)]
+    #[serde(deserialize_with = "super::metadata")]
     pub(crate) metadata: ObjectMeta,
     pub(crate) spec: MachineSpec,
     pub(crate) status: MachineStatus,

@@ -1,5 +1,9 @@
 //! Reading an object's metadata.
 
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{DeserializeSeed, IgnoredAny, IntoDeserializer, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
 use super::ObjectMeta;
 
 /// Accessors that hide which parts of the metadata are optional.
@@ -55,5 +59,60 @@ impl Meta for ObjectMeta {
                 .insert(key.into(), value),
             (None, annotations) => annotations.as_mut().and_then(|a| a.remove(key)),
         };
+    }
+}
+
+/// Decodes metadata without its `managedFields`: nothing reads them, and they are half of an object.
+pub(crate) fn metadata<'de, D: Deserializer<'de>>(source: D) -> Result<ObjectMeta, D::Error> {
+    source.deserialize_map(MetadataVisitor)
+}
+
+struct MetadataVisitor;
+
+impl<'de> Visitor<'de> for MetadataVisitor {
+    type Value = ObjectMeta;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("ObjectMeta")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<ObjectMeta, A::Error> {
+        ObjectMeta::deserialize(MapAccessDeserializer::new(Unmanaged(fields)))
+    }
+}
+
+struct Unmanaged<A>(A);
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Unmanaged<A> {
+    type Error = A::Error;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, A::Error> {
+        while let Some(key) = self.0.next_key::<String>()? {
+            if key != "managedFields" {
+                return seed.deserialize(key.into_deserializer()).map(Some);
+            }
+            self.0.next_value::<IgnoredAny>()?;
+        }
+        Ok(None)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
+        self.0.next_value_seed(seed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn keeps_all_metadata_but_the_managed_fields() {
+        let kept = json!({"labels": {"managedFields": "a label"}, "name": "one"});
+        let mut sent = kept.clone();
+        sent["managedFields"] = json!([{"manager": "kubectl"}]);
+        assert_eq!(json!(super::metadata(sent).unwrap()), kept);
     }
 }

@@ -38,7 +38,7 @@ pub use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 pub(crate) use kind::Kind;
 pub use machine::{MachineClass, NodeTemplate};
 pub(crate) use managed_resource::{ManagedResource, ManagedResourceSpec};
-pub(crate) use meta::Meta;
+pub(crate) use meta::{Meta, metadata};
 pub use pool::{DataVolume, MachineImage, Pool, PoolNodeTemplate, UpdateStrategy, Volume};
 pub use quantity::{Quantity, QuantityError, Resources};
 pub(crate) use secret::Secret;

@@ -59,6 +59,7 @@ impl<'de> Deserialize<'de> for SecretBytes {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Secret {
+    #[serde(deserialize_with = "super::metadata")]
     pub(crate) metadata: ObjectMeta,
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub(crate) type_: Option<String>,

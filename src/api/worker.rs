@@ -14,6 +14,7 @@ use super::{Pool, SecretBytes, WorkerStatus};
 pub struct Worker {
     /// Its namespace is the shoot's namespace in the seed, and the name of its Cluster.
     #[schemars(skip)]
+    #[serde(deserialize_with = "super::metadata")]
     pub metadata: ObjectMeta,
     /// What gardenlet asks for.
     pub spec: WorkerSpec,
@@ -84,6 +85,7 @@ pub struct SecretReference {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct WorkerHead {
+    #[serde(deserialize_with = "super::metadata")]
     pub(crate) metadata: ObjectMeta,
     pub(crate) spec: HeadSpec,
     #[serde(deserialize_with = "or_default")]

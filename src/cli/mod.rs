@@ -84,7 +84,12 @@ fn say(level: &str, message: &dyn std::fmt::Display) {
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    tokio::runtime::Runtime::new()
+    // Each thread keeps memory of its own, and a node may have a hundred cores. With two, one
+    // chart that takes long to render does not stop the rest.
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
         .map_err(Error::Runtime)?
         .block_on(work)
 }

@@ -1,5 +1,6 @@
 //! `run`: the controller.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use crate::api::duration;
 use crate::controller;
 use crate::delegate::Registry;
 use crate::plan::Settings;
-use crate::seed::{Connection, Seed};
+use crate::seed::{Connection, Rate, Seed};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -40,6 +41,12 @@ pub(super) struct Args {
     /// How many Workers may be read and written at once; those that wait do not count
     #[arg(long, alias = "worker-max-concurrent-reconciles", value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     max_concurrent_reconciles: u32,
+    /// The most requests a second to the seed, apart from watches and Leases; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = 0.0, value_parser = requests_a_second)]
+    kube_api_qps: f64,
+    /// How many requests may go at once despite --kube-api-qps [default: as many as in a second]
+    #[arg(long, value_name = "N")]
+    kube_api_burst: Option<NonZeroU32>,
     /// Reconcile every Worker at the start and on every change of its spec, also without a request
     #[arg(long, num_args = 0..=1, require_equals = true, default_value_t = false, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
     ignore_operation_annotation: bool,
@@ -72,6 +79,13 @@ pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
         .ok_or("write a duration such as 30s or 5m")
 }
 
+fn requests_a_second(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|rate| *rate == 0.0 || (0.01..=1e6).contains(rate))
+        .ok_or("write a number from 0.01 to 1000000, or 0 for no limit")
+}
+
 pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
     args.logging.init();
     let charts = args.mcm.charts(&registry)?;
@@ -81,6 +95,7 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
         let mut terminate = signal(SignalKind::terminate()).map_err(Error::Runtime)?;
         let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::Runtime)?;
         let seed = args.connection.connect(args.request_timeout).await?;
+        let seed = seed.with_own_limits(Rate::new(args.kube_api_qps, args.kube_api_burst));
         let garden = match args.garden_kubeconfig {
             kubeconfig @ Some(_) => Some(
                 Seed::connect(&Connection {

@@ -22,13 +22,12 @@ mod metrics;
 mod probes;
 mod retry;
 mod signals;
+mod slots;
 mod supervisor;
 mod task;
 
 use std::sync::Arc;
 use std::time::Duration;
-
-use tokio::sync::Semaphore;
 
 pub(crate) use self::http::Address;
 pub(crate) use heartbeat::Heartbeat;
@@ -39,6 +38,7 @@ use crate::seed::Key;
 use cache::Cache;
 use metrics::Metrics;
 use probes::Health;
+use slots::Slots;
 
 pub(crate) struct Options {
     /// Serve only this namespace.
@@ -72,6 +72,5 @@ struct Context {
     health: Health,
     metrics: Arc<Metrics>,
     cache: Arc<Cache>,
-    /// One permit for each pass that may be under way.
-    slots: Semaphore,
+    slots: Slots,
 }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
 use super::http::{self, Address, Page};
 use super::lease::Election;
 use super::metrics::Metrics;
 use super::probes::Health;
-use super::{Context, Error, Options, dispatcher};
+use super::{Context, Error, Options, Slots, dispatcher};
 use crate::actuator::Actuator;
 use crate::seed::Fence;
 
@@ -47,7 +47,8 @@ pub(crate) async fn run(
 ) -> Result<(), Error> {
     let health = Health::default();
     let election = options.lease.clone().map(|key| {
-        let (seed, fence) = (actuator.seed.clone(), Fence::default());
+        // A renewal must not queue behind the Workers' requests.
+        let (seed, fence) = (actuator.seed.with_own_limits(None), Fence::default());
         actuator.seed.set_fence(fence.clone());
         Election::new(
             seed,
@@ -114,7 +115,7 @@ impl Supervisor {
             health: self.health.clone(),
             metrics: Arc::clone(&self.metrics),
             cache: Arc::default(),
-            slots: Semaphore::new(self.options.max_concurrent as usize),
+            slots: Slots::new(self.options.max_concurrent),
         });
         let (elect, elected) = oneshot::channel();
         let (stop, stopped) = oneshot::channel();
@@ -158,8 +159,9 @@ impl Supervisor {
         };
         let beat = async {
             if let Some(heartbeat) = &self.options.heartbeat {
+                let seed = self.actuator.seed.with_own_limits(None);
                 self.health
-                    .supervise("heartbeat", heartbeat.run(&self.actuator.seed))
+                    .supervise("heartbeat", heartbeat.run(&seed))
                     .await;
             }
         };

@@ -60,7 +60,11 @@ impl Task {
     async fn pass(&mut self) -> Option<Verdict> {
         let metrics = &self.context.metrics;
         metrics.queued(&self.tracked);
-        let _slot = self.context.slots.acquire().await.ok()?;
+        let _slot = self
+            .context
+            .slots
+            .take(self.memory.until().is_some())
+            .await?;
         self.signals.has_changed().ok()?;
         // The pass reads afresh, and so covers whatever has been signalled until now.
         let signals = self.signals.borrow_and_update().clone();

@@ -66,6 +66,7 @@ impl Observed {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct ControlPlaneDeployment {
+    #[serde(deserialize_with = "crate::api::metadata")]
     pub(crate) metadata: ObjectMeta,
     spec: Counters,
     status: Counters,

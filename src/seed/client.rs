@@ -15,8 +15,11 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::error::{Error, with_causes};
-use super::{Fence, Tally};
-use crate::api::{self, Kind};
+use super::profiles::Profiles;
+use super::throttle::Throttle;
+use super::transport::{Built, brief, decode};
+use super::{Fence, Stored, Tally};
+use crate::api::{Cluster, Kind};
 
 const FIELD_MANAGER: &str = "gardener-worker";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -36,16 +39,16 @@ pub(crate) struct Connection {
 #[derive(Clone)]
 pub(crate) struct Seed {
     pub(super) client: Client,
-    address: Arc<str>,
+    pub(super) address: Arc<str>,
     pub(super) deadline: Duration,
     /// With one, writes are sent only while it is open.
-    fence: Option<Fence>,
+    pub(super) fence: Option<Fence>,
+    pub(super) throttle: Arc<Throttle>,
+    profiles: Arc<Profiles>,
     /// Told whether a watch works, each time that shows.
     pub(super) on_watch: Arc<dyn Fn(bool) + Send + Sync>,
     pub(crate) tally: Tally,
 }
-
-type Built = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
 
 #[derive(Deserialize)]
 struct Page<T> {
@@ -58,6 +61,8 @@ impl Seed {
     pub(crate) async fn connect(connection: &Connection) -> Result<Self, Error> {
         let mut config = config(connection).await.map_err(Error::Kubeconfig)?;
         config.connect_timeout = Some(CONNECT_TIMEOUT);
+        // kube would send a write again much later, when the fence may have closed.
+        config.default_retry = false;
         let agent = concat!("gardener-worker/", env!("CARGO_PKG_VERSION"));
         config.headers.push((
             http::header::USER_AGENT,
@@ -71,6 +76,8 @@ impl Seed {
             address,
             deadline: connection.deadline,
             fence: None,
+            throttle: Arc::new(Throttle::new(None)),
+            profiles: Arc::default(),
             on_watch: Arc::new(|_| {}),
             tally: Tally::default(),
         })
@@ -98,6 +105,19 @@ impl Seed {
             self.send(action("read", kind, namespace, name), request)
                 .await,
         )
+    }
+
+    /// The Cluster of the shoot in `namespace`, if it exists.
+    pub(crate) async fn cluster(&self, namespace: &str) -> Result<Option<Cluster>, Error> {
+        let action = action("read", &Kind::CLUSTER, "", namespace);
+        let request = at(&Kind::CLUSTER, None).get(namespace, &GetParams::default());
+        let body = found(self.exchange(&action, request, None).await)?;
+        body.map(|body| {
+            self.profiles
+                .cluster(&body)
+                .map_or_else(|| decode(action, &body), Ok)
+        })
+        .transpose()
     }
 
     /// The objects in a namespace, or in all, that match a label selector, which may be empty.
@@ -139,7 +159,7 @@ impl Seed {
         };
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let request = at(kind, Some(namespace)).create(&params, object.to_string().into_bytes());
-        self.write::<IgnoredAny>(action("create", kind, namespace, name), request)
+        self.write::<IgnoredAny>(action("create", kind, namespace, name), brief(request))
             .await
             .map(drop)
     }
@@ -152,11 +172,25 @@ impl Seed {
         name: &str,
         patch: &Value,
     ) -> Result<T, Error> {
-        let request = at(kind, Some(namespace)).patch(name, &patch_params(), &Patch::Merge(patch));
+        let request = merge(kind, namespace, name, patch);
         self.write(action("update", kind, namespace, name), request)
             .await
     }
 
+    /// As `patch`, with only the metadata in reply.
+    pub(crate) async fn patch_briefly(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        patch: &Value,
+    ) -> Result<Stored, Error> {
+        let request = brief(merge(kind, namespace, name, patch));
+        self.write(action("update", kind, namespace, name), request)
+            .await
+    }
+
+    /// The reply has only the metadata.
     pub(crate) async fn patch_status<T: DeserializeOwned>(
         &self,
         kind: &Kind,
@@ -172,7 +206,7 @@ impl Seed {
         );
         self.write(
             action("update the status of", kind, namespace, name),
-            request,
+            brief(request),
         )
         .await
     }
@@ -187,7 +221,7 @@ impl Seed {
     ) -> Result<(), Error> {
         let request =
             at(kind, Some(namespace)).patch(name, &patch_params().force(), &Patch::Apply(object));
-        self.write::<IgnoredAny>(action("apply", kind, namespace, name), request)
+        self.write::<IgnoredAny>(action("apply", kind, namespace, name), brief(request))
             .await
             .map(drop)
     }
@@ -226,72 +260,6 @@ impl Seed {
             request.map_err(kube::core::request::Error::BuildRequest),
         )
         .await
-    }
-
-    /// Every request that changes something goes through here.
-    async fn write<T: DeserializeOwned>(&self, action: String, request: Built) -> Result<T, Error> {
-        if self
-            .fence
-            .as_ref()
-            .is_some_and(|fence| fence.closes_at().is_none())
-        {
-            return Err(Error::Fenced { action });
-        }
-        self.send(action, request).await
-    }
-
-    async fn send<T: DeserializeOwned>(&self, action: String, request: Built) -> Result<T, Error> {
-        let method = request
-            .as_ref()
-            .ok()
-            .map(|request| request.method().clone());
-        // kube's own decoding logs the whole body when it fails, and that may be a Secret.
-        let reply = async {
-            self.client
-                .request_text(request.map_err(kube::Error::BuildRequest)?)
-                .await
-        };
-        let address = || self.address.to_string();
-        let reply = tokio::time::timeout(self.deadline, reply).await;
-        if let Some(method) = method {
-            let code = match &reply {
-                // kube does not hand on the code of a success.
-                Ok(Ok(_)) => Some(if method == http::Method::POST {
-                    201
-                } else {
-                    200
-                }),
-                Ok(Err(kube::Error::Api(status))) => Some(status.code),
-                _ => None,
-            };
-            self.tally.request(code, &self.address, &method);
-        }
-        match reply {
-            // Tracking the path costs time, so only a failure is decoded again to find it.
-            Ok(Ok(body)) => serde_json::from_str(&body)
-                .or_else(|_| api::decode(&mut serde_json::Deserializer::from_str(&body)))
-                .map_err(|source| Error::Undecodable { action, source }),
-            Ok(Err(kube::Error::Api(status))) => Err(Error::Refused {
-                action,
-                code: status.code,
-                message: status.message,
-            }),
-            Ok(Err(kube::Error::BuildRequest(error))) => Err(Error::Refused {
-                action,
-                code: 400,
-                message: error.to_string(),
-            }),
-            Ok(Err(error)) => Err(Error::Unreachable {
-                action,
-                address: address(),
-                cause: with_causes(&error),
-            }),
-            Err(_) => Err(Error::TimedOut {
-                action,
-                address: address(),
-                deadline: self.deadline,
-            }),
-        }
     }
 }
 
@@ -347,6 +315,10 @@ fn action(verb: &str, kind: &Kind, namespace: &str, name: &str) -> String {
         String::new()
     };
     format!("{verb} {} {scope}{name}", kind.name)
+}
+
+fn merge(kind: &Kind, namespace: &str, name: &str, patch: &Value) -> Built {
+    at(kind, Some(namespace)).patch(name, &patch_params(), &Patch::Merge(patch))
 }
 
 fn patch_params() -> PatchParams {

@@ -50,6 +50,7 @@ fn cure(code: u16) -> &'static str {
         401 => "; check the kubeconfig's credentials",
         403 => "; check the permissions of this user",
         404 => "; check that it exists, and that its CRD is installed",
+        429 => "; the API server is overloaded, or limits this user's requests",
         _ => "",
     }
 }

@@ -1,6 +1,7 @@
 //! The only code that talks to the API server.
 //!
-//! [`Seed`] has the verbs, addressed by [`Kind`](crate::api::Kind); each request has a deadline.
+//! [`Seed`] has the verbs, addressed by [`Kind`](crate::api::Kind); `transport` sends each request
+//! when `throttle` lets it, and with a deadline.
 //! On top of them, `observe` reads what a pass needs, `write` carries out a plan, `watch` follows
 //! changes, and `discovery` knows the kinds that charts may render. Nothing here is a cache of
 //! objects.
@@ -10,7 +11,10 @@ mod discovery;
 mod error;
 mod fence;
 mod observe;
+mod profiles;
 mod tally;
+mod throttle;
+mod transport;
 mod watch;
 mod write;
 
@@ -20,4 +24,5 @@ pub(crate) use error::Error;
 pub(crate) use fence::Fence;
 pub(crate) use observe::Stored;
 pub(crate) use tally::Tally;
+pub(crate) use throttle::Rate;
 pub(crate) use watch::{Key, Update};

@@ -14,7 +14,7 @@ use crate::plan::Observed;
 /// Any object, of which only the metadata is read.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(crate) struct Stored {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::api::metadata")]
     pub(crate) metadata: ObjectMeta,
 }
 

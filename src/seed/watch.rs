@@ -17,10 +17,12 @@ use tokio::time::{sleep, timeout};
 
 use super::Seed;
 use super::client::resource;
+use super::transport::LONGEST_RETRY_AFTER;
 use crate::api::{Kind, Meta, ObjectMeta};
 
+const PAGE: u32 = 200;
 /// A page is held in memory whole, and a Worker with inline user data is large.
-const PAGE: u32 = 100;
+const WORKER_PAGE: u32 = 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// An object's namespace and name.
@@ -185,7 +187,12 @@ impl Seed {
             }
             None => Api::all_with(self.client.clone(), &resource(kind)),
         };
-        let mut config = watcher::Config::default().page_size(PAGE);
+        let page = if *kind == Kind::WORKER {
+            WORKER_PAGE
+        } else {
+            PAGE
+        };
+        let mut config = watcher::Config::default().page_size(page);
         config.field_selector = name.map(|name| format!("metadata.name={name}"));
         let plural = kind.plural.clone();
         let key = |metadata: &ObjectMeta| Key {
@@ -220,10 +227,11 @@ impl Seed {
                 }
                 Ok(Event::Apply(item)) => Some(Update::Put(key(&item.metadata), item.object)),
                 Ok(Event::Delete(item)) => Some(Update::Gone(key(&item.metadata))),
-                Err(error) => {
+                Err(Broken { error, retry_after }) => {
                     report(false);
                     tracing::warn!(error, "the watch of {plural} will start anew");
-                    pause = Some(pauses.next().unwrap_or(LONGEST_PAUSE).min(LONGEST_PAUSE));
+                    let own = pauses.next().unwrap_or(LONGEST_PAUSE).min(LONGEST_PAUSE);
+                    pause = Some(own.max(retry_after));
                     None
                 }
             };
@@ -237,11 +245,42 @@ impl Seed {
     }
 }
 
+/// Why a watch has ended.
+struct Broken {
+    error: String,
+    retry_after: Duration,
+}
+
+impl Broken {
+    fn new(error: String) -> Self {
+        Self {
+            error,
+            retry_after: Duration::ZERO,
+        }
+    }
+
+    /// kube drops the Retry-After header, but the API server repeats it in the Status.
+    fn by(error: &watcher::Error) -> Self {
+        use watcher::Error::{InitialListFailed, WatchError, WatchStartFailed};
+        let details = match error {
+            InitialListFailed(kube::Error::Api(status))
+            | WatchStartFailed(kube::Error::Api(status))
+            | WatchError(status) => status.details.as_ref(),
+            _ => None,
+        };
+        let seconds = details.map_or(0, |details| details.retry_after_seconds);
+        Self {
+            error: super::error::with_causes(error),
+            retry_after: Duration::from_secs(seconds.into()).min(LONGEST_RETRY_AFTER),
+        }
+    }
+}
+
 /// The events up to the first error. Each page of a list has `deadline`; kube gives it none.
 fn until_error<K>(
     events: BoxStream<'static, watcher::Result<Event<K>>>,
     deadline: Duration,
-) -> impl Stream<Item = Result<Event<K>, String>> {
+) -> impl Stream<Item = Result<Event<K>, Broken>> {
     stream::unfold(Some((events, true)), move |state| async move {
         let (mut events, listing) = state?;
         let next = if listing {
@@ -254,9 +293,12 @@ fn until_error<K>(
                 let listing = matches!(event, Event::Init | Event::InitApply(_));
                 (Ok(event), Some((events, listing)))
             }
-            Ok(Some(Err(error))) => (Err(super::error::with_causes(&error)), None),
-            Ok(None) => (Err("it has ended".into()), None),
-            Err(_) => (Err(format!("no answer within {deadline:?}")), None),
+            Ok(Some(Err(error))) => (Err(Broken::by(&error)), None),
+            Ok(None) => (Err(Broken::new("it has ended".into())), None),
+            Err(_) => (
+                Err(Broken::new(format!("no answer within {deadline:?}"))),
+                None,
+            ),
         })
     })
 }

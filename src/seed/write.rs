@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, stream};
-use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::client::found;
@@ -86,7 +85,7 @@ impl Seed {
             },
             // An object that has gone since it was read is for the next pass to notice.
             Action::Patch(patch) => drop(found(
-                self.patch::<IgnoredAny>(kind, namespace, name, patch).await,
+                self.patch_briefly(kind, namespace, name, patch).await,
             )?),
             Action::Delete { uid } => self.delete(kind, namespace, name, uid.as_deref()).await?,
         }

@@ -1,0 +1,103 @@
+//! Reading a Cluster without decoding the same CloudProfile for every shoot.
+//!
+//! A decoded profile is ten times as large as its text, and the shoots of a seed have few different
+//! ones. Each Cluster is still read afresh; a profile is reused only if its text is the same.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::api::{self, CloudProfile, Cluster, ObjectMeta, Shoot};
+
+/// The most text to keep, unless the last profile alone is longer.
+const KEPT_BYTES: usize = 512 * 1024;
+
+type Recent = Vec<(Box<str>, Arc<CloudProfile>)>;
+
+/// The profiles that were used last, the latest first.
+#[derive(Default)]
+pub(super) struct Profiles(Mutex<Recent>);
+
+#[derive(Deserialize)]
+struct Outline<'a> {
+    #[serde(deserialize_with = "api::metadata")]
+    metadata: ObjectMeta,
+    #[serde(borrow)]
+    spec: Spec<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Spec<'a> {
+    #[serde(borrow)]
+    cloud_profile: &'a RawValue,
+    shoot: Shoot,
+}
+
+impl Profiles {
+    /// `None` for a Cluster that lacks a part or has a broken one: decode that in the usual way.
+    pub(super) fn cluster(&self, body: &[u8]) -> Option<Cluster> {
+        let Outline { metadata, spec } = serde_json::from_str(str::from_utf8(body).ok()?).ok()?;
+        let profile = self.profile(spec.cloud_profile.get())?;
+        Some(Cluster::new(metadata, profile, spec.shoot))
+    }
+
+    fn profile(&self, text: &str) -> Option<Arc<CloudProfile>> {
+        let mut recent = self.recent();
+        let entry = match recent.iter().position(|(known, _)| **known == *text) {
+            Some(index) => recent.remove(index),
+            None => (text.into(), Arc::new(serde_json::from_str(text).ok()?)),
+        };
+        let mut bytes = text.len();
+        recent.retain(|(known, _)| {
+            bytes += known.len();
+            bytes <= KEPT_BYTES
+        });
+        let profile = Arc::clone(&entry.1);
+        recent.insert(0, entry);
+        Some(profile)
+    }
+
+    fn recent(&self) -> MutexGuard<'_, Recent> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(profiles: &Profiles, machine_type: &str, shoot: &str) -> Cluster {
+        let spec = json!({
+            "cloudProfile": {"spec": {"machineTypes": [{"name": machine_type}]}},
+            "shoot": {"metadata": {"name": shoot}},
+        });
+        let body = json!({"metadata": {}, "spec": spec}).to_string();
+        profiles.cluster(body.as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn shares_a_profile_only_while_its_text_is_the_same() {
+        let profiles = Profiles::default();
+        let first = read(&profiles, "small", "one");
+        let edited = read(&profiles, "large", "one");
+        let second = read(&profiles, "small", "two");
+        assert!(edited.cloud_profile().machine_type("large").is_some());
+        assert!(std::ptr::eq(first.cloud_profile(), second.cloud_profile()));
+        assert_eq!(second.shoot().metadata.name.as_deref(), Some("two"));
+    }
+
+    #[test]
+    fn keeps_a_bounded_amount() {
+        let profiles = Profiles::default();
+        for letter in ["a", "b", "c", "d"] {
+            read(&profiles, &letter.repeat(KEPT_BYTES / 3), "one");
+        }
+        assert_eq!(profiles.recent().len(), 2);
+        read(&profiles, &"e".repeat(2 * KEPT_BYTES), "one");
+        assert_eq!(profiles.recent().len(), 1);
+    }
+}
