@@ -34,6 +34,13 @@ controllers:
     renewIntervalSeconds: 30
   ignoreOperationAnnotation: false
 
+config:
+  # The most requests a second to the seed, and how many may go at once all the same. Zero means no
+  # limit, and a burst of one second's requests.
+  clientConnection:
+    qps: 0
+    burst: 0
+
 # Report what would change, and get no right to write.
 observeOnly: false
 

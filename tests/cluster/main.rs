@@ -35,3 +35,4 @@ mod recorded;
 mod secrecy;
 mod simulator;
 mod take_over;
+mod throttling;

@@ -90,6 +90,12 @@ spec:
             {{- with .Values.controllers.worker.concurrentSyncs }}
             - --max-concurrent-reconciles={{ int . }}
             {{- end }}
+            {{- with .Values.config.clientConnection.qps }}
+            - --kube-api-qps={{ . }}
+            {{- end }}
+            {{- with .Values.config.clientConnection.burst }}
+            - --kube-api-burst={{ int . }}
+            {{- end }}
             {{- if .Values.controllers.ignoreOperationAnnotation }}
             - --ignore-operation-annotation
             {{- end }}

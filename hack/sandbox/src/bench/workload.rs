@@ -68,7 +68,7 @@ fn cloud_profile() -> Value {
             "type": "aws",
             "kubernetes": {"versions": [{"version": KUBERNETES}]},
             "machineImages": [{"name": "gardenlinux", "versions": offered.collect::<Value>()}],
-            "machineTypes": (0..420).map(machine_type).collect::<Value>(),
+            "machineTypes": (0..430).map(machine_type).collect::<Value>(),
             "regions": regions.iter().map(region).collect::<Value>(),
             "providerConfig": {
                 "apiVersion": AWS, "kind": "CloudProfileConfig",
