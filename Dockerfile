@@ -12,6 +12,7 @@ FROM gcr.io/distroless/cc-debian12:nonroot
 LABEL org.opencontainers.image.title="gardener-extension-worker" \
       org.opencontainers.image.licenses="Apache-2.0"
 COPY --from=build /out/bin/gardener-worker /usr/local/bin/gardener-worker
+COPY providers /usr/share/gardener-worker/providers
 # Numeric, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080 8081

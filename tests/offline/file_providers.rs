@@ -159,6 +159,11 @@ fn a_mistake_in_the_definition_gets_file_line_and_cure() {
         ("nodeLabels: {spot: no}", "in quotes: \"no\""),
         ("nodeLabels: {a: {{zone}} }", "quote"),
         ("nodeLabels: {a: '{{zome}}'}", "did you mean zone?"),
+        (
+            "deploymentName:",
+            "deploymentName: YAML does not read this as text",
+        ),
+        ("deploymentName: A {{zone}}", "deploymentName gives \"A a\""),
         ("hashInputs: [zone]", "once for the pool"),
         ("hashInputs: pool.name", "write a list"),
         ("credentials: {userData: a}", "not userData"),

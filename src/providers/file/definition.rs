@@ -39,6 +39,8 @@ struct Definition {
     machine_class: Class,
     #[serde(default, deserialize_with = "nullable")]
     images: Images,
+    /// Left empty by mistake it would rename every deployment, so null is no "unset" here.
+    #[serde(default, deserialize_with = "text")]
     deployment_name: Option<String>,
     #[serde(default, deserialize_with = "nullable")]
     hash_inputs: Vec<String>,
@@ -52,6 +54,10 @@ struct Definition {
     mcm: Mcm,
     #[serde(default, deserialize_with = "nullable")]
     addons: Vec<super::addons::Entry>,
+}
+
+fn text<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    String::deserialize(source).map(Some)
 }
 
 #[derive(Default, Deserialize)]

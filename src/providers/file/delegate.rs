@@ -133,6 +133,14 @@ impl WorkerDelegate for Delegate<'_> {
             deployment.node_labels = self.provider.node_labels.labels(&context)?;
             if let Some(name) = &self.provider.deployment_name {
                 deployment.name = name.text(&context)?;
+                let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.');
+                if deployment.name.is_empty() || !deployment.name.chars().all(allowed) {
+                    let problem = format!(
+                        "deploymentName gives {:?}; have it give lower-case letters, digits and '-'",
+                        deployment.name
+                    );
+                    return Err(name.error(problem).into());
+                }
                 deployment.class_name = format!("{}-{hash}", deployment.name);
             }
         }

@@ -58,7 +58,7 @@ impl Data {
                 let mut map = Map::new();
                 for (key, field) in entries {
                     slots::insert_once(&mut map, key.text(context)?, field.fill(context)?)
-                        .map_err(|problem| key.origin.at(1).error(problem))?;
+                        .map_err(|problem| key.error(problem))?;
                 }
                 Ok(map.into())
             }
@@ -72,7 +72,7 @@ impl Data {
             for (key, field) in entries {
                 let value = field.fill(context)?;
                 if !value.is_null() {
-                    let text = slots::as_text(&value).map_err(|e| key.origin.at(1).error(e))?;
+                    let text = slots::as_text(&value).map_err(|e| key.error(e))?;
                     labels.insert(key.text(context)?, text);
                 }
             }

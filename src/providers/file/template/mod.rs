@@ -105,16 +105,20 @@ impl Template {
         Ok(Draft::new(&text, slots))
     }
 
+    pub(super) fn error(&self, problem: impl std::fmt::Display) -> Error {
+        self.origin.at(1).error(problem)
+    }
+
     /// The output as one string.
     pub(super) fn text(&self, context: &Context) -> Result<String, Error> {
         let draft = self.render(context)?;
-        (draft.fill_text(&draft.text)).map_err(|problem| self.origin.at(1).error(problem))
+        draft.fill_text(&draft.text).map_err(|e| self.error(e))
     }
 
     /// As [`Self::text`], but a lone expression keeps its type.
     pub(super) fn value(&self, context: &Context) -> Result<Value, Error> {
         let draft = self.render(context)?;
-        (draft.fill_value(&draft.text)).map_err(|problem| self.origin.at(1).error(problem))
+        draft.fill_value(&draft.text).map_err(|e| self.error(e))
     }
 
     /// The output as YAML documents.
@@ -143,10 +147,7 @@ impl Template {
     pub(super) fn map(&self, context: &Context) -> Result<Value, Error> {
         match <[Value; 1]>::try_from(self.documents(context)?) {
             Ok([map @ Value::Object(_)]) => Ok(map),
-            _ => {
-                Err((self.origin.at(1))
-                    .error("the output is not one map; write `key: value` lines"))
-            }
+            _ => Err(self.error("the output is not one map; write `key: value` lines")),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A template's output, with slots where its values go.
 
+use std::cell::Cell;
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
@@ -16,20 +17,21 @@ pub(super) const LINE: char = '\u{e001}';
 const MAX_BYTES: usize = 4 << 20;
 const TOO_LARGE: &str = "the output is larger than the limit of 4 MiB; loop over less";
 
-/// The values so far, and their size.
+/// The values so far, each with its size, and the sum of those.
 #[derive(Default)]
-pub(super) struct Slots(Mutex<(Vec<Value>, usize)>);
+pub(super) struct Slots(Mutex<(Vec<(Value, usize)>, usize)>);
 
 impl Slots {
     /// Keeps a value, and gives the text that stands for it.
     pub(super) fn add(&self, value: &Value) -> Result<String, String> {
         let (values, bytes) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *bytes += value.to_string().len();
+        let size = value.to_string().len();
+        *bytes += size;
         if *bytes > MAX_BYTES {
             return Err(TOO_LARGE.into());
         }
         let slot = format!("{SLOT}{}{SLOT}", values.len());
-        values.push(value.clone());
+        values.push((value.clone(), size));
         Ok(slot)
     }
 }
@@ -49,7 +51,9 @@ impl handlebars::Output for Text {
 
 pub(super) struct Draft {
     pub(super) text: String,
-    values: Vec<Value>,
+    values: Vec<(Value, usize)>,
+    /// The bytes of values that have gone into slots. YAML aliases can repeat a slot.
+    filled: Cell<usize>,
     /// For each line of `text`, its line in the template.
     lines: Vec<usize>,
 }
@@ -67,6 +71,7 @@ impl Draft {
         Self {
             text,
             values,
+            filled: Cell::new(0),
             lines,
         }
     }
@@ -76,8 +81,14 @@ impl Draft {
         found.or(self.lines.last()).copied().unwrap_or(1)
     }
 
-    fn slot(&self, number: &str) -> Option<&Value> {
-        self.values.get(number.parse::<usize>().ok()?)
+    fn slot(&self, number: &str) -> Result<&Value, String> {
+        let found = number.parse().ok().and_then(|n: usize| self.values.get(n));
+        let (value, size) = found.ok_or("the character U+E000 is reserved; remove it")?;
+        self.filled.set(self.filled.get() + size);
+        if self.filled.get() > MAX_BYTES {
+            return Err(TOO_LARGE.into());
+        }
+        Ok(value)
     }
 
     pub(super) fn fill_text(&self, text: &str) -> Result<String, String> {
@@ -86,12 +97,7 @@ impl Draft {
             if index % 2 == 0 {
                 filled.push_str(part);
             } else {
-                let value = self.slot(part).unwrap_or(&Value::Null);
-                filled.push_str(&as_text(value)?);
-            }
-            // Aliases can repeat a slot.
-            if filled.len() > MAX_BYTES {
-                return Err(TOO_LARGE.into());
+                filled.push_str(&as_text(self.slot(part)?)?);
             }
         }
         Ok(filled)
@@ -99,8 +105,8 @@ impl Draft {
 
     pub(super) fn fill_value(&self, text: &str) -> Result<Value, String> {
         let lone = text.strip_prefix(SLOT).and_then(|t| t.strip_suffix(SLOT));
-        match lone.and_then(|number| self.slot(number)) {
-            Some(value) => Ok(value.clone()),
+        match lone.filter(|number| !number.contains(SLOT)) {
+            Some(number) => self.slot(number).cloned(),
             None => self.fill_text(text).map(Value::from),
         }
     }

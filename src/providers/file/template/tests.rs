@@ -88,6 +88,7 @@ fn helpers_and_blocks() {
 fn errors_name_the_line_of_the_template() {
     let status = json!({"list": (0..200).collect::<Vec<_>>(), "key": "a", "none": null});
     let loops = "{{#each @root.status.list}}".repeat(9) + &"{{/each}}".repeat(9);
+    let aliases = format!("b: [&a {{{{status.list}}}}{}]", ", *a".repeat(9000));
     let blocks = "{{#if zone}}".repeat(50_000);
     let brackets = format!("{{{{lower {}", "(lower ".repeat(50_000));
     for (text, message) in [
@@ -110,6 +111,7 @@ fn errors_name_the_line_of_the_template() {
         ("b: {{gib zone}}", "zone: \"b\" is not a size"),
         ("{{fail 'no ' zone}}", "no b"),
         (&loops, "limit of 4 MiB"),
+        (&aliases, "limit of 4 MiB"),
         (&blocks, "limit of 32 levels"),
         (&brackets, "limit of 32 levels"),
     ] {
