@@ -19,10 +19,13 @@ impl DecodeError {
         if problem.starts_with("missing field") {
             return format!("{problem}; add it");
         }
+        if problem.starts_with("invalid type: null") {
+            return "is empty; give it a value, or remove it".into();
+        }
         let wanted = problem.rsplit_once(", expected ");
         let wanted = wanted.filter(|_| problem.starts_with("invalid "));
         match (wanted.map_or("", |(_, wanted)| wanted), typed) {
-            ("a string", Some(typed)) if !typed.is_empty() => {
+            ("a string", Some(typed)) => {
                 return format!(
                     "YAML does not read {typed} as text; put it in quotes: \"{typed}\""
                 );

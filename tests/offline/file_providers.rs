@@ -159,10 +159,7 @@ fn a_mistake_in_the_definition_gets_file_line_and_cure() {
         ("nodeLabels: {spot: no}", "in quotes: \"no\""),
         ("nodeLabels: {a: {{zone}} }", "quote"),
         ("nodeLabels: {a: '{{zome}}'}", "did you mean zone?"),
-        (
-            "deploymentName:",
-            "deploymentName: YAML does not read this as text",
-        ),
+        ("deploymentName:", "deploymentName: is empty"),
         ("deploymentName: A {{zone}}", "deploymentName gives \"A a\""),
         ("hashInputs: [zone]", "once for the pool"),
         ("hashInputs: pool.name", "write a list"),
