@@ -184,6 +184,11 @@ pub struct Shoot {
 }
 
 impl Shoot {
+    /// The provider's `InfrastructureConfig`: the networks that the owner has asked for.
+    pub fn infrastructure_config(&self) -> Option<&Value> {
+        self.spec.provider.infrastructure_config.as_ref()
+    }
+
     /// Whether the owner wants the shoot to sleep.
     pub(crate) fn hibernation_enabled(&self) -> bool {
         self.spec.hibernation.as_ref().is_some_and(Switch::is_on)
@@ -275,6 +280,8 @@ pub(crate) struct SystemComponents {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct ShootProvider {
+    #[serde(rename = "infrastructureConfig")]
+    infrastructure_config: Option<Value>,
     #[serde(deserialize_with = "nullable")]
     pub(crate) workers: Vec<ShootWorker>,
 }

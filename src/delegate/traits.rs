@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Addon, Deployment, Error, Input, MachineDependencies, VersionReq};
+use super::{Addon, Deployment, Error, Input, MachineDependencies, Network, Removal, VersionReq};
 use crate::api::{ErrorCode, MachineClass, Pool, SecretData};
 
 /// One type of Worker.
@@ -69,5 +69,21 @@ pub trait WorkerDelegate {
     /// Secret as it is.
     fn credentials(&self) -> Result<SecretData, Error> {
         Ok(SecretData::new())
+    }
+
+    /// The network that machines join, for `status` and `check`. The input may hold no Secrets.
+    fn network(&self) -> Result<Option<Network>, Error> {
+        Ok(None)
+    }
+
+    /// For `check`: faults that leave the objects valid but would stop MCM's driver.
+    fn preflight(&self) -> Vec<Error> {
+        Vec::new()
+    }
+
+    /// Refuses an operator's `machines delete`, `replace` or `roll`, even with `--force`. The
+    /// controller and the autoscaler do not ask.
+    fn veto_removal(&self, _removal: Removal<'_>) -> Result<(), Error> {
+        Ok(())
     }
 }

@@ -1,8 +1,9 @@
 //! What the Infrastructure controller has created for the shoot.
 
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::delegate::Error;
+use crate::delegate::{Error, Network};
 
 const FIELD: &str = "spec.infrastructureProviderStatus";
 const NODES: &str = "nodes";
@@ -30,6 +31,7 @@ struct Iam {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Vpc {
+    id: Option<String>,
     subnets: Option<Vec<Resource>>,
     security_groups: Option<Vec<Resource>>,
 }
@@ -60,6 +62,21 @@ impl InfrastructureStatus {
         let mut groups = for_nodes(self.vpc.security_groups.as_deref());
         let group = groups.next().map(|group| group.id.as_str());
         group.ok_or_else(|| missing("vpc.securityGroups"))
+    }
+
+    /// The status has the IDs. The address ranges stand only in the Shoot's `config`.
+    pub(super) fn network(&self, config: &Value) -> Network {
+        let networks = &config["networks"];
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let id = self.vpc.id.clone().unwrap_or_default();
+        let mut network = Network::new(id, text(&networks["vpc"]["cidr"]));
+        for subnet in for_nodes(self.vpc.subnets.as_deref()) {
+            let mut zones = networks["zones"].as_array().into_iter().flatten();
+            let zone = zones.find(|zone| zone["name"] == subnet.zone);
+            let cidr = zone.and_then(|zone| text(&zone["workers"]));
+            network.add_subnet(&subnet.id, Some(&subnet.zone), cidr);
+        }
+        network
     }
 
     pub(super) fn subnet(&self, zone: &str) -> Result<&str, Error> {

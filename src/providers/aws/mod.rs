@@ -4,9 +4,11 @@
 //! - `infrastructure` finds the subnets, the security group and the instance profile.
 //! - `spec`, with `disks` and `network`, builds what MCM's driver needs to launch an instance.
 //! - `hash` says which edits replace machines.
+//! - `credentials` checks the keys that the driver signs in with.
 //! - `error_codes` classifies the messages of failed machines.
 
 mod config;
+mod credentials;
 mod disks;
 mod error_codes;
 mod hash;
@@ -21,7 +23,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::api::{ErrorCode, MachineClass, Pool};
-use crate::delegate::{Addon, DelegateFactory, Deployment, Error, Input, WorkerDelegate, images};
+use crate::delegate::{
+    Addon, DelegateFactory, Deployment, Error, Input, Network, Removal, WorkerDelegate, images,
+};
 use config::WorkerConfig;
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-aws:v0.28.1";
@@ -97,5 +101,19 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn mcm_seed_values(&self) -> Value {
         json!({"sidecar": {"image": SIDECAR}})
+    }
+
+    fn network(&self) -> Result<Option<Network>, Error> {
+        let status: infrastructure::InfrastructureStatus = self.input.infrastructure_status()?;
+        let config = self.input.cluster.shoot().infrastructure_config();
+        Ok(Some(status.network(config.unwrap_or(&Value::Null))))
+    }
+
+    fn preflight(&self) -> Vec<Error> {
+        credentials::check(self.input).err().into_iter().collect()
+    }
+
+    fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {
+        credentials::veto_removal(self.input, removal)
     }
 }
