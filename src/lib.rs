@@ -31,4 +31,6 @@ mod actuator;
 
 mod controller;
 
+mod fleet;
+
 pub mod cli;

@@ -10,13 +10,37 @@ use super::{Actuator, McmMode, applied};
 use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::delegate::Input;
 use crate::plan::{ControlPlaneDeployment, Notice, Observed};
-use crate::seed::Stored;
+use crate::seed::{self, Seed, Stored};
 
 /// The ManagedResource with the shoot chart.
 pub(super) const SHOOT_RESOURCE: &str = "extension-worker-mcm-shoot";
 /// Its counterpart where gardenlet owns MCM.
 const GARDENLET_RESOURCE: &str = "shoot-core-machine-controller-manager";
 const AUTOSCALER: &str = "cluster-autoscaler";
+
+impl McmMode {
+    /// Whether we deploy MCM in `namespace`, where `mcm` is its live Deployment.
+    pub(crate) async fn manages(
+        self,
+        seed: &Seed,
+        namespace: &str,
+        mcm: Option<&ControlPlaneDeployment>,
+    ) -> Result<bool, seed::Error> {
+        // Our chart, like those of the Go extensions, puts this label on the pods alone.
+        let gardenlets = |mcm: &ControlPlaneDeployment| {
+            mcm.metadata.label("gardener.cloud/role") == Some("controlplane")
+        };
+        Ok(match self {
+            Self::Managed => true,
+            Self::External => false,
+            Self::Auto if mcm.is_some_and(gardenlets) => false,
+            Self::Auto => seed
+                .get::<Stored>(&Kind::MANAGED_RESOURCE, namespace, GARDENLET_RESOURCE)
+                .await?
+                .is_none(),
+        })
+    }
+}
 
 impl Actuator {
     /// Gardenlet removes its own MCM early in a migration. So while the shoot is `leaving`, the
@@ -27,33 +51,22 @@ impl Actuator {
         observed: &Observed,
         leaving: bool,
     ) -> Result<bool, Error> {
-        // Our chart, like those of the Go extensions, puts this label on the pods alone.
-        let gardenlets = |mcm: &ControlPlaneDeployment| {
-            mcm.metadata.label("gardener.cloud/role") == Some("controlplane")
-        };
-        let exists = |name: &'static str| async move {
-            let resource = self
+        let (mode, namespace) = (self.options.mcm, worker.namespace());
+        if !mode
+            .manages(&self.seed, namespace, observed.mcm.as_ref())
+            .await?
+        {
+            return Ok(false);
+        }
+        Ok(mode == McmMode::Managed
+            || !leaving
+            || observed.mcm.is_some()
+            || worker.annotation(names::STATE_SAVED).is_some()
+            || self
                 .seed
-                .get::<Stored>(&Kind::MANAGED_RESOURCE, worker.namespace(), name)
-                .await?;
-            Ok::<_, Error>(resource.is_some())
-        };
-        Ok(match self.options.mcm {
-            McmMode::Managed => true,
-            McmMode::External => false,
-            McmMode::Auto
-                if observed.mcm.as_ref().is_some_and(gardenlets)
-                    || exists(GARDENLET_RESOURCE).await? =>
-            {
-                false
-            }
-            McmMode::Auto => {
-                !leaving
-                    || observed.mcm.is_some()
-                    || worker.annotation(names::STATE_SAVED).is_some()
-                    || exists(SHOOT_RESOURCE).await?
-            }
-        })
+                .get::<Stored>(&Kind::MANAGED_RESOURCE, namespace, SHOOT_RESOURCE)
+                .await?
+                .is_some())
     }
 
     /// Applies what the charts render and brings MCM to `replicas`. Returns its Deployment.

@@ -299,6 +299,9 @@ pub(crate) struct Machine {
 pub(crate) struct MachineStatus {
     pub(crate) current_status: CurrentStatus,
     pub(crate) last_operation: MachineOperation,
+    /// Only where MCM runs without a shoot's API server.
+    #[schemars(skip)]
+    pub(crate) addresses: Value,
     /// The conditions of its node.
     #[serde(deserialize_with = "nullable")]
     pub(crate) conditions: Vec<Condition>,

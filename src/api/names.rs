@@ -38,3 +38,7 @@ pub(crate) const DIGEST: &str = "gardener-worker.extensions.gardener.cloud/diges
 pub(crate) const HASH_INPUTS: &str = "gardener-worker.extensions.gardener.cloud/hash-inputs";
 /// On a MachineDeployment: the other zones of its pool do not shrink until it is available.
 pub(crate) const ARRIVING: &str = "gardener-worker.extensions.gardener.cloud/arriving";
+/// On a Machine, by `machines detach`: the MachineDeployment that it was taken from.
+pub(crate) const DETACHED_FROM: &str = "gardener-worker.extensions.gardener.cloud/detached-from";
+/// On a detached Machine: it counts as replaced once that deployment has this many ready machines.
+pub(crate) const REPLACED_AT: &str = "gardener-worker.extensions.gardener.cloud/replaced-at-ready";

@@ -10,21 +10,30 @@ use crate::seed::{Connection, Seed};
 #[group(id = "connection")]
 pub(super) struct Args {
     /// The seed's kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's service account]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// The context of the kubeconfig to use
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
 }
 
 impl Args {
     /// `deadline` is how long one request may take.
     pub(super) async fn connect(&self, deadline: Duration) -> Result<Seed, Error> {
+        self.connect_as(deadline, None).await
+    }
+
+    /// With a `user`, as kubectl's `--as`.
+    pub(super) async fn connect_as(
+        &self,
+        deadline: Duration,
+        user: Option<&str>,
+    ) -> Result<Seed, Error> {
         let connection = Connection {
             kubeconfig: self.kubeconfig.clone(),
             context: self.context.clone(),
             deadline,
         };
-        Ok(Seed::connect(&connection).await?)
+        Ok(Seed::connect_as(&connection, user).await?)
     }
 }

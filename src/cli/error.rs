@@ -29,6 +29,8 @@ pub(super) enum Error {
     Seed(#[from] seed::Error),
     #[error(transparent)]
     Controller(#[from] crate::controller::Error),
+    #[error(transparent)]
+    Fleet(#[from] crate::fleet::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     #[error("cannot start: {0}")]

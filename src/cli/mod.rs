@@ -4,17 +4,22 @@
 //! that take `-f`, and `connection` has the flags of those that talk to a seed.
 
 mod chart;
+mod check;
 mod completions;
 mod connection;
 mod error;
 mod files;
 mod logging;
+mod machines;
 mod mcm;
 mod plan;
 mod process;
 mod provider_dirs;
+mod providers;
 mod render;
 mod run;
+mod scope;
+mod status;
 mod style;
 
 use std::io::{self, BufWriter, Write};
@@ -43,6 +48,14 @@ enum Command {
     Plan(plan::Args),
     /// Render a Helm chart, as `helm template` does
     Chart(Box<chart::Args>),
+    /// Show how Workers and their machines are doing, problems first
+    Status(status::Args),
+    /// List, delete, detach, replace and roll machines
+    Machines(machines::Args),
+    /// Find what would go wrong, in files or in a seed
+    Check(check::Args),
+    /// List the providers, and the machine types and images of a shoot
+    Providers(providers::Args),
     /// Print the completion script for a shell
     Completions(completions::Args),
 }
@@ -65,6 +78,10 @@ pub fn run(mut registry: Registry) -> ExitCode {
         Command::Completions(args) => completions::run(&args, &mut out),
         Command::Render(args) => render::run(&args, &registry, &mut out),
         Command::Chart(args) => chart::run(&args, &mut out),
+        Command::Status(args) => status::run(&args, &registry, &mut out),
+        Command::Machines(args) => machines::run(&args, &registry, &mut out),
+        Command::Check(args) => check::run(&args, &registry, &mut out),
+        Command::Providers(args) => providers::run(&args, &registry, &mut out),
     };
     let flushed = out.flush();
     match result.and(flushed.map_err(Error::Output)) {

@@ -70,6 +70,13 @@ impl Input {
         self.secret_value("spec.secretRef", namespace, name, key)
     }
 
+    /// The error of [`credential`](Self::credential) if the Secret itself is missing.
+    pub(crate) fn missing_credentials(&self) -> Option<Error> {
+        let (namespace, name) = self.worker.credentials_ref();
+        let exists = self.secrets.contains_key(&(namespace.into(), name.into()));
+        self.credential("").err().filter(|_| !exists)
+    }
+
     pub(crate) fn user_data<'a>(&'a self, pool: &'a Pool) -> Result<&'a SecretBytes, Error> {
         match (&pool.user_data_secret_ref, &pool.user_data) {
             (Some(from), _) => self.secret_value(

@@ -19,7 +19,7 @@ use super::profiles::Profiles;
 use super::throttle::Throttle;
 use super::transport::{Built, brief, decode};
 use super::{Fence, Stored, Tally};
-use crate::api::{Cluster, Kind};
+use crate::api::{Cluster, Kind, Meta, ObjectMeta};
 
 const FIELD_MANAGER: &str = "gardener-worker";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -59,7 +59,19 @@ struct Page<T> {
 
 impl Seed {
     pub(crate) async fn connect(connection: &Connection) -> Result<Self, Error> {
+        Self::connect_as(connection, None).await
+    }
+
+    /// With a `user`, every request impersonates that user.
+    pub(crate) async fn connect_as(
+        connection: &Connection,
+        user: Option<&str>,
+    ) -> Result<Self, Error> {
         let mut config = config(connection).await.map_err(Error::Kubeconfig)?;
+        if let Some(user) = user {
+            config.auth_info.impersonate = Some(user.into());
+            config.auth_info.impersonate_groups = None;
+        }
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         // kube would send a write again much later, when the fence may have closed.
         config.default_retry = false;
@@ -238,6 +250,35 @@ impl Seed {
             uid: Some(uid.into()),
             resource_version: None,
         });
+        self.delete_if(kind, namespace, name, preconditions).await
+    }
+
+    /// As `delete`, and a conflict if the object has changed since `metadata` was read.
+    pub(crate) async fn delete_unchanged(
+        &self,
+        kind: &Kind,
+        metadata: &ObjectMeta,
+    ) -> Result<(), Error> {
+        let preconditions = Preconditions {
+            uid: metadata.uid.clone(),
+            resource_version: metadata.resource_version.clone(),
+        };
+        self.delete_if(
+            kind,
+            metadata.namespace(),
+            metadata.name(),
+            Some(preconditions),
+        )
+        .await
+    }
+
+    async fn delete_if(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        preconditions: Option<Preconditions>,
+    ) -> Result<(), Error> {
         let request = at(kind, Some(namespace)).delete(
             name,
             &DeleteParams {
@@ -250,6 +291,21 @@ impl Seed {
                 .await,
         )
         .map(drop)
+    }
+
+    /// Whether this user may do what the `resourceAttributes` say. The server stores nothing.
+    pub(crate) async fn allows(&self, attributes: &Value) -> Result<bool, Error> {
+        let kind = Kind::global(
+            "authorization.k8s.io/v1",
+            "SelfSubjectAccessReview",
+            "selfsubjectaccessreviews",
+        );
+        let review =
+            kind.manifest(&serde_json::json!({"spec": {"resourceAttributes": attributes}}));
+        let request =
+            at(&kind, None).create(&PostParams::default(), review.to_string().into_bytes());
+        let answer: Value = self.send("ask for permissions".into(), request).await?;
+        Ok(answer["status"]["allowed"] == true)
     }
 
     /// Reads a path that is no object, such as `/version`.

@@ -140,7 +140,7 @@ impl Manifest {
             .into()
     }
 
-    pub(super) fn place(&self, path: &str) -> String {
+    pub(in crate::cli) fn place(&self, path: &str) -> String {
         format!("{}:{}", self.file, self.document.line_of(&self.path(path)))
     }
 

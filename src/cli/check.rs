@@ -1,0 +1,226 @@
+//! `check`: a preflight of files or of a seed, and who has access to a shoot.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::files::Manifests;
+use super::scope::{self, Format};
+use super::style::{Style, Tone};
+use super::{Error, block_on};
+use crate::actuator::McmMode;
+use crate::api::Kind;
+use crate::delegate::Registry;
+use crate::fleet::access::{self, Subject};
+use crate::fleet::check::live::Preflight;
+use crate::fleet::check::{self, Finding, Severity, Topic};
+use crate::fleet::counted;
+
+#[derive(Debug, clap::Args)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    after_help = "It changes nothing. The exit status is 1 on an error, and 0 on warnings alone.
+
+Examples:
+  gardener-worker check -f manifests/examples/aws.yaml
+  gardener-worker check -n shoot--demo--aws
+  gardener-worker check -A --as system:serviceaccount:NAMESPACE:NAME
+  gardener-worker check access --shoot-kubeconfig shoot.yaml"
+)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Check these Workers, Clusters and Secrets instead of a seed; - is standard input
+    #[arg(short, long = "filename", value_name = "FILE", num_args = 1..)]
+    #[arg(conflicts_with_all = ["all_namespaces", "user", "kubeconfig", "context"])]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    scope: scope::Args,
+    /// Check the Workers of all namespaces, and the permissions for them
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// The controller's user, whose permissions are checked [default: you]
+    #[arg(long = "as", value_name = "USER", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    user: Option<String>,
+    /// The controller's --mcm; external needs fewer permissions
+    #[arg(long, value_enum, default_value_t, value_name = "MODE")]
+    mcm: McmMode,
+    /// The format
+    #[arg(
+        short,
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
+    output: Format,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// List the users and groups that a shoot's RBAC binds to roles
+    #[command(after_help = "Examples:
+  gardener-worker check access --shoot-kubeconfig shoot.yaml
+  gardener-worker check access --shoot-kubeconfig shoot.yaml -o json")]
+    Access {
+        /// The shoot's own kubeconfig
+        #[arg(long, value_name = "FILE")]
+        shoot_kubeconfig: PathBuf,
+    },
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    workers: usize,
+    errors: usize,
+    warnings: usize,
+    findings: Vec<Finding>,
+}
+
+pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
+    if let Some(Command::Access { shoot_kubeconfig }) = &args.command {
+        return list_access(shoot_kubeconfig, args.output, out);
+    }
+    let (workers, findings) = if args.files.is_empty() {
+        block_on(live(args, registry))?
+    } else {
+        files(args, registry)?
+    };
+    let errors = (findings.iter()).filter(|finding| finding.severity == Severity::Error);
+    let errors = errors.count();
+    let outcome = Outcome {
+        workers,
+        errors,
+        warnings: findings.len() - errors,
+        findings,
+    };
+    let printed = match args.output {
+        Format::Json => scope::print_json(out, &outcome),
+        Format::Text => print(&outcome, out),
+    };
+    // Before the output's own error: a reader that leaves early must not turn this into a success.
+    if errors > 0 {
+        return Err(Error::input("the check has failed".into()));
+    }
+    printed
+}
+
+async fn live(args: &Args, registry: &Registry) -> Result<(usize, Vec<Finding>), Error> {
+    let (seed, namespace) = args.scope.connect().await?;
+    let user = args.user.as_deref();
+    let controller = (args.scope.connection).connect_as(scope::DEADLINE, user);
+    let preflight = Preflight {
+        seed: &seed,
+        controller: &controller.await?,
+        user,
+        registry,
+        namespace: Some(namespace.as_str()).filter(|_| !args.all_namespaces),
+        deploys_mcm: args.mcm != McmMode::External,
+    };
+    Ok(preflight.run().await?)
+}
+
+fn files(args: &Args, registry: &Registry) -> Result<(usize, Vec<Finding>), Error> {
+    let manifests = Manifests::read(&args.files, args.scope.namespace.as_deref())?;
+    let workers = manifests.workers()?;
+    let mut findings = Vec::new();
+    for worker in &workers {
+        let cluster = manifests.get(&Kind::CLUSTER, "", worker.namespace());
+        let cluster = cluster.map_or(&serde_json::Value::Null, |cluster| &cluster.value);
+        match manifests.input(worker) {
+            Ok(input) => {
+                let now = jiff::Timestamp::now();
+                for mut finding in check::worker(registry, &input, cluster, now) {
+                    let field = finding.field.as_deref().unwrap_or_default();
+                    finding.place = Some(worker.place(field));
+                    findings.push(finding);
+                }
+            }
+            // These name their file, line and object themselves.
+            Err(Error::Input(slips)) => {
+                findings.extend(slips.iter().map(|slip| Finding::of(Topic::Spec, slip)));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok((workers.len(), findings))
+}
+
+fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
+    let style = Style::stdout();
+    for same in outcome.findings.chunk_by(|a, b| a.worker == b.worker) {
+        if let Some(worker) = same.first().and_then(|finding| finding.worker.as_ref()) {
+            writeln!(
+                out,
+                "{}\n",
+                style.paint(Tone::Strong, format!("Worker {worker}"))
+            )?;
+        }
+        for finding in same {
+            let (tone, lead) = match finding.severity {
+                Severity::Error => (Tone::Bad, "error    "),
+                Severity::Warning => (Tone::Warning, "warning  "),
+            };
+            writeln!(out, "{}", style.wrap(tone, lead, headline(finding)))?;
+            if let Some(place) = &finding.place {
+                writeln!(
+                    out,
+                    "{}",
+                    style.paint(Tone::Faint, format!("     at  {place}"))
+                )?;
+            }
+            writeln!(
+                out,
+                "{}\n",
+                style.wrap(Tone::Plain, "   cure  ", &finding.cure)
+            )?;
+        }
+    }
+    let verdict = match (outcome.errors, outcome.warnings) {
+        (0, 0) => "no findings".into(),
+        (errors, warnings) => {
+            format!(
+                "{}, {}",
+                counted(errors, "error"),
+                counted(warnings, "warning")
+            )
+        }
+    };
+    let workers = counted(outcome.workers, "Worker");
+    Ok(writeln!(out, "Checked {workers}: {verdict}.")?)
+}
+
+fn headline(finding: &Finding) -> String {
+    let field = finding.field.as_deref().unwrap_or_default();
+    let within = field
+        .strip_prefix("spec.pools[")
+        .and_then(|rest| rest.split_once(']'));
+    let field = within.map_or(field, |(_, rest)| rest.trim_start_matches('.'));
+    let pool = finding.pool.as_ref().map(|pool| format!("pool {pool}"));
+    let parts = [pool.as_deref().unwrap_or_default(), field, &finding.problem];
+    let parts: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join(": ")
+}
+
+fn list_access(kubeconfig: &Path, format: Format, out: &mut dyn Write) -> Result<(), Error> {
+    let access = block_on(async { Ok(access::read(&scope::shoot(kubeconfig).await?).await?) })?;
+    if format == Format::Json {
+        return scope::print_json(out, &access);
+    }
+    let style = Style::stdout();
+    for (heading, subjects) in [("Users", &access.users), ("\nGroups", &access.groups)] {
+        writeln!(out, "{heading} ({})", subjects.len())?;
+        for Subject { name, grants } in subjects {
+            writeln!(out, "  {}", style.paint(Tone::Strong, name))?;
+            for grant in grants {
+                let place = grant.namespace.as_ref().map(|name| format!("in {name}"));
+                let place = place.as_deref().unwrap_or("in all namespaces");
+                let text = format!("{} {} {place}", grant.role_kind, grant.role);
+                writeln!(out, "{}", style.wrap(Tone::Plain, "    - ", text))?;
+            }
+        }
+    }
+    Ok(())
+}

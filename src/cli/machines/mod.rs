@@ -1,0 +1,203 @@
+//! `machines`: look at machines, and take single ones out.
+
+mod change;
+mod list;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::run::positive_duration;
+use super::style::Tone;
+use super::{Error, block_on, scope};
+use crate::delegate::Registry;
+use crate::fleet::act::Site;
+use crate::fleet::order::Order;
+use crate::fleet::{Member, inventory};
+use change::{Consent, Names};
+
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Commands that change something print their steps, and act only with --yes.
+
+Examples:
+  gardener-worker machines list -n shoot--demo--local
+  gardener-worker machines replace -n shoot--demo--local MACHINE --yes
+  gardener-worker machines roll -n shoot--demo--local cpu --yes"
+)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    scope: scope::Args,
+    /// The shoot's own kubeconfig, with which its nodes are seen
+    #[arg(long, global = true, value_name = "FILE")]
+    shoot_kubeconfig: Option<PathBuf>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// List the groups and their machines, and what matches nothing
+    #[command(after_help = "Examples:
+  gardener-worker machines list -n shoot--demo--local
+  gardener-worker machines list -n shoot--demo--local --shoot-kubeconfig F
+  gardener-worker machines list -A -o json")]
+    List(list::Args),
+    /// Drain and delete machines; their groups then create new ones
+    #[command(after_help = "Examples:
+  gardener-worker machines delete -n shoot--demo--local MACHINE --yes
+  gardener-worker machines delete -n shoot--demo--local --group GROUP --yes")]
+    Delete {
+        /// Names of machines or of their nodes, or provider IDs
+        #[arg(value_name = "MACHINE", required_unless_present = "group")]
+        machines: Vec<String>,
+        /// Delete a whole MachineDeployment that no pool asks for
+        #[arg(long, conflicts_with = "machines")]
+        group: Option<String>,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Take machines out of their groups and leave them running
+    #[command(after_help = "Examples:
+  gardener-worker machines detach -n shoot--demo--local MACHINE --yes")]
+    Detach(Names),
+    /// Cordon the machines' nodes and exclude them from load balancers
+    #[command(after_help = "Examples:
+  gardener-worker machines deregister -n shoot--demo--local MACHINE \\
+    --shoot-kubeconfig shoot.yaml --yes")]
+    Deregister(Names),
+    /// Replace machines one by one, each only once its successor is ready
+    #[command(
+        after_help = "If it is interrupted, the same command goes on where it was.
+
+Examples:
+  gardener-worker machines replace -n shoot--demo--local MACHINE --yes"
+    )]
+    Replace {
+        #[command(flatten)]
+        names: Names,
+        /// How long to wait for each new machine, and for each drain
+        #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = positive_duration)]
+        timeout: Duration,
+    },
+    /// Start a rolling update of a pool whose spec has not changed
+    #[command(after_help = "Examples:
+  gardener-worker machines roll -n shoot--demo--local cpu --yes
+  gardener-worker status -n shoot--demo--local --watch --until-ready")]
+    Roll {
+        /// The pool's name in the Worker
+        pool: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Print an Ansible inventory, with a group for each pool and zone
+    #[command(after_help = "Examples:
+  gardener-worker machines inventory -n shoot--demo--local > hosts.yaml
+  ansible -i hosts.yaml pool_cpu -m ping")]
+    Inventory {
+        /// The format; Ansible reads both
+        #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+        output: InventoryFormat,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum InventoryFormat {
+    #[default]
+    Yaml,
+    Json,
+}
+
+pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
+    let usage = match (&args.command, &args.shoot_kubeconfig) {
+        (Command::Deregister(_), None) => {
+            Some("nodes live in the shoot; give its kubeconfig with --shoot-kubeconfig")
+        }
+        (Command::List(list), Some(_)) if list.all_namespaces => {
+            Some("--shoot-kubeconfig is of one shoot; name it with -n instead of -A")
+        }
+        _ => None,
+    };
+    if let Some(usage) = usage {
+        return Err(Error::Usage(usage.into()));
+    }
+    block_on(async {
+        let (seed, namespace) = args.scope.connect().await?;
+        let shoot = match &args.shoot_kubeconfig {
+            Some(kubeconfig) => Some(scope::shoot(kubeconfig).await?),
+            None => None,
+        };
+        let site = Site {
+            seed: &seed,
+            namespace: &namespace,
+            shoot: shoot.as_ref(),
+        };
+        dispatch(&args.command, &site, registry, out).await
+    })
+}
+
+async fn dispatch(
+    command: &Command,
+    site: &Site<'_>,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    if let Command::List(args) = command {
+        return list::run(args, site, out).await;
+    }
+    let fleet = site.fleet().await?;
+    let resolve = |names| change::resolve(&fleet, names);
+    let mut patience = Duration::ZERO;
+    let (order, consent) = match command {
+        Command::Delete {
+            machines,
+            group,
+            consent,
+        } => match group {
+            Some(group) => (Order::DeleteGroup(group.clone()), consent),
+            None => (Order::Delete(resolve(machines)?), consent),
+        },
+        Command::Detach(names) => (Order::Detach(resolve(&names.machines)?), &names.consent),
+        Command::Deregister(names) => {
+            (Order::Deregister(resolve(&names.machines)?), &names.consent)
+        }
+        Command::Replace { names, timeout } => {
+            patience = *timeout;
+            (Order::Replace(resolve(&names.machines)?), &names.consent)
+        }
+        Command::Roll { pool, consent } => {
+            let (pool, stamp) = (pool.clone(), Timestamp::now());
+            (Order::Roll { pool, stamp }, consent)
+        }
+        Command::Inventory { output } => {
+            let inventory = inventory::new(&fleet);
+            return match output {
+                InventoryFormat::Json => scope::print_json(out, &inventory),
+                InventoryFormat::Yaml => Ok(write!(out, "{}", inventory::to_yaml(&inventory))?),
+            };
+        }
+        Command::List(_) => return Ok(()),
+    };
+    let decision = site.weigh(&order, &fleet, registry).await;
+    change::run(site, &order, &decision, *consent, patience, out).await
+}
+
+pub(super) fn phase(member: &Member) -> (Tone, String) {
+    let tone = match (member.failing, member.ready) {
+        (true, _) => Tone::Bad,
+        (false, true) => Tone::Good,
+        (false, false) => Tone::Warning,
+    };
+    (tone, member.phase.clone())
+}
+
+/// In the largest unit of which there are two.
+pub(super) fn age(since: Timestamp, now: Timestamp) -> String {
+    let seconds = now.duration_since(since).as_secs().max(0);
+    let units = [(86_400, 'd'), (3_600, 'h'), (60, 'm')];
+    let unit = units.into_iter().find(|(length, _)| seconds >= 2 * length);
+    let (length, letter) = unit.unwrap_or((1, 's'));
+    format!("{}{letter}", seconds / length)
+}

@@ -1,0 +1,73 @@
+//! The flags that the commands about live machines share.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Error, connection};
+use crate::seed::{Connection, Seed};
+
+/// Short, so that a server that swallows requests is reported while someone still watches.
+pub(super) const DEADLINE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, clap::Args)]
+#[group(id = "scope")]
+pub(super) struct Args {
+    /// The shoot's namespace in the seed [default: that of the kubeconfig's context]
+    #[arg(short, long, global = true, value_parser = namespace)]
+    pub(super) namespace: Option<String>,
+    #[command(flatten)]
+    pub(super) connection: connection::Args,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Args {
+    /// The seed, and the namespace that is meant.
+    pub(super) async fn connect(&self) -> Result<(Seed, String), Error> {
+        let seed = self.connection.connect(DEADLINE).await?;
+        let namespace = self.namespace.as_deref().unwrap_or(seed.home()).to_owned();
+        Ok((seed, namespace))
+    }
+}
+
+/// A namespace goes into URLs, where an empty one would stand for all.
+fn namespace(text: &str) -> Result<String, &'static str> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if !text.is_empty() && text.chars().all(allowed) {
+        Ok(text.into())
+    } else {
+        Err("a namespace has only lower-case letters, digits and '-'")
+    }
+}
+
+/// A shoot's own API server, by the current context of its kubeconfig.
+pub(super) async fn shoot(kubeconfig: &Path) -> Result<Seed, Error> {
+    let connection = Connection {
+        kubeconfig: Some(kubeconfig.into()),
+        context: None,
+        deadline: DEADLINE,
+    };
+    Seed::connect(&connection)
+        .await
+        .map_err(|error| match error {
+            crate::seed::Error::Kubeconfig(why) => Error::input(format!(
+                "cannot load {}: {why}; give the shoot's kubeconfig to --shoot-kubeconfig",
+                kubeconfig.display()
+            )),
+            error => error.into(),
+        })
+}
+
+/// Indented, with the fields in the order of their declaration.
+pub(super) fn print_json(out: &mut dyn Write, value: &impl Serialize) -> Result<(), Error> {
+    serde_json::to_writer_pretty(&mut *out, value).map_err(std::io::Error::from)?;
+    Ok(writeln!(out)?)
+}

@@ -1,0 +1,280 @@
+//! Reports as trees for people.
+
+use jiff::Timestamp;
+
+use super::tree::Branch;
+use crate::api::{self, status::State};
+use crate::cli::machines::age;
+use crate::cli::style::{Style, Tone};
+use crate::fleet::join::{Etcd, Join};
+use crate::fleet::status::{Health, Operation, Report};
+use crate::fleet::{Group, Member, Pool, counted};
+
+const BAR: usize = 20;
+
+pub(super) struct View {
+    pub(super) style: Style,
+    pub(super) fold_workers: bool,
+    pub(super) fold_machines: bool,
+    /// Show what nodes need to join even if nothing fails.
+    pub(super) join: bool,
+    pub(super) now: Timestamp,
+}
+
+impl View {
+    pub(super) fn screen(&self, reports: &[Report], namespace: Option<&str>) -> String {
+        if reports.is_empty() {
+            return format!("No Workers in {}.\n", namespace.unwrap_or("this seed"));
+        }
+        let folded = |report: &&Report| self.fold_workers && report.health.is_settled();
+        let (folded, shown): (Vec<&Report>, Vec<&Report>) = reports.iter().partition(folded);
+        let mut blocks = Vec::new();
+        for report in shown {
+            let mut lines = Vec::new();
+            self.worker(report).draw(self.style, &mut lines);
+            blocks.push(lines.join("\n"));
+        }
+        let rows: Vec<_> = folded.into_iter().map(row).collect();
+        blocks.extend((!rows.is_empty()).then(|| self.style.table(&rows).join("\n")));
+        blocks.extend(namespace.is_none().then(|| summary(reports)));
+        blocks.join("\n\n") + "\n"
+    }
+
+    fn worker(&self, report: &Report) -> Branch {
+        let place = report.provider_type.as_ref().zip(report.region.as_ref());
+        let (tone, health) = health(report.health);
+        let mut branch = Branch::new(Tone::Strong, title(report))
+            .cell(tone, Some(health))
+            .cell(
+                Tone::Faint,
+                place.map(|(provider, region)| format!("type {provider}, region {region}")),
+            );
+        for problem in &report.problems {
+            let text = format!("{}: {}", problem.object, problem.message);
+            branch.note(Tone::Bad, "! ", text);
+        }
+        if let Some(request) = &report.requested {
+            branch.note(Tone::Warning, "", format!("Requested: {request}"));
+        }
+        // A migrated Worker has no machines left, and that wants explaining.
+        let telling = |last: &&Operation| {
+            last.state == State::Processing || last.type_ == api::status::Operation::Migrate
+        };
+        if let Some(last) = report.operation.iter().find(telling) {
+            let text = format!("{:?} {}%: {}", last.type_, last.progress, last.description);
+            branch.note(Tone::Plain, "", text);
+        }
+        let mut pools: Vec<&Pool> = report.pools.iter().collect();
+        pools.sort_by_key(|pool| pool.groups.iter().map(rank).min());
+        branch = branch.with(pools.into_iter().map(|pool| self.pool(pool)));
+        if !report.unmatched.is_empty() {
+            let machines = report.unmatched.iter().map(|member| self.machine(member));
+            let unmatched = Branch::new(Tone::Warning, "machines of no group").with(machines);
+            branch.children.push(unmatched);
+        }
+        let wanted = self.join || report.health == Health::Failing;
+        branch.with(report.join.as_ref().filter(|_| wanted).map(join))
+    }
+
+    fn pool(&self, pool: &Pool) -> Branch {
+        let sum = |count: fn(&Group) -> usize| pool.groups.iter().map(count).sum::<usize>();
+        let target = sum(|group| group.target);
+        let (tone, ready) = ready(sum(|group| group.ready), target);
+        let name = pool.name.as_deref().unwrap_or("(none)");
+        let mut branch = Branch::new(Tone::Strong, format!("pool {name}"));
+        branch = if pool.groups.is_empty() {
+            branch.cell(Tone::Warning, Some("not created"))
+        } else {
+            branch.cell(tone, Some(ready))
+        };
+        branch = branch
+            .cell(Tone::Faint, pool.machine_type.clone())
+            .cell(Tone::Faint, pool.image.clone());
+        if pool.groups.iter().any(Group::is_rolling) {
+            let updated = sum(Group::updated);
+            let full = (BAR * updated).checked_div(target).unwrap_or(0);
+            let bar = "█".repeat(full) + &"░".repeat(BAR.saturating_sub(full));
+            let text = format!("{bar} {updated} of {target} updated");
+            branch.note(Tone::Warning, "", text);
+        }
+        let mut groups: Vec<&Group> = pool.groups.iter().collect();
+        groups.sort_by_key(|group| rank(group));
+        branch.with(groups.into_iter().map(|group| self.group(group)))
+    }
+
+    fn group(&self, group: &Group) -> Branch {
+        let (tone, ready) = ready(group.ready, group.target);
+        let title = group.zone.as_ref().map(|zone| format!("zone {zone}"));
+        let bounds = group.minimum.zip(group.maximum);
+        let bounds = bounds.map(|(minimum, maximum)| format!("min {minimum}, max {maximum}"));
+        let branch = Branch::new(Tone::Plain, title.unwrap_or_else(|| group.name.clone()))
+            .cell(tone, Some(ready))
+            .cell(Tone::Faint, bounds)
+            .cell(
+                Tone::Warning,
+                (!group.wanted).then_some("not in the Worker"),
+            );
+
+        let healthy = |member: &&Member| self.fold_machines && member.ready && !member.detached;
+        let (folded, mut shown): (Vec<&Member>, Vec<&Member>) =
+            group.machines.iter().partition(healthy);
+        // The zone's own line says all there is to say.
+        if shown.is_empty() && !group.is_rolling() {
+            return branch;
+        }
+        shown.sort_by_key(|member| (!member.failing, member.ready));
+        let fold = |outdated: bool| {
+            let count = folded.iter().filter(|m| m.needs_update == outdated).count();
+            (count > 0).then(|| {
+                Branch::new(Tone::Plain, counted(count, "machine"))
+                    .cell(Tone::Good, Some("Running"))
+                    .cell(Tone::Warning, outdated.then_some("outdated"))
+            })
+        };
+        branch
+            .with(shown.into_iter().map(|member| self.machine(member)))
+            .with([true, false].into_iter().filter_map(fold))
+    }
+
+    fn machine(&self, member: &Member) -> Branch {
+        let (tone, state) = crate::cli::machines::phase(member);
+        let mark = match (member.detached, member.needs_update) {
+            (true, _) => Some("detached"),
+            (false, outdated) => outdated.then_some("outdated"),
+        };
+        let mut branch = Branch::new(Tone::Plain, &member.name)
+            .cell(tone, Some(state))
+            .cell(Tone::Warning, mark)
+            .cell(Tone::Faint, member.created.map(|time| age(time, self.now)));
+        // A failure stands among the problems already.
+        if let Some(message) = (member.message.iter()).find(|_| !member.ready && !member.failing) {
+            branch.note(Tone::Faint, "", message);
+        }
+        branch
+    }
+}
+
+fn title(report: &Report) -> String {
+    let name = report.name.as_deref().unwrap_or("(no Worker)");
+    format!("{}/{name}", report.namespace)
+}
+
+fn health(health: Health) -> (Tone, String) {
+    let tone = match health {
+        Health::Failing => Tone::Bad,
+        Health::Progressing => Tone::Warning,
+        Health::Ready => Tone::Good,
+        Health::Hibernated => Tone::Faint,
+    };
+    (tone, format!("{health:?}"))
+}
+
+fn ready(ready: usize, target: usize) -> (Tone, String) {
+    let tone = if ready < target {
+        Tone::Warning
+    } else {
+        Tone::Good
+    };
+    (tone, format!("{ready}/{target} ready"))
+}
+
+/// The lowest is shown first.
+fn rank(group: &Group) -> (bool, bool) {
+    let failing = group.machines.iter().any(|member| member.failing);
+    (!failing, group.ready >= group.target && !group.is_rolling())
+}
+
+fn row(report: &Report) -> Vec<(Tone, String)> {
+    let groups = || report.pools.iter().flat_map(|pool| &pool.groups);
+    let (count, target) = groups().fold((0, 0), |(r, t), g| (r + g.ready, t + g.target));
+    let detached: usize = groups().map(|group| group.detached).sum();
+    let mut row = vec![
+        (Tone::Plain, title(report)),
+        health(report.health),
+        (Tone::Plain, ready(count, target).1),
+    ];
+    let aside = [
+        (detached, "detached"),
+        (report.unmatched.len(), "in no group"),
+    ];
+    let aside = aside.into_iter().filter(|(count, _)| *count > 0);
+    row.extend(aside.map(|(count, what)| (Tone::Warning, format!("{count} {what}"))));
+    row
+}
+
+fn summary(reports: &[Report]) -> String {
+    let counts = reports.chunk_by(|a, b| a.health == b.health);
+    let counts = counts.filter_map(|same| {
+        let word = health(same.first()?.health).1.to_lowercase();
+        Some(format!("{} {word}", same.len()))
+    });
+    let counts: Vec<String> = counts.collect();
+    format!(
+        "{}: {}",
+        counted(reports.len(), "Worker"),
+        counts.join(", ")
+    )
+}
+
+fn join(join: &Join) -> Branch {
+    let section = |title: &str, field: &str, children: Vec<Branch>| {
+        let unknown = join.unknown.get(field).map(|why| format!("unknown: {why}"));
+        let branch = Branch::new(Tone::Plain, title).cell(Tone::Faint, unknown);
+        branch.with(children)
+    };
+    let addresses = (join.api_addresses.iter().flatten())
+        .map(|a| Branch::new(Tone::Plain, &a.url).cell(Tone::Faint, Some(&a.name)));
+    let ingress = (join.api_ingress.iter().flatten()).map(|point| {
+        let branch = Branch::default().cell(Tone::Plain, point.hostname.as_ref());
+        branch.cell(Tone::Plain, point.ip.as_ref())
+    });
+    let records = join.dns_records.iter().flatten().map(|record| {
+        let state = record.state.as_deref().unwrap_or("not reconciled");
+        let target = format!("{} {}", record.type_, record.values.join(", "));
+        let mut branch = Branch::new(Tone::Plain, &record.name)
+            .cell(Tone::Plain, Some(target))
+            .cell(Tone::Bad, Some(state).filter(|state| *state != "Succeeded"));
+        if let Some(error) = &record.error {
+            branch.note(Tone::Bad, "! ", error);
+        }
+        branch
+    });
+    let etcds = join.etcd_clusters.iter().flatten().map(etcd);
+    let network = join.network.as_ref();
+    let subnets = network.into_iter().flat_map(|n| &n.subnets).map(|subnet| {
+        Branch::new(Tone::Plain, subnet.zone.as_deref().unwrap_or("all zones"))
+            .cell(Tone::Plain, Some(&subnet.id))
+            .cell(Tone::Plain, subnet.cidr.as_ref())
+    });
+    Branch::new(Tone::Strong, "what nodes need to join").with([
+        section("API addresses", "apiAddresses", addresses.collect()),
+        section("API ingress", "apiIngress", ingress.collect()),
+        section("DNS records", "dnsRecords", records.collect()),
+        section("etcd", "etcdClusters", etcds.collect()),
+        section("network", "network", subnets.collect())
+            .cell(Tone::Plain, network.and_then(|network| network.id.as_ref()))
+            .cell(
+                Tone::Plain,
+                network.and_then(|network| network.cidr.as_ref()),
+            ),
+    ])
+}
+
+fn etcd(etcd: &Etcd) -> Branch {
+    let (tone, state) = match etcd.ready {
+        _ if etcd.members.is_empty() => (Tone::Faint, "scaled to 0"),
+        Some(true) => (Tone::Good, "ready"),
+        Some(false) => (Tone::Bad, "not ready"),
+        None => (Tone::Faint, "state unknown"),
+    };
+    let members = etcd.members.iter().map(|member| {
+        let status = member.status.as_deref().unwrap_or("Unknown");
+        let volume = member.volume_id.as_deref().unwrap_or("volume unknown");
+        Branch::new(Tone::Plain, &member.name)
+            .cell(Tone::Bad, Some(status).filter(|status| *status != "Ready"))
+            .cell(Tone::Plain, member.role.as_ref())
+            .cell(Tone::Faint, Some(volume))
+    });
+    let branch = Branch::new(Tone::Plain, &etcd.name).cell(tone, Some(state));
+    branch.with(members)
+}

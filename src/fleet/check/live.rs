@@ -1,0 +1,123 @@
+//! The preflight of a seed.
+
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Finding, Topic, permissions, rivals, worker};
+use crate::api::{self, Kind, Worker};
+use crate::delegate::Registry;
+use crate::fleet::{Error, PARALLEL, text};
+use crate::seed::{self, Discovery, Seed};
+
+const KINDS: [Kind; 7] = [
+    Kind::WORKER,
+    Kind::CLUSTER,
+    Kind::MANAGED_RESOURCE,
+    Kind::MACHINE_CLASS,
+    Kind::MACHINE_DEPLOYMENT,
+    Kind::MACHINE_SET,
+    Kind::MACHINE,
+];
+
+pub(crate) struct Preflight<'a> {
+    pub(crate) seed: &'a Seed,
+    /// The seed as the controller's user sees it.
+    pub(crate) controller: &'a Seed,
+    /// The controller's user, unless it is the caller.
+    pub(crate) user: Option<&'a str>,
+    pub(crate) registry: &'a Registry,
+    pub(crate) namespace: Option<&'a str>,
+    /// The controller may have to deploy machine-controller-manager.
+    pub(crate) deploys_mcm: bool,
+}
+
+impl Preflight<'_> {
+    /// How many Workers were checked, and the findings. Only a seed that does not answer is an error.
+    pub(crate) async fn run(&self) -> Result<(usize, Vec<Finding>), Error> {
+        let mut findings = self.crds().await?;
+        let served = findings.is_empty();
+        findings.extend(permissions::check(self).await);
+        let workers = match self.seed.list(&Kind::WORKER, self.namespace, "").await {
+            Ok(workers) => workers,
+            Err(error) if error.is_not_found() && !served => Vec::new(),
+            Err(error) => {
+                findings.push(Finding::of(Topic::Permissions, &error));
+                Vec::new()
+            }
+        };
+        let now = Timestamp::now();
+        let mut types: Vec<&str> = self.registry.types().collect();
+        let of_type = |name: &str, worker: &Value| worker["spec"]["type"] == name;
+        if !workers.is_empty() {
+            types.retain(|name| workers.iter().any(|worker| of_type(name, worker)));
+        }
+        findings.extend(rivals::running(self.seed, &types, now).await);
+        let checked = stream::iter(&workers).map(|worker| self.worker(worker, now));
+        findings.extend(checked.buffered(PARALLEL).concat().await);
+        Ok((workers.len(), findings))
+    }
+
+    async fn crds(&self) -> Result<Vec<Finding>, seed::Error> {
+        let (discovery, mut findings) = (Discovery::default(), Vec::new());
+        for kind in &KINDS {
+            let served = discovery.kind(self.seed, &kind.api_version, &kind.name);
+            match served.await {
+                Ok(_) => {}
+                Err(seed::Error::UnknownKind { .. }) => findings.push(Finding::error(
+                    Topic::Crds,
+                    format!(
+                        "the seed does not serve {} in {}",
+                        kind.name, kind.api_version
+                    ),
+                    "gardenlet installs it; without Gardener, apply manifests/crds",
+                )),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(findings)
+    }
+
+    async fn worker(&self, manifest: &Value, now: Timestamp) -> Vec<Finding> {
+        let field = |key: &str| text(&manifest["metadata"][key]).unwrap_or_default();
+        let provider = text(&manifest["spec"]["type"]).unwrap_or_default();
+        // A seed may well have Workers that are another extension's.
+        let mut findings = if self.namespace.is_none() && self.registry.factory(&provider).is_err()
+        {
+            let problem = format!("type {provider:?} is not ours, so it was not checked");
+            let cure = "leave it to its own extension";
+            vec![Finding::warning(Topic::Spec, problem, cure).at("spec.type")]
+        } else {
+            let contents = self.contents(manifest, &field("namespace"), now).await;
+            let mut findings = contents.unwrap_or_else(|finding| vec![*finding]);
+            findings.extend(rivals::writer(manifest));
+            findings
+        };
+        for finding in &mut findings {
+            finding.worker = Some(format!("{}/{}", field("namespace"), field("name")));
+        }
+        findings
+    }
+
+    async fn contents(
+        &self,
+        manifest: &Value,
+        namespace: &str,
+        now: Timestamp,
+    ) -> Result<Vec<Finding>, Box<Finding>> {
+        let decoded = api::decode::<Worker, _>(manifest);
+        let decoded = decoded.map_err(|e| Finding::of(Topic::Spec, &e.problem).at(e.path))?;
+        let unread = |error: seed::Error| Finding::of(Topic::Permissions, &error);
+        let cluster = self
+            .seed
+            .get::<Value>(const { &Kind::CLUSTER }, "", namespace);
+        let cluster = cluster.await.map_err(unread)?.ok_or_else(|| {
+            let cure = "gardenlet creates it; without Gardener, apply one of that name";
+            Finding::error(Topic::Spec, format!("Cluster {namespace} is missing"), cure)
+        })?;
+        let typed = api::decode(&cluster)
+            .map_err(|error| Finding::of(Topic::Spec, &format!("its Cluster's {error}")))?;
+        let input = self.seed.input(decoded, typed).await.map_err(unread)?;
+        Ok(worker(self.registry, &input, &cluster, now))
+    }
+}
