@@ -58,16 +58,10 @@ expect_none() {
   fi
 }
 
-machines() {
-  echo
-  kubectl -n "$namespace" get machines \
-    -o custom-columns=MACHINE:.metadata.name,PHASE:.status.currentStatus.phase
-}
-
 heading "Create a Worker: one pool of four machines in two zones"
 show kubectl apply -f "$example"
 follow
-machines
+show gardener-worker status -n "$namespace"
 
 edited() {
   sed '/^kind: Worker/,$ s/version: 1.0.0/version: 2.0.0/' "$example"
@@ -80,7 +74,7 @@ heading "Change it"
 old=$(kubectl -n "$namespace" get machines -o name)
 edited | kubectl apply -f - >/dev/null
 follow
-machines
+show gardener-worker status -n "$namespace"
 expect_none "Not replaced" "$(kubectl -n "$namespace" get machines -o name | grep -Fx "$old")"
 
 heading "Check that nothing is left to do"
