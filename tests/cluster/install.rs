@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -37,9 +37,14 @@ fn succeed(sandbox: &Sandbox, command: &mut Command) -> String {
     messages
 }
 
-fn helm_install(sandbox: &Sandbox, namespace: &str, values: &Value) {
+fn values_file(sandbox: &Sandbox, namespace: &str, values: &Value) -> PathBuf {
     let file = sandbox.dir().join(format!("{namespace}-values.json"));
     fs::write(&file, values.to_string()).unwrap();
+    file
+}
+
+fn helm_install(sandbox: &Sandbox, namespace: &str, values: &Value) {
+    let file = values_file(sandbox, namespace, values);
     let mut helm = Command::new("helm");
     helm.args([
         "install",
@@ -257,6 +262,16 @@ fn serve_any(sandbox: &Sandbox, group: &str, kind: &str) {
     sandbox.client().apply(&crd).unwrap();
 }
 
+/// A provider with an add-on, whose chart lies in folders of its own.
+fn toy_provider() -> Value {
+    json!({
+        "provider.yaml": "type: toy\nmcm: {sidecar: {image: toy}}\naddons: [{release: csi, namespace: kube-system, chart: csi}]",
+        "providerSpec.yaml.hbs": "zone: {{zone}}\n",
+        "csi/Chart.yaml": "{apiVersion: v2, name: csi, version: 1.0.0}",
+        "csi/templates/account.yaml": "{apiVersion: v1, kind: ServiceAccount, metadata: {name: csi}}",
+    })
+}
+
 fn loaded(sandbox: &Arc<Sandbox>) -> Shoot {
     let shoot = Shoot::on(sandbox);
     shoot.load(EXAMPLE);
@@ -313,7 +328,11 @@ fn installed_as_on_kind_it_works_beside_an_external_mcm() {
     let mut install = Command::new(checkout().join("hack/kind.sh"));
     // The script would put our CRDs over those that the sandbox was told to use.
     install.env("CRDS", std::env::var_os("SANDBOX_CRDS").unwrap_or_default());
-    install.args(["install", "--set", "extraArgs={--stall-timeout=2s}"]);
+    let values =
+        json!({"extraArgs": ["--stall-timeout=2s"], "fileProviders": {"toy": toy_provider()}});
+    install
+        .args(["install", "--values"])
+        .arg(values_file(&sandbox, NAME, &values));
     succeed(
         &sandbox,
         install.env("E2E_KUBECONFIG", sandbox.kubeconfig()),
@@ -326,8 +345,20 @@ fn installed_as_on_kind_it_works_beside_an_external_mcm() {
 
     let shoot = Shoot::on(&sandbox);
     shoot.apply(deployment(MCM));
-    shoot.load(EXAMPLE);
+    shoot.load_with(EXAMPLE, |object| {
+        if object["kind"] == "Worker" {
+            object["spec"]["type"] = "toy".into();
+        }
+    });
     shoot.await_success();
+    assert_eq!(
+        shoot.list("MachineClass")[0]["providerSpec"],
+        json!({"zone": "a"})
+    );
+    assert_eq!(
+        shoot.names("ManagedResource"),
+        ["extension-worker-addon-csi"]
+    );
     set_hibernation(&shoot, true);
     // gardenlet wakes its MCM before the Worker.
     shoot.apply(deployment(MCM));

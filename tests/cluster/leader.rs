@@ -1,11 +1,12 @@
 //! Hand-over between two controllers, `a` and `b`. The audit log shows that they never both write.
 
 use std::path::Path;
+use std::sync::mpsc;
 
-use serde_json::{Value, json};
+use sandbox::{Fate, Proxy};
+use serde_json::Value;
 
 use crate::harness::{Controller, Shoot};
-use crate::link::{Link, State};
 
 const LEASE: &str = "gardener-worker-leader-election";
 const SHORT: &str = "3s";
@@ -50,12 +51,7 @@ fn hand_over_to(shoot: &Shoot, controller: &Controller) {
 
 /// Who has written, turn by turn. Of the Lease's writes, only those count that succeeded.
 fn writers(shoot: &Shoot) -> Vec<&'static str> {
-    let account = format!("system:serviceaccount:{}:a", shoot.namespace);
-    let name = |user: &str| match user {
-        _ if user == shoot.user("a") || user == account => Some("a"),
-        _ if user == shoot.user("b") => Some("b"),
-        _ => None,
-    };
+    let name = |user: &str| ["a", "b"].into_iter().find(|name| shoot.user(name) == user);
     let counts = |request: &sandbox::Request| {
         request.is_write()
             && name(&request.user).is_some()
@@ -100,29 +96,30 @@ fn after_sigterm_the_standby_finishes_the_roll() {
 #[test]
 fn sigterm_lets_a_pass_finish_before_the_lease_is_released() {
     let shoot = shoot();
-    // A Worker that fails is retried, so a pass begins while no watch can deliver.
-    shoot.edit_worker(|worker| worker["spec"]["pools"][0]["minimum"] = 99.into());
-    let link = Link::new(&shoot.sandbox, &shoot.kubeconfig("a"));
-    let mut a = start_with(&shoot, &link.kubeconfig, LONG);
-    shoot.await_error("minimum");
-    link.set(State::Delayed);
-    let running = "controller_runtime_active_workers{controller=\"worker\"} 1";
-    shoot.eventually("a pass", || a.fetch("/metrics").1.contains(running));
+    let proxy = Proxy::start(&shoot.kubeconfig("a")).unwrap();
+    let (arrive, arrived) = mpsc::channel();
+    let (go_on, gate) = mpsc::channel::<()>();
+    proxy.decide(move |call| {
+        if call.is_write() && call.path.ends_with("/secrets") {
+            let _ = (arrive.send(()), gate.recv());
+        }
+        Fate::Pass
+    });
+    let mut a = start_with(&shoot, proxy.kubeconfig(), LONG);
+    shoot.eventually("the middle of a pass", || arrived.try_recv().is_ok());
 
     a.process.signal("TERM").unwrap();
     a.await_log("stopping");
-    let mark = shoot.mark();
-    link.set(State::Up);
+    drop(go_on);
     assert_eq!(a.await_exit().code(), Some(0));
 
+    assert_eq!(shoot.list("MachineDeployment").len(), 2);
     let user = shoot.user("a");
-    let requests = shoot
+    let writes = shoot
         .sandbox
         .audit()
-        .since(mark, |request| request.user == user)
-        .unwrap();
-    assert!(requests.iter().any(|request| request.resource != "leases"));
-    assert_eq!(requests.last().unwrap().resource, "leases");
+        .since(0, |request| request.user == user && request.is_write());
+    assert_eq!(writes.unwrap().last().unwrap().resource, "leases");
     assert_eq!(lease(&shoot)["holderIdentity"], "");
 }
 
@@ -156,17 +153,18 @@ fn after_sigkill_the_standby_waits_out_the_lease() {
 #[test]
 fn a_leader_that_is_cut_off_steps_down_and_later_stands_by() {
     let shoot = shoot();
-    let link = Link::new(&shoot.sandbox, &shoot.kubeconfig("a"));
-    let a = start_with(&shoot, &link.kubeconfig, SHORT);
+    let proxy = Proxy::start(&shoot.kubeconfig("a")).unwrap();
+    let a = start_with(&shoot, proxy.kubeconfig(), SHORT);
     shoot.await_success();
 
-    link.set(State::Silent);
+    proxy.decide(|_| Fate::Drop);
+    proxy.cut_watches();
     let mut b = start(&shoot, "b", LONG);
     hand_over_to(&shoot, &b);
     a.await_log("no longer the leader");
     assert_eq!((a.fetch("/healthz").0, a.fetch("/readyz").0), (200, 500));
 
-    link.set(State::Up);
+    proxy.decide(|_| Fate::Pass);
     a.await_log("standing by");
     shoot.reconcile();
     assert_eq!(writers(&shoot), ["a", "b"]);
@@ -179,39 +177,17 @@ fn a_leader_that_is_cut_off_steps_down_and_later_stands_by() {
 #[test]
 fn a_leader_that_can_write_all_but_its_lease_stops_in_time() {
     let shoot = shoot();
-    let namespace = &shoot.namespace;
-    let rbac = "rbac.authorization.k8s.io";
-    let role = |groups: &[&str]| {
-        shoot.apply(json!({
-            "apiVersion": format!("{rbac}/v1"), "kind": "ClusterRole", "metadata": {"name": namespace},
-            "rules": [{"apiGroups": groups, "resources": ["*"], "verbs": ["*"]}],
-        }));
-    };
-    let groups = [
-        "coordination.k8s.io",
-        "",
-        "apps",
-        "policy",
-        rbac,
-        "extensions.gardener.cloud",
-        "machine.sapcloud.io",
-        "resources.gardener.cloud",
-    ];
-    role(&groups);
-    shoot.apply(json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "a"}}));
-    shoot.apply(json!({
-        "apiVersion": format!("{rbac}/v1"), "kind": "ClusterRoleBinding", "metadata": {"name": namespace},
-        "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": namespace},
-        "subjects": [{"kind": "ServiceAccount", "name": "a", "namespace": namespace}],
-    }));
-    let kubeconfig = shoot
-        .sandbox
-        .kubeconfig_for_service_account(namespace, "a")
-        .unwrap();
-    let _a = start_with(&shoot, &kubeconfig, SHORT);
+    let proxy = Proxy::start(&shoot.kubeconfig("a")).unwrap();
+    let _a = start_with(&shoot, proxy.kubeconfig(), SHORT);
     shoot.await_success();
 
-    role(&groups[1..]);
+    proxy.decide(|call| {
+        if call.path.contains("/leases") {
+            Fate::Hang
+        } else {
+            Fate::Pass
+        }
+    });
     let b = start(&shoot, "b", LONG);
     hand_over_to(&shoot, &b);
     assert_eq!(writers(&shoot), ["a", "b"]);

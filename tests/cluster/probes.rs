@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::net::TcpListener;
 
 use regex::Regex;
+use sandbox::{Fate, Proxy};
 use serde_json::Value;
 
 use crate::harness::{Controller, Shoot};
-use crate::link::{Link, State};
 
 const HEARTBEAT: &str = "gardener-extension-heartbeat";
 
@@ -34,18 +34,23 @@ fn value(controller: &Controller, metric: &str, label: &str) -> Option<f64> {
 #[test]
 fn readiness_follows_the_watches() {
     let shoot = shoot();
-    let link = Link::new(&shoot.sandbox, &shoot.kubeconfig("controller"));
-    link.set(State::Closed);
-    let controller = Controller::start(&shoot.sandbox, &link.kubeconfig, &["-n", &shoot.namespace]);
+    let proxy = Proxy::start(&shoot.kubeconfig("controller")).unwrap();
+    proxy.decide(|_| Fate::Drop);
+    let controller = Controller::start(
+        &shoot.sandbox,
+        proxy.kubeconfig(),
+        &["-n", &shoot.namespace],
+    );
     assert_eq!(controller.fetch("/readyz").0, 500);
 
-    link.set(State::Up);
+    proxy.decide(|_| Fate::Pass);
     shoot.await_success();
     shoot.eventually("readiness", || {
         controller.fetch("/readyz") == (200, "ok".into())
     });
 
-    link.set(State::Closed);
+    proxy.decide(|_| Fate::Refuse(403));
+    proxy.cut_watches();
     shoot.eventually("the watch to fail", || {
         controller
             .fetch("/readyz")
@@ -61,7 +66,7 @@ fn readiness_follows_the_watches() {
     );
 
     shoot.request("reconcile");
-    link.set(State::Up);
+    proxy.decide(|_| Fate::Pass);
     shoot.await_success();
     shoot.eventually("readiness again", || controller.fetch("/readyz").0 == 200);
     assert_eq!(controller.fetch("/other").0, 404);

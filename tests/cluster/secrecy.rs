@@ -73,9 +73,13 @@ fn assert_hidden(shoot: &Shoot, controller: &Controller, file: &str) {
     for secret in shoot.list("Secret") {
         places.push(("a Secret's metadata".into(), secret["metadata"].to_string()));
     }
+    let namespace = &shoot.namespace;
     for arguments in [
         &["render", "-f", file][..],
         &["render", "-f", file, "-o", "json"],
+        &["plan", "-f", file],
+        &["plan", "-n", namespace],
+        &["plan", "-n", namespace, "-o", "json"],
     ] {
         let output = shoot.cli(arguments);
         assert_ne!(
