@@ -79,8 +79,7 @@ impl Seed {
             Action::Create(object) => match self.create(kind, namespace, object).await {
                 // Secrets are read by their label, so one that has lost it looks absent.
                 Err(error) if error.is_conflict() && *kind == Kind::SECRET => {
-                    self.patch::<IgnoredAny>(kind, namespace, name, object)
-                        .await?;
+                    self.patch_briefly(kind, namespace, name, object).await?;
                 }
                 created => created?,
             },
