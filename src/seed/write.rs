@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, stream};
-use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::client::found;

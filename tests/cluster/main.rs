@@ -25,7 +25,6 @@ mod install;
 mod known_failures;
 mod leader;
 mod lifecycle;
-mod link;
 mod machines;
 mod mcm_charts;
 mod migration;
