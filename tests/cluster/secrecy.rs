@@ -80,6 +80,9 @@ fn assert_hidden(shoot: &Shoot, controller: &Controller, file: &str) {
         &["plan", "-f", file],
         &["plan", "-n", namespace],
         &["plan", "-n", namespace, "-o", "json"],
+        &["status", "-n", namespace],
+        &["status", "-n", namespace, "-o", "json"],
+        &["machines", "list", "-n", namespace, "-o", "json"],
     ] {
         let output = shoot.cli(arguments);
         assert_ne!(
