@@ -1,7 +1,9 @@
 //! Applies what charts render, and prunes what they no longer do.
 //!
 //! The Worker carries the list of what was applied for it. An object enters the list before it is
-//! created and leaves it after it is deleted, so that no crash can leak one.
+//! created and leaves it after it is deleted, so that no crash can leak one. Anyone
+//! may edit or copy that list, so an object outside the Worker's namespace is deleted only if it
+//! names that namespace itself.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +21,7 @@ use crate::api::{
     names,
 };
 use crate::plan::Wait;
-use crate::seed;
+use crate::seed::{self, Stored};
 
 /// Starts the names of our ManagedResources and of their Secrets.
 const RESOURCE_PREFIX: &str = "extension-worker-";
@@ -132,24 +134,34 @@ impl Actuator {
         scope: Scope<'_>,
     ) -> Result<bool, Error> {
         let namespace = run.record.metadata.namespace().to_owned();
-        let references = objects
-            .iter()
-            .map(|object| Reference::of(object, &namespace))
-            .collect::<Result<Vec<_>, _>>()?;
-        let wanted: BTreeSet<Reference> = references.iter().cloned().collect();
-        let listed = listed(&run.record.metadata);
-        self.list(run, &listed.union(&wanted).collect()).await?;
+        let mut references = Vec::new();
+        for object in &objects {
+            let mut reference = Reference::of(object, &namespace)?;
+            let kind = self
+                .discovery
+                .kind(&self.seed, &reference.0, &reference.1)
+                .await?;
+            if !kind.namespaced {
+                // The API server ignores a stray namespace, so that must not make it another object.
+                reference.2.clone_from(&namespace);
+            }
+            references.push((kind, reference));
+        }
+        let wanted: BTreeSet<Reference> = references.iter().map(|(_, r)| r.clone()).collect();
 
         // Reads go together. Writes keep Helm's order: a binding is refused before its role exists.
         let outdated = references
             .iter()
             .zip(objects)
-            .map(|(reference, object)| self.outdated(reference, object));
+            .map(|((kind, reference), object)| self.outdated(kind, reference, object, &namespace));
         let outdated: Vec<_> = try_join_all(outdated)
             .await?
             .into_iter()
             .flatten()
             .collect();
+        // Only now: an object that we may not even read could never leave the list again.
+        let listed = listed(&run.record.metadata);
+        self.list(run, &listed.union(&wanted).collect()).await?;
         for (kind, Reference(_, _, namespace, name), object) in &outdated {
             self.seed.apply(kind, namespace, name, object).await?;
             tracing::info!(kind = %kind.name, name, "apply");
@@ -161,7 +173,7 @@ impl Actuator {
             .into_iter()
             .filter(|r| !kept.contains(&r.identity()) && (managed || r.is_ours_alone()))
         {
-            self.delete_applied(reference).await?;
+            self.delete_applied(reference, &namespace).await?;
         }
         self.list(run, &wanted.iter().chain(others).collect())
             .await?;
@@ -177,6 +189,7 @@ impl Actuator {
         managed: bool,
         keep_objects: bool,
     ) -> Result<Option<Wait>, Error> {
+        let home = run.record.metadata.namespace();
         let mut listed = listed(&run.record.metadata);
         if managed && listed.iter().all(Reference::is_addon) {
             listed.extend(unlisted_mcm(run));
@@ -184,7 +197,7 @@ impl Actuator {
         listed.retain(|reference| managed || reference.is_ours_alone());
         let (resources, others): (Vec<_>, Vec<_>) = listed
             .iter()
-            .partition(|r| r.1 == Kind::MANAGED_RESOURCE.name);
+            .partition(|r| r.1 == Kind::MANAGED_RESOURCE.name && r.2 == home);
         for reference @ Reference(_, _, namespace, name) in resources {
             let kind = Kind::MANAGED_RESOURCE;
             let mut live: Option<ManagedResource> = self.seed.get(&kind, namespace, name).await?;
@@ -206,7 +219,7 @@ impl Actuator {
                 .as_ref()
                 .is_some_and(|live| !live.metadata.is_deleting())
             {
-                self.delete_applied(reference).await?;
+                self.delete_applied(reference, home).await?;
                 live = self.seed.get(&kind, namespace, name).await?;
             }
             if let Some(live) = live {
@@ -216,7 +229,7 @@ impl Actuator {
         try_join_all(
             others
                 .into_iter()
-                .map(|reference| self.delete_applied(reference)),
+                .map(|reference| self.delete_applied(reference, home)),
         )
         .await?;
         Ok(None)
@@ -235,11 +248,12 @@ impl Actuator {
     /// The object as it has to be applied, unless the live one is up to date.
     async fn outdated<'a>(
         &self,
+        kind: &'a Kind,
         reference: &'a Reference,
         mut object: Value,
-    ) -> Result<Option<(Kind, &'a Reference, Value)>, Error> {
-        let Reference(api_version, kind, namespace, name) = reference;
-        let kind = self.discovery.kind(&self.seed, api_version, kind).await?;
+        home: &str,
+    ) -> Result<Option<(&'a Kind, &'a Reference, Value)>, Error> {
+        let Reference(_, _, namespace, name) = reference;
         drift::normalize(&mut object);
         // The digest shows a field that is no longer rendered; the comparison shows an edit by hand.
         let digest = hex::encode(
@@ -252,11 +266,14 @@ impl Actuator {
             *annotations = json!({});
         }
         annotations[names::DIGEST] = digest.into();
-        let live: Option<Value> = self.seed.get(&kind, namespace, name).await?;
+        if !kind.namespaced || namespace != home {
+            annotations[names::APPLIED_FOR] = home.into();
+        }
+        let live: Option<Value> = self.seed.get(kind, namespace, name).await?;
         // An add-on that is named again would look up to date, and then vanish.
         let leaving = |live: &Value| !live["metadata"]["deletionTimestamp"].is_null();
         if reference.is_addon() && live.as_ref().is_some_and(leaving) {
-            let (kind, name) = (kind.name.into(), name.clone());
+            let (kind, name) = (kind.name.to_string(), name.clone());
             return Err(Error::Terminating { kind, name });
         }
         Ok(live
@@ -275,10 +292,22 @@ impl Actuator {
         }
     }
 
-    async fn delete_applied(&self, reference: &Reference) -> Result<(), Error> {
+    async fn delete_applied(&self, reference: &Reference, home: &str) -> Result<(), Error> {
         let Reference(_, _, namespace, name) = reference;
-        if let Some(kind) = self.kind_if_served(reference).await? {
-            self.seed.delete(&kind, namespace, name, None).await?;
+        let Some(kind) = self.kind_if_served(reference).await? else {
+            return Ok(());
+        };
+        let inside = kind.namespaced && namespace == home;
+        let ours = |live: &Stored| {
+            inside
+                || live.metadata.annotation(names::APPLIED_FOR) == Some(home)
+                || live.metadata.owner("Namespace") == Some(home)
+        };
+        let live: Option<Stored> = self.seed.get(&kind, namespace, name).await?;
+        if let Some(Stored { metadata }) = live.filter(ours) {
+            self.seed
+                .delete(&kind, namespace, name, metadata.uid.as_deref())
+                .await?;
             tracing::info!(kind = %kind.name, name, "delete");
         }
         Ok(())

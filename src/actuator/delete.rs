@@ -67,9 +67,7 @@ impl Actuator {
             let replicas = plan.mcm_replicas;
             let deployed = self.deploy_mcm(run, charts, managed, &observed, replicas);
             match deployed.await {
-                Err(error @ (Error::Chart { .. } | Error::Manifest(_)))
-                    if observed.mcm.is_some() =>
-                {
+                Err(error) if error.is_charts_fault() && observed.mcm.is_some() => {
                     tracing::warn!(%error, "deleting with machine-controller-manager as it is");
                     self.deploy_mcm(run, None, managed, &observed, replicas)
                         .await?

@@ -79,6 +79,22 @@ impl Error {
         (self.codes().iter().copied()).fold(error, delegate::Error::with_code)
     }
 
+    /// A chart cannot be rendered, or the API server will never take what it renders.
+    pub(super) fn is_charts_fault(&self) -> bool {
+        matches!(
+            self,
+            Self::Chart { .. }
+                | Self::Manifest(_)
+                | Self::Seed(
+                    seed::Error::UnknownKind { .. }
+                        | seed::Error::Refused {
+                            code: 400 | 403 | 422,
+                            ..
+                        }
+                )
+        )
+    }
+
     pub(super) fn is_conflict(&self) -> bool {
         matches!(self, Self::Seed(error) if error.is_conflict())
     }

@@ -32,6 +32,8 @@ pub(crate) const ACCEPT_ZONE_CHANGE: &str =
 pub(crate) const APPLIED: &str = "gardener-worker.extensions.gardener.cloud/applied";
 /// On a Worker: this migration has saved the machines in `status.state`.
 pub(crate) const STATE_SAVED: &str = "gardener-worker.extensions.gardener.cloud/state-saved";
+/// On an applied object outside the Worker's namespace: that namespace.
+pub(crate) const APPLIED_FOR: &str = "gardener-worker.extensions.gardener.cloud/applied-for";
 /// On an applied object: a digest of what was sent.
 pub(crate) const DIGEST: &str = "gardener-worker.extensions.gardener.cloud/digest";
 /// On a MachineClass: the inputs of the hash in its name.

@@ -154,6 +154,7 @@ fn settled(worker: &Manifest, input: &Input, desired: &Desired) -> Value {
     // kubectl's copy of the manifest holds inline user data too.
     let transient = [
         names::OPERATION,
+        names::APPLIED,
         "kubectl.kubernetes.io/last-applied-configuration",
     ];
     let annotations = metadata

@@ -3,7 +3,7 @@
 use sandbox::Fate;
 use serde_json::{Value, json};
 
-use crate::fixtures::{AWS, EXTERNAL, LOCAL, description, pool, state};
+use crate::fixtures::{AWS, EXTERNAL, LOCAL, MANAGED, description, pool, state};
 use crate::harness::Shoot;
 
 #[test]
@@ -241,4 +241,25 @@ fn a_conflict_that_never_ends_is_reported() {
     });
     shoot.load_pools(&[pool("cpu", 1, 1, &["a"])]);
     shoot.await_error("cannot create MachineClass");
+}
+
+#[test]
+fn a_copied_worker_deletes_nothing_of_the_shoot_that_it_came_from() {
+    let (original, _first) = Shoot::settled(&[pool("cpu", 1, 1, &["a"])], MANAGED);
+    let annotations = original.worker()["metadata"]["annotations"].take();
+    assert!(annotations.to_string().contains("ClusterRole"));
+    let copy = Shoot::new();
+    copy.load_with(LOCAL, |object| {
+        if object["kind"] == "Worker" {
+            object["metadata"]["annotations"] = annotations.clone();
+        }
+    });
+    let mark = copy.mark();
+    let _second = copy.run(MANAGED);
+    copy.await_success();
+    copy.delete_worker();
+    copy.await_no_worker();
+    let mut foreign = copy.writes_since(mark);
+    foreign.retain(|write| write.uri.contains(&original.namespace));
+    assert_eq!(foreign, []);
 }

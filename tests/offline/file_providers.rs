@@ -162,6 +162,10 @@ fn a_mistake_in_the_definition_gets_file_line_and_cure() {
         ("deploymentName:", "deploymentName: is empty"),
         ("deploymentName: A {{zone}}", "deploymentName gives \"A a\""),
         ("hashInputs: [zone]", "once for the pool"),
+        (
+            "poolConfigFields: [disk]\nhashInputs: [pool.providerConfig.dsik]",
+            "did you mean disk?",
+        ),
         ("hashInputs: pool.name", "write a list"),
         ("credentials: {userData: a}", "not userData"),
         ("credentials: {token: []}", "names no key"),

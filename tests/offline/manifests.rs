@@ -334,24 +334,28 @@ fn mcm_is_left_to_a_gardenlet_that_owns_it() {
 #[test]
 fn an_image_vector_becomes_arguments() {
     let vector = "images:
-- {name: a, repository: example.com/a, tag: v1}
-- {name: b, repository: example.com/b, tag: 'sha256:00'}
-- {name: c, ref: 'example.com/c:v1'}
-- {name: d, ref: 'example.com/d:v1'}";
-    let pod =
-        pod(&json!({"imageVectorOverwrite": vector, "mcm": {"images": {"d": "example.com/d:v2"}}}));
+- {name: MCM, repository: example.com/a, tag: v1}
+- {name: MCM-provider-aws, repository: example.com/b, tag: 'sha256:00'}
+- {name: MCM-provider-local, ref: 'example.com/c:v1'}
+- {name: MCM-provider-unknown, ref: 'example.com/d:v1'}
+- {name: csi-driver, ref: 'example.com/e:v1'}
+- {name: csi-driver, ref: 'example.com/e:v2'}";
+    let mcm = "machine-controller-manager";
+    let images = json!({format!("{mcm}-provider-local"): "example.com/c:v2"});
+    let pod = pod(
+        &json!({"imageVectorOverwrite": vector.replace("MCM", mcm), "mcm": {"images": images}}),
+    );
     let arguments = arguments(&pod);
     let images: Vec<_> = arguments
         .iter()
-        .filter_map(|argument| argument.strip_prefix("--image="))
+        .filter_map(|argument| argument.strip_prefix("--image=")?.strip_prefix(mcm))
         .collect();
     assert_eq!(
         images,
         [
-            "a=example.com/a:v1",
-            "b=example.com/b@sha256:00",
-            "c=example.com/c:v1",
-            "d=example.com/d:v2"
+            "=example.com/a:v1",
+            "-provider-aws=example.com/b@sha256:00",
+            "-provider-local=example.com/c:v2"
         ]
     );
 }
@@ -370,8 +374,8 @@ fn bad_values_are_refused_by_name() {
             "../up",
         ),
         (
-            json!({"imageVectorOverwrite": "images: [{name: mcm, tag: v1}]"}),
-            "mcm needs a ref",
+            json!({"imageVectorOverwrite": "images: [{name: machine-controller-manager, tag: v1}]"}),
+            "machine-controller-manager needs a ref",
         ),
     ] {
         let error = helm_template(&chart(), &values).unwrap_err();

@@ -52,8 +52,17 @@ external
 {{- $vector := fromYaml .Values.imageVectorOverwrite -}}
 {{- if $vector.Error }}{{ fail (printf "imageVectorOverwrite is not a YAML map: %s" $vector.Error) }}{{ end -}}
 {{- $images := dict -}}
+{{- /* A Go extension's vector also names images that are none of ours. */ -}}
+{{- $ours := dict "machine-controller-manager" true -}}
+{{- range .Values.providers | default (list "aws" "local") -}}
+  {{- $_ := set $ours (print "machine-controller-manager-provider-" .) true -}}
+{{- end -}}
+{{- range $type, $files := .Values.fileProviders -}}
+  {{- $_ := set $ours (print "machine-controller-manager-provider-" $type) true -}}
+{{- end -}}
 {{- range $vector.images -}}
-  {{- if hasKey $images .name -}}
+  {{- if not (hasKey $ours (toString .name)) -}}
+  {{- else if hasKey $images .name -}}
     {{- fail (printf "imageVectorOverwrite: %s occurs twice; keep one entry, as versions are not told apart" .name) -}}
   {{- else if .ref -}}
     {{- $_ := set $images .name .ref -}}

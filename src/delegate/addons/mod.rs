@@ -36,6 +36,7 @@ pub struct Addon {
 enum Content {
     Chart(Chart, Value),
     Manifests(Vec<Value>),
+    Failed(Error),
 }
 
 impl Addon {
@@ -66,6 +67,15 @@ impl Addon {
         }
     }
 
+    /// An add-on that cannot be made now. It stays as it is in the shoot, and the others go on.
+    pub fn failed(name: impl Into<String>, error: Error) -> Self {
+        Self {
+            name: name.into(),
+            namespace: "default".into(),
+            content: Content::Failed(error),
+        }
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.name
     }
@@ -91,6 +101,7 @@ impl Addon {
     pub(crate) fn render(&self, input: &Input) -> Result<String, Error> {
         Self::check_names(&self.name, &self.namespace)?;
         let objects = match &self.content {
+            Content::Failed(error) => return Err(error.clone()),
             Content::Manifests(objects) => objects.clone(),
             Content::Chart(chart, values) => {
                 let release = Release::new(&self.name, &self.namespace);

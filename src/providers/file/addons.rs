@@ -4,10 +4,10 @@ use handlebars::{Context, JsonTruthy};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Error;
 use super::context::Scope;
 use super::definition::Reader;
 use super::template::{Data, Template};
+use super::{Error, Place};
 use crate::chart::Chart;
 use crate::delegate::Addon;
 use crate::yaml;
@@ -61,7 +61,28 @@ impl AddonSource {
                     Content::Template(Template::file(&source, Scope::Worker)?)
                 } else {
                     let documents = yaml::read(&source.name, source.text.as_bytes())?;
-                    Content::Plain(documents.into_iter().map(|d| d.value).collect())
+                    let checked = |document: yaml::Document| {
+                        let place = Place {
+                            file: source.name.clone(),
+                            line: document.line_of(""),
+                        };
+                        let whole = |o: &Value| {
+                            [&o["apiVersion"], &o["kind"], &o["metadata"]["name"]]
+                                .into_iter()
+                                .all(Value::is_string)
+                        };
+                        if items(document.value.clone()).iter().all(whole) {
+                            Ok(document.value)
+                        } else {
+                            Err(place.error("an object needs apiVersion, kind and metadata.name, as text; add what is missing"))
+                        }
+                    };
+                    Content::Plain(
+                        documents
+                            .into_iter()
+                            .map(checked)
+                            .collect::<Result<_, _>>()?,
+                    )
                 }
             }
             _ => {
@@ -80,7 +101,12 @@ impl AddonSource {
     }
 
     /// None if its condition does not hold.
-    pub(super) fn addon(&self, context: &Context) -> Result<Option<Addon>, Error> {
+    pub(super) fn addon(&self, context: &Context) -> Option<Addon> {
+        self.filled(context)
+            .unwrap_or_else(|error| Some(Addon::failed(&self.name, error.into())))
+    }
+
+    fn filled(&self, context: &Context) -> Result<Option<Addon>, Error> {
         if let Some(when) = &self.when
             && !when.value(context)?.is_truthy(false)
         {
@@ -100,9 +126,54 @@ impl AddonSource {
     }
 }
 
+/// The objects of a document or a list, without what the API server has added to them.
 fn items(document: Value) -> Vec<Value> {
-    match document["items"].as_array() {
-        Some(items) if document["kind"] == "List" => items.clone(),
+    let kind = document["kind"]
+        .as_str()
+        .and_then(|kind| kind.strip_suffix("List"));
+    let mut objects = match (kind, document["items"].as_array()) {
+        (Some(kind), Some(items)) => {
+            let mut items = items.clone();
+            for fields in items
+                .iter_mut()
+                .filter_map(Value::as_object_mut)
+                .filter(|_| !kind.is_empty())
+            {
+                fields.entry("kind").or_insert(kind.into());
+                fields
+                    .entry("apiVersion")
+                    .or_insert(document["apiVersion"].clone());
+            }
+            items
+        }
         _ => vec![document],
+    };
+    let added = [
+        "creationTimestamp",
+        "generation",
+        "managedFields",
+        "resourceVersion",
+        "uid",
+    ];
+    for fields in objects.iter_mut().filter_map(Value::as_object_mut) {
+        fields.remove("status");
+        if let Some(metadata) = fields.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.retain(|key, _| !added.contains(&key.as_str()));
+        }
+    }
+    objects
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn what_the_api_server_lists_becomes_plain_objects() {
+        let item =
+            json!({"metadata": {"name": "a", "uid": "1", "resourceVersion": "2"}, "status": {}});
+        let list = json!({"apiVersion": "v1", "kind": "ServiceList", "items": [item]});
+        let plain = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a"}});
+        assert_eq!(super::items(list), [plain]);
     }
 }

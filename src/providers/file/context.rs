@@ -47,7 +47,12 @@ const NAMES: [(&str, Scope, &str); 13] = [
 
 impl Scope {
     /// Refuses a path that can never have a value. Strict mode alone lets `{{#if pool.volme}}` pass.
-    pub(super) fn check(self, name: &str, field: Option<&str>) -> Result<(), String> {
+    pub(super) fn check(
+        self,
+        name: &str,
+        field: Option<&str>,
+        inner: Option<&str>,
+    ) -> Result<(), String> {
         let Some((_, scope, fields)) = NAMES.iter().find(|(known, ..)| *known == name) else {
             let visible = NAMES.iter().filter(|(_, scope, _)| *scope <= self);
             let known: Vec<&str> = visible.map(|(known, ..)| *known).collect();
@@ -66,6 +71,21 @@ impl Scope {
         match field {
             Some(field) if !fields.is_empty() && !fields.contains(&field) => {
                 Err(format!("{name}: {}", unknown_name("field", field, &fields)))
+            }
+            Some(field) if name == "pool" => {
+                let known: &[&str] = match field {
+                    "volume" => &["name", "type", "size", "encrypted"],
+                    "machineImage" => &["name", "version"],
+                    "nodeTemplate" => &["capacity", "virtualCapacity"],
+                    _ => return Ok(()),
+                };
+                let unknown = inner.filter(|inner| !known.contains(inner));
+                unknown.map_or(Ok(()), |inner| {
+                    Err(format!(
+                        "pool.{field}: {}",
+                        unknown_name("field", inner, known)
+                    ))
+                })
             }
             _ => Ok(()),
         }

@@ -138,7 +138,10 @@ pub(super) fn read(folder: &Folder) -> Result<FileProvider, Error> {
         default_image: (definition.images.default)
             .map(|image| reader.data("images.default", &image.into(), Scope::Pool))
             .transpose()?,
-        hash_inputs: reader.hash_inputs(&definition.hash_inputs)?,
+        hash_inputs: reader.hash_inputs(
+            &definition.hash_inputs,
+            definition.pool_config_fields.as_deref(),
+        )?,
         pool_config_fields: definition.pool_config_fields,
         credentials: reader.credentials(definition.credentials)?,
         error_codes: reader.error_codes(&definition.error_codes)?,
@@ -239,10 +242,27 @@ impl<'a> Reader<'a> {
             })
     }
 
-    fn hash_inputs(&self, inputs: &[String]) -> Result<Vec<(String, Template)>, Error> {
+    /// A misspelt input would never roll a pool, and correcting it later would roll them all.
+    fn hash_inputs(
+        &self,
+        inputs: &[String],
+        config_fields: Option<&[String]>,
+    ) -> Result<Vec<(String, Template)>, Error> {
         let input = |(index, text): (usize, &String)| {
             let place = self.place(&format!("hashInputs[{index}]"));
             let field = text.trim_matches(['{', '}', ' ']);
+            let key = field
+                .strip_prefix("pool.providerConfig.")
+                .and_then(|rest| rest.split('.').next());
+            if let Some((key, known)) = key.zip(config_fields)
+                && !known.iter().any(|own| own == key)
+            {
+                let known: Vec<&str> = known.iter().map(String::as_str).collect();
+                return Err(place.error(format!(
+                    "poolConfigFields: {}",
+                    unknown_name("field", key, &known)
+                )));
+            }
             Ok((
                 field.strip_prefix("pool.").unwrap_or(field).to_owned(),
                 Template::expression(text, place, Scope::Pool)?,

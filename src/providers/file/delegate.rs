@@ -125,7 +125,10 @@ fn enter_zone(context: &mut Context, pool: &Pool, zone: &str) {
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
         self.check_config(pool)?;
-        let mut context = self.for_pool(pool)?;
+        // Two Shoots are planned without a CloudProfile. Elsewhere `machine_image` has the error.
+        let mut context = self
+            .for_pool(pool)
+            .unwrap_or_else(|_| self.before_image(pool));
         let hash = self.input.pool_hash(pool, self.hash_extras(&context)?)?;
         let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
         for deployment in &mut deployments {
@@ -179,7 +182,7 @@ impl WorkerDelegate for Delegate<'_> {
     fn addons(&self) -> Result<Vec<Addon>, Error> {
         let mut addons = Vec::from_iter(Addon::nvidia_device_plugin(self.input)?);
         for source in &self.provider.addons {
-            addons.extend(source.addon(&self.context)?);
+            addons.extend(source.addon(&self.context));
         }
         Ok(addons)
     }

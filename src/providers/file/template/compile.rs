@@ -42,7 +42,7 @@ pub(super) fn compile(text: &str, scope: Scope) -> Result<Template, Refusal> {
         line_starts: std::iter::once(0).chain(breaks).collect(),
         scope,
     };
-    rewriter.template(&mut template, 1, true)?;
+    rewriter.template(&mut template, 1, 0)?;
     Ok(template)
 }
 
@@ -77,8 +77,8 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    /// `at_root` is false within `each` and `with`, where names mean something else.
-    fn template(&self, body: &mut Template, mut line: usize, at_root: bool) -> Result<(), Refusal> {
+    /// `depth` counts the enclosing `each` and `with`, where names mean something else.
+    fn template(&self, body: &mut Template, mut line: usize, depth: usize) -> Result<(), Refusal> {
         for (index, element) in body.elements.iter_mut().enumerate() {
             line = body.mapping.get(index).map_or(line, |at| at.0);
             let refuse = |problem| (line, problem);
@@ -95,22 +95,21 @@ impl Rewriter<'_> {
                             call.hash.clone(),
                         ))
                     };
-                    self.parameter(&value, at_root).map_err(refuse)?;
+                    self.parameter(&value, depth).map_err(refuse)?;
                     call.name = Parameter::Name(helpers::INSERT.into());
                     (call.params, call.hash) = (vec![value], HashMap::new());
                 }
                 TemplateElement::HelperBlock(block) => {
-                    self.call(block, &helpers::BLOCKS, at_root)
-                        .map_err(refuse)?;
+                    self.call(block, &helpers::BLOCKS, depth).map_err(refuse)?;
                     let keeps_names = !matches!(name_of(&block.name), "each" | "with");
                     if let Some(inner) = &mut block.template {
-                        self.template(inner, line, at_root && keeps_names)?;
+                        self.template(inner, line, depth + usize::from(!keeps_names))?;
                         // Each round of a loop counts towards the output, even if it prints nothing.
                         let round = TemplateElement::RawString(format!("{LINE}{LINE}"));
                         inner.elements.push(round);
                     }
                     if let Some(inner) = &mut block.inverse {
-                        self.template(inner, line, at_root)?;
+                        self.template(inner, line, depth)?;
                     }
                 }
                 TemplateElement::Comment(_) => {}
@@ -143,33 +142,33 @@ impl Rewriter<'_> {
         marked
     }
 
-    fn call(&self, call: &HelperTemplate, known: &[&str], at_root: bool) -> Result<(), String> {
+    fn call(&self, call: &HelperTemplate, known: &[&str], depth: usize) -> Result<(), String> {
         let name = name_of(&call.name);
         if !known.contains(&name) {
             let what = if call.block { "block" } else { "helper" };
             return Err(unknown_name(what, name, known));
         }
         let mut parameters = call.params.iter().chain(call.hash.values());
-        parameters.try_for_each(|parameter| self.parameter(parameter, at_root))
+        parameters.try_for_each(|parameter| self.parameter(parameter, depth))
     }
 
-    fn parameter(&self, parameter: &Parameter, at_root: bool) -> Result<(), String> {
+    fn parameter(&self, parameter: &Parameter, depth: usize) -> Result<(), String> {
         match parameter {
             Parameter::Subexpression(inner) => match inner.as_element() {
-                TemplateElement::Expression(call) => {
-                    self.call(call, &helpers::functions(), at_root)
-                }
+                TemplateElement::Expression(call) => self.call(call, &helpers::functions(), depth),
                 _ => Ok(()),
             },
             Parameter::Path(Path::Relative((segments, raw)))
-                if at_root || raw.starts_with("@root") =>
+                if raw.matches("../").count() == depth || raw.starts_with("@root") =>
             {
                 let mut names = segments.iter().filter_map(|segment| match segment {
                     PathSeg::Named(name) => Some(name.as_str()),
                     _ => None,
                 });
                 let name = names.next();
-                name.map_or(Ok(()), |name| self.scope.check(name, names.next()))
+                name.map_or(Ok(()), |name| {
+                    self.scope.check(name, names.next(), names.next())
+                })
             }
             _ => Ok(()),
         }

@@ -1,7 +1,7 @@
 //! The functions that templates may call.
 
 use handlebars::{
-    Context, Handlebars, Helper, HelperDef, PathAndJson, RenderContext, RenderError,
+    Context, Handlebars, Helper, HelperDef, JsonTruthy, PathAndJson, RenderContext, RenderError,
     RenderErrorReason, ScopedJson,
 };
 use serde_json::Value;
@@ -12,9 +12,7 @@ use crate::delegate::disk_size_gib;
 /// What `compile` wraps every expression in. Templates cannot name it.
 pub(super) const INSERT: &str = "insert";
 pub(super) const BLOCKS: [&str; 5] = ["if", "unless", "each", "with", "raw"];
-const BUILT_IN: [&str; 10] = [
-    "eq", "ne", "gt", "gte", "lt", "lte", "and", "or", "not", "len",
-];
+const BUILT_IN: [&str; 7] = ["gt", "gte", "lt", "lte", "and", "or", "len"];
 /// Bytes in a text that a helper makes.
 const MAX_TEXT: usize = 1 << 20;
 
@@ -22,7 +20,17 @@ const MAX_TEXT: usize = 1 << 20;
 type Answer = Result<Option<Value>, String>;
 type Own = fn(&Helper<'_>) -> Answer;
 
-const OWN: [(&str, Own); 9] = [
+const OWN: [(&str, Own); 12] = [
+    // Handlebars' own three fail on a field that is absent, which is what they are used to ask.
+    ("eq", |call| {
+        Ok(Some((maybe(call, 0)? == maybe(call, 1)?).into()))
+    }),
+    ("ne", |call| {
+        Ok(Some((maybe(call, 0)? != maybe(call, 1)?).into()))
+    }),
+    ("not", |call| {
+        Ok(Some((!maybe(call, 0)?.is_truthy(false)).into()))
+    }),
     ("concat", concat),
     ("default", default),
     ("fail", |call| Err(joined(call)?)),
@@ -88,9 +96,18 @@ fn present<'a>(param: &'a PathAndJson<'_>) -> Result<&'a Value, String> {
     }
 }
 
+fn argument<'a, 'rc>(call: &'a Helper<'rc>, index: usize) -> Result<&'a PathAndJson<'rc>, String> {
+    call.param(index)
+        .ok_or_else(|| format!("{} lacks argument {}; add it", call.name(), index + 1))
+}
+
 fn required<'a>(call: &'a Helper<'_>, index: usize) -> Result<&'a Value, String> {
-    let lacking = || format!("{} lacks argument {}; add it", call.name(), index + 1);
-    present(call.param(index).ok_or_else(lacking)?)
+    present(argument(call, index)?)
+}
+
+/// Null if the argument has no value.
+fn maybe<'a>(call: &'a Helper<'_>, index: usize) -> Result<&'a Value, String> {
+    argument(call, index).map(PathAndJson::value)
 }
 
 fn text(call: &Helper<'_>, index: usize) -> Result<String, String> {

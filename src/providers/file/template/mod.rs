@@ -93,7 +93,8 @@ impl Template {
         rendered.map_err(|error| {
             let problem = match error.reason() {
                 RenderErrorReason::MissingVariable(path) => helpers::no_value(path.as_deref()),
-                RenderErrorReason::ParamNotFoundForName(helper, _) => format!(
+                RenderErrorReason::ParamNotFoundForName(helper, _)
+                | RenderErrorReason::ParamNotFoundForIndex(helper, _) => format!(
                     "an argument of {helper} has no value; give it a fallback with `default`"
                 ),
                 RenderErrorReason::IOError(error) => error.to_string(),

@@ -99,6 +99,11 @@ fn errors_name_the_line_of_the_template() {
         ("b: {{lookup status 'x'}}", "looks up has no value"),
         ("{{#each status.typo}}{{/each}}", "status.typo has no value"),
         ("{{#if pool.volme}}{{/if}}", "did you mean volume?"),
+        (
+            "{{#with pool}}{{#if ../pool.volme}}{{/if}}{{/with}}",
+            "did you mean volume?",
+        ),
+        ("{{#if pool.volume.sise}}{{/if}}", "did you mean size?"),
         ("{{#if (eq zoen 1)}}{{/if}}", "did you mean zone?"),
         ("b: {{lowr zone}}", "did you mean lower?"),
         ("b: {{insert zone}}", "unknown helper insert"),
@@ -142,4 +147,13 @@ proptest! {
             prop_assert!(error.starts_with("t.hbs:"), "{error}");
         }
     }
+}
+
+#[test]
+fn an_absent_field_can_be_asked_about() {
+    let text = "a: [{{not status.x}}, {{eq status.x 1}}, {{ne status.x 1}}, {{eq zone 'b'}}]";
+    assert_eq!(
+        fill(text, &json!({})),
+        Ok(json!({"a": [true, false, true, true]}))
+    );
 }
