@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::manifest::Json;
 use crate::runtime::lock;
 use crate::servers::Servers;
-use crate::{Audit, Client, Error, Result, Simulator, checkout, parse_yaml};
+use crate::{Audit, Client, Error, GoPeer, Result, Simulator, checkout, parse_yaml};
 
 /// A running control plane with its simulator. Dropping it stops both and removes their files.
 pub struct Sandbox {
@@ -124,6 +124,10 @@ impl Sandbox {
 
 fn impersonate(servers: &Servers, user: &str) -> Result<PathBuf> {
     let site = &servers.site;
+    // The Go extension accepts no kubeconfig that impersonates, so it has a token of its own.
+    if user == GoPeer::USER {
+        return site.kubeconfig(user, &json!({"token": format!("{}-{user}", site.token)}));
+    }
     site.kubeconfig(
         user,
         &json!({"token": site.token, "as": user, "as-groups": ["system:masters"]}),

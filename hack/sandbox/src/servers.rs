@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::runtime::{PATIENCE, poll};
 use crate::scratch::Scratch;
-use crate::{Client, Error, Process, Result, audit, free_port, tool};
+use crate::{Client, Error, GoPeer, Process, Result, audit, free_port, tool};
 
 /// Fields drop in this order: the servers stop before their folder goes.
 pub(crate) struct Servers {
@@ -48,7 +48,11 @@ impl Servers {
         };
         site.scratch.write(
             "tokens.csv",
-            &format!("{},admin,admin,system:masters\n", site.token),
+            &format!(
+                "{token},admin,admin,system:masters\n{token}-{peer},{peer},{peer},system:masters\n",
+                token = site.token,
+                peer = GoPeer::USER,
+            ),
         )?;
         site.scratch.write("audit-policy.yaml", audit::POLICY)?;
         let etcd = site.spawn_etcd()?;

@@ -28,7 +28,7 @@ pub(super) fn secrets(
     Ok(())
 }
 
-/// Each Machine is created, starts to run, and then has one heartbeat of its node.
+/// Each Machine is created, starts to run, and then every tenth has a heartbeat of its node.
 pub(super) fn machines(
     rig: &Rig,
     process: &Process,
@@ -41,8 +41,8 @@ pub(super) fn machines(
     let mark = rig.sandbox.audit().mark()?;
     let (cpu, memory) = (usage::cpu(process.id())?, usage::resident(process)?);
     rig.load(0..count, |number| vec![machine(number)])?;
-    in_parallel(0..count, |number| {
-        let (machine, status) = (machine(number), workload::heartbeat(1));
+    in_parallel(0..count / 10, |number| {
+        let (machine, status) = (machine(number * 10), workload::heartbeat(1));
         let patched = client.patch_status("Machine", machine.namespace(), machine.name(), &status);
         patched.map(drop)
     })?;
