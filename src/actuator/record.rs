@@ -1,6 +1,7 @@
 //! Our writes to the Worker itself: its status, annotations and finalizer.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -26,6 +27,8 @@ pub(super) struct Record {
     pub(super) status: WorkerStatus,
     /// The take-over guard has yet to pass this Worker.
     pub(super) guarded: bool,
+    /// How long the last write of the status took.
+    pub(super) write_time: Duration,
 }
 
 impl Record {
@@ -44,6 +47,7 @@ impl Record {
             stored: status.clone(),
             status,
             guarded,
+            write_time: Duration::ZERO,
         }
     }
 
@@ -168,6 +172,7 @@ impl Record {
             resource_version, ..
         } = &self.metadata;
         let patch = json!({"metadata": {"resourceVersion": resource_version}, "status": status});
+        let start = Instant::now();
         let stored: Stored = seed
             .patch_status(
                 &Kind::WORKER,
@@ -176,6 +181,7 @@ impl Record {
                 &patch,
             )
             .await?;
+        self.write_time = start.elapsed();
         self.metadata.resource_version = stored.metadata.resource_version;
         Ok(())
     }

@@ -12,8 +12,11 @@ use crate::api::{ErrorCode, duration};
 use crate::plan::{Fault, Progress, Snapshot, Until, Wait, listed, trigger};
 use crate::{delegate, seed};
 
-/// Progress is written at most this often. A result, and the step into Error, never wait.
-const REPORT_INTERVAL: Duration = Duration::from_secs(3);
+/// Progress is written at most this often, and less often to an API server that is slow already.
+/// A result, and the step into Error, never wait.
+fn report_interval(write_time: Duration) -> Duration {
+    (write_time * 50).clamp(Duration::from_secs(3), Duration::from_secs(15))
+}
 
 /// What the controller should do after a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +96,7 @@ impl Memory {
         let run = self.run.as_ref().filter(|run| run.wait.is_some())?;
         let stall = run.stall_due(stall_timeout);
         Some(if run.unreported {
-            stall.min(run.reported_at + REPORT_INTERVAL)
+            stall.min(run.reported_at + report_interval(run.record.write_time))
         } else {
             stall
         })
@@ -235,7 +238,8 @@ impl Actuator {
         let news = !run.record.says(state, &text);
         let urgent =
             run.record.is_dirty() || (state == State::Error && run.record.state() != Some(state));
-        run.unreported = news && !urgent && run.reported_at.elapsed() < REPORT_INTERVAL;
+        run.unreported =
+            news && !urgent && run.reported_at.elapsed() < report_interval(run.record.write_time);
         if news && !run.unreported {
             if state == State::Error {
                 tracing::warn!("{text}");

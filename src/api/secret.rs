@@ -46,7 +46,7 @@ impl<'de> Deserialize<'de> for SecretBytes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut text: String = super::nullable(deserializer)?;
         // Go's decoder skips line breaks, which `base64` puts in by default.
-        if text.contains(['\n', '\r']) {
+        if text.contains('\n') || text.contains('\r') {
             text.retain(|c| !matches!(c, '\n' | '\r'));
         }
         BASE64_STANDARD

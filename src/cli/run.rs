@@ -39,7 +39,7 @@ pub(super) struct Args {
     )]
     extension_classes: Vec<String>,
     /// How many Workers may be read and written at once; those that wait do not count
-    #[arg(long, alias = "worker-max-concurrent-reconciles", value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    #[arg(long, alias = "worker-max-concurrent-reconciles", value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     max_concurrent_reconciles: u32,
     /// The most requests a second to the seed, apart from watches and Leases; 0 for no limit
     #[arg(long, value_name = "N", default_value_t = 0.0, value_parser = requests_a_second)]

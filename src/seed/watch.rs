@@ -68,7 +68,7 @@ impl<'de, T: DeserializeOwned, const M: bool> Deserialize<'de> for Watched<T, M>
         struct Outer {
             metadata: Identity,
         }
-        let raw = Box::<RawValue>::deserialize(source)?;
+        let raw = <&RawValue>::deserialize(source)?;
         let outer: Outer = serde_json::from_str(raw.get()).map_err(serde::de::Error::custom)?;
         let Identity {
             namespace,
