@@ -49,6 +49,7 @@ fn a_sound_shoot_passes_and_a_broken_one_shows_every_finding() {
         ],
     );
     assert_no_write(&shoot);
+    assert_says(&run(&Shoot::new(), "check", 0), &["no Worker was found"]);
 }
 
 #[test]

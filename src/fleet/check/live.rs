@@ -46,6 +46,11 @@ impl Preflight<'_> {
                 Vec::new()
             }
         };
+        if let Some(namespace) = self.namespace.filter(|_| workers.is_empty()) {
+            let problem = format!("no Worker was found in namespace {namespace}");
+            let cure = "name a shoot's namespace with -n, or use -A";
+            findings.push(Finding::warning(Topic::Spec, problem, cure));
+        }
         let now = Timestamp::now();
         let mut types: Vec<&str> = self.registry.types().collect();
         let of_type = |name: &str, worker: &Value| worker["spec"]["type"] == name;

@@ -44,9 +44,9 @@ pub(super) fn decide(decision: &mut Decision, fleet: &Fleet, pool: &str, now: Ti
         let patch = json!({"spec": {"template": {"metadata": {"annotations": {STAMP: stamp}}}}});
         decision.steps.push(Step {
             text: format!(
-                "roll the {} of {}, with at most {} extra and {} unavailable{resumed}",
-                counted(group.target, "machine"),
+                "roll {} ({}), with at most {} extra and {} unavailable{resumed}",
                 group.name,
+                counted(group.target, "machine"),
                 group.max_surge(),
                 group.max_unavailable(),
             ),
