@@ -12,7 +12,7 @@ cp "$root/manifests/examples/local.yaml" "$work"
 cd "$work"
 
 # The dependencies are those that `make build` has compiled already.
-export CARGO_TARGET_DIR=$work/target
+export CARGO_TARGET_DIR=$work/target CARGO_PROFILE_DEV_DEBUG=false
 mkdir -p target/debug
 cp -a "$bin"/{.fingerprint,build,deps} target/debug
 
