@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -23,7 +24,7 @@ pub(super) fn namespace(shoot: usize) -> String {
     format!("shoot--bench--s{shoot:06}")
 }
 
-/// Text that does not compress to nothing. It is valid base64 if `length` is a multiple of four.
+/// Text that does not compress to nothing.
 fn noise(seed: &str, length: usize) -> String {
     let block = |number| hex::encode(Sha256::digest(format!("{seed}/{number}")));
     let mut text: String = (0..length.div_ceil(64)).map(block).collect();
@@ -31,9 +32,15 @@ fn noise(seed: &str, length: usize) -> String {
     text
 }
 
-/// 16 KB in base64.
-fn user_data(seed: &str) -> String {
-    noise(seed, 16 * 1024 / 3 * 4)
+/// 16 KB of text, in base64. The Go extension puts it into YAML, so it must not be binary.
+fn user_data(seed: &str) -> Value {
+    text(&format!("user data {seed}"), 16 * 1024)
+}
+
+fn text(seed: &str, length: usize) -> Value {
+    json!(ByteString(
+        format!("text-{}", noise(seed, length - 5)).into_bytes()
+    ))
 }
 
 /// 100 KB. As in a real seed, all shoots of a provider have the same.
@@ -103,7 +110,7 @@ fn secret(shoot: usize, name: &str, data: &Value) -> Value {
 pub(super) fn shoot(shoot: usize) -> Vec<Value> {
     let pools = (0..POOLS).map(|number| {
         let mut pool = pool(number);
-        pool["userData"] = user_data(&format!("{shoot}/{number}")).into();
+        pool["userData"] = user_data(&format!("{shoot}/{number}"));
         pool
     });
     let mut objects = surroundings(shoot);
@@ -129,7 +136,7 @@ pub(super) fn large_shoot(shoot: usize, pools: usize) -> Vec<Value> {
 
 fn surroundings(shoot: usize) -> Vec<Value> {
     let name = namespace(shoot);
-    let keys = json!({"accessKeyID": noise("id", 28), "secretAccessKey": noise("key", 56)});
+    let keys = json!({"accessKeyID": text("id", 20), "secretAccessKey": text("key", 40)});
     let cluster = json!({
         "cloudProfile": *CLOUD_PROFILE,
         "seed": {"apiVersion": GARDEN, "kind": "Seed", "metadata": {"name": "bench"}},
@@ -233,6 +240,9 @@ mod tests {
     fn has_the_sizes_that_the_docs_state() {
         let profile = super::CLOUD_PROFILE.to_string().len();
         assert!((100_000..105_000).contains(&profile), "{profile}");
-        assert_eq!(super::user_data("any").len() / 4 * 3, 16_383);
+        assert_eq!(
+            super::user_data("any").as_str().unwrap().len() / 4 * 3,
+            16_386
+        );
     }
 }
