@@ -291,6 +291,9 @@ pub(crate) struct ShootProvider {
 pub(crate) struct ShootWorker {
     pub(crate) name: String,
     pub(crate) cri: Option<Cri>,
+    /// The type and the image, which reach the Worker only through gardenlet.
+    pub(crate) machine: Value,
+    pub(crate) volume: Value,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -65,9 +65,9 @@ enum Command {
   gardener-worker check access --shoot-kubeconfig shoot.yaml
   gardener-worker check access --shoot-kubeconfig shoot.yaml -o json")]
     Access {
-        /// The shoot's own kubeconfig
+        /// The shoot's own kubeconfig [default: --kubeconfig, as for kubectl]
         #[arg(long, value_name = "FILE")]
-        shoot_kubeconfig: PathBuf,
+        shoot_kubeconfig: Option<PathBuf>,
     },
 }
 
@@ -81,7 +81,7 @@ struct Outcome {
 
 pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
     if let Some(Command::Access { shoot_kubeconfig }) = &args.command {
-        return list_access(shoot_kubeconfig, args.output, out);
+        return list_access(shoot_kubeconfig.as_deref(), args, out);
     }
     let (workers, findings) = if args.files.is_empty() {
         block_on(live(args, registry))?
@@ -204,9 +204,15 @@ fn headline(finding: &Finding) -> String {
     parts.join(": ")
 }
 
-fn list_access(kubeconfig: &Path, format: Format, out: &mut dyn Write) -> Result<(), Error> {
-    let access = block_on(async { Ok(access::read(&scope::shoot(kubeconfig).await?).await?) })?;
-    if format == Format::Json {
+fn list_access(kubeconfig: Option<&Path>, args: &Args, out: &mut dyn Write) -> Result<(), Error> {
+    let access = block_on(async {
+        let shoot = match kubeconfig {
+            Some(kubeconfig) => scope::shoot(kubeconfig).await?,
+            None => args.scope.connect().await?.0,
+        };
+        Ok(access::read(&shoot).await?)
+    })?;
+    if args.output == Format::Json {
         return scope::print_json(out, &access);
     }
     let style = Style::stdout();

@@ -3,6 +3,7 @@
 //! Each command is a module with its `Args` and a `run`. `files` reads manifests for the commands
 //! that take `-f`, and `connection` has the flags of those that talk to a seed.
 
+mod arguments;
 mod chart;
 mod check;
 mod completions;
@@ -65,7 +66,8 @@ enum Command {
 /// It starts its own Tokio runtime, so call it from a plain `main`. The exit status is 0 if all is
 /// well, 1 on an error, 2 on wrong usage and 3 if `--fail-on` matched.
 pub fn run(mut registry: Registry) -> ExitCode {
-    let matches = provider_dirs::at_every_level(Cli::command()).get_matches();
+    let matches = provider_dirs::at_every_level(Cli::command())
+        .get_matches_from(arguments::reordered(std::env::args_os()));
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Err(error) = provider_dirs::register(&matches, &mut registry) {
         say("error", &error);

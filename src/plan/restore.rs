@@ -61,6 +61,7 @@ pub(crate) fn restore(
             snapshot.sets.contains_key(name)
         }));
         let mut deployment = group.deployment.clone();
+        deployment.spec.template.metadata.annotations = saved.template_annotations();
         if !desired.hibernating {
             deployment.spec.replicas = saved
                 .replicas

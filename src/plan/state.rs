@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Snapshot;
-use crate::api::{self, SecretBytes, nullable};
+use crate::api::{self, Labels, SecretBytes, nullable};
 
 /// A Worker holds 1.5 MB at most, and this state packs about 20 to 1.
 const MAX_UNPACKED: u64 = 64 << 20;
@@ -141,6 +141,23 @@ impl SavedMachines {
 }
 
 impl SavedDeployment {
+    /// Those of its latest set. A pool that was once rolled by hand would roll again without them.
+    pub(super) fn template_annotations(&self) -> Labels {
+        let revision = |set: &&Value| {
+            let text = set["metadata"]["annotations"]["deployment.kubernetes.io/revision"].as_str();
+            (
+                text.and_then(|text| text.parse::<u64>().ok()),
+                set["spec"]["replicas"].as_i64(),
+            )
+        };
+        let latest = self.machine_sets.iter().max_by_key(revision);
+        latest
+            .and_then(|set| {
+                Labels::deserialize(&set["spec"]["template"]["metadata"]["annotations"]).ok()
+            })
+            .unwrap_or_default()
+    }
+
     /// The classes that its machines have, or would be made from.
     pub(super) fn classes(&self) -> BTreeSet<&str> {
         let sets = self

@@ -160,7 +160,7 @@ addons:
     ask(json!({"a": "three"}), 8);
     shoot.await_error("provider.yaml:7: worker.labels.b has no value");
     shoot.eventually("eight machines", || shoot.list("Node").len() == 8);
-    assert_eq!(names(), ["one", "two"]);
+    assert_eq!(names(), ["three", "two"]);
 
     ask(json!({"a": "four", "b": "four"}), 8);
     shoot.await_success();

@@ -138,6 +138,10 @@ fn access_lists_users_and_groups() {
         ],
     );
     let access = run_json(&shoot, &command);
+    assert_eq!(
+        access["groups"],
+        run_json(&shoot, &command.replace("shoot-kubeconfig", "kubeconfig"))["groups"]
+    );
     let has = |list: &str, name: &str| {
         let mut subjects = access[list].as_array().unwrap().iter();
         subjects.any(|subject| subject["name"] == name)

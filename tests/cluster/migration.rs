@@ -110,8 +110,16 @@ fn with_gardenlets_mcm_a_migration_only_lets_go() {
 #[test]
 fn with_our_mcm_the_machines_are_saved_and_come_back() {
     let (shoot, _controller) = Shoot::settled(&pools(), &[]);
+    let by_hand =
+        json!({"spec": {"template": {"metadata": {"annotations": {"rolled-at": "noon"}}}}});
+    shoot.patch("MachineDeployment", &shoot.deployment("cpu-z2"), &by_hand);
     shoot.scale("cpu-z1", 3);
-    shoot.eventually("four nodes", || shoot.list("Node").len() == 4);
+    shoot.reconcile();
+    shoot.eventually("four nodes and no old set", || {
+        shoot.list("Node").len() == 4
+            && shoot.list("MachineSet").len() == 2
+            && shoot.list("Machine").len() == 4
+    });
     let (machines, specs) = (shoot.names("Machine"), shoot.machine_specs());
 
     shoot.tune(|mcm| mcm.hold_managed_resources = true);

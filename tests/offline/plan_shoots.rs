@@ -388,3 +388,40 @@ fn a_slip_is_an_error_at_its_field() {
         );
     }
 }
+
+#[test]
+fn what_plan_cannot_work_out_is_not_passed_as_harmless() {
+    let old = Side::shoot();
+    let moved = compare(
+        &old,
+        &old.with("Shoot/spec/region", json!("us-east-1")),
+        &[],
+    );
+    assert_eq!(moved.status.code(), Some(1));
+    assert!(
+        [text(&moved.stdout), text(&moved.stderr)]
+            .concat()
+            .contains("spec.region: Gardener refuses")
+    );
+
+    let maintain = old.with(
+        "Shoot/metadata/annotations",
+        json!({"gardener.cloud/operation": "maintain"}),
+    );
+    assert!(
+        plan(&old, &maintain)["notes"]
+            .to_string()
+            .contains("may raise the image")
+    );
+
+    let worker = Side::aws();
+    let ahead = worker.with(
+        "Cluster/spec/shoot/spec/kubernetes/version",
+        json!("1.35.0"),
+    );
+    assert!(
+        plan(&worker, &ahead)["notes"]
+            .to_string()
+            .contains("yet to follow")
+    );
+}

@@ -58,7 +58,8 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
         let (seed, namespace) = args.scope.connect().await?;
         let namespace = Some(namespace.as_str()).filter(|_| !args.all_namespaces);
         let reports = args.read(&seed, registry, namespace).await?;
-        if args.watch {
+        // A namespace that is mistyped must not pass for one whose Worker is ready or gone.
+        if args.watch && !(args.until_ready && namespace.is_some() && reports.is_empty()) {
             return watch(args, &seed, registry, namespace, reports, out).await;
         }
         match (namespace, args.output) {

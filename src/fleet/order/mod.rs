@@ -210,6 +210,17 @@ impl Decision {
                  the pool from the Worker"
             ));
         }
+        let short = fleet
+            .groups()
+            .find(|other| other.wanted && other.name != name && other.ready < other.target);
+        if let Some(short) = short.filter(|_| group.machines.iter().any(Member::serves)) {
+            self.objections.push(format!(
+                "{name} still serves while {} has {} of {} ready; wait for that group",
+                short.name,
+                short.ready,
+                counted(short.target, "machine"),
+            ));
+        }
         let machines = counted(group.machines.len() - group.detached, "machine");
         self.steps.push(Step {
             text: format!("delete the group {name} with its {machines}"),

@@ -39,6 +39,7 @@ fn fleet(deployments: &[Value], machines: &str) -> Fleet {
         deployments: serde_json::from_value(json!(deployments)).unwrap(),
         machines: serde_json::from_value(machines.collect()).unwrap(),
         classes: serde_json::from_value(json!([{"metadata": {"name": "c"}}])).unwrap(),
+        workers: deployments.iter().filter(|d| d["metadata"]["name"] == "new").map(|_| json!({"metadata": {"name": "w"}, "status": {"machineDeployments": [{"name": "new"}]}})).collect(),
         ..Objects::default()
     };
     Fleet::new("n".into(), objects)
@@ -142,4 +143,18 @@ fn a_name_that_has_gone_is_passed_over_only_beside_one_that_exists() {
     assert_eq!(resolve(&["g-7", "g-0", "g-0"]), Some(expected));
     assert_eq!(resolve(&["g-7"]), None);
     assert_eq!(resolve(&["g-0", "other"]), None);
+}
+
+#[test]
+fn a_group_that_serves_stays_until_its_successor_is_ready() {
+    for (machines, successor, allowed) in [("R", 1, false), ("B", 1, true), ("R", 0, true)] {
+        let deployments = [
+            deployment("g", 1, &json!(0)),
+            deployment("new", successor, &json!(0)),
+        ];
+
+        let mut decision = Decision::default();
+        decision.delete_group(&fleet(&deployments, machines), "g");
+        assert_eq!(decision.objections.is_empty(), allowed, "{decision:?}");
+    }
 }

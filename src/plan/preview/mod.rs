@@ -26,6 +26,7 @@ pub(crate) use report::{PoolReport, Report, Verdict, Warning, WorkerReport, Zone
 
 use super::transition::{transitions, unwanted};
 use super::{Desired, Difference, Fault, Settings, guard};
+use crate::api::ShootSpec;
 use crate::api::machine::MachineDeployment;
 use crate::api::{Meta, names};
 use crate::delegate::{DelegateFactory, Error, Input};
@@ -171,6 +172,23 @@ impl Comparison<'_> {
                      no machines: {error}"
                 )
             }));
+        }
+        if let Some(before) = self.before.filter(|_| !self.through_gardener) {
+            let [old, new] = [before, self.after].map(|side| &side.input.cluster.shoot().spec);
+            let machines = |spec: &ShootSpec| {
+                let workers = spec.provider.workers.iter();
+                let workers =
+                    workers.map(|w| (w.name.clone(), w.machine.clone(), w.volume.clone()));
+                (spec.kubernetes.version.clone(), workers.collect::<Vec<_>>())
+            };
+            if machines(old) != machines(new)
+                && !report
+                    .pools
+                    .iter()
+                    .any(|pool| pool.action.changes_machines())
+            {
+                notes.push("the Cluster's Shoot has other machines or another Kubernetes version, and the Worker has yet to follow; plan the two Shoots to see what rolls then".into());
+            }
         }
         let touches = |z: &ZoneReport| z.action > Verdict::Updated && z.action < Verdict::Refused;
         if zones().any(|zone| touches(zone) && zone.machines_at_most > zone.machines_before) {

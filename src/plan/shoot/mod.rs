@@ -91,6 +91,21 @@ impl Shoot {
         registry: &Registry,
         settings: Settings,
     ) -> Result<WorkerReport, Error> {
+        for (field, pointer) in [
+            ("region", "/spec/region"),
+            ("provider.type", "/spec/provider/type"),
+        ] {
+            let old = former.and_then(|former| former.stored.pointer(pointer));
+            if old
+                .zip(self.stored.pointer(pointer))
+                .is_some_and(|(old, new)| old != new)
+            {
+                return Err(Error::field(
+                    format!("spec.{field}"),
+                    "Gardener refuses to change it; restore it, or create another shoot",
+                ));
+            }
+        }
         let (outline, doubt) = self.provider(former, registry);
         let before = former
             .map(|former| former.side(&outline, settings, false))

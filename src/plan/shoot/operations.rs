@@ -56,10 +56,13 @@ fn may_be_pending(shoot: &Value, pool: &str) -> bool {
 
 pub(super) fn notes(shoot: &Value) -> impl Iterator<Item = String> {
     let postponed = all(shoot).filter(|(_, op)| op.ends_with("-start-without-workers-rollout"));
-    postponed.map(|(_, operation)| {
+    let maintenance = all(shoot).filter(|(_, op)| *op == "maintain").map(|_| {
+        "maintain starts the maintenance now, which may raise the image or Kubernetes version and roll any pool".to_owned()
+    });
+    maintenance.chain(postponed.map(|(_, operation)| {
         format!(
             "{operation} rolls nothing yet, but every pool must roll, by \
              rotate-rollout-workers=POOL, before the rotation can be completed"
         )
-    })
+    }))
 }
