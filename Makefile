@@ -3,6 +3,9 @@ RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 SANDBOX := $(BIN)/sandbox
 SCRIPTS := .ci/run $(wildcard hack/*.sh)
 
+# More threads than cores: a test against the API server spends much of its time waiting.
+export RUST_TEST_THREADS ?= 4
+
 .PHONY: help build manifests test test-mcm test-install demo bench sandbox kind-up kind-test kind-down lint
 
 help: ## List these targets
@@ -14,9 +17,8 @@ build: ## Build gardener-worker and the sandbox, unoptimised
 test: ## Run the tests, on a real API server where they need one
 	cargo test --locked --workspace --no-fail-fast
 
-# More threads than cores: MCM waits five seconds between the steps of a deletion.
 test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
-	cargo test --locked --workspace --test cluster -- --ignored --test-threads 4 real_mcm
+	cargo test --locked --workspace --test cluster -- --ignored real_mcm
 
 test-install: build ## Install the last commit in three ways outside the checkout, and run it
 	hack/test-install.sh $(BIN)

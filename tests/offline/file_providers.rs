@@ -163,7 +163,7 @@ fn a_mistake_in_the_definition_gets_file_line_and_cure() {
         ("deploymentName: A {{zone}}", "deploymentName gives \"A a\""),
         ("hashInputs: [zone]", "once for the pool"),
         (
-            "poolConfigFields: [disk]\nhashInputs: [pool.providerConfig.dsik]",
+            "hashInputs: [pool.providerConfig.dsik]\npoolConfigFields: [disk]",
             "did you mean disk?",
         ),
         ("hashInputs: pool.name", "write a list"),
@@ -326,7 +326,7 @@ fn addons_land_in_their_namespace() {
     write(folder.path(), "p/plain.yaml", object("Secret", "{}"));
     assert_refused(
         objects(folder.path(), RENDER),
-        &["add-on plain: object 1 has no metadata.name"],
+        &["p/plain.yaml:1: an object needs apiVersion, kind and metadata.name"],
     );
     let entry = "{name: a, namespace: b, manifests: providerSpec.yaml.hbs}";
     let twice = toy(&format!("addons: [{entry}, {entry}]"));
