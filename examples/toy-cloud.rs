@@ -55,7 +55,7 @@ fn cloud<T>(result: std::io::Result<T>) -> Result<T, Error> {
 // Both hooks find groups by name, never by the saved status, which a crash or a restore can lose.
 #[async_trait]
 impl MachineDependencies for ToyCloud {
-    async fn deploy(&self, input: &Input) -> Result<Outcome, Error> {
+    async fn deploy(&self, input: &Input, _: &[MachineClass]) -> Result<Outcome, Error> {
         if input.worker.spec.pools.len() > GROUP_QUOTA {
             return Err(Error::new("the quota of groups is used up; remove a pool"));
         }

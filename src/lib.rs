@@ -13,6 +13,8 @@
 
 // Each module imports only those above it.
 
+mod net;
+
 mod yaml;
 
 pub mod api;

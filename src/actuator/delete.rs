@@ -85,15 +85,9 @@ impl Actuator {
             run.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
             return Ok(Step::Unfinished);
         }
-        if let Some(hooks) = factory.dependencies()
-            && !self
-                .hook(
-                    run,
-                    factory,
-                    "cannot clean up the machine dependencies",
-                    hooks.clean_up(&input?, &[]),
-                )
-                .await?
+        if !self
+            .clean_up(run, factory, || Ok((input?, Vec::new())))
+            .await?
         {
             return Ok(Step::Unfinished);
         }

@@ -5,15 +5,58 @@ use std::time::Duration;
 use super::Actuator;
 use super::error::Error;
 use super::run::Run;
-use crate::delegate::{self, DelegateFactory, Outcome};
-use crate::plan::{self, Progress, Snapshot, Until, Wait};
+use crate::api::status::State;
+use crate::api::{Kind, MachineClass};
+use crate::delegate::{self, DelegateFactory, Input, Outcome};
+use crate::plan::{self, Fault, Progress, Snapshot, Until, Wait};
 
 /// A hook should hand a long operation back as pending; one that hangs must not keep its slot.
 const HOOK_DEADLINE: Duration = Duration::from_mins(5);
 
 impl Actuator {
+    /// False if the hook is pending. What it saves is also put into `input`.
+    pub(super) async fn deploy_dependencies(
+        &self,
+        run: &mut Run,
+        factory: &dyn DelegateFactory,
+        input: &mut Input,
+    ) -> Result<bool, Error> {
+        // A roll has many passes. It should neither load the cloud's API nor depend on it.
+        run.has_dependencies &= run.record.state() != Some(State::Error);
+        let Some(hooks) = factory.dependencies().filter(|_| !run.has_dependencies) else {
+            return Ok(true);
+        };
+        let namespace = Some(input.worker.namespace());
+        let existing = self.seed.list(&Kind::MACHINE_CLASS, namespace, "").await?;
+        let step = "cannot deploy the machine dependencies";
+        let call = hooks.deploy(input, &existing);
+        let finished = self.hook(run, factory, step, call).await?;
+        run.has_dependencies = finished && run.faults.is_empty();
+        let saved = &run.record.status.provider_status;
+        input.worker.status.provider_status.clone_from(saved);
+        Ok(finished)
+    }
+
+    /// False if the hook is pending. Its `arguments` are only asked for if there is a hook.
+    pub(super) async fn clean_up(
+        &self,
+        run: &mut Run,
+        factory: &dyn DelegateFactory,
+        arguments: impl FnOnce() -> Result<(Input, Vec<MachineClass>), Error>,
+    ) -> Result<bool, Error> {
+        let Some(hooks) = factory.dependencies() else {
+            return Ok(true);
+        };
+        let (mut input, in_use) = arguments()?;
+        let saved = &run.record.status.provider_status;
+        input.worker.status.provider_status.clone_from(saved);
+        let step = "cannot clean up the machine dependencies";
+        let call = hooks.clean_up(&input, &in_use);
+        Ok(self.hook(run, factory, step, call).await? && run.faults.is_empty())
+    }
+
     /// Runs a hook and saves its result at once. False if the hook is pending.
-    pub(super) async fn hook(
+    async fn hook(
         &self,
         run: &mut Run,
         factory: &dyn DelegateFactory,
@@ -28,8 +71,16 @@ impl Actuator {
         let outcome = tokio::time::timeout(HOOK_DEADLINE, call)
             .await
             .unwrap_or_else(late);
-        let Outcome { saved, pending } =
-            outcome.map_err(|source| Error::provider(factory, step, source))?;
+        let Outcome {
+            saved,
+            pending,
+            faults,
+        } = outcome.map_err(|source| Error::provider(factory, step, source))?;
+        run.faults.extend(faults.into_iter().map(|(pool, error)| {
+            let codes = factory.error_codes(&error.to_string()).into_iter();
+            let error = codes.fold(error, delegate::Error::with_code);
+            Fault { pool, error }
+        }));
         if !saved.is_empty() {
             let status = &mut run.record.status.provider_status;
             *status = Some(plan::with_fields(

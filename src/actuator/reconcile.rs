@@ -25,26 +25,12 @@ const STUCK_AGE: Duration = Duration::from_mins(2);
 impl Actuator {
     pub(super) async fn reconcile(&self, run: &mut Run, mut input: Input) -> Result<Step, Error> {
         let factory = self.options.registry.factory(&run.provider_type)?;
-        if let Some(hooks) = factory.dependencies() {
-            if !self
-                .hook(
-                    run,
-                    factory,
-                    "cannot deploy the machine dependencies",
-                    hooks.deploy(&input),
-                )
-                .await?
-            {
-                return Ok(Step::Unfinished);
-            }
-            input
-                .worker
-                .status
-                .provider_status
-                .clone_from(&run.record.status.provider_status);
+        if !self.deploy_dependencies(run, factory, &mut input).await? {
+            return Ok(Step::Unfinished);
         }
         let namespace = input.worker.namespace();
         let (mut desired, blueprint) = self.delegate(factory, &input)?;
+        desired.blame(std::mem::take(&mut run.faults));
         let mut observed = self.seed.observe(namespace).await?;
         plan::accept_unchangeable(&desired, &mut observed, &run.unchangeable);
         desired.reject(guard::zone_moves(&run.record.metadata, &desired, &observed));
@@ -203,7 +189,7 @@ impl Actuator {
         &self,
         run: &mut Run,
         factory: &dyn DelegateFactory,
-        mut input: Input,
+        input: Input,
         (desired, observed): (&Desired, &Observed),
         managed: bool,
     ) -> Result<Step, Error> {
@@ -223,24 +209,12 @@ impl Actuator {
         if managed && autoscaled && !desired.hibernating {
             self.scale_autoscaler(input.worker.namespace(), 1).await?;
         }
-        if let Some(hooks) = factory.dependencies() {
-            input
-                .worker
-                .status
-                .provider_status
-                .clone_from(&run.record.status.provider_status);
-            let in_use = plan::remaining_classes(desired, observed);
-            if !self
-                .hook(
-                    run,
-                    factory,
-                    "cannot clean up the machine dependencies",
-                    hooks.clean_up(&input, &in_use),
-                )
-                .await?
-            {
-                return Ok(Step::Unfinished);
-            }
+        let in_use = || plan::remaining_classes(desired, observed);
+        if !self
+            .clean_up(run, factory, || Ok((input, in_use())))
+            .await?
+        {
+            return Ok(Step::Unfinished);
         }
         Ok(if run.setbacks.is_empty() {
             Step::Done
@@ -257,10 +231,9 @@ impl Actuator {
     ) -> Result<(Desired, Blueprint), Error> {
         let ask = || {
             let delegate = factory.init(input)?;
-            Ok((
-                Desired::new(factory, &*delegate, input, self.options.settings)?,
-                Blueprint::new(&*delegate),
-            ))
+            let mut desired = Desired::new(factory, &*delegate, input, self.options.settings)?;
+            desired.reject(desired.unknown_ids());
+            Ok((desired, Blueprint::new(&*delegate)))
         };
         ask().map_err(|source| {
             Error::provider(factory, "the provider cannot serve the Worker", source)

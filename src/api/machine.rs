@@ -54,6 +54,12 @@ impl MachineClass {
         let labels = self.metadata.labels.get_or_insert_default();
         labels.insert(key.into(), value.into());
     }
+
+    /// Adds the labels by which Gardener's cloud providers name the image of a class.
+    pub fn label_image(&mut self, image: &super::MachineImage) {
+        self.label("operatingSystemName", &image.name);
+        self.label("operatingSystemVersion", image.version.replace('+', "_"));
+    }
 }
 
 /// What a node of a class will offer.

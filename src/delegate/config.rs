@@ -101,6 +101,18 @@ pub fn disk_size_gib(field: &str, size: &str) -> Result<i32, Error> {
     }
 }
 
+/// Removes the fields that are null, at any depth, as Go leaves out what is unset.
+pub fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

@@ -14,8 +14,11 @@ use crate::api::MachineClass;
 /// `providerStatus` at all.
 #[async_trait]
 pub trait MachineDependencies: Send + Sync {
-    /// Creates or adopts what the pools need. Runs before the delegate is built, except on deletion.
-    async fn deploy(&self, input: &Input) -> Result<Outcome, Error>;
+    /// Creates or adopts what the pools need. Runs before the delegate is built, except on deletion:
+    /// once for each request, and again while the Worker has an error.
+    ///
+    /// `existing` holds the classes in the seed, which show what machines use if the status is lost.
+    async fn deploy(&self, input: &Input, existing: &[MachineClass]) -> Result<Outcome, Error>;
 
     /// Removes what nothing needs any more. Runs last in a reconcile and in a deletion.
     ///
@@ -30,6 +33,7 @@ pub trait MachineDependencies: Send + Sync {
 pub struct Outcome {
     pub(crate) saved: Map<String, Value>,
     pub(crate) pending: Option<(String, Duration)>,
+    pub(crate) faults: Vec<(String, Error)>,
 }
 
 impl Outcome {
@@ -42,14 +46,20 @@ impl Outcome {
     /// Worker's status says what it is `waiting_for`. A hook never sleeps.
     pub fn pending(waiting_for: impl Into<String>, after: Duration) -> Self {
         Self {
-            saved: Map::new(),
             pending: Some((waiting_for.into(), after)),
+            ..Self::default()
         }
     }
 
     /// Sets a field of the Worker's `providerStatus` before anything else happens. Null removes it.
     pub fn save(mut self, field: impl Into<String>, value: Value) -> Self {
         self.saved.insert(field.into(), value);
+        self
+    }
+
+    /// Reports that `deploy` has failed for one pool, which stays as it is. The others go on.
+    pub fn failed_for(mut self, pool: impl Into<String>, error: Error) -> Self {
+        self.faults.push((pool.into(), error));
         self
     }
 }

@@ -17,6 +17,8 @@ pub struct HashItem {
     value: String,
     /// For people, where the hashed form is hard to read.
     shown: Option<String>,
+    /// The value stands in for one that a hook has yet to get from the cloud.
+    pub(crate) unknown: bool,
 }
 
 impl HashItem {
@@ -26,6 +28,18 @@ impl HashItem {
             field: field.into(),
             value: value.to_string(),
             shown: None,
+            unknown: false,
+        }
+    }
+
+    /// Stands in for an ID that a hook has yet to save, such as that of `a server group with policy
+    /// affinity`. `render` and `plan` say so, and the controller leaves the pool as it is.
+    ///
+    /// Two such items differ when their descriptions do, so name all that would give another ID.
+    pub fn not_yet_known(field: impl Into<String>, what: impl fmt::Display) -> Self {
+        Self {
+            unknown: true,
+            ..Self::new(field, format!("(not yet known: {what})"))
         }
     }
 
@@ -40,6 +54,8 @@ impl HashItem {
 pub struct HashExtras {
     /// For pools without a `nodeAgentSecretName`.
     pub v1: Vec<HashItem>,
+    /// Leaves the text of `providerConfig` out of hash V1.
+    pub v1_omits_provider_config: bool,
     /// For pools with one.
     pub v2: Vec<HashItem>,
     /// For pools that are updated in place.
@@ -72,7 +88,12 @@ impl Input {
         } else {
             let items = match secret_name {
                 Some(name) => [vec![name], extras.v2].concat(),
-                None => v1_items(self, pool, extras.v1)?,
+                None if extras.v1_omits_provider_config => v1_items(self, pool, extras.v1)?,
+                None => {
+                    let config = pool.provider_config.iter();
+                    let config = config.map(|c| HashItem::new("providerConfig", go_json(c)));
+                    v1_items(self, pool, config.chain(extras.v1).collect())?
+                }
             };
             (digest(&items, 5), items)
         };
@@ -91,7 +112,6 @@ pub(crate) fn in_place_hash(input: &Input, pool: &Pool) -> Result<String, Error>
 /// What gardenlet v1.149 derives the `nodeAgentSecretName` of a pool that rolls from, in its order.
 pub(crate) fn node_agent_items(input: &Input, pool: &Pool) -> Result<Vec<HashItem>, Error> {
     let mut items = v1_items(input, pool, Vec::new())?;
-    items.retain(|item| item.field != "providerConfig");
     items.extend(kubelet_items(pool)?);
     Ok(items)
 }
@@ -131,11 +151,6 @@ fn v1_items(input: &Input, pool: &Pool, extras: Vec<HashItem>) -> Result<Vec<Has
         items.push(HashItem::new("volume.size", &volume.size));
         items.extend(volume.type_.iter().map(|t| HashItem::new("volume.type", t)));
     }
-    items.extend(
-        pool.provider_config
-            .iter()
-            .map(|c| HashItem::new("providerConfig", go_json(c))),
-    );
     items.extend(extras);
     let workers = shoot
         .provider

@@ -10,15 +10,18 @@
 //! machine_image(pool) ──▶ an entry of the Worker's providerStatus
 //! ```
 //!
-//! What has to call a cloud goes into [`MachineDependencies`], and what the shoot needs installed
-//! is an [`Addon`].
+//! What has to call a cloud goes into [`MachineDependencies`], with a [`cloud::Client`]. What the
+//! shoot needs installed is an [`Addon`].
 
 mod addons;
+pub mod cloud;
 mod config;
 mod dependencies;
 mod error;
+mod error_words;
 mod fleet;
 mod hash;
+mod hash_items;
 pub mod images;
 mod input;
 mod registry;
@@ -28,12 +31,14 @@ mod zones;
 pub use addons::Addon;
 pub use async_trait::async_trait;
 pub(crate) use config::closest;
-pub use config::{decode_lenient, decode_strict, disk_size_gib};
+pub use config::{decode_lenient, decode_strict, disk_size_gib, drop_nulls};
 pub use dependencies::{MachineDependencies, Outcome};
 pub use error::Error;
+pub use error_words::ErrorWords;
 pub use fleet::{Network, Removal, Subnet};
 pub use hash::{HashExtras, HashItem, PoolHash};
 pub(crate) use hash::{in_place_hash, node_agent_items, node_agent_secret_name};
+pub use hash_items::HashItems;
 pub use input::Input;
 pub use registry::{Registry, RegistryError};
 pub use semver::{Version, VersionReq};

@@ -112,6 +112,29 @@ impl Desired {
         self.faults.extend(faults);
     }
 
+    /// Like [`reject`](Self::reject), for faults that are the cause of any that those pools have.
+    pub(crate) fn blame(&mut self, causes: Vec<Fault>) {
+        self.faults
+            .retain(|fault| causes.iter().all(|cause| cause.pool != fault.pool));
+        self.reject(causes);
+    }
+
+    /// The pools whose names and classes are provisional, because a hook has yet to save an ID.
+    pub(crate) fn unknown_ids(&self) -> Vec<Fault> {
+        let fault = |pool: &[Group]| {
+            let group = pool.first()?;
+            let item = group.hash_inputs.iter().find(|item| item.unknown)?;
+            let problem = "is not yet known, and the names of the classes depend on it; the \
+                           controller gets it from the cloud and saves it in the Worker's \
+                           status.providerStatus";
+            Some(Fault {
+                pool: group.pool.clone(),
+                error: delegate::Error::field(&item.field, problem),
+            })
+        };
+        self.pools().filter_map(fault).collect()
+    }
+
     pub(crate) fn pools(&self) -> impl Iterator<Item = &[Group]> {
         self.groups.chunk_by(|a, b| a.pool == b.pool)
     }
@@ -120,9 +143,10 @@ impl Desired {
         self.groups.iter().map(Group::name).collect()
     }
 
-    /// A warning for each pool that has zones which drain first.
+    /// A warning for each pool that has zones which drain first, or an ID that is not yet known.
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
-        self.pools().filter_map(drain_warning)
+        let unknown = self.unknown_ids().into_iter().map(|f| f.to_string());
+        self.pools().filter_map(drain_warning).chain(unknown)
     }
 
     /// `status.machineDeployments`. A faulty pool keeps its entries, or the autoscaler would lose it.

@@ -14,12 +14,13 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::error::{Error, with_causes};
+use super::error::Error;
 use super::profiles::Profiles;
 use super::throttle::Throttle;
 use super::transport::{Built, brief, decode};
 use super::{Fence, Stored, Tally};
 use crate::api::{Cluster, Kind, Meta, ObjectMeta};
+use crate::net::with_causes;
 
 const FIELD_MANAGER: &str = "gardener-worker";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

@@ -54,16 +54,3 @@ fn cure(code: u16) -> &'static str {
         _ => "",
     }
 }
-
-/// An error with all its causes; the outermost alone says only that a client failed.
-pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for cause in
-        std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string)
-    {
-        if !text.contains(&cause) {
-            text = format!("{text}: {cause}");
-        }
-    }
-    text
-}

@@ -5,22 +5,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, RETRY_AFTER};
-use http::{HeaderValue, Request, Response, StatusCode};
+use http::header::ACCEPT;
+use http::{HeaderValue, Request, Response};
 use jiff::Timestamp;
 use kube::core::Status;
 use serde::de::DeserializeOwned;
 
-use super::error::{Error, with_causes};
+use super::error::Error;
 use super::throttle::{Rate, Throttle, lane_of};
 use super::{Fence, Seed};
 use crate::api;
+use crate::net::{retry_after, with_causes};
 
 pub(super) type Built = Result<Request<Vec<u8>>, kube::core::request::Error>;
 
 /// After that the pass fails, and its own back-off takes over.
 const TRIES: u32 = 5;
-const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 pub(super) const LONGEST_RETRY_AFTER: Duration = Duration::from_mins(1);
 const METADATA_ONLY: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -145,17 +145,7 @@ pub(super) fn decode<T: DeserializeOwned>(action: String, body: &[u8]) -> Result
 
 /// How long the server wants to be left alone, if it wants the request again.
 fn pause(reply: &Response<Bytes>, now: Timestamp) -> Option<Duration> {
-    let asked = reply.headers().get(RETRY_AFTER).and_then(|value| {
-        let text = value.to_str().ok()?.trim();
-        text.parse().map(Duration::from_secs).ok().or_else(|| {
-            let time = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
-            Some(time.duration_since(now).try_into().unwrap_or_default())
-        })
-    });
-    let pause = match reply.status() {
-        StatusCode::TOO_MANY_REQUESTS => asked.unwrap_or(DEFAULT_PAUSE),
-        status => asked.filter(|_| status.is_server_error())?,
-    };
+    let pause = retry_after(reply.status(), reply.headers(), now)?;
     Some(pause.min(LONGEST_RETRY_AFTER))
 }
 
@@ -196,7 +186,7 @@ mod tests {
         ] {
             let mut reply = Response::builder().status(code);
             if let Some(header) = header {
-                reply = reply.header(RETRY_AFTER, header);
+                reply = reply.header("retry-after", header);
             }
             let pause = pause(&reply.body(Bytes::new()).unwrap(), now);
             assert_eq!(pause, seconds.map(Duration::from_secs), "{code} {header:?}");

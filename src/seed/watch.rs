@@ -270,7 +270,7 @@ impl Broken {
         };
         let seconds = details.map_or(0, |details| details.retry_after_seconds);
         Self {
-            error: super::error::with_causes(error),
+            error: crate::net::with_causes(error),
             retry_after: Duration::from_secs(seconds.into()).min(LONGEST_RETRY_AFTER),
         }
     }

@@ -16,6 +16,7 @@
 mod audit;
 mod bench;
 mod client;
+pub mod clouds;
 mod control_plane;
 mod error;
 mod go_peer;

@@ -50,12 +50,13 @@ pub(crate) fn worker(
     let mut existing = existing.unwrap_or_else(|| Existing::settled(before.as_ref()));
     if let Some(before) = before.as_ref().filter(|_| existing.origin != Origin::Seed) {
         existing.complete(before);
-        // An image that the CloudProfile drops is still found in the status.
+        // The status has the IDs from the cloud, and images that the CloudProfile drops.
+        let saved = before.input.worker.status.provider_status.as_ref();
         let status = &mut after.worker.status.provider_status;
         status.get_or_insert_with(|| {
             before
                 .desired
-                .provider_status(factory.provider_type(), None)
+                .provider_status(factory.provider_type(), saved)
         });
     }
     let comparison = Comparison {

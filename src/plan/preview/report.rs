@@ -212,4 +212,5 @@ pub(crate) enum Code {
     EditRefused,
     NewMachinesOnly,
     Hibernates,
+    NotYetKnown,
 }

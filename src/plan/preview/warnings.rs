@@ -29,6 +29,8 @@ impl Comparison<'_> {
             }
             warnings.extend(groups.iter().filter_map(|group| self.moved(group)));
         }
+        let unknown = |Fault { pool, error }| Warning::new(Code::NotYetKnown, &pool, error);
+        warnings.extend(desired.unknown_ids().into_iter().map(unknown));
         warnings.extend(renamed(&report.pools));
         report.warnings.extend(warnings);
     }

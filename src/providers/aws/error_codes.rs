@@ -1,13 +1,16 @@
 //! Gardener's error codes for the messages of EC2.
 //!
-//! Most codes stop Gardener's retries, so only words that AWS itself uses count. Go also matches
-//! `notFound`, `Conflict`, `Unauthorized` and `Invalid value`, which occur in passing faults of the
-//! Kubernetes API and in the driver's own status codes.
+//! Go also matches `notFound`, `Conflict`, `Unauthorized` and `Invalid value`, which occur in passing
+//! faults of the Kubernetes API and in the driver's own status codes.
 
 use crate::api::ErrorCode;
+use crate::delegate::ErrorWords;
 
-/// Faults that pass by themselves. Each ends the search, because its message also holds a word of
-/// `LASTING`: `RequestLimitExceeded` is no quota.
+pub(super) const WORDS: ErrorWords = ErrorWords {
+    passing: PASSING,
+    lasting: LASTING,
+};
+
 const PASSING: &[(ErrorCode, &[&str])] = &[
     (
         ErrorCode::RateLimitsExceeded,
@@ -48,7 +51,6 @@ const PASSING: &[(ErrorCode, &[&str])] = &[
     (ErrorCode::RetryableDependencies, &["RetryableError"]),
 ];
 
-/// Faults that only the owner of the account or of the shoot can mend.
 const LASTING: &[(ErrorCode, &[&str])] = &[
     (
         ErrorCode::Unauthenticated,
@@ -102,22 +104,10 @@ const LASTING: &[(ErrorCode, &[&str])] = &[
     ),
 ];
 
-pub(super) fn classify(message: &str) -> Vec<ErrorCode> {
-    let message = message.to_ascii_lowercase();
-    let matches = |(code, words): &(ErrorCode, &[&str])| {
-        let mut words = words.iter().map(|word| word.to_ascii_lowercase());
-        words.any(|word| message.contains(&word)).then_some(*code)
-    };
-    match PASSING.iter().find_map(matches) {
-        Some(code) => vec![code],
-        None => LASTING.iter().filter_map(matches).collect(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::ErrorCode::*;
-    use super::classify;
+    use super::WORDS;
 
     #[test]
     fn each_fault_gets_its_own_code_and_a_doubtful_one_none() {
@@ -176,7 +166,7 @@ mod tests {
             ("internal server error", None),
             ("", None),
         ] {
-            assert_eq!(classify(message), Vec::from_iter(code), "{message}");
+            assert_eq!(WORDS.classify(message), Vec::from_iter(code), "{message}");
         }
     }
 }

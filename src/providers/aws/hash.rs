@@ -1,14 +1,8 @@
 //! What AWS adds to the pool hash. Changing an item or its position replaces nodes.
 
-use std::fmt::Display;
-use std::sync::LazyLock;
-
-use regex::Regex;
-use serde_json::Value;
-
 use super::config::{Volume, WorkerConfig};
-use crate::api::{Pool, go_json};
-use crate::delegate::{Error, HashExtras, HashItem, Input, Version};
+use crate::api::Pool;
+use crate::delegate::{Error, HashExtras, HashItems, Input, Version};
 
 /// From this version of a pool on, the values of its `WorkerConfig` are hashed instead of its text.
 const HASHES_VALUES: Version = Version::new(1, 34, 0);
@@ -19,68 +13,38 @@ pub(super) fn extras(
     config: &WorkerConfig,
 ) -> Result<HashExtras, Error> {
     let mut extras = HashExtras::default();
-    let mut items = Items::below("");
+    let mut items = HashItems::default();
     items.add(
         "volume.encrypted",
         pool.volume.as_ref().and_then(|v| v.encrypted),
     );
-    extras.in_place.clone_from(&items.list);
+    extras.in_place = items.to_vec();
     for volume in &pool.data_volumes {
         let field = |name| format!("dataVolumes[{}].{name}", volume.name);
         items.add(field("size"), Some(&volume.size));
         items.add(field("type"), volume.type_.as_ref());
         items.add(field("encrypted"), volume.encrypted);
     }
-    extras.v1.clone_from(&items.list);
-    extras.v2 = items.list;
-    // Go does not fall back on the shoot's version here.
-    if pool.kubernetes_version.is_some() && input.kubernetes_version(pool)? >= HASHES_VALUES {
-        extras.v2.extend(values(config)?);
-    } else if let Some(raw) = &pool.provider_config {
-        extras.v2.push(HashItem::new("providerConfig", text(raw)));
-    }
+    extras.v1 = items.to_vec();
+    extras.v2 = items.to_vec();
+    let template = config.node_template.as_ref();
+    let own = input.provider_config_items(pool, &HASHES_VALUES, template, |i| values(config, i))?;
+    extras.v2.extend(own);
     Ok(extras)
 }
 
-struct Items {
-    prefix: &'static str,
-    list: Vec<HashItem>,
+fn add_speed(items: &mut HashItems, field: &str, volume: Volume) {
+    items.add(format!("{field}.iops"), volume.iops);
+    items.add(format!("{field}.throughput"), volume.throughput);
 }
 
-impl Items {
-    fn below(prefix: &'static str) -> Self {
-        Self {
-            prefix,
-            list: Vec::new(),
-        }
-    }
-
-    /// An unset field adds nothing, not even an empty item.
-    fn add(&mut self, field: impl Display, value: Option<impl Display>) {
-        let item = value.map(|value| HashItem::new(format!("{}{field}", self.prefix), value));
-        self.list.extend(item);
-    }
-
-    fn add_speed(&mut self, field: &str, volume: Volume) {
-        self.add(format!("{field}.iops"), volume.iops);
-        self.add(format!("{field}.throughput"), volume.throughput);
-    }
-}
-
-/// Leaves out `virtualCapacity`, `amdSevSnp` and the descriptions of interfaces.
-fn values(config: &WorkerConfig) -> Result<Vec<HashItem>, Error> {
-    let mut items = Items::below("providerConfig.");
-    for (name, amount) in config.node_template.iter().flat_map(|t| &t.capacity) {
-        let field = format!("nodeTemplate.capacity.{name}");
-        let amount = amount.value();
-        let amount = amount.map_err(|e| Error::field(format!("providerConfig.{field}"), e))?;
-        items.add(field, Some(format!("{name}={amount}")));
-    }
-    items.add_speed("volume", config.volume.unwrap_or_default());
+/// Leaves out `amdSevSnp` and the descriptions of interfaces.
+fn values(config: &WorkerConfig, items: &mut HashItems) {
+    add_speed(items, "volume", config.volume.unwrap_or_default());
     for volume in config.data_volumes() {
         let field = format!("dataVolumes[{}]", volume.name);
         items.add(format!("{field}.name"), Some(&volume.name));
-        items.add_speed(&field, volume.speed());
+        add_speed(items, &field, volume.speed());
         items.add(format!("{field}.snapshotID"), volume.snapshot_id.as_ref());
     }
     if let Some(profile) = &config.iam_instance_profile {
@@ -128,28 +92,4 @@ fn values(config: &WorkerConfig) -> Result<Vec<HashItem>, Error> {
         items.add("placement.partitionNumber", placement.partition_number);
         items.add("placement.affinity", placement.affinity.as_ref());
     }
-    Ok(items.list)
-}
-
-/// The configuration as the API server serves it, without its `virtualCapacity`.
-///
-/// Go edits the text, and so must we: its last edit also reaches into strings, so removing the
-/// field from the value would give other bytes.
-fn text(config: &Value) -> String {
-    #[expect(clippy::expect_used, reason = "the patterns are constants")]
-    static EDITS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
-        [
-            (r#""nodeTemplate":\{"virtualCapacity":\{[^{}]*\}\},?"#, ""),
-            (r#","virtualCapacity":\{[^{}]*\}"#, ""),
-            (r", *\}", "}"),
-        ]
-        .map(|(pattern, with)| (Regex::new(pattern).expect("a valid pattern"), with))
-    });
-    let mut text = go_json(config);
-    if config["nodeTemplate"]["virtualCapacity"].is_object() {
-        for (pattern, with) in EDITS.iter() {
-            text = pattern.replace_all(&text, *with).into_owned();
-        }
-    }
-    text
 }

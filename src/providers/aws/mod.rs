@@ -48,7 +48,7 @@ impl DelegateFactory for Aws {
     }
 
     fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
-        error_codes::classify(message)
+        error_codes::WORDS.classify(message)
     }
 }
 
@@ -83,11 +83,7 @@ impl WorkerDelegate for Delegate<'_> {
         // of such a class.
         class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
         class.label("failure-domain.beta.kubernetes.io/zone", zone);
-        class.label("operatingSystemName", &pool.machine_image.name);
-        class.label(
-            "operatingSystemVersion",
-            pool.machine_image.version.replace('+', "_"),
-        );
+        class.label_image(&pool.machine_image);
         Ok(class)
     }
 

@@ -6,7 +6,7 @@ use super::config::{CpuOptions, WorkerConfig};
 use super::infrastructure::InfrastructureStatus;
 use super::{disks, network};
 use crate::api::{Labels, Pool};
-use crate::delegate::{Error, Input};
+use crate::delegate::{Error, Input, drop_nulls};
 
 pub(super) fn provider_spec(
     input: &Input,
@@ -76,15 +76,4 @@ fn cpu_options(cpu: &CpuOptions) -> Value {
         options["amdSevSnp"] = json!(mode);
     }
     options
-}
-
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|_, field| !field.is_null());
-            fields.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
-    }
 }

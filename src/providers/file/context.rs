@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::definition::unknown_name;
 use crate::api::Pool;
-use crate::delegate::Input;
+use crate::delegate::{Input, drop_nulls};
 
 /// What a template is filled in for. Each sees the names of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,15 +154,4 @@ pub(super) fn pool(input: &Input, pool: &Pool) -> Value {
         fields["providerConfig"] = config.clone();
     }
     fields
-}
-
-pub(super) fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|_, field| !field.is_null());
-            fields.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
-    }
 }

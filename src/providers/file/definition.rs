@@ -321,7 +321,7 @@ impl<'a> Reader<'a> {
             return Err(self.error("mcm.sidecar.image", "is empty; name the driver's image"));
         }
         let mut sidecar = json!(mcm.sidecar);
-        super::context::drop_nulls(&mut sidecar);
+        crate::delegate::drop_nulls(&mut sidecar);
         let mut values = Value::from(mcm.seed_values.clone());
         merge_values(&mut values, json!({"sidecar": sidecar}));
         let place = |path: &str| {

@@ -1,0 +1,241 @@
+//! An HTTP server on loopback that asks a function for each answer.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio::task::{AbortHandle, JoinSet};
+use tokio_rustls::{TlsAcceptor, rustls};
+
+use crate::runtime::{block_on, lock};
+use crate::{Error, Result};
+
+/// A request.
+#[derive(Clone, Debug)]
+pub struct Asked {
+    /// `GET`, `POST` and so on.
+    pub method: String,
+    /// The scheme and authority that it was sent to.
+    pub origin: String,
+    /// The path, as it was sent.
+    pub path: String,
+    /// The query, decoded.
+    pub query: BTreeMap<String, String>,
+    /// By their names in lower case.
+    pub headers: BTreeMap<String, String>,
+    /// The body.
+    pub body: String,
+}
+
+impl Asked {
+    /// The body as JSON, or null.
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+
+    /// The body as a form.
+    pub fn form(&self) -> BTreeMap<String, String> {
+        fields(&self.body)
+    }
+}
+
+fn fields(text: &str) -> BTreeMap<String, String> {
+    let decode = |text: &str| {
+        let text = text.replace('+', " ");
+        percent_decode_str(&text).decode_utf8_lossy().into_owned()
+    };
+    let pairs = text.split('&').filter_map(|pair| pair.split_once('='));
+    pairs.map(|(k, v)| (decode(k), decode(v))).collect()
+}
+
+/// A reply.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Answer {
+    /// `None` closes the connection.
+    status: Option<u16>,
+    headers: Vec<(&'static str, String)>,
+    body: String,
+}
+
+impl Answer {
+    /// A reply without a body.
+    pub fn empty(status: u16) -> Self {
+        Self {
+            status: Some(status),
+            headers: Vec::new(),
+            body: String::new(),
+        }
+    }
+
+    /// A reply in JSON.
+    pub fn json(status: u16, body: &Value) -> Self {
+        Self {
+            body: body.to_string(),
+            ..Self::empty(status).header("content-type", "application/json")
+        }
+    }
+
+    /// The connection closes in place of a reply.
+    pub fn lost() -> Self {
+        Self {
+            status: None,
+            ..Self::empty(0)
+        }
+    }
+
+    /// Adds a header.
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+}
+
+/// Stops when dropped.
+pub struct Server {
+    shared: Arc<Shared>,
+    authority: String,
+    task: AbortHandle,
+}
+
+struct Shared {
+    url: String,
+    answer: Box<dyn Fn(&Asked) -> Answer + Send + Sync>,
+    requests: Mutex<Vec<Asked>>,
+}
+
+impl Server {
+    /// Serves plain HTTP. `answer` may block, and is called for several requests at once.
+    pub fn start(answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Result<Self> {
+        Self::listen(None, String::new(), answer)
+    }
+
+    /// Serves HTTPS, with a certificate for 127.0.0.1 from an authority of its own.
+    pub fn start_tls(answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Result<Self> {
+        let (acceptor, authority) = certify().map_err(Error::invalid)?;
+        Self::listen(Some(acceptor), authority, answer)
+    }
+
+    fn listen(
+        tls: Option<TlsAcceptor>,
+        authority: String,
+        answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static,
+    ) -> Result<Self> {
+        block_on(async move {
+            let listener = TcpListener::bind("127.0.0.1:0").await;
+            let (address, listener) = listener
+                .and_then(|listener| Ok((listener.local_addr()?, listener)))
+                .map_err(Error::io("listen on loopback"))?;
+            let scheme = if tls.is_some() { "https" } else { "http" };
+            let shared = Arc::new(Shared {
+                url: format!("{scheme}://{address}"),
+                answer: Box::new(answer),
+                requests: Mutex::default(),
+            });
+            let task = tokio::spawn(accept(listener, tls, Arc::clone(&shared)));
+            Ok(Self {
+                shared,
+                authority,
+                task: task.abort_handle(),
+            })
+        })
+    }
+
+    /// Its address, without a slash at the end.
+    pub fn url(&self) -> String {
+        self.shared.url.clone()
+    }
+
+    /// The authority of its certificate, in PEM. Empty for plain HTTP.
+    pub fn authority(&self) -> &str {
+        &self.authority
+    }
+
+    /// Every request so far.
+    pub fn requests(&self) -> Vec<Asked> {
+        lock(&self.shared.requests).clone()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+fn certify() -> std::result::Result<(TlsAcceptor, String), Box<dyn std::error::Error>> {
+    let mut authority = rcgen::CertificateParams::default();
+    authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    let name = &mut authority.distinguished_name;
+    name.push(rcgen::DnType::CommonName, "sandbox authority");
+    let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate()?)?;
+    let key = rcgen::KeyPair::generate()?;
+    let own = rcgen::CertificateParams::new(["127.0.0.1".into()])?.signed_by(&key, &authority)?;
+    #[allow(deprecated, reason = "kube links ring too")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![own.der().clone()], key.serialize_der().try_into()?)?;
+    Ok((Arc::new(config).into(), authority.pem()))
+}
+
+async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, shared: Arc<Shared>) {
+    let mut connections = JoinSet::new();
+    while let Ok((socket, _)) = listener.accept().await {
+        let _ = socket.set_nodelay(true);
+        let (tls, shared) = (tls.clone(), Arc::clone(&shared));
+        connections.spawn(async move {
+            match tls {
+                Some(tls) => serve(tls.accept(socket).await?, shared).await,
+                None => serve(socket, shared).await,
+            }
+        });
+        while connections.try_join_next().is_some() {}
+    }
+}
+
+async fn serve(socket: impl AsyncRead + AsyncWrite + Unpin, shared: Arc<Shared>) -> io::Result<()> {
+    let service = service_fn(move |request| handle(Arc::clone(&shared), request));
+    hyper::server::conn::http1::Builder::new()
+        .serve_connection(TokioIo::new(socket), service)
+        .await
+        .map_err(io::Error::other)
+}
+
+async fn handle(
+    shared: Arc<Shared>,
+    request: http::Request<Incoming>,
+) -> io::Result<http::Response<Full<Bytes>>> {
+    let (head, body) = request.into_parts();
+    let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let headers = head.headers.iter();
+    let asked = Asked {
+        method: head.method.to_string(),
+        origin: shared.url.clone(),
+        path: head.uri.path().into(),
+        query: fields(head.uri.query().unwrap_or_default()),
+        headers: headers
+            .map(|(name, value)| (name.to_string(), text(value.as_bytes())))
+            .collect(),
+        body: text(&body),
+    };
+    lock(&shared.requests).push(asked.clone());
+    let answer = tokio::task::spawn_blocking(move || (shared.answer)(&asked)).await?;
+    let status = answer.status.ok_or(io::ErrorKind::ConnectionReset)?;
+    let mut reply = http::Response::builder().status(status);
+    for (name, value) in answer.headers {
+        reply = reply.header(name, value);
+    }
+    reply.body(answer.body.into()).map_err(io::Error::other)
+}

@@ -1,0 +1,58 @@
+//! A cloud's answer, and errors about it that give no secret away.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+
+use crate::api;
+use crate::delegate::Error;
+
+const MAX_MESSAGE_CHARS: usize = 600;
+
+/// A whole reply, which may be a refusal.
+pub struct Reply {
+    pub(super) action: String,
+    pub(super) head: http::response::Parts,
+    pub(super) body: Bytes,
+    pub(super) secrets: Arc<Mutex<Vec<String>>>,
+}
+
+impl Reply {
+    /// The HTTP status.
+    pub fn status(&self) -> u16 {
+        self.head.status.as_u16()
+    }
+
+    /// Whether that status is 2xx.
+    pub fn is_success(&self) -> bool {
+        self.head.status.is_success()
+    }
+
+    /// The value of a header, if it is text.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head.headers.get(name)?.to_str().ok()
+    }
+
+    /// The body. Fields that `T` lacks are ignored.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        api::decode(&mut serde_json::Deserializer::from_slice(&self.body))
+            .map_err(|error| self.error(&format!("the reply is not what the API defines: {error}")))
+    }
+
+    /// An error with the request's action, the status, and `message`, which is usually the cloud's.
+    /// It is cut to one short line, without what the client [conceals](super::Client::conceal).
+    pub fn error(&self, message: &str) -> Error {
+        let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        let hide = |text: String, secret: &String| text.replace(secret, "(hidden)");
+        let message = secrets.iter().fold(message.to_owned(), hide);
+        let words: Vec<&str> = message
+            .split(|c: char| c.is_whitespace() || c.is_control())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let line: String = words.join(" ").chars().take(MAX_MESSAGE_CHARS).collect();
+        let colon = if line.is_empty() { "" } else { ": " };
+        let (action, status) = (&self.action, self.head.status);
+        Error::new(format!("cannot {action}: {status}{colon}{line}"))
+    }
+}

@@ -1,0 +1,111 @@
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
+use sandbox::clouds::{Answer, Server};
+use serde_json::{Value, json};
+
+use super::*;
+
+fn client() -> Client {
+    Client::new(Trust::System).unwrap()
+}
+
+#[tokio::test]
+async fn a_form_arrives_as_it_was_written() {
+    let server = Server::start(|asked| Answer::json(200, &json!(asked.form()))).unwrap();
+    let request = Request::post("sign in", server.url()).form(&[("secret", "a&b=c+ ü%")]);
+    let reply = client().send(request).await.unwrap();
+    assert_eq!(reply.json(), Ok(json!({"secret": "a&b=c+ ü%"})));
+}
+
+#[tokio::test]
+async fn throttling_is_a_wait_within_bounds() {
+    for (status, asked, seconds) in [(429, "7", 7), (429, "0", 1), (503, "99999999", 900)] {
+        let answer = move |_: &_| Answer::empty(status).header("retry-after", asked);
+        let server = Server::start(answer).unwrap();
+        let stop = client().send(Request::get("list", server.url())).await;
+        let wait = "127.0.0.1, which limits our requests";
+        assert_eq!(
+            stop.err().unwrap().outcome(),
+            Ok(Outcome::pending(wait, Duration::from_secs(seconds)))
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_redirect_is_not_followed() {
+    let other = Server::start(|_| Answer::empty(200)).unwrap();
+    let target = other.url();
+    let server = Server::start(move |_| Answer::empty(307).header("location", &target)).unwrap();
+    let reply = client().send(Request::get("list", server.url())).await;
+    assert_eq!((reply.unwrap().status(), other.requests().len()), (307, 0));
+}
+
+#[tokio::test]
+async fn errors_repeat_no_secret_in_any_spelling() {
+    let server = Server::start(|asked| Answer::json(400, &asked.body.clone().into())).unwrap();
+    let (client, secret) = (client(), "pass \"wörd\"&1");
+    client.conceal(secret);
+    let post = || Request::post("sign in", server.url());
+    for request in [post().form(&[("p", secret)]), post().json(&json!([secret]))] {
+        let reply = client.send(request).await.unwrap();
+        let text = reply.error(&reply.json::<String>().unwrap()).to_string();
+        assert!(text.starts_with("cannot sign in: 400 Bad Request: "));
+        assert!(
+            text.contains("(hidden)") && !text.contains("pass"),
+            "{text}"
+        );
+    }
+    for request in [
+        Request::get("list", "user:pass@nowhere"),
+        Request::get("list", server.url()).header("x-token", "pass\n"),
+    ] {
+        let text = client.send(request).await.err().unwrap().to_string();
+        assert!(text.starts_with("cannot list: ") && !text.contains("pass"));
+    }
+}
+
+#[tokio::test]
+async fn only_a_trusted_certificate_is_accepted() {
+    let serve = || Server::start_tls(|_| Answer::json(200, &Value::Null)).unwrap();
+    let (server, other) = (serve(), serve());
+    for (trust, accepted) in [
+        (Trust::System, false),
+        (Trust::Authorities(other.authority().as_bytes()), false),
+        (Trust::Authorities(server.authority().as_bytes()), true),
+        (Trust::Anyone, true),
+    ] {
+        let client = Client::new(trust).unwrap();
+        match client.send(Request::get("list", server.url())).await {
+            Ok(_) => assert!(accepted, "{trust:?}"),
+            Err(stop) => assert!(!accepted && stop.to_string().contains("certificate")),
+        }
+    }
+    assert!(Client::new(Trust::Authorities(b"no PEM")).is_err());
+}
+
+#[tokio::test]
+async fn a_proxy_gets_a_tunnel_but_not_for_loopback() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    let proxy = std::thread::spawn(move || {
+        let (socket, _) = listener.accept().unwrap();
+        let mut lines = BufReader::new(&socket).lines().map(Result::unwrap);
+        ["200 OK", "204 No Content"].map(|status| {
+            let head: Vec<_> = lines.by_ref().take_while(|l| !l.is_empty()).collect();
+            let reply = format!("HTTP/1.1 {status}\r\n\r\n");
+            (&socket).write_all(reply.as_bytes()).unwrap();
+            head[0].clone()
+        })
+    });
+    let client = Client::through(Matcher::builder().all(address).build(), Trust::System).unwrap();
+    let local = Server::start(|_| Answer::empty(202)).unwrap();
+    for (url, status) in [(local.url(), 202), ("http://cloud.invalid/x".into(), 204)] {
+        let reply = client.send(Request::get("list", url)).await;
+        assert_eq!(reply.unwrap().status(), status);
+    }
+    assert_eq!(
+        proxy.join().unwrap(),
+        ["CONNECT cloud.invalid:80 HTTP/1.1", "GET /x HTTP/1.1"]
+    );
+}

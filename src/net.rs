@@ -1,0 +1,41 @@
+//! What the clients of the seed and of clouds have in common.
+
+use std::time::Duration;
+
+use http::header::RETRY_AFTER;
+use http::{HeaderMap, StatusCode};
+use jiff::Timestamp;
+
+const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
+
+/// How long a server wants to be left alone, if it wants the request again.
+pub(crate) fn retry_after(
+    status: StatusCode,
+    headers: &HeaderMap,
+    now: Timestamp,
+) -> Option<Duration> {
+    let asked = headers.get(RETRY_AFTER).and_then(|value| {
+        let text = value.to_str().ok()?.trim();
+        text.parse().map(Duration::from_secs).ok().or_else(|| {
+            let time = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
+            Some(time.duration_since(now).try_into().unwrap_or_default())
+        })
+    });
+    match status {
+        StatusCode::TOO_MANY_REQUESTS => asked.or(Some(DEFAULT_PAUSE)),
+        _ => asked.filter(|_| status.is_server_error()),
+    }
+}
+
+/// An error with all its causes; the outermost alone says only that a client failed.
+pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in
+        std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string)
+    {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}
