@@ -108,7 +108,7 @@ impl Actuator {
         match step {
             Step::Again => Ok(Verdict::Again),
             Step::Unfinished => {
-                self.report(run).await?;
+                self.report(run, false).await?;
                 Ok(if run.faults.is_empty() && run.setbacks.is_empty() {
                     Verdict::Rest
                 } else {

@@ -12,11 +12,11 @@ use crate::api::{ErrorCode, duration};
 use crate::plan::{Fault, Progress, Snapshot, Until, Wait, listed, trigger};
 use crate::{delegate, seed};
 
-/// Progress is written at most this often, and less often to an API server that is slow already.
-/// A result, and the step into Error, never wait.
-fn report_interval(write_time: Duration) -> Duration {
-    (write_time * 50).clamp(Duration::from_secs(3), Duration::from_secs(15))
-}
+/// Progress is written at most this often. A result, and the step into Error, never wait.
+const REPORT_INTERVAL: Duration = Duration::from_secs(3);
+/// The same while other Workers queue for a pass. A slow API server gets a quarter of that.
+const BUSY_REPORT_INTERVAL: Duration = Duration::from_mins(1);
+const SLOW_WRITE: Duration = Duration::from_millis(300);
 
 /// What the controller should do after a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,8 +64,8 @@ pub(super) struct Run {
     /// When a pass last saw that nothing had moved for too long.
     stalled_at: Option<Instant>,
     reported_at: Instant,
-    /// There is progress that the rate limit has held back.
-    unreported: bool,
+    /// When to think again about progress that has been held back.
+    report_at: Option<Instant>,
 }
 
 impl Memory {
@@ -97,11 +97,7 @@ impl Memory {
     pub(crate) fn deadline(&self, stall_timeout: Duration) -> Option<Instant> {
         let run = self.run.as_ref().filter(|run| run.wait.is_some())?;
         let stall = run.stall_due(stall_timeout);
-        Some(if run.unreported {
-            stall.min(run.reported_at + report_interval(run.record.write_time))
-        } else {
-            stall
-        })
+        Some(run.report_at.map_or(stall, |at| at.min(stall)))
     }
 }
 
@@ -122,12 +118,26 @@ impl Run {
             moved_at: now,
             stalled_at: None,
             reported_at: now,
-            unreported: false,
+            report_at: None,
         }
     }
 
     fn stall_due(&self, timeout: Duration) -> Instant {
         self.stalled_at.unwrap_or(self.moved_at) + timeout
+    }
+
+    /// `None` if progress may be written now. The seed's load is looked at again in between.
+    fn next_report(&self, busy: bool) -> Option<Instant> {
+        let (now, due) = (Instant::now(), self.reported_at + REPORT_INTERVAL);
+        if now < due {
+            return Some(due);
+        }
+        let patience = match self.record.write_time {
+            _ if busy => BUSY_REPORT_INTERVAL,
+            time if time >= SLOW_WRITE => BUSY_REPORT_INTERVAL / 4,
+            _ => return None,
+        };
+        (now < self.reported_at + patience).then(|| now + REPORT_INTERVAL)
     }
 
     fn track(&mut self, progress: &Progress) {
@@ -162,9 +172,11 @@ impl Actuator {
     /// Measures a waiting Worker against the cache, which costs no read. `view` lends the snapshot.
     ///
     /// Returns whether a pass is needed. The cache may be stale, so only a pass acts on what it shows.
+    /// While the controller is `busy`, reports of progress give way to other Workers.
     pub(crate) async fn check(
         &self,
         memory: &mut Memory,
+        busy: bool,
         view: impl FnOnce(&mut dyn FnMut(&Snapshot)),
     ) -> bool {
         let Some(run) = memory.run.as_mut() else {
@@ -189,7 +201,7 @@ impl Actuator {
         if needs_pass || Instant::now() >= run.stall_due(self.options.stall_timeout) {
             return true;
         }
-        let reported = self.report(run).await;
+        let reported = self.report(run, busy).await;
         memory
             .version
             .clone_from(&run.record.metadata.resource_version);
@@ -197,7 +209,7 @@ impl Actuator {
     }
 
     /// Writes the state of an unfinished run: Error if something stands in its way, else Processing.
-    pub(super) async fn report(&self, run: &mut Run) -> Result<(), seed::Error> {
+    pub(super) async fn report(&self, run: &mut Run, busy: bool) -> Result<(), seed::Error> {
         let progress = run.wait.as_ref().map(|wait| &wait.progress);
         let mut problems: Vec<String> = Vec::new();
         let mut codes: BTreeSet<ErrorCode> = run
@@ -241,9 +253,8 @@ impl Actuator {
         let news = !run.record.says(state, &text);
         let urgent =
             run.record.is_dirty() || (state == State::Error && run.record.state() != Some(state));
-        run.unreported =
-            news && !urgent && run.reported_at.elapsed() < report_interval(run.record.write_time);
-        if news && !run.unreported {
+        run.report_at = run.next_report(busy).filter(|_| news && !urgent);
+        if news && run.report_at.is_none() {
             if state == State::Error {
                 tracing::warn!("{text}");
                 run.record.fail(&text, &codes);

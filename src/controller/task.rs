@@ -3,6 +3,7 @@
 use std::future::pending;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -17,6 +18,12 @@ use super::signals::Signals;
 use crate::actuator::{Memory, Verdict};
 use crate::plan::Until;
 use crate::seed::Key;
+
+/// A check looks at all machines of a shoot, so one for each of their changes would cost their
+/// square. After a costly one the task rests this many times as long, and the changes add up.
+const CHECK_REST: u32 = 50;
+const CHEAP_CHECK: Duration = Duration::from_micros(300);
+const LONGEST_REST: Duration = Duration::from_millis(250);
 
 struct Task {
     context: Arc<Context>,
@@ -139,11 +146,19 @@ impl Task {
             ..
         } = self;
         let span = tracing::error_span!("check", worker = %key, operation = memory.operation().map(tracing::field::debug));
-        context
+        let mut cost = Duration::ZERO;
+        let check = context
             .actuator
-            .check(memory, |look| context.cache.view(&key.namespace, look))
-            .instrument(span)
-            .await
+            .check(memory, context.slots.are_contended(), |look| {
+                let start = Instant::now();
+                context.cache.view(&key.namespace, look);
+                cost = start.elapsed();
+            });
+        let needs_pass = check.instrument(span).await;
+        if !needs_pass && cost > CHEAP_CHECK {
+            sleep((cost * CHECK_REST).min(LONGEST_REST)).await;
+        }
+        needs_pass
     }
 
     /// Completes when what the last pass waits for has happened, other than to machines.

@@ -34,6 +34,12 @@ impl GoPeer {
         burst: 4000,
     };
 
+    /// Whether the release knows `userDataSecretRef`. A binary that was built without upstream's
+    /// Makefile does not know its own version.
+    pub fn reads_user_data_secrets(binary: &Path) -> Result<bool> {
+        mentions(binary, "userDataSecretRef")
+    }
+
     /// Runs only its worker controller, and returns once that works. Left to its defaults, the
     /// program would listen on every address and ask the EC2 metadata service for credentials.
     pub fn start(self, binary: &Path, sandbox: &Sandbox) -> Result<Process> {
@@ -54,6 +60,12 @@ impl GoPeer {
         std::fs::write(dir.join("go-peer.yaml"), config)
             .and_then(|()| std::fs::write(&log, ""))
             .map_err(Error::io("write the Go extension's files"))?;
+        // Releases that still have this webhook know no wildcard.
+        let webhooks = if mentions(&binary, "webhook/controlplaneexposure")? {
+            "controlplane,controlplaneexposure,shoot,cloudprovider"
+        } else {
+            "*"
+        };
         let mut command = Command::new(binary);
         command
             .current_dir(dir)
@@ -63,7 +75,6 @@ impl GoPeer {
             .args([
                 "--config-file=go-peer.yaml",
                 "--disable-controllers=backupbucket,backupentry,bastion,controlplane,dnsrecord,infrastructure,healthcheck,heartbeat",
-                "--disable-webhooks=controlplane,controlplaneexposure,shoot,cloudprovider",
                 "--leader-election=false",
                 "--heartbeat-namespace=default",
                 "--metrics-bind-address=0",
@@ -71,10 +82,16 @@ impl GoPeer {
                 "--webhook-config-server-host=127.0.0.1",
                 "--webhook-config-cert-dir=go-peer-certificates",
             ])
+            .arg(format!("--disable-webhooks={webhooks}"))
             .arg(format!("--worker-max-concurrent-reconciles={concurrency}"))
             .arg(format!("--webhook-config-server-port={}", free_port()?));
         let mut process = Process::spawn(&mut command, &log)?;
         process.await_log("the Go extension", "Starting workers")?;
         Ok(process)
     }
+}
+
+fn mentions(binary: &Path, text: &str) -> Result<bool> {
+    let bytes = std::fs::read(binary).map_err(Error::io(format!("read {}", binary.display())))?;
+    Ok(bytes.utf8_chunks().any(|part| part.valid().contains(text)))
 }

@@ -3,10 +3,17 @@
 use std::path::Path;
 use std::process::Command;
 
+use super::workload::UserData;
 use crate::{Error, GoPeer, Process, Result, Sandbox};
 
 #[derive(Clone, Copy)]
-pub(super) enum Contender<'a> {
+pub(super) struct Contender<'a> {
+    pub program: Program<'a>,
+    pub user_data: UserData,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Program<'a> {
     Ours {
         binary: &'a Path,
         arguments: &'a [String],
@@ -20,9 +27,9 @@ pub(super) enum Contender<'a> {
 impl Contender<'_> {
     /// Its name in the audit log.
     pub(super) fn user(self) -> &'static str {
-        match self {
-            Self::Ours { .. } => "gardener-worker",
-            Self::Go { .. } => GoPeer::USER,
+        match self.program {
+            Program::Ours { .. } => "gardener-worker",
+            Program::Go { .. } => GoPeer::USER,
         }
     }
 
@@ -38,9 +45,9 @@ impl Contender<'_> {
         kubeconfig: &Path,
         flags: &[&str],
     ) -> Result<Process> {
-        let (binary, arguments) = match self {
-            Self::Ours { binary, arguments } => (binary, arguments),
-            Self::Go { binary, settings } => return settings.start(binary, sandbox),
+        let (binary, arguments) = match self.program {
+            Program::Ours { binary, arguments } => (binary, arguments),
+            Program::Go { binary, settings } => return settings.start(binary, sandbox),
         };
         let log = sandbox.dir().join("controller.log");
         std::fs::write(&log, "").map_err(Error::io("empty the controller's log"))?;

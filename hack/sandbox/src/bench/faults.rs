@@ -6,7 +6,6 @@ use super::contender::Contender;
 use super::report::{Column, percentile};
 use super::rig::{Rig, in_parallel};
 use super::tracker::{Seen, Workers};
-use super::workload;
 use crate::Result;
 
 const TRIES: usize = 3;
@@ -51,8 +50,8 @@ pub(super) fn stuck(
 /// Edits all Workers of a small seed, and kills the controller when it has taken one request, then
 /// two, and so on. An update is lost if its Worker comes to rest without it.
 pub(super) fn kills(contender: Contender, kills: usize, column: &mut Column) -> Result<()> {
-    let rig = Rig::start(contender.user())?;
-    rig.load(0..EDITED_SHOOTS, workload::shoot)?;
+    let rig = Rig::start(contender)?;
+    rig.load_shoots(0..EDITED_SHOOTS)?;
     let kubeconfig = rig.sandbox.kubeconfig_for(rig.user)?;
     // The Lease of a killed leader would have to run out first.
     let start = || contender.start_with(&rig.sandbox, &kubeconfig, &["--leader-election=false"]);

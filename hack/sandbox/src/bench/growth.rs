@@ -66,7 +66,7 @@ pub(super) fn machines(
 
 /// Every request of the controller waits in a proxy.
 pub(super) fn pools(ours: Contender, count: usize, column: &mut Column) -> Result<()> {
-    let rig = Rig::start(ours.user())?;
+    let rig = Rig::start(ours)?;
     let proxy = Proxy::start(&rig.sandbox.kubeconfig_for(rig.user)?)?;
     proxy.decide(|_| Fate::Delay(LATENCY));
     let process = ours.start_with(&rig.sandbox, proxy.kubeconfig(), &[])?;

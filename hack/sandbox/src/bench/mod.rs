@@ -27,9 +27,10 @@ mod workload;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use self::contender::Contender;
+use self::contender::{Contender, Program};
 use self::report::{Column, Report};
 use self::rig::Rig;
+use self::workload::UserData;
 use crate::{GoPeer, Result};
 
 /// What to measure.
@@ -52,6 +53,9 @@ pub struct Bench {
     /// The shoots of the seed
     #[arg(long, value_name = "N", default_value_t = 250, value_parser = at_least(5))]
     shoots: usize,
+    /// Where the pools have their user data [default: secrets, unless the Go extension is too old]
+    #[arg(long, value_name = "PLACE")]
+    user_data: Option<UserData>,
     /// The shoots that are stuck, at most all but one
     #[arg(long, value_name = "N", default_value_t = 100)]
     stuck: usize,
@@ -107,10 +111,16 @@ impl Bench {
     /// Measures, with each figure on stderr as it comes, and returns a Markdown table.
     pub fn run(&self) -> Result<String> {
         let mut report = Report::default();
-        let ours = Contender::Ours {
+        let user_data = match (self.user_data, &self.go) {
+            (Some(place), _) => place,
+            (None, Some(go)) if !GoPeer::reads_user_data_secrets(go)? => UserData::Inline,
+            (None, _) => UserData::Secrets,
+        };
+        let contender = |program| Contender { program, user_data };
+        let ours = contender(Program::Ours {
             binary: &self.controller,
             arguments: &self.arguments,
-        };
+        });
         let column = report.column("gardener-worker");
         self.measure(ours, column)?;
         if self.has(Scenario::Replay) {
@@ -121,11 +131,14 @@ impl Bench {
         }
         if let Some(binary) = &self.go {
             for (name, settings) in [("Go", GoPeer::DEFAULTS), ("Go, tuned", GoPeer::TUNED)] {
-                self.measure(Contender::Go { binary, settings }, report.column(name))?;
+                self.measure(
+                    contender(Program::Go { binary, settings }),
+                    report.column(name),
+                )?;
             }
         }
         Ok(format!(
-            "{} shoots; {}\n\n{report}",
+            "{} shoots; user data: {user_data:?}; {}\n\n{report}",
             self.shoots,
             usage::machine()
         ))
@@ -147,10 +160,10 @@ impl Bench {
     }
 
     fn on_a_full_seed(&self, contender: Contender, column: &mut Column) -> Result<()> {
-        let ours = matches!(contender, Contender::Ours { .. });
+        let ours = matches!(contender.program, Program::Ours { .. });
         let patience = Duration::from_secs(self.patience);
-        let rig = Rig::start(contender.user())?;
-        rig.load(0..self.shoots, workload::shoot)?;
+        let rig = Rig::start(contender)?;
+        rig.load_shoots(0..self.shoots)?;
         let process = passes::first(&rig, contender, self.shoots, column)?;
         if self.has(Scenario::NoChange) {
             passes::no_change(&rig, &process, self.shoots, column)?;

@@ -9,7 +9,7 @@ use super::contender::Contender;
 use super::passes::FIRST_PASS;
 use super::report::Column;
 use super::rig::{Rig, in_parallel};
-use super::workload::{self, namespace};
+use super::workload::namespace;
 use crate::runtime::{block_on, lock};
 use crate::{Call, Error, Fate, Proxy, Request, Result};
 
@@ -19,10 +19,10 @@ const ACCEPT: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=
 /// Records the writes for one shoot, and sends them for all. The time ends with the simulated
 /// MCM's last write, since no Worker could succeed before that.
 pub(super) fn run(ours: Contender, shoots: usize, column: &mut Column) -> Result<()> {
-    let rig = Rig::start(ours.user())?;
+    let rig = Rig::start(ours)?;
     let model = shoots;
     let writes = record(&rig, ours, model)?;
-    rig.load(0..shoots, workload::shoot)?;
+    rig.load_shoots(0..shoots)?;
     rig.await_quiet()?;
     let (mark, servers) = (rig.sandbox.audit().mark()?, rig.server_cpu()?);
     let start = Timestamp::now();
@@ -54,7 +54,7 @@ pub(super) fn run(ours: Contender, shoots: usize, column: &mut Column) -> Result
 
 /// Each write with its body, which no longer depends on a resourceVersion.
 fn record(rig: &Rig, ours: Contender, shoot: usize) -> Result<Vec<(Call, String)>> {
-    rig.load(shoot..shoot + 1, workload::shoot)?;
+    rig.load_shoots(shoot..shoot + 1)?;
     let proxy = Proxy::start(&rig.sandbox.kubeconfig())?;
     let writes = Arc::new(Mutex::new(Vec::new()));
     let recorded = Arc::clone(&writes);

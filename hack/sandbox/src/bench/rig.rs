@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::contender::Contender;
 use super::tracker::{Tracker, Workers};
 use super::usage;
-use super::workload::{OPERATION, POOLS, WORKER, namespace};
+use super::workload::{self, OPERATION, POOLS, UserData, WORKER, namespace};
 use crate::runtime::{PATIENCE, lock};
 use crate::{Error, Request, Result, Sandbox, checkout};
 
@@ -20,18 +21,24 @@ pub(super) struct Rig {
     pub sandbox: Sandbox,
     /// The controller's name in the audit log.
     pub user: &'static str,
+    user_data: UserData,
 }
 
 impl Rig {
-    pub(super) fn start(user: &'static str) -> Result<Self> {
+    pub(super) fn start(contender: Contender) -> Result<Self> {
         // Upstream's CRDs would drop the inline user data.
         let sandbox = Sandbox::with_crds(&checkout().join("manifests/crds"))?;
         sandbox.simulator().tune_defaults(|mcm| mcm.instant = true);
         Ok(Self {
             tracker: Tracker::start(sandbox.client().kube())?,
             sandbox,
-            user,
+            user: contender.user(),
+            user_data: contender.user_data,
         })
+    }
+
+    pub(super) fn load_shoots(&self, numbers: Range<usize>) -> Result<()> {
+        self.load(numbers, |shoot| workload::shoot(shoot, self.user_data))
     }
 
     /// Creates the `objects` of each number, in their order.

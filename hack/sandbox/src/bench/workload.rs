@@ -106,15 +106,32 @@ fn secret(shoot: usize, name: &str, data: &Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
 }
 
+/// Where a pool has its user data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum UserData {
+    /// In a Secret that it names, as gardenlet does today
+    Secrets,
+    /// In the Worker, as before Gardener v1.104
+    Inline,
+}
+
 /// A shoot of three pools in three zones, each pool with user data of its own.
-pub(super) fn shoot(shoot: usize) -> Vec<Value> {
+pub(super) fn shoot(shoot: usize, place: UserData) -> Vec<Value> {
+    let mut objects = surroundings(shoot);
     let pools = (0..POOLS).map(|number| {
-        let mut pool = pool(number);
-        pool["userData"] = user_data(&format!("{shoot}/{number}"));
+        let (mut pool, data) = (pool(number), user_data(&format!("{shoot}/{number}")));
+        if place == UserData::Inline {
+            pool["userData"] = data;
+        } else {
+            let name = format!("user-data-{number}");
+            objects.push(secret(shoot, &name, &json!({"cloud_config": data})));
+            pool["userDataSecretRef"] = json!({"name": name, "key": "cloud_config"});
+            pool["nodeAgentSecretName"] = format!("gardener-node-agent-pool-{number}").into();
+        }
         pool
     });
-    let mut objects = surroundings(shoot);
-    objects.push(worker(shoot, &pools.collect()));
+    let worker = worker(shoot, &pools.collect());
+    objects.push(worker);
     objects
 }
 
