@@ -29,6 +29,8 @@ sidecar:
   port: 10259
   extraArgs: []
   env: []
+  # A Secret whose key `token` the driver gets as a file. Set if the Worker's Secret has that key.
+  workloadIdentitySecret: ""
   resources:
     requests:
       cpu: 10m

@@ -189,6 +189,20 @@ impl Shoot {
         self.spec.provider.infrastructure_config.as_ref()
     }
 
+    /// The address ranges of pods: the one asked for, then those that the infrastructure has added.
+    pub fn pod_networks(&self) -> Vec<&str> {
+        let mut ranges: Vec<&str> = self.spec.networking.pods.as_deref().into_iter().collect();
+        let added = self.status.networking.pods.iter().map(String::as_str);
+        ranges.extend(added.filter(|range| self.spec.networking.pods.as_deref() != Some(range)));
+        ranges
+    }
+
+    /// The prefix length of each node's range of pod addresses, if the Shoot sets it.
+    pub fn node_cidr_mask_size(&self) -> Option<i32> {
+        let manager = &self.spec.kubernetes.kube_controller_manager;
+        manager.node_cidr_mask_size
+    }
+
     /// Whether the owner wants the shoot to sleep.
     pub(crate) fn hibernation_enabled(&self) -> bool {
         self.spec.hibernation.as_ref().is_some_and(Switch::is_on)
@@ -241,6 +255,14 @@ pub struct Networking {
     /// `IPv4`, `IPv6` or both.
     #[serde(deserialize_with = "nullable")]
     pub ip_families: Vec<String>,
+    pods: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct NetworkingStatus {
+    #[serde(deserialize_with = "nullable")]
+    pods: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -261,6 +283,15 @@ pub(crate) struct Kubernetes {
     pub(crate) version: String,
     #[serde(deserialize_with = "nullable")]
     pub(crate) kube_proxy: KubeProxy,
+    #[serde(deserialize_with = "nullable")]
+    kube_controller_manager: KubeControllerManager,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct KubeControllerManager {
+    #[serde(rename = "nodeCIDRMaskSize")]
+    node_cidr_mask_size: Option<i32>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -308,6 +339,8 @@ pub(crate) struct ShootStatus {
     #[serde(rename = "technicalID")]
     pub(crate) technical_id: String,
     last_operation: Option<ShootOperation>,
+    #[serde(deserialize_with = "nullable")]
+    networking: NetworkingStatus,
     #[serde(deserialize_with = "nullable")]
     pub(crate) credentials: Credentials,
 }

@@ -60,6 +60,19 @@ impl MachineClass {
         self.label("operatingSystemName", &image.name);
         self.label("operatingSystemVersion", image.version.replace('+', "_"));
     }
+
+    /// Its zone as a pool lists it, if it shows one.
+    pub(crate) fn zone(&self) -> Option<&str> {
+        let template = self.node_template.as_ref().map(|t| t.zone.as_str());
+        let template = template.filter(|zone| !matches!(*zone, "" | NodeTemplate::NO_ZONE));
+        self.zone_in_name().or(template)
+    }
+
+    /// Azure ends the name in the zone. Other providers end it in the hash.
+    pub(crate) fn zone_in_name(&self) -> Option<&str> {
+        let (_, zone) = self.metadata.name.as_deref()?.rsplit_once("-z")?;
+        zone.parse::<u16>().is_ok().then_some(zone)
+    }
 }
 
 /// What a node of a class will offer.
@@ -82,6 +95,11 @@ pub struct NodeTemplate {
     /// The CPU architecture.
     #[serde(skip_serializing_if = "is_default")]
     pub architecture: Option<String>,
+}
+
+impl NodeTemplate {
+    /// The zone of machines that have none. MCM refuses an empty one.
+    pub const NO_ZONE: &str = "no-zone";
 }
 
 /// The machines of one pool in one zone.

@@ -25,6 +25,12 @@ pub trait MachineDependencies: Send + Sync {
     /// `in_use` holds every class that is still wanted or that a machine still refers to. When
     /// [`Input::is_deleting`], it is empty and everything must go.
     async fn clean_up(&self, input: &Input, in_use: &[MachineClass]) -> Result<Outcome, Error>;
+
+    /// For `plan`, which calls no cloud: saves a status for `after` without the IDs that `deploy`
+    /// is going to replace. Needed only where that status alone does not show them to be outdated.
+    fn foresee(&self, _before: &Input, _after: &Input) -> Result<Outcome, Error> {
+        Ok(Outcome::done())
+    }
 }
 
 /// What a hook has achieved.

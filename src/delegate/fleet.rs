@@ -1,5 +1,7 @@
 //! What the commands about single machines exchange with a provider.
 
+use super::Error;
+
 /// The cloud network that a shoot's machines join, such as a VPC.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -54,4 +56,17 @@ pub struct Removal<'a> {
     pub pool: Option<&'a str>,
     /// The cloud's identifier of its VM. `None` until there is one.
     pub provider_id: Option<&'a str>,
+}
+
+impl Removal<'_> {
+    /// A veto for a machine that has a VM, if MCM's driver cannot sign in. MCM drains a node before
+    /// it calls the cloud, so the pods would be gone and the VM would stay.
+    pub fn needs(self, credentials: Result<(), Error>) -> Result<(), Error> {
+        match (self.provider_id, credentials) {
+            (Some(vm), Err(error)) => Err(Error::new(format!(
+                "{vm} would be drained, and then neither deleted nor replaced: {error}"
+            ))),
+            _ => Ok(()),
+        }
+    }
 }

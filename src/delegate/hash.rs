@@ -84,7 +84,10 @@ impl Input {
             let own = in_place_items(self, pool)?;
             let folded = HashItem::new("", digest(&own, 16));
             let around = |middle| [secret_name.as_slice(), middle, &extras.in_place].concat();
-            (digest(&around(&[folded]), 5), around(&own))
+            // The class needs an ID even where this hash leaves it out.
+            let awaited = extras.v2.iter().filter(|item| item.unknown).cloned();
+            let inputs = around(&own).into_iter().chain(awaited).collect();
+            (digest(&around(&[folded]), 5), inputs)
         } else {
             let items = match secret_name {
                 Some(name) => [vec![name], extras.v2].concat(),

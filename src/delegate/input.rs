@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use super::{Error, Version, decode_lenient};
+use crate::api::status::{Operation, State};
 use crate::api::{
-    Cluster, NodeTemplate, Pool, PoolNodeTemplate, Resources, SecretBytes, SecretData, Worker,
+    Cluster, Meta, NodeTemplate, Pool, PoolNodeTemplate, Resources, SecretBytes, SecretData,
+    Worker, names,
 };
 
 /// A Worker with its Cluster and the Secrets that it names.
@@ -56,6 +59,14 @@ impl Input {
         self.worker.metadata.deletion_timestamp.is_some()
     }
 
+    /// Whether the Worker has come from another seed, and so may lack what hooks have saved.
+    pub fn is_restoring(&self) -> bool {
+        let last = self.worker.status.last_operation.as_ref();
+        self.worker.metadata.annotation(names::OPERATION) == Some("restore")
+            || last
+                .is_some_and(|o| o.operation == Operation::Restore && o.state != State::Succeeded)
+    }
+
     /// The shoot's name in the cloud, such as `shoot--project--name`. It starts every machine's name.
     pub fn technical_id(&self) -> &str {
         match self.cluster.shoot().status.technical_id.as_str() {
@@ -68,6 +79,18 @@ impl Input {
     pub fn credential(&self, key: &str) -> Result<&SecretBytes, Error> {
         let (namespace, name) = self.worker.credentials_ref();
         self.secret_value("spec.secretRef", namespace, name, key)
+    }
+
+    /// Chart values for a driver with that `image`. If the Worker's Secret holds the token of a
+    /// workload identity, the driver gets it as a file, where Gardener's drivers look for it.
+    pub fn sidecar_values(&self, image: &str) -> Value {
+        let mut values = json!({"sidecar": {"image": image}});
+        let (namespace, name) = self.worker.credentials_ref();
+        // A pod can mount only the Secrets of its own namespace.
+        if namespace == self.worker.namespace() && self.credential("token").is_ok() {
+            values["sidecar"]["workloadIdentitySecret"] = name.into();
+        }
+        values
     }
 
     /// The error of [`credential`](Self::credential) if the Secret itself is missing.

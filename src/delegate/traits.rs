@@ -50,7 +50,7 @@ pub trait WorkerDelegate {
     fn machine_image(&self, pool: &Pool) -> Result<Value, Error>;
 
     /// Values for the chart of machine-controller-manager in the seed: at least the image of the
-    /// provider's sidecar, as `{"sidecar": {"image": "…"}}`.
+    /// provider's sidecar. Start from [`Input::sidecar_values`].
     fn mcm_seed_values(&self) -> Value;
 
     /// Values for the chart of what machine-controller-manager needs in the shoot.
@@ -78,6 +78,11 @@ pub trait WorkerDelegate {
 
     /// For `check`: faults that leave the objects valid but would stop MCM's driver.
     fn preflight(&self) -> Vec<Error> {
+        Vec::new()
+    }
+
+    /// For `check`: warnings about a pool that the controller accepts, by fields within the pool.
+    fn advice(&self, _pool: &Pool) -> Vec<Error> {
         Vec::new()
     }
 

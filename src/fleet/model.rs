@@ -199,15 +199,18 @@ impl Fleet {
         let mut pools = self.worker.iter().flat_map(|worker| &worker.spec.pools);
         let spec = pools.find(|spec| Some(&spec.name) == pool.as_ref());
         let class = (classes.iter()).find(|class| class.metadata.name() == template.class.name);
-        // A zone's position in its pool ends the name.
-        let by_position = || {
-            let position: usize = name.rsplit_once("-z")?.1.parse().ok()?;
-            spec?.zones.get(position.checked_sub(1)?).cloned()
-        };
-        let zone = class
-            .and_then(|class| present(&class.node_template.as_ref()?.zone))
+        let named = class.and_then(MachineClass::zone_in_name);
+        // Unless the class names the zone, its position in the pool ends the deployment's name.
+        let listed = spec.and_then(|spec| match named {
+            Some(named) => spec.zones.iter().find(|zone| *zone == named),
+            None => {
+                let position: usize = name.rsplit_once("-z")?.1.parse().ok()?;
+                spec.zones.get(position.checked_sub(1)?)
+            }
+        });
+        let zone = (class.and_then(MachineClass::zone).map(Into::into))
             .or_else(|| node_label(ZONE_LABEL))
-            .or_else(by_position);
+            .or_else(|| listed.cloned());
         let mut bounds = (self.head.iter()).flat_map(|head| &head.status.machine_deployments);
         let bounds = bounds.find(|bounds| bounds.name == name);
         let count = |test: fn(&Member) -> bool| machines.iter().filter(|m| test(m)).count();
@@ -216,7 +219,7 @@ impl Fleet {
             // Of a Worker that cannot be read, only the status can tell.
             wanted: (bounds.is_some()
                 && (spec.is_some() || pool.is_none() || self.worker.is_none()))
-                || by_position().is_some(),
+                || listed.is_some(),
             pool,
             zone,
             target: deployment.spec.replicas.try_into().unwrap_or(0),

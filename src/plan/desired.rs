@@ -124,7 +124,7 @@ impl Desired {
         let fault = |pool: &[Group]| {
             let group = pool.first()?;
             let item = group.hash_inputs.iter().find(|item| item.unknown)?;
-            let problem = "is not yet known, and the names of the classes depend on it; the \
+            let problem = "is not yet known, and the pool's classes depend on it; the \
                            controller gets it from the cloud and saves it in the Worker's \
                            status.providerStatus";
             Some(Fault {

@@ -3,9 +3,15 @@
 
 #[cfg(feature = "aws")]
 mod aws;
+#[cfg(feature = "azure")]
+mod azure;
 pub(crate) mod file;
+#[cfg(feature = "gcp")]
+mod gcp;
 #[cfg(feature = "local")]
 mod local;
+#[cfg(feature = "openstack")]
+mod openstack;
 
 use crate::delegate::{Registry, RegistryError};
 
@@ -15,7 +21,13 @@ pub fn built_in() -> Result<Registry, RegistryError> {
     let mut registry = Registry::default();
     #[cfg(feature = "aws")]
     registry.register(aws::Aws)?;
+    #[cfg(feature = "azure")]
+    registry.register(azure::Azure::from_env())?;
+    #[cfg(feature = "gcp")]
+    registry.register(gcp::Gcp)?;
     #[cfg(feature = "local")]
     registry.register(local::Local)?;
+    #[cfg(feature = "openstack")]
+    registry.register(openstack::OpenStack)?;
     Ok(registry)
 }

@@ -1,142 +1,222 @@
-//! The recordings of the Go extension, for the offline and the cluster tests. See `README.md`.
+//! The recordings of the Go extensions, for the offline and the cluster tests. See `README.md`.
+
+#![allow(dead_code, reason = "two test programs each use a part")]
+
+mod aws;
+mod azure;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-/// The folder of a refused case, the pool at fault, and the cause.
-pub const REFUSED: [(&str, &str, &str); 2] = [
-    ("error-bad-volume-size", "main", "volume.size"),
-    ("error-unknown-image", "lost", "gardenlinux/999.1.0"),
-];
+pub const SUITES: &[&Suite] = &[&OLD_AWS, &AWS, &AZURE, &GCP, &OPENSTACK];
+
+pub const OLD_AWS: Suite = Suite {
+    folder: "aws-v1.47",
+    refused: &[
+        ("error-bad-volume-size", "main", "volume.size"),
+        ("error-unknown-image", "lost", "gardenlinux/999.1.0"),
+    ],
+    adjust: aws::as_in_v1_73,
+};
+
+pub const AWS: Suite = Suite {
+    folder: "aws-v1.73",
+    refused: &[],
+    adjust: |_, _| {},
+};
+
+pub const AZURE: Suite = Suite {
+    folder: "azure-v1.62",
+    refused: &[
+        ("error-in-place-without-zones", "main", "updateStrategy"),
+        ("error-unknown-image", "main", "gardenlinux/999.1.0"),
+        ("error-zone-without-subnet", "main", "\"3\" has no subnet"),
+    ],
+    adjust: |_, _| {},
+};
+
+pub const GCP: Suite = Suite {
+    folder: "gcp-v1.54",
+    refused: &[
+        ("error-no-subnet", "main", "networks.subnets"),
+        ("error-unknown-field", "main", "bootVolume.provisionedIOPS"),
+        ("error-unknown-image", "main", "gardenlinux/999.1.0"),
+        ("error-unknown-machine-type", "main", "n9-unheard-4"),
+    ],
+    adjust: |_, _| {},
+};
+
+pub const OPENSTACK: Suite = Suite {
+    folder: "openstack-v1.57",
+    refused: &[
+        ("error-no-security-group", "main", "securityGroups"),
+        ("error-unknown-image", "main", "gardenlinux/999.1.0"),
+    ],
+    adjust: |_, _| {},
+};
+
+/// The recordings of one Go extension.
+pub struct Suite {
+    pub folder: &'static str,
+    /// For each case that Go refused: its folder, the pool at fault, and the cause that we name.
+    pub refused: &'static [(&'static str, &'static str, &'static str)],
+    /// Makes the documented differences to a recorded object, given the case's Worker.
+    pub adjust: fn(&mut Value, &Value),
+}
+
+impl Suite {
+    pub fn case(&self, name: &str) -> Case {
+        let read = |file| fs::read_to_string(self.path().join(name).join(file)).unwrap();
+        let input = read("input.yaml");
+        let objects = sandbox::parse_yaml(&input).unwrap();
+        let find = |kind: &str| objects.iter().find(|o| o["kind"] == kind).unwrap();
+        let profile = &find("Cluster")["spec"]["cloudProfile"]["spec"];
+        Case {
+            has_capabilities: profile["machineCapabilities"].is_array(),
+            name: format!("{}/{name}", self.folder),
+            worker: find("Worker").clone(),
+            recorded: serde_json::from_str(&read("expected.json")).unwrap(),
+            adjust: self.adjust,
+            input,
+        }
+    }
+
+    /// The cases in which Go made machines.
+    pub fn accepted(&self) -> Vec<Case> {
+        let mut cases = Vec::new();
+        for entry in fs::read_dir(self.path()).unwrap().map(Result::unwrap) {
+            if entry.path().is_dir() {
+                let name = entry.file_name().into_string().unwrap();
+                let case = self.case(&name);
+                let accepted = case.status()["lastError"].is_null();
+                let listed = self.refused.iter().any(|(refused, ..)| *refused == name);
+                assert_ne!(accepted, listed, "{}: correct `refused`", case.name);
+                cases.extend(accepted.then_some(case));
+            }
+        }
+        cases.sort_by(|a, b| a.name.cmp(&b.name));
+        assert!(!cases.is_empty());
+        cases
+    }
+
+    fn path(&self) -> PathBuf {
+        let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+        cases.join(self.folder)
+    }
+}
 
 pub struct Case {
     pub name: String,
     pub input: String,
     pub worker: Value,
     recorded: Value,
+    has_capabilities: bool,
+    adjust: fn(&mut Value, &Value),
 }
 
 impl Case {
-    pub fn named(name: &str) -> Self {
-        let read = |file| fs::read_to_string(folder().join(name).join(file)).unwrap();
-        let input = read("input.yaml");
-        let mut objects = sandbox::parse_yaml(&input).unwrap().into_iter();
-        Self {
-            name: name.into(),
-            worker: objects.find(|object| object["kind"] == "Worker").unwrap(),
-            recorded: serde_json::from_str(&read("expected.json")).unwrap(),
-            input,
-        }
-    }
-
-    /// The cases in which Go made machines.
-    pub fn accepted() -> Vec<Self> {
-        let entries = fs::read_dir(folder()).unwrap();
-        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let mut cases: Vec<Self> = names
-            .filter(|name| REFUSED.iter().all(|(refused, ..)| refused != name))
-            .map(|name| Self::named(&name))
-            .collect();
-        cases.sort_by(|a, b| a.name.cmp(&b.name));
-        assert!(!cases.is_empty());
-        cases
-    }
-
     pub fn namespace(&self) -> &str {
         text(&self.worker["metadata"]["namespace"])
+    }
+
+    /// The Worker's status as Go left it.
+    pub fn status(&self) -> &Value {
+        &self.recorded["workerStatus"]
+    }
+
+    /// What Go's hooks saved in the status: the IDs of things in a cloud.
+    pub fn dependencies(&self) -> serde_json::Map<String, Value> {
+        let status = self.status()["providerStatus"].as_object();
+        let mut fields = status.cloned().unwrap_or_default();
+        fields.retain(|key, _| !["apiVersion", "kind", "machineImages"].contains(&key.as_str()));
+        fields
+    }
+
+    /// The Secrets, classes and deployments as Go left them.
+    pub fn objects(&self) -> Vec<Value> {
+        let lists = ["secrets", "machineClasses", "machineDeployments"];
+        lists.map(|list| items(&self.recorded[list])).concat()
+    }
+
+    /// What we make in place of one of [`objects`](Self::objects).
+    pub fn ours(&self, recorded: &Value) -> Value {
+        let mut object = recorded.clone();
+        (self.adjust)(&mut object, &self.worker);
+        object
+    }
+
+    /// The same case in another namespace. The shoot keeps its technical ID, and so every name.
+    pub fn moved_to(mut self, namespace: &str) -> Self {
+        let old = self.namespace().to_owned();
+        let mut objects = sandbox::parse_yaml(&self.input).unwrap();
+        for object in &mut objects {
+            if object["kind"] == "Namespace" || object["kind"] == "Cluster" {
+                object["metadata"]["name"] = namespace.into();
+            }
+            move_references(object, &old, namespace);
+        }
+        let documents: Vec<String> = objects.iter().map(Value::to_string).collect();
+        self.input = documents.join("\n---\n");
+        move_references(&mut self.worker, &old, namespace);
+        move_references(&mut self.recorded, &old, namespace);
+        self
     }
 
     /// Asserts that `objects` are the recorded classes, deployments, class Secrets and Worker status.
     #[track_caller]
     pub fn assert_matches(&self, objects: &[Value]) {
-        let of_kind = |kind: &str| {
-            let found = objects.iter().filter(|object| object["kind"] == kind);
-            sorted(
-                found.map(without_bookkeeping).collect(),
-                &["/metadata/name"],
-            )
+        let same = |what: &str, actual: &Value, expected: &Value| {
+            assert_same(&format!("{}: {what}", self.name), actual, expected);
         };
-        let worker = objects.iter().find(|o| o["kind"] == "Worker").unwrap();
-        let (status, recorded) = (&worker["status"], &self.recorded["workerStatus"]);
-        let mut provider_status = status["providerStatus"].clone();
-        provider_status["machineImages"] = sorted(
-            items(&provider_status["machineImages"]),
-            &["/name", "/version", "/architecture"],
-        );
-        for (what, actual, expected) in [
-            (
-                "classes",
-                of_kind("MachineClass"),
-                self.today("machineClasses", update_class),
-            ),
-            (
-                "deployments",
-                of_kind("MachineDeployment"),
-                self.today("machineDeployments", update_deployment),
-            ),
-            (
-                "secrets",
-                of_kind("Secret"),
-                self.recorded["secrets"].clone(),
-            ),
-            (
-                "providerStatus",
-                provider_status,
-                recorded["providerStatus"].clone(),
-            ),
-            (
-                "status.machineDeployments",
-                sorted(items(&status["machineDeployments"]), &["/name"]),
-                recorded["machineDeployments"].clone(),
-            ),
-        ] {
-            assert_same(&format!("{}: {what}", self.name), &actual, &expected);
-        }
-    }
-
-    /// The recorded objects of a list, each with what v1.73.0 would add for its pool.
-    fn today(&self, list: &str, update: fn(&mut Value, &Value)) -> Value {
-        let mut objects = items(&self.recorded[list]);
-        let pools = items(&self.worker["spec"]["pools"]);
-        for object in &mut objects {
-            let (before_zone, _) = text(&object["metadata"]["name"]).rsplit_once("-z").unwrap();
-            let own = |pool: &&Value| {
-                before_zone == format!("{}-{}", self.namespace(), text(&pool["name"]))
+        let expected: Vec<Value> = self.objects().iter().map(|o| self.ours(o)).collect();
+        for kind in ["MachineClass", "MachineDeployment", "Secret"] {
+            let of_kind = |objects: &[Value]| {
+                let found = objects.iter().filter(|object| object["kind"] == kind);
+                let found = found.map(without_bookkeeping).collect();
+                sorted(found, &["/metadata/name"])
             };
-            let pool = pools.iter().find(own).unwrap();
-            update(object, pool);
+            same(kind, &of_kind(objects), &of_kind(&expected));
         }
-        objects.into()
+        let worker = objects.iter().find(|o| o["kind"] == "Worker").unwrap();
+        let (ours, theirs) = (
+            self.comparable(&worker["status"]),
+            self.comparable(self.status()),
+        );
+        for field in ["providerStatus", "machineDeployments"] {
+            same(field, &ours[field], &theirs[field]);
+        }
+    }
+
+    /// A status with its lists in order, and each image once.
+    fn comparable(&self, status: &Value) -> Value {
+        let mut status = status.clone();
+        let mut images = items(&status["providerStatus"]["machineImages"]);
+        if self.worker["spec"]["type"] == "azure" && !self.has_capabilities {
+            images.iter_mut().for_each(azure::keep_what_go_keeps);
+        }
+        images.sort_by_key(Value::to_string);
+        images.dedup();
+        status["providerStatus"]["machineImages"] = images.into();
+        status["machineDeployments"] = sorted(items(&status["machineDeployments"]), &["/name"]);
+        status
     }
 }
 
-fn update_class(class: &mut Value, pool: &Value) {
-    let labels = &mut class["metadata"]["labels"];
-    labels["operatingSystemName"] = pool["machineImage"]["name"].clone();
-    labels["operatingSystemVersion"] = pool["machineImage"]["version"].clone();
-    // A class without a node template stays so: MCM refuses the empty one of v1.73.0.
-    if !class["nodeTemplate"].is_null() {
-        class["nodeTemplate"]["architecture"] =
-            pool["architecture"].as_str().unwrap_or("amd64").into();
+fn move_references(value: &mut Value, old: &str, new: &str) {
+    match value {
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                if key == "namespace" && *field == old {
+                    *field = new.into();
+                }
+                move_references(field, old, new);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|v| move_references(v, old, new)),
+        _ => {}
     }
-    let spec = &mut class["providerSpec"];
-    if pool["providerConfig"]["instanceMetadataOptions"].is_null() {
-        spec["instanceMetadataOptions"] =
-            json!({"httpTokens": "required", "httpPutResponseHopLimit": 2});
-    }
-    for device in spec["blockDevices"].as_array_mut().unwrap() {
-        let ebs = device["ebs"].as_object_mut().unwrap();
-        ebs.retain(|key, value| key != "encrypted" || *value == true);
-    }
-}
-
-fn update_deployment(deployment: &mut Value, pool: &Value) {
-    deployment["metadata"]["labels"]["worker.gardener.cloud/pool"] = pool["name"].clone();
-    deployment["spec"]["revisionHistoryLimit"] = 0.into();
-    let labels = &mut deployment["spec"]["template"]["spec"]["nodeTemplate"]["metadata"]["labels"];
-    labels["topology.kubernetes.io/zone"] = labels["topology.ebs.csi.aws.com/zone"].clone();
 }
 
 /// Drops what the API server and machine-controller-manager add, and our own annotations.
@@ -190,10 +270,6 @@ fn sorted(mut values: Vec<Value>, pointers: &[&str]) -> Value {
         keys.collect::<Vec<_>>()
     });
     values.into()
-}
-
-fn folder() -> std::path::PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/aws-v1.47")
 }
 
 fn items(list: &Value) -> Vec<Value> {

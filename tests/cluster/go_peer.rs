@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use sandbox::{Process, Sandbox};
 use serde_json::{Map, Value, json};
 
-use crate::cases::{Case, assert_same};
+use crate::cases::{Case, OLD_AWS, assert_same};
 use crate::harness::{Controller, Shoot, eventually, name, private_sandbox};
 
 /// The Go extension, whose log is shown if the test fails.
@@ -84,11 +84,11 @@ fn a_take_over_and_the_way_back_replace_no_machine() {
     let load = |case: &Case| {
         let shoot = Shoot::named(&sandbox, case.namespace());
         // One of its labels overrides a tag of the instance, and no Node may have that label.
-        shoot.tune(|mcm| mcm.instant = case.name == "labels-annotations-taints");
+        shoot.tune(|mcm| mcm.instant = case.name.ends_with("labels-annotations-taints"));
         shoot.load(&case.input);
         shoot
     };
-    let shoots: Vec<Shoot> = Case::accepted().iter().map(load).collect();
+    let shoots: Vec<Shoot> = OLD_AWS.accepted().iter().map(load).collect();
 
     let go = GoPeer::start(binary.as_os_str(), &sandbox);
     for shoot in &shoots {

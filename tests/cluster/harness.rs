@@ -31,6 +31,7 @@ use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_gardener-worker");
 pub const OPERATION: &str = "gardener.cloud/operation";
+pub const AZURE_ADDRESSES: [&str; 2] = ["AZURE_AUTHORITY_HOST", "AZURE_RESOURCE_MANAGER_ENDPOINT"];
 pub const TIMESTAMP: &str = "gardener.cloud/timestamp";
 
 /// The control plane of all tests that can keep to their own namespace.
@@ -362,6 +363,14 @@ impl Shoot {
         Controller::start(&self.sandbox, &self.kubeconfig("controller"), &arguments)
     }
 
+    /// As `run`, with more variables in the environment.
+    pub fn run_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Controller {
+        let arguments = [&["--namespace", &self.namespace], arguments].concat();
+        let mut command = Controller::command(&self.kubeconfig("controller"), &arguments);
+        command.envs(variables.iter().copied());
+        Controller::spawn(&self.sandbox, command)
+    }
+
     /// Runs the binary to its end, as `user("cli")` through `KUBECONFIG`.
     pub fn cli(&self, arguments: &[&str]) -> Output {
         Command::new(BINARY)
@@ -427,6 +436,11 @@ pub struct Controller {
 impl Controller {
     /// Without `--namespace` it serves the whole seed, so it needs a `private_sandbox`.
     pub fn start(sandbox: &Sandbox, kubeconfig: &Path, arguments: &[&str]) -> Self {
+        Self::spawn(sandbox, Self::command(kubeconfig, arguments))
+    }
+
+    /// What `start` runs.
+    pub fn command(kubeconfig: &Path, arguments: &[&str]) -> Command {
         let mut command = Command::new(BINARY);
         command
             .arg("run")
@@ -434,6 +448,9 @@ impl Controller {
             .arg(kubeconfig)
             .args(arguments);
         command.env("AWS_EC2_METADATA_DISABLED", "true");
+        // Neither is a URL, so no test reaches Azure by mistake.
+        command.envs(AZURE_ADDRESSES.map(|name| (name, "nowhere")));
+        command.env("NO_PROXY", "127.0.0.1");
         for (flag, default) in [
             ("--leader-election", "false"),
             ("--log-format", "text"),
@@ -447,7 +464,7 @@ impl Controller {
                 command.arg(format!("{flag}={default}"));
             }
         }
-        Self::spawn(sandbox, command)
+        command
     }
 
     /// Starts the command as it is, with none of the defaults of `start`.

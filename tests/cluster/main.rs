@@ -12,6 +12,7 @@ mod bad_input;
 #[path = "../cases/mod.rs"]
 mod cases;
 mod check;
+mod clouds;
 mod crashes;
 mod end_to_end;
 mod example;

@@ -10,6 +10,7 @@ mod chart_packages;
 mod chart_support;
 mod chart_templates;
 mod check;
+mod clouds;
 mod crds;
 mod file_providers;
 mod files;

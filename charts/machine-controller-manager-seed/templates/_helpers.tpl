@@ -55,4 +55,9 @@ volumeMounts:
   - name: kubeconfig
     mountPath: /var/run/secrets/gardener.cloud/shoot/generic-kubeconfig
     readOnly: true
+  {{- if .settings.workloadIdentitySecret }}
+  - name: workload-identity
+    mountPath: /var/run/secrets/gardener.cloud/workload-identity
+    readOnly: true
+  {{- end }}
 {{- end }}

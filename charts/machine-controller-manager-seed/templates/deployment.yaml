@@ -61,3 +61,11 @@ spec:
               - secret:
                   name: shoot-access-machine-controller-manager
                   items: [{key: token, path: token}]
+        {{- with .Values.sidecar.workloadIdentitySecret }}
+        - name: workload-identity
+          projected:
+            sources:
+              - secret:
+                  name: {{ . | quote }}
+                  items: [{key: token, path: token}]
+        {{- end }}

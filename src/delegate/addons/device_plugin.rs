@@ -20,6 +20,14 @@ impl Addon {
     /// NVIDIA's device plugin, if a pool has GPUs and the Shoot or the Worker has the annotation
     /// `gardener-worker.extensions.gardener.cloud/nvidia-device-plugin: "true"`.
     pub fn nvidia_device_plugin(input: &Input) -> Result<Option<Self>, Error> {
+        Self::nvidia_device_plugin_with(input, |_| false)
+    }
+
+    /// The same for a cloud that `attaches` GPUs to machine types which have none.
+    pub fn nvidia_device_plugin_with(
+        input: &Input,
+        attaches: impl Fn(&Pool) -> bool,
+    ) -> Result<Option<Self>, Error> {
         let annotation = |key| {
             let shoot = &input.cluster.shoot().metadata;
             (input.worker.metadata.annotation(key)).or(shoot.annotation(key))
@@ -36,7 +44,7 @@ impl Addon {
         }
         let pools = input.worker.spec.pools.iter();
         let mut pools: Vec<&str> = pools
-            .filter(|pool| has_gpus(input, pool))
+            .filter(|pool| has_gpus(input, pool) || attaches(pool))
             .map(|pool| pool.name.as_str())
             .collect();
         if pools.is_empty() {

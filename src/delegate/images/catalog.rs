@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::ARCHITECTURE;
+use super::{ARCHITECTURE, Flag, Legacy};
 use crate::api::{Capabilities, Pool};
 use crate::delegate::{Error, Input, decode_lenient};
 
@@ -24,6 +24,20 @@ pub(super) struct Flavor {
     pub(super) reference: Value,
     /// Where it stands, for errors.
     pub(super) path: String,
+}
+
+impl Flavor {
+    /// Moves the flag from the reference to the capabilities. `unset` stands in for a missing one.
+    fn with_flag(mut self, flag: Option<Flag>, unset: Option<bool>) -> Self {
+        let Some(flag) = flag else { return self };
+        let stated = (self.reference.as_object_mut()).and_then(|fields| fields.remove(flag.field));
+        if let Some(set) = stated.and_then(|value| value.as_bool()).or(unset) {
+            let values = [flag.without].into_iter().chain(set.then_some(flag.with));
+            let entry = self.capabilities.entry(flag.capability.into());
+            entry.or_insert_with(|| values.map(Into::into).collect());
+        }
+        self
+    }
 }
 
 /// A place in a document.
@@ -113,7 +127,7 @@ fn profile(input: &Input) -> Entry<'_> {
 pub(super) fn offered(
     input: &Input,
     pool: &Pool,
-    default_architecture: Option<&str>,
+    legacy: Legacy,
 ) -> Result<Vec<Vec<Flavor>>, Error> {
     let (wanted, region) = (&pool.machine_image, &input.worker.spec.region);
     let mut listings = Vec::new();
@@ -123,8 +137,12 @@ pub(super) fn offered(
         for version in &versions {
             let declared = version.items("capabilityFlavors", |_| true);
             if declared.is_empty() {
-                let default = version.text(ARCHITECTURE).or(default_architecture);
-                flavors.extend(version.flavors(region, |place| place.architecture(default)));
+                let default = version.text(ARCHITECTURE).or(legacy.architecture);
+                let own = version.flavors(region, |place| place.architecture(default));
+                flavors.extend(
+                    own.into_iter()
+                        .map(|f| f.with_flag(legacy.flag, Some(false))),
+                );
             }
             for flavor in declared {
                 let capabilities = flavor.capabilities()?;
@@ -140,11 +158,7 @@ pub(super) fn offered(
 
 /// The flavors of the pool's image that the Worker's status records, in either form: the
 /// CloudProfile may have gained or lost its capabilities since.
-pub(super) fn recorded(
-    input: &Input,
-    pool: &Pool,
-    default_architecture: Option<&str>,
-) -> Vec<Flavor> {
+pub(super) fn recorded(input: &Input, pool: &Pool, legacy: Legacy) -> Vec<Flavor> {
     let wanted = &pool.machine_image;
     let status = input.worker.status.provider_status.as_ref();
     let entries = Entry::root(status, "status.providerStatus").items("machineImages", |image| {
@@ -153,13 +167,15 @@ pub(super) fn recorded(
     let flavors = entries.into_iter().filter_map(|entry| {
         let mut capabilities = entry.capabilities().ok()?;
         if capabilities.is_empty() {
-            capabilities = entry.architecture(default_architecture);
+            capabilities = entry.architecture(legacy.architecture);
         }
-        Some(Flavor {
+        let flavor = Flavor {
             capabilities,
             reference: entry.reference().into(),
             path: entry.path,
-        })
+        };
+        // Go drops the flag from its status, and then takes the image to have it.
+        Some(flavor.with_flag(legacy.flag, None))
     });
     flavors.collect()
 }

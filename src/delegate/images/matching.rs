@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{ARCHITECTURE, Flavor};
+use super::{ARCHITECTURE, Flag, Flavor};
 use crate::api::{Capabilities, Pool};
 use crate::delegate::{Error, Input, closest};
 
@@ -14,7 +14,7 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    pub(super) fn of(input: &Input, pool: &Pool) -> Result<Self, Error> {
+    pub(super) fn of(input: &Input, pool: &Pool, flag: Option<Flag>) -> Result<Self, Error> {
         let defined = &input.cluster.cloud_profile().spec.machine_capabilities;
         let mut definitions: Vec<_> = defined
             .iter()
@@ -22,6 +22,8 @@ impl Needs {
             .collect();
         if definitions.is_empty() {
             definitions.push((ARCHITECTURE.into(), vec!["amd64".into(), "arm64".into()]));
+            let values = |flag: Flag| vec![flag.with.into(), flag.without.into()];
+            definitions.extend(flag.map(|flag| (flag.capability.into(), values(flag))));
         }
         let mut machine = type_capabilities(input, pool)?;
         machine.entry(ARCHITECTURE.into()).or_insert_with(|| {
@@ -43,6 +45,15 @@ impl Needs {
             let offered = flavor.capabilities.get(name).unwrap_or(all);
             let needed = self.machine.get(name).unwrap_or(all);
             needed.iter().any(|value| offered.contains(value))
+        })
+    }
+
+    /// Whether the capability counts, and both the flavor and the machine type have that `value`.
+    pub(super) fn shares(&self, flavor: &Flavor, capability: &str, value: &str) -> bool {
+        let mut definitions = self.definitions.iter();
+        definitions.any(|(name, all)| {
+            let has = |own: &Capabilities| own.get(name).unwrap_or(all).iter().any(|v| v == value);
+            name == capability && has(&flavor.capabilities) && has(&self.machine)
         })
     }
 

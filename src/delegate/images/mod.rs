@@ -44,6 +44,34 @@ pub struct Image<R> {
     pub status_entry: Value,
 }
 
+/// A capability that a CloudProfile without capabilities states as a boolean beside the reference.
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    /// The boolean's name.
+    pub field: &'static str,
+    /// The capability's name.
+    pub capability: &'static str,
+    /// The value that only images with the flag have.
+    pub with: &'static str,
+    /// The value that all images have.
+    pub without: &'static str,
+}
+
+/// How a provider reads an entry that has no `capabilityFlavors`.
+#[derive(Clone, Copy)]
+struct Legacy {
+    /// For an entry that names none.
+    architecture: Option<&'static str>,
+    flag: Option<Flag>,
+}
+
+impl Legacy {
+    const USUAL: Self = Self {
+        architecture: Some("amd64"),
+        flag: None,
+    };
+}
+
 /// The flavor of the pool's image that suits its machine type best, in the Worker's region.
 ///
 /// `R` has the fields of the provider's reference; any other in a wanted entry is an error. A
@@ -53,7 +81,24 @@ pub fn select<R: Serialize + DeserializeOwned>(
     input: &Input,
     pool: &Pool,
 ) -> Result<Image<R>, Error> {
-    find(input, pool, Some("amd64"))
+    find(input, pool, Legacy::USUAL).map(|(image, _)| image)
+}
+
+/// As [`select`], and whether both that image and the machine type have the `flag`'s value.
+pub fn select_with_flag<R: Serialize + DeserializeOwned>(
+    input: &Input,
+    pool: &Pool,
+    flag: Flag,
+) -> Result<(Image<R>, bool), Error> {
+    let flag = Some(flag);
+    find(
+        input,
+        pool,
+        Legacy {
+            flag,
+            ..Legacy::USUAL
+        },
+    )
 }
 
 /// As [`select`], where an entry that names no architecture serves all of them instead of `amd64`
@@ -62,42 +107,49 @@ pub fn select_multi_arch<R: Serialize + DeserializeOwned>(
     input: &Input,
     pool: &Pool,
 ) -> Result<Image<R>, Error> {
-    find(input, pool, None)
+    let architecture = None;
+    find(
+        input,
+        pool,
+        Legacy {
+            architecture,
+            ..Legacy::USUAL
+        },
+    )
+    .map(|(image, _)| image)
 }
 
 fn find<R: Serialize + DeserializeOwned>(
     input: &Input,
     pool: &Pool,
-    default_architecture: Option<&str>,
-) -> Result<Image<R>, Error> {
-    let needs = Needs::of(input, pool)?;
-    let offered = offered(input, pool, &needs, default_architecture).and_then(|flavor| {
+    legacy: Legacy,
+) -> Result<(Image<R>, bool), Error> {
+    let needs = Needs::of(input, pool, legacy.flag)?;
+    let offered = offered(input, pool, &needs, legacy).and_then(|flavor| {
         let reference = decode_strict(&flavor.path, &flavor.reference)?;
         Ok((flavor, reference))
     });
     let (flavor, reference) = offered.or_else(|error| {
-        let recorded = catalog::recorded(input, pool, default_architecture);
+        let recorded = catalog::recorded(input, pool, legacy);
         let flavor = recorded.into_iter().find(|f| needs.accepts(f));
         let flavor = flavor.ok_or(error)?;
         let reference = decode_lenient(&flavor.path, &flavor.reference)?;
         Ok::<_, Error>((flavor, reference))
     })?;
-    Ok(Image {
-        status_entry: status_entry(input, pool, &flavor, &reference)?,
+    let flagged =
+        (legacy.flag).is_some_and(|flag| needs.shares(&flavor, flag.capability, flag.with));
+    let image = Image {
+        status_entry: status_entry(input, pool, &flavor, &reference, legacy.flag)?,
         reference,
-    })
+    };
+    Ok((image, flagged))
 }
 
-fn offered(
-    input: &Input,
-    pool: &Pool,
-    needs: &Needs,
-    default_architecture: Option<&str>,
-) -> Result<Flavor, Error> {
+fn offered(input: &Input, pool: &Pool, needs: &Needs, legacy: Legacy) -> Result<Flavor, Error> {
     let (name, version) = (&pool.machine_image.name, &pool.machine_image.version);
     let refuse =
         |problem: String| Error::field("machineImage", format!("{name}/{version} {problem}"));
-    let listings = catalog::offered(input, pool, default_architecture)?;
+    let listings = catalog::offered(input, pool, legacy)?;
     if listings.is_empty() {
         let choice = catalog::alternatives(input, name);
         return Err(refuse(format!(
@@ -129,6 +181,7 @@ fn status_entry(
     pool: &Pool,
     flavor: &Flavor,
     reference: &impl Serialize,
+    flag: Option<Flag>,
 ) -> Result<Value, Error> {
     let Ok(Value::Object(mut entry)) = serde_json::to_value(reference) else {
         return Err(Error::new(
@@ -144,6 +197,13 @@ fn status_entry(
             let own = values.iter().find(|value| *value == pool.architecture());
             entry.insert(ARCHITECTURE.into(), json!(own.or(values.first())));
         }
+        entry.extend(flag.and_then(|flag| {
+            let values = flavor.capabilities.get(flag.capability)?;
+            Some((
+                flag.field.into(),
+                values.iter().any(|v| v == flag.with).into(),
+            ))
+        }));
     } else if !flavor.capabilities.is_empty() {
         entry.insert("capabilities".into(), json!(flavor.capabilities));
     }

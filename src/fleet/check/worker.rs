@@ -43,11 +43,15 @@ pub(crate) fn worker(
             own.extend(errors.iter().map(of_field));
             let prefix = format!("pool {}: ", pool.name);
             own.extend(desired.warnings().filter_map(|warning| {
-                let finding = Finding::of(Topic::Spec, &warning.strip_prefix(&prefix)?);
-                Some(finding.mild().at("maxSurge"))
+                let finding = of_field(&Error::new(warning.strip_prefix(&prefix)?)).mild();
+                let field = finding.field.clone();
+                Some(finding.at(field.unwrap_or_else(|| "maxSurge".into())))
             }));
         }
-        let network = factory.and_then(|f| f.init(input).ok()?.network().ok()?);
+        let delegate = factory.and_then(|factory| factory.init(input).ok());
+        let advice = delegate.iter().flat_map(|delegate| delegate.advice(pool));
+        own.extend(advice.map(|error| of_field(&error).mild()));
+        let network = delegate.and_then(|delegate| delegate.network().ok()?);
         for finding in profile::pool(input, pool, &catalogue, network.as_ref(), now) {
             let said = |f: &Finding| {
                 let zone = finding.problem.split(' ').next().unwrap_or_default();

@@ -25,7 +25,7 @@ pub(super) use outline::{ASSUMED_FIELDS, Outline};
 pub(crate) use report::{PoolReport, Report, Verdict, Warning, WorkerReport, ZoneReport};
 
 use super::transition::{transitions, unwanted};
-use super::{Desired, Difference, Fault, Settings, guard};
+use super::{Desired, Difference, Fault, Settings, guard, with_fields};
 use crate::api::ShootSpec;
 use crate::api::machine::MachineDeployment;
 use crate::api::{Meta, names};
@@ -58,6 +58,17 @@ pub(crate) fn worker(
                 .desired
                 .provider_status(factory.provider_type(), saved)
         });
+    }
+    if let Some((hooks, before)) = factory.dependencies().zip(before.as_ref()) {
+        let foreseen = hooks.foresee(&before.input, &after)?.saved;
+        let status = &mut after.worker.status.provider_status;
+        if !foreseen.is_empty() {
+            *status = Some(with_fields(
+                factory.provider_type(),
+                status.as_ref(),
+                foreseen,
+            ));
+        }
     }
     let comparison = Comparison {
         factory,
@@ -144,7 +155,10 @@ impl Comparison<'_> {
         // Older Go extensions set no label, and name a deployment {technical ID}-{pool}-z{number}.
         let from_name = || {
             let rest = name.strip_prefix(self.after.input.technical_id())?;
-            Some(rest.strip_prefix('-')?.rsplit_once("-z")?.0)
+            let rest = rest.strip_prefix('-')?;
+            let zoned = rest.rsplit_once("-z");
+            let zoned = zoned.filter(|(_, number)| number.parse::<u16>().is_ok());
+            Some(zoned.map_or(rest, |(pool, _)| pool))
         };
         let label = live.metadata.label(names::POOL_LABEL);
         label.or_else(from_name).unwrap_or(name)

@@ -30,7 +30,10 @@ impl Comparison<'_> {
             warnings.extend(groups.iter().filter_map(|group| self.moved(group)));
         }
         let unknown = |Fault { pool, error }| Warning::new(Code::NotYetKnown, &pool, error);
-        warnings.extend(desired.unknown_ids().into_iter().map(unknown));
+        // A Shoot never has the IDs, and its plan shows no class.
+        if !self.through_gardener {
+            warnings.extend(desired.unknown_ids().into_iter().map(unknown));
+        }
         warnings.extend(renamed(&report.pools));
         report.warnings.extend(warnings);
     }

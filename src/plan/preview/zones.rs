@@ -115,15 +115,15 @@ impl Comparison<'_> {
             .before
             .and_then(|before| before.group(live.metadata.name()));
         let signs = [
-            class.and_then(|class| Some(&class.node_template.as_ref()?.zone)),
+            class.and_then(MachineClass::zone),
             labels
                 .iter()
                 .find(|(key, _)| key.ends_with("/zone"))
-                .map(|(_, zone)| zone),
-            former.map(|group| &group.zone),
+                .map(|(_, zone)| zone.as_str()),
+            former.map(|group| group.zone.as_str()),
         ];
         let zone = signs.into_iter().flatten().find(|zone| !zone.is_empty());
-        zone.map_or("", String::as_str)
+        zone.unwrap_or_default()
     }
 
     /// The deployment's machines, but for those of the class `except`.

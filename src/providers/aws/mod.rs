@@ -20,7 +20,7 @@ mod tests;
 mod validation;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::{
@@ -96,7 +96,7 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn mcm_seed_values(&self) -> Value {
-        json!({"sidecar": {"image": SIDECAR}})
+        self.input.sidecar_values(SIDECAR)
     }
 
     fn network(&self) -> Result<Option<Network>, Error> {
@@ -110,6 +110,6 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {
-        credentials::veto_removal(self.input, removal)
+        removal.needs(credentials::check(self.input))
     }
 }

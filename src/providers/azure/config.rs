@@ -1,0 +1,91 @@
+//! A pool's `providerConfig`.
+//!
+//! Gardener's admission webhook is stricter, but a live Worker may be older than its rules. Only
+//! what could start no VM is refused here, or a take-over would stop the pool.
+
+use serde::{Deserialize, Serialize};
+
+use super::image::Source;
+use crate::api::{Pool, PoolNodeTemplate};
+use crate::delegate::{Error, decode_strict};
+
+const API_VERSION: &str = "azure.provider.extensions.gardener.cloud/v1alpha1";
+const CACHING: [&str; 3] = ["None", "ReadOnly", "ReadWrite"];
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct WorkerConfig {
+    api_version: Option<String>,
+    kind: Option<String>,
+    pub(super) node_template: Option<PoolNodeTemplate>,
+    pub(super) diagnostics_profile: Option<DiagnosticsProfile>,
+    volume: Option<Volume>,
+    data_volumes: Option<Vec<DataVolume>>,
+    capacity_reservation: Option<CapacityReservation>,
+}
+
+/// It has the same shape in the providerSpec.
+#[derive(Serialize, Deserialize)]
+pub(super) struct DiagnosticsProfile {
+    #[serde(default)]
+    pub(super) enabled: bool,
+    #[serde(rename = "storageURI")]
+    pub(super) storage_uri: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Volume {
+    caching: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DataVolume {
+    pub(super) name: String,
+    pub(super) image_ref: Option<Source>,
+}
+
+#[derive(Deserialize)]
+struct CapacityReservation {
+    #[serde(rename = "capacityReservationGroupID")]
+    group_id: Option<String>,
+}
+
+impl WorkerConfig {
+    pub(super) fn of(pool: &Pool) -> Result<Self, Error> {
+        let Some(config) = &pool.provider_config else {
+            return Ok(Self::default());
+        };
+        let config: Self = decode_strict("providerConfig", config)?;
+        // Azure takes its own words in any case, and none for its default.
+        let caching = config.caching().filter(|mode| !mode.is_empty());
+        for (field, value, allowed) in [
+            (
+                "apiVersion",
+                config.api_version.as_deref(),
+                &[API_VERSION][..],
+            ),
+            ("kind", config.kind.as_deref(), &["WorkerConfig"]),
+            ("volume.caching", caching, &CACHING),
+        ] {
+            let unknown = |value: &&str| !allowed.iter().any(|a| a.eq_ignore_ascii_case(value));
+            if let Some(value) = value.filter(unknown) {
+                let problem = format!("{value:?} is not allowed; write {}", allowed.join(" or "));
+                return Err(Error::field(format!("providerConfig.{field}"), problem));
+            }
+        }
+        Ok(config)
+    }
+
+    pub(super) fn caching(&self) -> Option<&str> {
+        self.volume.as_ref()?.caching.as_deref()
+    }
+
+    pub(super) fn data_volumes(&self) -> &[DataVolume] {
+        self.data_volumes.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn reservation_group(&self) -> Option<&str> {
+        self.capacity_reservation.as_ref()?.group_id.as_deref()
+    }
+}

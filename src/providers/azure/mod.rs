@@ -1,0 +1,134 @@
+//! Microsoft Azure, as `gardener-extension-provider-azure` v1.62.1 drives it.
+//!
+//! - `config` reads a pool's `WorkerConfig`, and `profile` the CloudProfile's own settings.
+//! - `infrastructure` finds the resource group, the subnets and the identity.
+//! - `deployments` names a pool's deployments, and `hash` says which edits replace machines.
+//! - `spec`, with `disks` and `image`, builds what MCM's driver needs to create a VM.
+//! - `scale_sets` keeps a flexible scale set for each pool of a shoot without zones. It alone calls
+//!   the cloud, at the addresses of `endpoints` and with the keys of `credentials`.
+//! - `error_codes` classifies Azure's messages.
+
+mod config;
+mod credentials;
+mod deployments;
+mod disks;
+mod endpoints;
+mod error_codes;
+mod hash;
+mod image;
+mod infrastructure;
+mod profile;
+mod scale_sets;
+mod spec;
+
+use serde_json::{Value, json};
+
+use crate::api::{ErrorCode, MachineClass, NodeTemplate, Pool};
+use crate::delegate::{
+    Addon, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network, Removal,
+    WorkerDelegate,
+};
+use config::WorkerConfig;
+use infrastructure::InfrastructureStatus;
+use scale_sets::ScaleSets;
+
+const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-azure:v0.20.1";
+
+pub(super) struct Azure {
+    scale_sets: ScaleSets,
+}
+
+impl Azure {
+    /// With the endpoints that the process's environment overrides.
+    pub(super) fn from_env() -> Self {
+        let overrides = endpoints::Overrides::read(|name| std::env::var(name).ok());
+        Self {
+            scale_sets: ScaleSets { overrides },
+        }
+    }
+}
+
+impl DelegateFactory for Azure {
+    fn provider_type(&self) -> &'static str {
+        "azure"
+    }
+
+    fn init<'a>(&'a self, input: &'a Input) -> Result<Box<dyn WorkerDelegate + 'a>, Error> {
+        Ok(Box::new(Delegate { input }))
+    }
+
+    fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
+        error_codes::WORDS.classify(message)
+    }
+
+    fn dependencies(&self) -> Option<&dyn MachineDependencies> {
+        Some(&self.scale_sets)
+    }
+}
+
+struct Delegate<'a> {
+    input: &'a Input,
+}
+
+impl WorkerDelegate for Delegate<'_> {
+    fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
+        deployments::of(self.input, pool)
+    }
+
+    fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
+        let (input, config) = (self.input, WorkerConfig::of(pool)?);
+        let zone = Some(deployment.zone.as_str()).filter(|zone| !zone.is_empty());
+        let mut class =
+            MachineClass::new("Azure", spec::provider_spec(input, pool, &config, zone)?);
+        // As in Go, the configuration's template only adds to the pool's.
+        if pool.node_template.is_some() {
+            let zone = zone.map(|zone| deployments::topology(input, zone));
+            let zone = zone.as_deref().unwrap_or(NodeTemplate::NO_ZONE);
+            class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
+        }
+        class.label("gardener.cloud/purpose", "machineclass");
+        class.label_image(&pool.machine_image);
+        Ok(class)
+    }
+
+    fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
+        Ok(image::select(self.input, pool)?.0.status_entry)
+    }
+
+    fn addons(&self) -> Result<Vec<Addon>, Error> {
+        Addon::nvidia_device_plugin(self.input).map(Vec::from_iter)
+    }
+
+    fn mcm_seed_values(&self) -> Value {
+        let mut values = self.input.sidecar_values(SIDECAR);
+        values["sidecar"]["extraArgs"] = json!(["--machine-pv-reattach-timeout=150s"]);
+        values
+    }
+
+    fn network(&self) -> Result<Option<Network>, Error> {
+        let config = self.input.cluster.shoot().infrastructure_config();
+        let status = InfrastructureStatus::of(self.input)?;
+        Ok(Some(status.network(config.unwrap_or(&Value::Null))))
+    }
+
+    fn preflight(&self) -> Vec<Error> {
+        let mut faults = Vec::from_iter(credentials::check_for_driver(self.input).err());
+        faults.extend(
+            self.input
+                .worker
+                .spec
+                .pools
+                .iter()
+                .enumerate()
+                .flat_map(disks::untyped),
+        );
+        if InfrastructureStatus::of(self.input).is_ok_and(|status| !status.zoned) {
+            faults.extend(endpoints::Cloud::of_profile(self.input).err());
+        }
+        faults
+    }
+
+    fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {
+        removal.needs(credentials::check_for_driver(self.input))
+    }
+}

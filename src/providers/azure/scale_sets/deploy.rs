@@ -1,0 +1,207 @@
+//! Keeps, adopts or creates the scale set of each pool.
+
+use std::time::Duration;
+
+use super::api::{Group, PAUSE, Resource, State};
+use super::owner::{self, Owner};
+use super::referenced;
+use super::saved::{self, Entry};
+use crate::api::MachineClass;
+use crate::delegate::cloud::Stop;
+use crate::delegate::{Error, Input, Outcome};
+use crate::providers::azure::credentials::Credentials;
+use crate::providers::azure::endpoints::Overrides;
+use crate::providers::azure::infrastructure::InfrastructureStatus;
+use crate::providers::azure::{profile, spec};
+
+pub(super) async fn run(
+    overrides: &Overrides,
+    input: &Input,
+    existing: &[MachineClass],
+) -> Result<Outcome, Stop> {
+    // The delegate reports a faulty infrastructure, and refuses pools that are updated in place.
+    let status = InfrastructureStatus::of(input).ok().filter(|s| !s.zoned);
+    let Some(name) = status.as_ref().and_then(|s| s.resource_group().ok()) else {
+        return Ok(Outcome::done());
+    };
+    let mut entries = saved::read(input)?;
+    let mut group = Group::new(overrides, input, Credentials::of(input)?, name)?;
+    let mut search = Search {
+        sets: group.sets().await?,
+        vms: None,
+        owner: Owner::new(input, name),
+        group,
+        input,
+        existing,
+    };
+    let (mut outcome, mut faults) = (Outcome::done(), Vec::new());
+    let pools = input.worker.spec.pools.iter();
+    let pools: Vec<&str> = (pools.filter(|pool| !pool.updates_in_place()))
+        .map(|pool| pool.name.as_str())
+        .collect();
+    for pool in pools {
+        let mut own = entries.clone();
+        own.retain(|entry| entry.pool_name == pool);
+        match search.provide(pool, &own).await {
+            Ok(Step::Ready(entry)) => {
+                let place = entries.iter().position(|old| old.pool_name == pool);
+                entries.retain(|old| old.pool_name != pool);
+                entries.insert(place.unwrap_or(entries.len()), entry);
+            }
+            Ok(Step::Wait(what, pause)) => outcome = Outcome::pending(what, pause),
+            Err(Stop::Failed(error)) => faults.push((pool, error)),
+            Err(throttled) => {
+                outcome = throttled.outcome()?;
+                break;
+            }
+        }
+    }
+    let fail = |outcome: Outcome, (pool, error)| outcome.failed_for(pool, error);
+    Ok(saved::write(
+        faults.into_iter().fold(outcome, fail),
+        &entries,
+    ))
+}
+
+enum Step {
+    Ready(Entry),
+    Wait(String, Duration),
+}
+
+struct Search<'a> {
+    input: &'a Input,
+    existing: &'a [MachineClass],
+    owner: Owner<'a>,
+    group: Group<'a>,
+    sets: Vec<Resource>,
+    /// Listed only when they are needed as evidence.
+    vms: Option<Vec<Resource>>,
+}
+
+impl Search<'_> {
+    /// `saved` has the pool's entries in the status.
+    async fn provide(&mut self, pool: &str, saved: &[Entry]) -> Result<Step, Stop> {
+        let mut vanished = None;
+        if let [entry] = saved {
+            match self.look_up(&entry.name).await? {
+                Some(set) if self.suits(&set) && set.state() != State::Failed => {
+                    return Ok(self.step(pool, saved, &set, PAUSE));
+                }
+                Some(_) => {}
+                // Under its old name the new set rolls nothing.
+                None if owner::is_named_for(&entry.name, pool) => {
+                    vanished = Some(entry).filter(|entry| !entry.is_outdated(self.input));
+                }
+                None => {}
+            }
+        }
+        let found = self.adopt(pool, saved).await?;
+        if let Some((set, used)) = &found
+            && (*used || set.state() != State::Failed)
+        {
+            return Ok(self.step(pool, saved, set, PAUSE));
+        }
+        let count = saved::wanted_fault_domains(self.input)?;
+        let name = match vanished {
+            Some(entry) => entry.name.clone(),
+            None => saved::name_for(self.input, pool, count),
+        };
+        self.create(pool, saved, &name, count).await
+    }
+
+    async fn look_up(&mut self, name: &str) -> Result<Option<Resource>, Stop> {
+        if let Some(set) = self.sets.iter().find(|set| set.has_name(name)) {
+            return Ok(Some(set.clone()));
+        }
+        let set = self.group.get(name).await?;
+        self.sets.extend(set.clone());
+        Ok(set)
+    }
+
+    /// The number of fault domains cannot be changed. If the profile names none, any will do.
+    fn suits(&self, set: &Resource) -> bool {
+        let counts = set.fault_domains().zip(profile::fault_domains(self.input));
+        counts.is_none_or(|(has, wanted)| has == wanted)
+            && set.state() != State::Deleting
+            && !self.owner.is_foreign(set)
+    }
+
+    /// The set that the pool's machines most likely use, and whether anything shows that they do.
+    /// Of two with machines, the younger is the one that a roll leads to.
+    async fn adopt(
+        &mut self,
+        pool: &str,
+        saved: &[Entry],
+    ) -> Result<Option<(Resource, bool)>, Stop> {
+        let is_saved = |set: &Resource| saved.iter().any(|entry| set.has_name(&entry.name));
+        let mut candidates = self.sets.clone();
+        candidates.retain(|set| self.suits(set) && (is_saved(set) || owner::serves(set, pool)));
+        if !candidates.is_empty() && self.vms.is_none() {
+            self.vms = Some(self.group.vms().await?);
+        }
+        let cluster = spec::cluster_tag(self.input);
+        let ranked = candidates.into_iter().filter_map(|set| {
+            let in_class = referenced(self.existing).any(|id| set.has_id(id));
+            let mut vms = self.vms.iter().flatten();
+            let has_vms = vms.any(|vm| vm.is_in(&set) && vm.tag(&cluster).is_some());
+            let ours = in_class || has_vms || is_saved(&set) || self.owner.owns(&set);
+            let sound = set.state() != State::Failed;
+            ours.then(|| ((in_class, has_vms, sound, set.created()), set))
+        });
+        let best = ranked.max_by(|(a, one), (b, other)| (a, &one.name).cmp(&(b, &other.name)));
+        Ok(best.map(|((_, has_vms, ..), set)| (set, has_vms)))
+    }
+
+    async fn create(
+        &mut self,
+        pool: &str,
+        saved: &[Entry],
+        name: &str,
+        count: u64,
+    ) -> Result<Step, Stop> {
+        let there = self.look_up(name).await?;
+        match &there {
+            Some(set) if self.owner.owns(set) && set.state() == State::Deleting => {
+                return Ok(Step::Wait(
+                    format!("the deletion of scale set {name}"),
+                    PAUSE,
+                ));
+            }
+            Some(set) if !self.owner.owns(set) || !self.suits(set) => {
+                let problem = format!(
+                    "scale set {name} exists, but was not made for this pool; delete it in Azure"
+                );
+                return Err(Error::new(problem).into());
+            }
+            Some(set) if set.state() != State::Failed => {
+                return Ok(self.step(pool, saved, set, PAUSE));
+            }
+            _ => {}
+        }
+        let (region, tags) = (&self.input.worker.spec.region, self.owner.tags(pool));
+        let (set, pause) = self.group.create(name, region, count, tags).await?;
+        if set.state() == State::Failed || (there.is_some() && set.state() != State::Ready) {
+            return Err(Error::new(format!(
+                "Azure has failed to create scale set {name}, and is asked again; the activity \
+                 log of the resource group says why"
+            ))
+            .into());
+        }
+        Ok(self.step(pool, saved, &set, pause))
+    }
+
+    fn step(&self, pool: &str, saved: &[Entry], set: &Resource, pause: Duration) -> Step {
+        if set.state() == State::Creating {
+            return Step::Wait(format!("the creation of scale set {}", set.name), pause);
+        }
+        // Another spelling of the name would roll the pool, and one of the ID rewrite its class.
+        let known = saved.iter().map(|entry| entry.id.as_str());
+        let mut known = known.chain(referenced(self.existing));
+        let entry = saved.iter().find(|entry| set.has_name(&entry.name));
+        Step::Ready(Entry {
+            pool_name: pool.into(),
+            id: known.find(|id| set.has_id(id)).unwrap_or(&set.id).into(),
+            name: entry.map_or(&set.name, |entry| &entry.name).clone(),
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! The scale sets in the Worker's status, and the names of new ones.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::api::Pool;
+use crate::delegate::{Error, HashItem, Input, Outcome, decode_lenient};
+use crate::providers::azure::profile;
+
+const KEY: &str = "vmoDependencies";
+const FIELD: &str = "status.providerStatus.vmoDependencies";
+/// Far above the three that Azure has.
+const MAX_FAULT_DOMAINS: u64 = 16;
+
+/// Go decodes this strictly, so it can hold nothing more.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Entry {
+    pub(super) pool_name: String,
+    pub(super) id: String,
+    pub(super) name: String,
+}
+
+pub(super) fn read(input: &Input) -> Result<Vec<Entry>, Error> {
+    let status = input.worker.status.provider_status.as_ref();
+    let list = status.map_or(&Value::Null, |status| &status[KEY]);
+    decode_lenient::<Option<_>>(FIELD, list).map(Option::unwrap_or_default)
+}
+
+pub(super) fn write(outcome: Outcome, entries: &[Entry]) -> Outcome {
+    outcome.save(KEY, json!(Some(entries).filter(|list| !list.is_empty())))
+}
+
+/// Go ends the name with eight random characters. Ours follow from what the set is made for, so a
+/// repeated request can make no second set, and the name tells `plan` when the set is outdated.
+pub(super) fn name_for(input: &Input, pool: &str, fault_domains: u64) -> String {
+    let digest = Sha256::digest(format!("{}/{pool}/{fault_domains}", input.technical_id()));
+    format!("vmo-{pool}-{}", hex::encode(&digest[..4]))
+}
+
+impl Entry {
+    /// `None` if the name does not tell.
+    pub(super) fn fault_domains(&self, input: &Input) -> Option<u64> {
+        (0..=MAX_FAULT_DOMAINS).find(|count| name_for(input, &self.pool_name, *count) == self.name)
+    }
+
+    /// Whether the name shows that the CloudProfile now asks for another set.
+    pub(super) fn is_outdated(&self, input: &Input) -> bool {
+        let counts = self.fault_domains(input).zip(profile::fault_domains(input));
+        counts.is_some_and(|(has, wanted)| has != wanted)
+    }
+}
+
+/// The number of fault domains for a new set.
+pub(super) fn wanted_fault_domains(input: &Input) -> Result<u64, Error> {
+    profile::fault_domains(input).ok_or_else(|| {
+        let region = &input.worker.spec.region;
+        Error::field(
+            "the CloudProfile's providerConfig.countFaultDomains",
+            format!("has no count for region {region}, which a pool without zones needs; add one"),
+        )
+    })
+}
+
+/// The pool's set, unless the hook has yet to make or replace it.
+fn current(input: &Input, pool: &Pool) -> Result<Option<Entry>, Error> {
+    let mut own = read(input)?;
+    own.retain(|entry| entry.pool_name == pool.name);
+    if own.len() > 1 {
+        return Err(Error::field(
+            FIELD,
+            "lists two scale sets for the pool; keep one",
+        ));
+    }
+    Ok(own.pop().filter(|entry| !entry.is_outdated(input)))
+}
+
+pub(in crate::providers::azure) fn hash_item(
+    input: &Input,
+    pool: &Pool,
+) -> Result<HashItem, Error> {
+    let field = "scaleSet";
+    Ok(match current(input, pool)? {
+        Some(entry) => HashItem::new(field, entry.name),
+        None => {
+            let count = wanted_fault_domains(input)?;
+            HashItem::not_yet_known(field, format!("a scale set with {count} fault domains"))
+        }
+    })
+}
+
+pub(in crate::providers::azure) fn id(input: &Input, pool: &Pool) -> Result<String, Error> {
+    Ok(current(input, pool)?.map_or_else(|| "(not yet known)".into(), |entry| entry.id))
+}

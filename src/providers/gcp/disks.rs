@@ -1,0 +1,85 @@
+//! An instance's disks.
+
+use serde_json::{Value, json};
+
+use super::config::{DataVolume, DiskSettings, WorkerConfig};
+use crate::api::{Labels, Pool};
+use crate::delegate::{Error, disk_size_gib, drop_nulls};
+
+/// The type of a local SSD.
+pub(super) const SCRATCH: &str = "SCRATCH";
+pub(super) const INTERFACES: [&str; 2] = ["NVME", "SCSI"];
+pub(super) const TAKE_IOPS: &[&str] = &["pd-extreme", "hyperdisk-extreme", "hyperdisk-balanced"];
+pub(super) const TAKE_THROUGHPUT: &[&str] = &["hyperdisk-throughput", "hyperdisk-balanced"];
+
+pub(super) fn has_scratch(pool: &Pool) -> bool {
+    let mut types = pool.data_volumes.iter().map(|v| v.type_.as_deref());
+    types.any(|type_| type_ == Some(SCRATCH))
+}
+
+/// The boot disk, then the data volumes in the pool's order.
+pub(super) fn of_instance(
+    pool: &Pool,
+    config: &WorkerConfig,
+    image: &str,
+    labels: &Labels,
+) -> Result<Vec<Value>, Error> {
+    let Some(boot) = &pool.volume else {
+        let problem =
+            "is missing; give the boot disk a type and a size, such as pd-balanced and 50Gi";
+        return Err(Error::field("volume", problem));
+    };
+    if boot.type_.as_deref() == Some(SCRATCH) {
+        let problem = "a local SSD cannot boot; choose a type such as pd-balanced";
+        return Err(Error::field("volume.type", problem));
+    }
+    let mut disks = vec![Disk {
+        boot: true,
+        gib: disk_size_gib("volume.size", &boot.size)?,
+        type_: boot.type_.as_deref(),
+        image: Some(image),
+        settings: config.boot_volume.clone().unwrap_or_default(),
+    }];
+    for (index, volume) in pool.data_volumes.iter().enumerate() {
+        let extra = config.data_volumes().iter().find(|v| v.name == volume.name);
+        disks.push(Disk {
+            boot: false,
+            gib: disk_size_gib(&format!("dataVolumes[{index}].size"), &volume.size)?,
+            type_: volume.type_.as_deref(),
+            image: extra.and_then(|extra| extra.source_image.as_deref()),
+            settings: extra.map(DataVolume::settings).unwrap_or_default(),
+        });
+    }
+    Ok(disks.iter().map(|disk| disk.spec(config, labels)).collect())
+}
+
+struct Disk<'a> {
+    boot: bool,
+    gib: i32,
+    type_: Option<&'a str>,
+    image: Option<&'a str>,
+    settings: DiskSettings,
+}
+
+impl Disk<'_> {
+    /// A setting that the disk's type does not take is left out.
+    fn spec(&self, config: &WorkerConfig, labels: &Labels) -> Value {
+        let is = |types: &[&str]| self.type_.is_some_and(|type_| types.contains(&type_));
+        let settings = &self.settings;
+        let mut spec = json!({
+            "autoDelete": true,
+            "boot": self.boot,
+            "sizeGb": self.gib,
+            "type": self.type_,
+            "image": self.image,
+            "labels": labels,
+            "encryption": config.encryption(),
+            "interface": config.interface().filter(|_| is(&[SCRATCH])),
+            "provisionedIops": settings.provisioned_iops.filter(|_| is(TAKE_IOPS)),
+            "provisionedThroughput": settings.provisioned_throughput.filter(|_| is(TAKE_THROUGHPUT)),
+            "storagePool": settings.storage_pool,
+        });
+        drop_nulls(&mut spec);
+        spec
+    }
+}

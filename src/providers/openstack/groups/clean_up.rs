@@ -1,0 +1,87 @@
+//! Deletes the shoot's groups that neither a pool, a class nor a server uses.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::status::{Entry, Status};
+use super::{Names, id_in, requests};
+use crate::api::{ErrorCode, MachineClass, Pool};
+use crate::delegate::cloud::Stop;
+use crate::delegate::{Error, Input, Outcome};
+use crate::providers::openstack::nova::{Group, Nova};
+
+const SERVERS_GO_WITHIN: Duration = Duration::from_secs(5);
+
+pub(super) async fn all(input: &Input, in_use: &[MachineClass]) -> Result<Outcome, Error> {
+    let mut status = Status::of(input)?;
+    let (recorded, wanted) = (!status.entries.is_empty(), !requests(input).is_empty());
+    if !recorded && !wanted && !input.is_deleting() {
+        return Ok(Outcome::done());
+    }
+    let refused = |error: &Error| error.codes().contains(&ErrorCode::Unauthenticated);
+    let outcome = match sweep(input, in_use, &mut status).await {
+        Ok(Some(group)) if input.is_deleting() => {
+            let (name, server) = (&group.name, group.members.first().map_or("", |id| id));
+            let what = format!("server {server} of server group {name} to be deleted");
+            Outcome::pending(what, SERVERS_GO_WITHIN)
+        }
+        Ok(_) => Outcome::done(),
+        // We only looked in case a reply was lost once. That must not keep a shoot from going.
+        Err(_) if !recorded && !wanted => Outcome::done(),
+        Err(Stop::Failed(error)) if input.is_deleting() && refused(&error) => {
+            if recorded {
+                return Err(stranded(&error, &status));
+            }
+            Outcome::done()
+        }
+        Err(stop) => stop.outcome()?,
+    };
+    Ok(status.save(outcome))
+}
+
+/// Returns a group that only its servers have kept.
+async fn sweep(
+    input: &Input,
+    in_use: &[MachineClass],
+    status: &mut Status,
+) -> Result<Option<Group>, Stop> {
+    let mut keep: BTreeSet<String> = in_use.iter().filter_map(id_in).map(Into::into).collect();
+    if !input.is_deleting() {
+        let saved = |(pool, _): (&Pool, _)| Some(status.current(&pool.name)?.id.clone());
+        keep.extend(requests(input).into_iter().filter_map(saved));
+    }
+    let (names, mut nova) = (Names::of(input), Nova::connect(input).await?);
+    let (mut occupied, mut groups) = (None, nova.groups().await?);
+    groups.retain(|group| {
+        let claims = |entry: &Entry| entry.id == group.id && !is_borrowed(names, entry);
+        !keep.contains(&group.id)
+            && (names.proves_ours(&group.name) || status.entries.iter().any(claims))
+    });
+    for group in groups {
+        if group.members.is_empty() {
+            nova.delete(&group).await?;
+        } else {
+            keep.insert(group.id.clone());
+            occupied = Some(group);
+        }
+    }
+    status.retain(|entry| keep.contains(&entry.id));
+    Ok(occupied)
+}
+
+/// Go adopts by prefix, so pool `b` of shoot `a` may have been given a group of shoot `a-b`.
+fn is_borrowed(names: Names<'_>, entry: &Entry) -> bool {
+    let read = names.read_old(&entry.name);
+    let longer = read.and_then(|(pool, _)| pool.strip_prefix(entry.pool()));
+    longer.is_some_and(|rest| rest.starts_with('-'))
+}
+
+fn stranded(cause: &Error, status: &Status) -> Error {
+    let names: Vec<&str> = status.entries.iter().map(|entry| &*entry.name).collect();
+    let text = format!(
+        "{cause}. Without credentials these server groups stay: {}. To leave them behind, \
+         force-delete the shoot",
+        names.join(", ")
+    );
+    Error::new(text).with_code(ErrorCode::Unauthenticated)
+}

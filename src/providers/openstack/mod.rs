@@ -1,0 +1,115 @@
+//! `OpenStack`, as `gardener-extension-provider-openstack` v1.57.0 drives it.
+//!
+//! - `config` reads a pool's `WorkerConfig`, and `infrastructure` the shoot's network.
+//! - `spec` builds what MCM's driver needs to create a server.
+//! - `hash` says which edits replace machines.
+//! - `groups` keeps the server groups, through `nova`, which signs in at `keystone` with the
+//!   `credentials`.
+//! - `error_codes` classifies the messages of the cloud.
+
+mod config;
+mod credentials;
+mod error_codes;
+mod groups;
+mod hash;
+mod infrastructure;
+mod keystone;
+mod nova;
+mod spec;
+
+use serde_json::Value;
+
+use crate::api::{ErrorCode, MachineClass, Pool};
+use crate::delegate::{
+    Addon, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network, Removal,
+    WorkerDelegate, images,
+};
+use config::WorkerConfig;
+use infrastructure::InfrastructureStatus;
+use spec::ImageReference;
+
+const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-openstack:v0.27.1";
+
+const ZONE_LABELS: [&str; 2] = [
+    "topology.cinder.csi.openstack.org/zone",
+    "topology.manila.csi.openstack.org/zone",
+];
+
+pub(super) struct OpenStack;
+
+impl DelegateFactory for OpenStack {
+    fn provider_type(&self) -> &'static str {
+        "openstack"
+    }
+
+    fn init<'a>(&'a self, input: &'a Input) -> Result<Box<dyn WorkerDelegate + 'a>, Error> {
+        Ok(Box::new(Delegate { input }))
+    }
+
+    fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
+        error_codes::WORDS.classify(message)
+    }
+
+    fn dependencies(&self) -> Option<&dyn MachineDependencies> {
+        Some(&groups::ServerGroups)
+    }
+}
+
+struct Delegate<'a> {
+    input: &'a Input,
+}
+
+impl WorkerDelegate for Delegate<'_> {
+    fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
+        let hash = self
+            .input
+            .pool_hash(pool, hash::extras(self.input, pool)?)?;
+        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
+        for Deployment {
+            zone, node_labels, ..
+        } in &mut deployments
+        {
+            node_labels.extend(ZONE_LABELS.map(|key| (key.into(), zone.clone())));
+        }
+        Ok(deployments)
+    }
+
+    fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
+        let (input, zone) = (self.input, &deployment.zone);
+        let config = WorkerConfig::of(input, pool)?;
+        let spec = spec::provider_spec(input, pool, &config, zone)?;
+        let mut class = MachineClass::new("OpenStack", spec);
+        class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
+        class.label("gardener.cloud/purpose", "machineclass");
+        class.label_image(&pool.machine_image);
+        Ok(class)
+    }
+
+    fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
+        Ok(images::select::<ImageReference>(self.input, pool)?.status_entry)
+    }
+
+    fn addons(&self) -> Result<Vec<Addon>, Error> {
+        Addon::nvidia_device_plugin(self.input).map(Vec::from_iter)
+    }
+
+    fn mcm_seed_values(&self) -> Value {
+        self.input.sidecar_values(SIDECAR)
+    }
+
+    fn network(&self) -> Result<Option<Network>, Error> {
+        let status: InfrastructureStatus = self.input.infrastructure_status()?;
+        let config = self.input.cluster.shoot().infrastructure_config();
+        Ok(Some(status.network(config.unwrap_or(&Value::Null))))
+    }
+
+    fn preflight(&self) -> Vec<Error> {
+        let mut faults = Vec::from_iter(credentials::check(self.input).err());
+        faults.extend(spec::preflight(self.input));
+        faults
+    }
+
+    fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {
+        removal.needs(credentials::check(self.input))
+    }
+}

@@ -1,0 +1,143 @@
+//! The providerSpec that MCM's driver reads.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::config::WorkerConfig;
+use super::groups;
+use super::infrastructure::InfrastructureStatus;
+use crate::api::{Labels, Pool, Quantity};
+use crate::delegate::{Error, Input, disk_size_gib, drop_nulls, images};
+
+/// An image's ID in the Worker's region, or else its name, which holds everywhere.
+#[derive(Serialize, Deserialize)]
+#[serde(try_from = "Listed")]
+pub(super) struct ImageReference {
+    id: Option<String>,
+    image: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    id: Option<String>,
+    image: Option<String>,
+}
+
+impl TryFrom<Listed> for ImageReference {
+    type Error = &'static str;
+
+    fn try_from(listed: Listed) -> Result<Self, Self::Error> {
+        let id = listed.id.filter(|id| !id.is_empty());
+        let image = listed.image.filter(|name| id.is_none() && !name.is_empty());
+        if id.is_none() && image.is_none() {
+            return Err("names no image; add the region's id, or an image name");
+        }
+        Ok(Self { id, image })
+    }
+}
+
+/// The key by which MCM's driver knows the shoot's servers.
+pub(super) fn cluster_tag(input: &Input) -> String {
+    format!("kubernetes.io-cluster-{}", input.technical_id())
+}
+
+pub(super) fn provider_spec(
+    input: &Input,
+    pool: &Pool,
+    config: &WorkerConfig,
+    zone: &str,
+) -> Result<Value, Error> {
+    let infrastructure: InfrastructureStatus = input.infrastructure_status()?;
+    let image = images::select::<ImageReference>(input, pool)?.reference;
+    let (disk_size, disk_type) = root_disk(input, pool)?;
+    let mut security_groups = vec![infrastructure.security_group()?];
+    security_groups.extend(config.security_groups().iter().map(String::as_str));
+    let group = config.policy().map(|p| groups::saved_id(input, pool, p));
+    let pods = input.cluster.shoot().pod_networks();
+    let mut spec = json!({
+        "region": input.worker.spec.region,
+        "availabilityZone": zone,
+        "flavorName": pool.machine_type,
+        "keyName": infrastructure.key_name().ok(),
+        "imageID": image.id,
+        "imageName": image.image,
+        "networkID": infrastructure.network_id()?,
+        "subnetIDs": infrastructure.subnet_ids()?,
+        "podNetworkCIDRs": (!pods.is_empty()).then_some(pods),
+        "rootDiskSize": disk_size,
+        "rootDiskType": disk_type.filter(|name| !name.is_empty()),
+        "serverGroupID": group.transpose()?.flatten(),
+        "securityGroups": security_groups,
+        "tags": tags(input, pool, config),
+    });
+    drop_nulls(&mut spec);
+    Ok(json!({
+        "apiVersion": "openstack.machine.gardener.cloud/v1alpha1",
+        "kind": "MachineProviderConfig",
+        "spec": spec,
+    }))
+}
+
+/// The size in GiB and the type. Without a size, a server boots from its flavor's own disk.
+fn root_disk<'a>(
+    input: &'a Input,
+    pool: &'a Pool,
+) -> Result<(Option<i32>, Option<&'a str>), Error> {
+    let volume = pool.volume.as_ref();
+    let sized = volume.filter(|v| !matches!(Quantity::from(&*v.size).value(), Ok(0)));
+    let size = sized.map(|volume| disk_size_gib("volume.size", &volume.size));
+    let size = size.transpose()?;
+    if let Some(name) = volume.and_then(|volume| volume.type_.as_deref()) {
+        return Ok((size, Some(name)));
+    }
+    let machine_type = input
+        .cluster
+        .cloud_profile()
+        .machine_type(&pool.machine_type);
+    let storage = machine_type.and_then(|machine_type| machine_type.storage.as_ref());
+    let Some(storage) = storage.filter(|s| !matches!(&*s.type_, "" | "default")) else {
+        return Ok((size, None));
+    };
+    // The pool's owner cannot mend the CloudProfile, so a size there is never an error.
+    let offered = storage.size.as_ref().and_then(|size| {
+        let text = size.to_string();
+        let gib = text.parse().ok().filter(|gib| *gib > 0);
+        gib.or_else(|| disk_size_gib("storage.size", &text).ok())
+    });
+    Ok((size.or(offered), Some(&storage.type_)))
+}
+
+/// A server's metadata. Later entries win.
+fn tags(input: &Input, pool: &Pool, config: &WorkerConfig) -> Labels {
+    let legal = |c: char| c.is_ascii_alphanumeric() || "-_:. ".contains(c);
+    let own = config.machine_labels().iter().map(|l| (&l.name, &l.value));
+    let labels = pool.labels.iter().chain(own);
+    let labels = labels.map(|(key, value)| (key.replace(|c| !legal(c), "-"), value.clone()));
+    let marks = [cluster_tag(input), "kubernetes.io-role-node".into()];
+    let mut tags = Labels::new();
+    tags.extend(labels.chain(marks.map(|key| (key, "1".into()))));
+    tags
+}
+
+/// What Go lets pass, though the driver or Nova creates no server with it.
+pub(super) fn preflight(input: &Input) -> Vec<Error> {
+    let status = input.infrastructure_status::<InfrastructureStatus>().ok();
+    let mut faults = Vec::from_iter(status.and_then(|status| status.key_name().err()));
+    if input.cluster.shoot().pod_networks().is_empty() {
+        faults.push(Error::field(
+            "the Cluster's spec.shoot.spec.networking.pods",
+            "is missing, and the driver creates no server without it; give the pods' range",
+        ));
+    }
+    for (index, pool) in input.worker.spec.pools.iter().enumerate() {
+        let config = WorkerConfig::of(input, pool).unwrap_or_default();
+        if config.policy() == Some("affinity") && pool.zones.len() > 1 {
+            faults.push(Error::field(
+                format!("spec.pools[{index}].providerConfig.serverGroup.policy"),
+                "affinity puts all servers on one host, which cannot be in several zones; keep \
+                 one zone, or write soft-affinity",
+            ));
+        }
+    }
+    faults
+}

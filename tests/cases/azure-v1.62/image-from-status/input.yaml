@@ -1,0 +1,130 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: shoot--azure--pine}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: cloudprovider, namespace: shoot--azure--pine}
+stringData: {subscriptionID: 00000000-0000-4000-8000-000000000001, tenantID: 00000000-0000-4000-8000-000000000002, clientID: 00000000-0000-4000-8000-000000000003,
+  clientSecret: placeholder-secret}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: user-data, namespace: shoot--azure--pine}
+stringData: {script: echo join}
+---
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Cluster
+metadata: {name: shoot--azure--pine}
+spec:
+  cloudProfile:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: CloudProfile
+    metadata: {name: azure}
+    spec:
+      type: azure
+      machineTypes:
+      - {name: Standard_D4s_v5, cpu: '4', gpu: '0', memory: 16Gi}
+      - {name: Standard_B4ms, cpu: '4', gpu: '0', memory: 16Gi}
+      - {name: Standard_DC4as_v5, cpu: '4', gpu: '0', memory: 16Gi}
+      - {name: standard_ec4as_v5, cpu: '4', gpu: '0', memory: 16Gi}
+      - {name: Standard_D4ps_v5, cpu: '4', gpu: '0', memory: 16Gi, architecture: arm64}
+      providerConfig:
+        apiVersion: azure.provider.extensions.gardener.cloud/v1alpha1
+        kind: CloudProfileConfig
+        countUpdateDomains:
+        - {region: westeurope, count: 5}
+        countFaultDomains:
+        - {region: westeurope, count: 3}
+        machineTypes:
+        - {name: Standard_D4s_v5, acceleratedNetworking: true}
+        machineImages:
+        - name: gardenlinux
+          versions:
+          - {version: 1877.4.0, urn: 'orchard:gardenlinux:greatest:1877.4.0', acceleratedNetworking: true}
+  seed:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: Seed
+    metadata: {name: azure}
+  shoot:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: Shoot
+    metadata: {name: pine, uid: 8e39d7b9-19c4-464e-8527-60847d3a57ab}
+    spec:
+      region: westeurope
+      kubernetes: {version: 1.35.2}
+      networking: {pods: 100.96.0.0/11}
+      provider: {type: azure}
+    status: {technicalID: shoot--az--pine}
+---
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Worker
+metadata:
+  name: pine
+  namespace: shoot--azure--pine
+  annotations: {gardener.cloud/operation: reconcile}
+spec:
+  type: azure
+  region: westeurope
+  secretRef: {name: cloudprovider, namespace: shoot--azure--pine}
+  sshPublicKey: c3NoLXJzYSBjR3hoWTJWb2IyeGtaWEk9
+  infrastructureProviderStatus:
+    apiVersion: azure.provider.extensions.gardener.cloud/v1alpha1
+    kind: InfrastructureStatus
+    resourceGroup: {name: shoot--az--pine}
+    zoned: true
+    networks:
+      vnet: {name: shoot--az--pine}
+      layout: SingleSubnet
+      subnets:
+      - {purpose: nodes, name: shoot--az--pine-nodes}
+  pools:
+  - name: flagged
+    machineType: Standard_D4s_v5
+    machineImage: {name: gardenlinux, version: 1.0.0}
+    zones: ['1']
+    volume: {type: StandardSSD_LRS, size: 50Gi}
+    kubernetesVersion: 1.35.2
+    nodeAgentSecretName: gardener-node-agent-flagged-7c1e
+    userDataSecretRef: {name: user-data, key: script}
+    minimum: 1
+    maximum: 3
+    maxSurge: 1
+    maxUnavailable: 0
+    nodeTemplate:
+      capacity: {cpu: '4', gpu: '0', memory: 16Gi}
+  - name: silent
+    machineType: Standard_D4s_v5
+    machineImage: {name: gardenlinux, version: 2.0.0}
+    zones: ['1']
+    volume: {type: StandardSSD_LRS, size: 50Gi}
+    kubernetesVersion: 1.35.2
+    nodeAgentSecretName: gardener-node-agent-silent-7c1e
+    userDataSecretRef: {name: user-data, key: script}
+    minimum: 1
+    maximum: 3
+    maxSurge: 1
+    maxUnavailable: 0
+    nodeTemplate:
+      capacity: {cpu: '4', gpu: '0', memory: 16Gi}
+  - name: basic
+    machineType: Standard_B4ms
+    machineImage: {name: gardenlinux, version: 1.0.0}
+    zones: ['1']
+    volume: {type: StandardSSD_LRS, size: 50Gi}
+    kubernetesVersion: 1.35.2
+    nodeAgentSecretName: gardener-node-agent-basic-7c1e
+    userDataSecretRef: {name: user-data, key: script}
+    minimum: 1
+    maximum: 3
+    maxSurge: 1
+    maxUnavailable: 0
+    nodeTemplate:
+      capacity: {cpu: '4', gpu: '0', memory: 16Gi}
+status:
+  providerStatus:
+    apiVersion: azure.provider.extensions.gardener.cloud/v1alpha1
+    kind: WorkerStatus
+    machineImages:
+    - {name: gardenlinux, version: 1.0.0, urn: 'o:gl:x:1', architecture: amd64, acceleratedNetworking: true, skipMarketplaceAgreement: true}
+    - {name: gardenlinux, version: 2.0.0, id: /images/two, architecture: amd64}

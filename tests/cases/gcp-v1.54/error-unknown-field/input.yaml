@@ -1,0 +1,86 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: shoot--gcp--willow}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: cloudprovider, namespace: shoot--gcp--willow}
+data: {serviceaccount.json: e30=}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: user-data, namespace: shoot--gcp--willow}
+data: {script: IyEvYmluL2Jhc2gKZWNobyBqb2luCg==}
+---
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Cluster
+metadata: {name: shoot--gcp--willow}
+spec:
+  cloudProfile:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: CloudProfile
+    metadata: {name: gcp}
+    spec:
+      type: gcp
+      machineTypes:
+      - {name: n2-standard-4, cpu: '4', gpu: '0', memory: 16Gi}
+      providerConfig:
+        apiVersion: gcp.provider.extensions.gardener.cloud/v1alpha1
+        kind: CloudProfileConfig
+        machineImages:
+        - name: gardenlinux
+          versions:
+          - {version: 1877.4.0, image: projects/orchard-images/global/images/gl-1877-amd64}
+          - {version: 1877.4.0, architecture: arm64, image: projects/orchard-images/global/images/gl-1877-arm64}
+  seed:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: Seed
+    metadata: {name: gcp}
+  shoot:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: Shoot
+    metadata: {name: willow}
+    spec:
+      region: europe-west4
+      kubernetes: {version: 1.35.2}
+      provider: {type: gcp}
+    status: {technicalID: shoot--gcp--willow}
+---
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Worker
+metadata:
+  name: willow
+  namespace: shoot--gcp--willow
+  annotations: {gardener.cloud/operation: reconcile}
+spec:
+  type: gcp
+  region: europe-west4
+  secretRef: {name: cloudprovider, namespace: shoot--gcp--willow}
+  infrastructureProviderStatus:
+    apiVersion: gcp.provider.extensions.gardener.cloud/v1alpha1
+    kind: InfrastructureStatus
+    networks:
+      vpc: {name: shoot--gcp--willow}
+      subnets:
+      - {purpose: internal, name: shoot--gcp--willow-internal}
+      - {purpose: nodes, name: shoot--gcp--willow-nodes}
+    serviceAccountEmail: willow@orchard.iam.gserviceaccount.com
+  pools:
+  - name: slip
+    machineType: n2-standard-4
+    machineImage: {name: gardenlinux, version: 1877.4.0}
+    kubernetesVersion: 1.35.2
+    nodeAgentSecretName: gardener-node-agent-slip-7c1e
+    userDataSecretRef: {name: user-data, key: script}
+    minimum: 1
+    maximum: 2
+    maxSurge: 1
+    maxUnavailable: 0
+    zones: [europe-west4-a]
+    volume: {type: pd-balanced, size: 50Gi}
+    nodeTemplate:
+      capacity: {cpu: '4', gpu: '0', memory: 16Gi}
+    providerConfig:
+      apiVersion: gcp.provider.extensions.gardener.cloud/v1alpha1
+      kind: WorkerConfig
+      bootVolume: {provisionedIOPS: 3000}

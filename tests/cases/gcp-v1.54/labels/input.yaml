@@ -1,0 +1,83 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: shoot--gcp--hazel}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: cloudprovider, namespace: shoot--gcp--hazel}
+data: {serviceaccount.json: e30=}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: user-data, namespace: shoot--gcp--hazel}
+data: {script: IyEvYmluL2Jhc2gKZWNobyBqb2luCg==}
+---
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Cluster
+metadata: {name: shoot--gcp--hazel}
+spec:
+  cloudProfile:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: CloudProfile
+    metadata: {name: gcp}
+    spec:
+      type: gcp
+      machineTypes:
+      - {name: n2-standard-4, cpu: '4', gpu: '0', memory: 16Gi}
+      providerConfig:
+        apiVersion: gcp.provider.extensions.gardener.cloud/v1alpha1
+        kind: CloudProfileConfig
+        machineImages:
+        - name: gardenlinux
+          versions:
+          - {version: 1877.5.0+fips, image: projects/orchard-images/global/images/gl-fips}
+  seed:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: Seed
+    metadata: {name: gcp}
+  shoot:
+    apiVersion: core.gardener.cloud/v1beta1
+    kind: Shoot
+    metadata: {name: hazel}
+    spec:
+      region: europe-west4
+      kubernetes: {version: 1.35.2}
+      provider: {type: gcp}
+    status: {technicalID: shoot--gcp--hazel}
+---
+apiVersion: extensions.gardener.cloud/v1alpha1
+kind: Worker
+metadata:
+  name: hazel
+  namespace: shoot--gcp--hazel
+  annotations: {gardener.cloud/operation: reconcile}
+spec:
+  type: gcp
+  region: europe-west4
+  secretRef: {name: cloudprovider, namespace: shoot--gcp--hazel}
+  infrastructureProviderStatus:
+    apiVersion: gcp.provider.extensions.gardener.cloud/v1alpha1
+    kind: InfrastructureStatus
+    networks:
+      vpc: {name: shoot--gcp--hazel}
+      subnets:
+      - {purpose: internal, name: shoot--gcp--hazel-internal}
+      - {purpose: nodes, name: shoot--gcp--hazel-nodes}
+    serviceAccountEmail: hazel@orchard.iam.gserviceaccount.com
+  pools:
+  - name: main
+    machineType: n2-standard-4
+    machineImage: {name: gardenlinux, version: 1877.5.0+fips}
+    kubernetesVersion: 1.35.2
+    nodeAgentSecretName: gardener-node-agent-main-7c1e
+    userDataSecretRef: {name: user-data, key: script}
+    minimum: 1
+    maximum: 2
+    maxSurge: 1
+    maxUnavailable: 0
+    zones: [europe-west4-a]
+    volume: {type: pd-balanced, size: 50Gi}
+    nodeTemplate:
+      capacity: {cpu: '4', gpu: '0', memory: 16Gi}
+    labels: {example.com/Team: Fruit.And_Veg, 3rd.example.com/tier: 'true', '42': dropped, count: '007', 'yes': 'null', empty: '',
+      name: own, topology.gke.io/zone: elsewhere, a-rather-long-prefix.departments.example.com/and-a-long-name-to-go-with-it: '1.50'}
