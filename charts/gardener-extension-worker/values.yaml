@@ -69,6 +69,7 @@ podAnnotations: {}
 podLabels: {}
 
 # Opens Gardener's network policies to public and private networks, for hooks that call a cloud.
+# Serving azure or openstack does so too.
 cloudAccess: false
 
 vpa:

@@ -7,11 +7,23 @@ use super::error::Error;
 use super::run::Run;
 use crate::api::status::State;
 use crate::api::{Kind, MachineClass};
-use crate::delegate::{self, DelegateFactory, Input, Outcome};
+use crate::delegate::{self, DelegateFactory, Input, MachineDependencies, Outcome};
 use crate::plan::{self, Fault, Progress, Snapshot, Until, Wait};
 
 /// A hook should hand a long operation back as pending; one that hangs must not keep its slot.
 const HOOK_DEADLINE: Duration = Duration::from_mins(5);
+
+impl Run {
+    /// The provider's hooks, if `deploy` has to run. A roll has many passes, and should neither
+    /// load the cloud's API nor depend on it.
+    pub(super) fn due_hooks<'a>(
+        &mut self,
+        factory: &'a dyn DelegateFactory,
+    ) -> Option<&'a dyn MachineDependencies> {
+        self.has_dependencies &= self.record.state() != Some(State::Error);
+        factory.dependencies().filter(|_| !self.has_dependencies)
+    }
+}
 
 impl Actuator {
     /// False if the hook is pending. What it saves is also put into `input`.
@@ -19,13 +31,9 @@ impl Actuator {
         &self,
         run: &mut Run,
         factory: &dyn DelegateFactory,
+        hooks: &dyn MachineDependencies,
         input: &mut Input,
     ) -> Result<bool, Error> {
-        // A roll has many passes. It should neither load the cloud's API nor depend on it.
-        run.has_dependencies &= run.record.state() != Some(State::Error);
-        let Some(hooks) = factory.dependencies().filter(|_| !run.has_dependencies) else {
-            return Ok(true);
-        };
         let namespace = Some(input.worker.namespace());
         let existing = self.seed.list(&Kind::MACHINE_CLASS, namespace, "").await?;
         let step = "cannot deploy the machine dependencies";

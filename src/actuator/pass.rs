@@ -103,7 +103,7 @@ impl Actuator {
         let step = match operation {
             Operation::Delete => Box::pin(self.delete(run, subject)).await?,
             Operation::Migrate => Box::pin(self.migrate(run, subject)).await?,
-            _ => Box::pin(self.reconcile(run, self.input(subject).await?)).await?,
+            _ => Box::pin(self.reconcile(run, subject)).await?,
         };
         match step {
             Step::Again => Ok(Verdict::Again),

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use futures::future::try_join;
 use jiff::{SignedDuration, Timestamp};
 
 use super::charts::Blueprint;
 use super::error::Error;
-use super::pass::Step;
+use super::pass::{Step, Subject};
 use super::run::Run;
 use super::{Actuator, take_over};
 use crate::api::status::{InPlaceUpdates, Operation};
@@ -23,15 +24,14 @@ use crate::seed::Stored;
 const STUCK_AGE: Duration = Duration::from_mins(2);
 
 impl Actuator {
-    pub(super) async fn reconcile(&self, run: &mut Run, mut input: Input) -> Result<Step, Error> {
+    pub(super) async fn reconcile(&self, run: &mut Run, subject: Subject) -> Result<Step, Error> {
         let factory = self.options.registry.factory(&run.provider_type)?;
-        if !self.deploy_dependencies(run, factory, &mut input).await? {
+        let Some((input, mut observed)) = self.gather(run, factory, subject).await? else {
             return Ok(Step::Unfinished);
-        }
+        };
         let namespace = input.worker.namespace();
         let (mut desired, blueprint) = self.delegate(factory, &input)?;
         desired.blame(std::mem::take(&mut run.faults));
-        let mut observed = self.seed.observe(namespace).await?;
         plan::accept_unchangeable(&desired, &mut observed, &run.unchangeable);
         desired.reject(guard::zone_moves(&run.record.metadata, &desired, &observed));
         run.faults.clone_from(&desired.faults);
@@ -105,6 +105,26 @@ impl Actuator {
             }
         }
         Ok(Step::Unfinished)
+    }
+
+    /// Reads the Secrets and the machines. `None` while the provider's hook is pending.
+    async fn gather(
+        &self,
+        run: &mut Run,
+        factory: &dyn DelegateFactory,
+        subject: Subject,
+    ) -> Result<Option<(Input, Observed)>, Error> {
+        let namespace = run.record.metadata.namespace().to_owned();
+        let observe = async { Ok(self.seed.observe(&namespace).await?) };
+        let Some(hooks) = run.due_hooks(factory) else {
+            return try_join(self.input(subject), observe).await.map(Some);
+        };
+        // A hook may take minutes, so the machines are read after it.
+        let mut input = self.input(subject).await?;
+        if !self.deploy_dependencies(run, factory, hooks, &mut input).await? {
+            return Ok(None);
+        }
+        Ok(Some((input, observe.await?)))
     }
 
     /// Writes the stages and publishes the result. False if the plan has to be made again.

@@ -41,9 +41,9 @@ pub const GCP: Suite = Suite {
     folder: "gcp-v1.54",
     refused: &[
         ("error-no-subnet", "main", "networks.subnets"),
-        ("error-unknown-field", "main", "bootVolume.provisionedIOPS"),
-        ("error-unknown-image", "main", "gardenlinux/999.1.0"),
-        ("error-unknown-machine-type", "main", "n9-unheard-4"),
+        ("error-unknown-field", "slip", "bootVolume.provisionedIOPS"),
+        ("error-unknown-image", "lost", "gardenlinux/999.1.0"),
+        ("error-unknown-machine-type", "odd", "n9-unheard-4"),
     ],
     adjust: |_, _| {},
 };

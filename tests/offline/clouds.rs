@@ -153,7 +153,7 @@ fn an_id_comes_from_the_status_or_is_said_to_be_unknown() {
         assert!(without.status.success() && with.status.success());
         assert!(text(&without.stderr).contains("is not yet known"));
         assert!(text(&with.stdout).matches("the-id").count() > 1 && with.stderr.is_empty());
-        assert_eq!(plan(&side, &side)["warnings"][0]["code"], "notYetKnown");
+        assert_eq!(plan(&side, &side)["warnings"][0]["code"], "NotYetKnown");
         // An edited manifest need not repeat the status.
         let report = plan(&known, &side);
         assert_eq!(
@@ -222,9 +222,11 @@ fn a_shoot_alone_is_planned_by_its_providers_own_rules() {
         ),
     ] {
         let old = Side::shoot().with("shoot/spec/provider/type", provider.into());
-        let old = old
+        let mut old = old
             .with("pool/zones", zones)
             .with("pool/providerConfig", Value::Null);
+        let pools = &mut old.0[0]["spec"]["provider"]["workers"];
+        pools.as_array_mut().unwrap().truncate(1);
         let report = plan(
             &old,
             &old.with(&format!("pool/providerConfig/{field}"), value),

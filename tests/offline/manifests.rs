@@ -332,6 +332,21 @@ fn mcm_is_left_to_a_gardenlet_that_owns_it() {
 }
 
 #[test]
+fn the_chart_knows_each_built_in_provider_and_which_call_a_cloud() {
+    let registry = gardener_worker::providers::built_in().unwrap();
+    for name in registry.types() {
+        let calls = registry.factory(name).unwrap().dependencies().is_some();
+        let labels = &pod(&json!({"providers": [name]}))["metadata"]["labels"];
+        let open = labels["networking.gardener.cloud/to-public-networks"] == "allowed";
+        assert_eq!(open, calls, "{name}");
+        let image = format!("machine-controller-manager-provider-{name}");
+        let vector = json!({"images": [{"name": image, "repository": "r.example/d", "tag": "v1"}]});
+        let given = arguments(&pod(&json!({"imageVectorOverwrite": vector.to_string()})));
+        assert!(given.iter().any(|argument| argument.contains(&image)), "{name}");
+    }
+}
+
+#[test]
 fn an_image_vector_becomes_arguments() {
     let vector = "images:
 - {name: MCM, repository: example.com/a, tag: v1}

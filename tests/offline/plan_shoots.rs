@@ -268,8 +268,8 @@ fn a_disk_that_running_machines_do_not_get_is_warned_of() {
 
 #[test]
 fn what_is_not_known_is_said() {
-    let azure = Side::shoot()
-        .with("shoot/spec/provider/type", json!("azure"))
+    let alicloud = Side::shoot()
+        .with("shoot/spec/provider/type", json!("alicloud"))
         .with("pool/zones", Value::Null);
     let no_image = Side::shoot().with("pool/machine/image", Value::Null);
     let no_version = Side::shoot().with("shoot/spec/kubernetes", Value::Null);
@@ -292,16 +292,16 @@ fn what_is_not_known_is_said() {
             "names no Kubernetes version",
         ),
         (
-            &azure,
-            azure.with("pool/machine/type", json!("x")),
+            &alicloud,
+            alicloud.with("pool/machine/type", json!("x")),
             true,
-            "no provider azure",
+            "no provider alicloud",
         ),
         (
-            &azure,
-            azure.with("pool/providerConfig/a", json!(1)),
+            &alicloud,
+            alicloud.with("pool/providerConfig/a", json!(1)),
             false,
-            "no provider azure",
+            "no provider alicloud",
         ),
         (
             &no_image,

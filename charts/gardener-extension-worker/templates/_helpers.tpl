@@ -47,6 +47,11 @@ external
 {{- end -}}
 {{- end }}
 
+{{- /* A JSON list of the types that are served, but for those that only fileProviders names. */}}
+{{- define "worker.types" -}}
+{{- .Values.providers | default (list "aws" "azure" "gcp" "local" "openstack") | toJson -}}
+{{- end -}}
+
 {{- /* A YAML map from image names to references. */}}
 {{- define "worker.images" -}}
 {{- $vector := fromYaml .Values.imageVectorOverwrite -}}
@@ -54,7 +59,7 @@ external
 {{- $images := dict -}}
 {{- /* A Go extension's vector also names images that are none of ours. */ -}}
 {{- $ours := dict "machine-controller-manager" true -}}
-{{- range .Values.providers | default (list "aws" "local") -}}
+{{- range include "worker.types" . | fromJsonArray -}}
   {{- $_ := set $ours (print "machine-controller-manager-provider-" .) true -}}
 {{- end -}}
 {{- range $type, $files := .Values.fileProviders -}}

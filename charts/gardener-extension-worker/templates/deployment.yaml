@@ -36,7 +36,8 @@ spec:
         networking.gardener.cloud/to-dns: allowed
         networking.gardener.cloud/to-runtime-apiserver: allowed
         {{- /* The garden's API server, which holds the ShootStates, is outside the seed. */}}
-        {{- if or .Values.cloudAccess (.Values.gardener.garden | default (dict)).genericKubeconfigSecretName }}
+        {{- $types := include "worker.types" . | fromJsonArray }}
+        {{- if or .Values.cloudAccess (has "azure" $types) (has "openstack" $types) (.Values.gardener.garden | default (dict)).genericKubeconfigSecretName }}
         networking.gardener.cloud/to-private-networks: allowed
         networking.gardener.cloud/to-public-networks: allowed
         {{- end }}

@@ -130,8 +130,13 @@ fn find<R: Serialize + DeserializeOwned>(
         Ok((flavor, reference))
     });
     let (flavor, reference) = offered.or_else(|error| {
-        let recorded = catalog::recorded(input, pool, legacy);
-        let flavor = recorded.into_iter().find(|f| needs.accepts(f));
+        // An entry without an architecture is most likely of `amd64`, but Go lets it serve any.
+        let lenient = Legacy {
+            architecture: None,
+            ..legacy
+        };
+        let recorded = [legacy, lenient].map(|legacy| catalog::recorded(input, pool, legacy));
+        let flavor = recorded.into_iter().flatten().find(|f| needs.accepts(f));
         let flavor = flavor.ok_or(error)?;
         let reference = decode_lenient(&flavor.path, &flavor.reference)?;
         Ok::<_, Error>((flavor, reference))

@@ -79,8 +79,7 @@ impl WorkerDelegate for Delegate<'_> {
         let image = images::select::<ImageReference>(input, pool)?;
         let spec = spec::provider_spec(input, pool, &config, zone, &image.reference.ami)?;
         let mut class = MachineClass::new("AWS", spec);
-        // Go sends an empty template for a pool without one, but MCM creates and deletes no machine
-        // of such a class.
+        // Go sends an empty template for a pool without one, which the CRD refuses.
         class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
         class.label("failure-domain.beta.kubernetes.io/zone", zone);
         class.label_image(&pool.machine_image);

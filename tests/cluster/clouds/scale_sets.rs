@@ -349,10 +349,11 @@ fn zones_are_known_by_name_and_need_no_cloud() {
     shoot.edit_pools(|pools| pools[0]["zones"] = json!(["3", "2"]));
     shoot.await_success();
     assert_eq!(shoot.names("Machine"), machines);
-    let listed = shoot.cli(&["machines", "list", "-n", &shoot.namespace, "--zone", "3"]);
-    let listed = String::from_utf8(listed.stdout).unwrap();
-    assert!(
-        listed.contains("-cpu-z3-") && !listed.contains("-z2-"),
-        "{listed}"
+    let listed = shoot.cli(&["machines", "list", "-n", &shoot.namespace, "-o", "json"]);
+    let listed: Value = serde_json::from_slice(&listed.stdout).unwrap();
+    let groups = listed["shoots"][0]["groups"].as_array().unwrap().iter();
+    assert_eq!(
+        groups.map(|group| &group["zone"]).collect::<Vec<_>>(),
+        ["2", "3", "1"]
     );
 }

@@ -20,7 +20,12 @@ pub(super) async fn run(
     existing: &[MachineClass],
 ) -> Result<Outcome, Stop> {
     // The delegate reports a faulty infrastructure, and refuses pools that are updated in place.
-    let status = InfrastructureStatus::of(input).ok().filter(|s| !s.zoned);
+    let pools = input.worker.spec.pools.iter();
+    let pools: Vec<&str> = (pools.filter(|pool| !pool.updates_in_place()))
+        .map(|pool| pool.name.as_str())
+        .collect();
+    let status = InfrastructureStatus::of(input).ok();
+    let status = status.filter(|status| !status.zoned && !pools.is_empty());
     let Some(name) = status.as_ref().and_then(|s| s.resource_group().ok()) else {
         return Ok(Outcome::done());
     };
@@ -35,10 +40,6 @@ pub(super) async fn run(
         existing,
     };
     let (mut outcome, mut faults) = (Outcome::done(), Vec::new());
-    let pools = input.worker.spec.pools.iter();
-    let pools: Vec<&str> = (pools.filter(|pool| !pool.updates_in_place()))
-        .map(|pool| pool.name.as_str())
-        .collect();
     for pool in pools {
         let mut own = entries.clone();
         own.retain(|entry| entry.pool_name == pool);
