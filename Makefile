@@ -6,7 +6,7 @@ SCRIPTS := .ci/run $(wildcard hack/*.sh)
 # More threads than cores: a test against the API server spends much of its time waiting.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build manifests test test-mcm test-install demo bench sandbox kind-up kind-test kind-down lint
+.PHONY: help build manifests test test-mcm test-nfs test-install demo bench sandbox kind-up kind-test kind-down lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,11 +20,14 @@ test: ## Run the tests, on a real API server where they need one
 test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
 	cargo test --locked --workspace --test cluster -- --ignored real_mcm
 
+test-nfs: ## Run the test with the real NFS-Ganesha (needs root on Debian 12)
+	hack/test-nfs.sh
+
 test-install: build ## Install the last commit in three ways outside the checkout, and run it
 	hack/test-install.sh $(BIN)
 
 manifests: ## Write the generated manifests again
-	UPDATE_MANIFESTS=1 cargo test --locked --workspace --test offline are_current
+	UPDATE_MANIFESTS=1 cargo test --locked --workspace --test offline are_current -- --test-threads=1
 
 demo: build ## Create, roll and delete a Worker in a throw-away seed
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker -- hack/demo.sh $(BIN)

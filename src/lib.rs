@@ -35,4 +35,6 @@ mod controller;
 
 mod fleet;
 
+mod storage;
+
 pub mod cli;

@@ -41,6 +41,14 @@ config:
     qps: 0
     burst: 0
 
+storage:
+  # Serve StorageClusters, and hold back what would destroy their bound volumes.
+  enabled: false
+  # Where a seed has several installations with storage, leave the CRD to one of them.
+  installCRD: true
+  # The image of each driver. None is published: for nfs, build hack/nfs-ganesha.
+  images: {}
+
 # Report what would change, and get no right to write.
 observeOnly: false
 

@@ -94,7 +94,7 @@ impl Scope<'_> {
 }
 
 /// A ManagedResource and its Secret, which holds `manifests` by key.
-pub(super) fn managed_resource(
+pub(crate) fn managed_resource(
     name: &str,
     manifests: impl IntoIterator<Item = (String, String)>,
 ) -> [Value; 2] {

@@ -9,14 +9,12 @@ use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
 use super::error::Error;
-use crate::api::{Meta, names};
+use crate::api::names;
 use crate::chart::{self, Capabilities, Chart, Release, merge_values};
 use crate::delegate::{self, Addon, Input, WorkerDelegate};
 
 static SEED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-seed");
 static SHOOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-shoot");
-
-const KUBECONFIG_ANNOTATION: &str = "generic-token-kubeconfig.secret.gardener.cloud/name";
 
 /// What a delegate says about charts.
 pub(super) struct Blueprint {
@@ -93,16 +91,11 @@ impl McmCharts {
         let mut images = json!({"images": defaults.collect::<Value>()});
         merge_values(&mut images, values);
         values = images;
-        let kubeconfig = input
-            .cluster
-            .metadata
-            .annotation(KUBECONFIG_ANNOTATION)
-            .unwrap_or("generic-token-kubeconfig");
         let facts = json!({
             "images": self.images,
             "replicas": replicas,
             "namespace": {"uid": namespace_uid},
-            "genericTokenKubeconfigSecretName": kubeconfig,
+            "genericTokenKubeconfigSecretName": input.cluster.generic_kubeconfig(),
         });
         merge_values(&mut values, facts);
         let rendered = chart.render(

@@ -25,7 +25,7 @@ pub(super) fn normalize(object: &mut Value) {
 }
 
 /// Whether `live` has every field of `wanted`.
-pub(super) fn contains(live: &Value, wanted: &Value) -> bool {
+pub(crate) fn contains(live: &Value, wanted: &Value) -> bool {
     holds(live, wanted, ["", ""])
 }
 

@@ -13,7 +13,7 @@ mod addons;
 mod applied;
 mod charts;
 mod delete;
-mod drift;
+pub(crate) mod drift;
 mod error;
 mod hooks;
 mod mcm;
@@ -28,14 +28,18 @@ mod take_over;
 
 use std::time::Duration;
 
+use futures::future::BoxFuture;
+
 pub(crate) use addons::addon_objects;
+pub(crate) use applied::managed_resource;
 pub(crate) use charts::{ChartConfig, McmCharts};
 pub(crate) use run::{Memory, Verdict};
 
 use crate::api::WorkerHead;
+use crate::api::storage::Stake;
 use crate::delegate::Registry;
 use crate::plan;
-use crate::seed::{Discovery, Seed};
+use crate::seed::{self, Discovery, Seed};
 
 /// Who deploys machine-controller-manager.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -49,6 +53,10 @@ pub(crate) enum McmMode {
     External,
 }
 
+/// Reads the bound volumes on the machines of a namespace.
+pub(crate) type Stakes =
+    for<'a> fn(&'a Seed, &'a str) -> BoxFuture<'a, Result<Vec<Stake>, seed::Error>>;
+
 pub(crate) struct Options {
     pub(crate) registry: Registry,
     /// The values of `spec.class` that we serve.
@@ -61,6 +69,8 @@ pub(crate) struct Options {
     pub(crate) observe_only: bool,
     /// The garden cluster, which has the machines of a restore if the Worker does not.
     pub(crate) garden: Option<Seed>,
+    /// With this, a pool is held rather than lose bound volumes.
+    pub(crate) stakes: Option<Stakes>,
 }
 
 pub(crate) struct Actuator {

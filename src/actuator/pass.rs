@@ -203,7 +203,11 @@ impl Actuator {
 
     async fn succeed(&self, record: &mut Record) -> Result<(), Error> {
         let operation = record.operation;
-        let consents = [names::ACCEPT_TAKE_OVER, names::ACCEPT_ZONE_CHANGE];
+        let consents = [
+            names::ACCEPT_TAKE_OVER,
+            names::ACCEPT_ZONE_CHANGE,
+            names::ACCEPT_VOLUME_LOSS,
+        ];
         record
             .edit(&self.seed, |metadata| {
                 for key in consents {

@@ -12,11 +12,11 @@ use super::pass::{Step, Subject};
 use super::run::Run;
 use super::{Actuator, take_over};
 use crate::api::status::{InPlaceUpdates, Operation};
-use crate::api::{Kind, Meta};
+use crate::api::{Kind, Meta, ObjectMeta};
 use crate::delegate::{self, DelegateFactory, Input};
 
 use crate::plan::{
-    self, Change, Desired, Fault, Group, Next, Observed, Progress, Until, Wait, guard,
+    self, Change, Desired, Fault, Group, Next, Observed, Progress, Until, Wait, guard, losses,
 };
 use crate::seed::Stored;
 
@@ -34,6 +34,10 @@ impl Actuator {
         desired.blame(std::mem::take(&mut run.faults));
         plan::accept_unchangeable(&desired, &mut observed, &run.unchangeable);
         desired.reject(guard::zone_moves(&run.record.metadata, &desired, &observed));
+        desired.reject(
+            self.losses(&run.record.metadata, &desired, &observed)
+                .await?,
+        );
         run.faults.clone_from(&desired.faults);
         take_over::check(&mut run.record, &desired, &observed)?;
 
@@ -125,6 +129,24 @@ impl Actuator {
             return Ok(None);
         }
         Ok(Some((input, observe.await?)))
+    }
+
+    /// The pools that would lose bound volumes. Those are read only if machines are about to go.
+    async fn losses(
+        &self,
+        worker: &ObjectMeta,
+        desired: &Desired,
+        observed: &Observed,
+    ) -> Result<Vec<Fault>, Error> {
+        let Some(read) = self.options.stakes else {
+            return Ok(Vec::new());
+        };
+        let threats = losses::threats(desired, observed);
+        if threats.is_empty() {
+            return Ok(Vec::new());
+        }
+        let stakes = read(&self.seed, worker.namespace()).await?;
+        Ok(losses::holds(worker, &threats, &stakes))
     }
 
     /// Writes the stages and publishes the result. False if the plan has to be made again.

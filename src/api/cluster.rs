@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Labels, Quantity, names, nullable};
+use super::{Labels, Meta, Quantity, names, nullable};
 
 /// Gardenlet's copy of a Shoot and its CloudProfile. It is named after the shoot's namespace.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -52,6 +52,12 @@ impl Cluster {
     /// The shoot, as gardenlet last saw it.
     pub fn shoot(&self) -> &Shoot {
         &self.spec.shoot
+    }
+
+    /// The Secret whose kubeconfig has the address of the shoot's API server.
+    pub(crate) fn generic_kubeconfig(&self) -> &str {
+        let key = "generic-token-kubeconfig.secret.gardener.cloud/name";
+        (self.metadata.annotation(key)).unwrap_or(names::GENERIC_KUBECONFIG)
     }
 
     /// What the cloud offers.

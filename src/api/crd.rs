@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::machine::{Machine, MachineDeployment, MachineSet};
+use super::storage::StorageCluster;
 use super::{Cluster, Kind, MachineClass, ManagedResource, Worker};
 
 /// A column of `kubectl get`: its heading, type and JSON path.
@@ -42,6 +43,30 @@ pub fn custom_resource_definitions() -> Vec<Value> {
         definition::<MachineSet>(&Kind::MACHINE_SET, &scale, counters),
         definition::<Machine>(&Kind::MACHINE, &status, machine),
     ]
+}
+
+/// The definition that `run --storage` needs, in a seed too.
+pub fn storage_cluster_definition() -> Value {
+    let columns: &[Column] = &[
+        ("Driver", "string", ".spec.driver"),
+        ("Pool", "string", ".spec.pool"),
+        ("State", "string", ".status.state"),
+    ];
+    let kind = Kind::STORAGE_CLUSTER;
+    let mut crd = definition::<StorageCluster>(&kind, &json!({"status": {}}), columns);
+    refuse_unknown_fields(&mut crd["spec"]["versions"][0]);
+    // Deleting the definition would delete every StorageCluster.
+    crd["metadata"]["annotations"] =
+        json!({"helm.sh/resource-policy": "keep", "resources.gardener.cloud/keep-object": "true"});
+    crd
+}
+
+/// A resource of our own has only the fields of its type, so kubectl can point out a typo.
+fn refuse_unknown_fields(schema: &mut Value) {
+    if let Some(fields) = schema.as_object_mut() {
+        fields.remove("x-kubernetes-preserve-unknown-fields");
+        fields.values_mut().for_each(refuse_unknown_fields);
+    }
 }
 
 /// The JSON schema of `T`, without references. `x-partial` marks an object with further fields.
@@ -90,7 +115,12 @@ fn structural(schema: &Value) -> Value {
         Some(Value::Object(first)) => first,
         _ => Map::new(),
     };
-    for key in ["description", "required", "x-kubernetes-int-or-string"] {
+    for key in [
+        "description",
+        "required",
+        "x-kubernetes-int-or-string",
+        "x-kubernetes-validations",
+    ] {
         out.extend(schema.get(key).map(|value| (key.into(), value.clone())));
     }
     let type_ = schema.get("type").map(|t| t.get(0).unwrap_or(t));

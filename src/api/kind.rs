@@ -30,9 +30,15 @@ impl Kind {
     pub(crate) const SHOOT: Self = Self::new("core.gardener.cloud/v1beta1", "Shoot", "shoots");
     pub(crate) const SHOOT_STATE: Self =
         Self::new("core.gardener.cloud/v1beta1", "ShootState", "shootstates");
+    pub(crate) const STORAGE_CLUSTER: Self = Self::new(
+        "gardener-worker.extensions.gardener.cloud/v1alpha1",
+        "StorageCluster",
+        "storageclusters",
+    );
     pub(crate) const DEPLOYMENT: Self = Self::new("apps/v1", "Deployment", "deployments");
     pub(crate) const EVENT: Self = Self::new("v1", "Event", "events");
     pub(crate) const NAMESPACE: Self = Self::global("v1", "Namespace", "namespaces");
+    pub(crate) const NODE: Self = Self::global("v1", "Node", "nodes");
     pub(crate) const POD: Self = Self::new("v1", "Pod", "pods");
     pub(crate) const SECRET: Self = Self::new("v1", "Secret", "secrets");
 

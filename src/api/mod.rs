@@ -23,14 +23,15 @@ mod pool;
 mod quantity;
 mod secret;
 pub(crate) mod status;
+pub(crate) mod storage;
 mod worker;
 
 pub use cluster::{
     Capabilities, CapabilityDefinition, CloudProfile, CloudProfileSpec, Cluster, MachineStorage,
     MachineType, Networking, Region, Shoot, ShootSpec, Zone,
 };
-pub use crd::custom_resource_definitions;
 pub(crate) use crd::schema_of;
+pub use crd::{custom_resource_definitions, storage_cluster_definition};
 pub(crate) use decode::{DecodeError, decode, nullable};
 pub use go_json::go_json;
 pub(crate) use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;

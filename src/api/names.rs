@@ -14,6 +14,8 @@ pub(crate) const FORCE_DELETION_LABEL: &str = "force-deletion";
 pub(crate) const PURPOSE_LABEL: &str = "gardener.cloud/purpose";
 pub(crate) const CLASS_PURPOSE: &str = "machineclass";
 
+pub(crate) const GENERIC_KUBECONFIG: &str = "generic-token-kubeconfig";
+
 pub(crate) const MCM: &str = "machine-controller-manager";
 pub(crate) const MCM_FINALIZERS: [&str; 2] = [
     "machine.sapcloud.io/machine-controller-manager",
@@ -44,3 +46,16 @@ pub(crate) const ARRIVING: &str = "gardener-worker.extensions.gardener.cloud/arr
 pub(crate) const DETACHED_FROM: &str = "gardener-worker.extensions.gardener.cloud/detached-from";
 /// On a detached Machine: it counts as replaced once that deployment has this many ready machines.
 pub(crate) const REPLACED_AT: &str = "gardener-worker.extensions.gardener.cloud/replaced-at-ready";
+/// On a Worker or a StorageCluster, by an operator: names the bound volumes that may go.
+pub(crate) const ACCEPT_VOLUME_LOSS: &str =
+    "gardener-worker.extensions.gardener.cloud/accept-volume-loss";
+pub(crate) const STORAGE_FINALIZER: &str = "gardener-worker.extensions.gardener.cloud/storage";
+/// A label in the shoot: the StorageCluster that an object is of.
+pub(crate) const STORAGE_CLUSTER: &str =
+    "gardener-worker.extensions.gardener.cloud/storage-cluster";
+/// A label on a PersistentVolume: its export.
+pub(crate) const STORAGE_EXPORT: &str = "gardener-worker.extensions.gardener.cloud/export";
+/// On the objects of a storage node: its Machine.
+pub(crate) const STORAGE_MACHINE: &str = "gardener-worker.extensions.gardener.cloud/machine";
+/// On a Node: the StorageClusters for whose sake the autoscaler must leave it.
+pub(crate) const STORAGE_KEEPS: &str = "gardener-worker.extensions.gardener.cloud/kept-for";

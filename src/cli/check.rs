@@ -46,6 +46,9 @@ pub(super) struct Args {
     /// The controller's --mcm; external needs fewer permissions
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
     mcm: McmMode,
+    /// The controller runs with --storage, which needs a CRD and more permissions
+    #[arg(long)]
+    storage: bool,
     /// The format
     #[arg(
         short,
@@ -118,6 +121,7 @@ async fn live(args: &Args, registry: &Registry) -> Result<(usize, Vec<Finding>),
         registry,
         namespace: Some(namespace.as_str()).filter(|_| !args.all_namespaces),
         deploys_mcm: args.mcm != McmMode::External,
+        storage: args.storage,
     };
     Ok(preflight.run().await?)
 }

@@ -21,6 +21,7 @@ mod render;
 mod run;
 mod scope;
 mod status;
+mod storage;
 mod style;
 
 use std::io::{self, BufWriter, Write};

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::logging::Logging;
-use super::{Error, block_on, connection, mcm, process};
+use super::{Error, block_on, connection, mcm, process, storage};
 use crate::actuator::{self, Actuator};
 use crate::api::duration;
 use crate::controller;
@@ -71,6 +71,8 @@ pub(super) struct Args {
     logging: Logging,
     #[command(flatten)]
     mcm: mcm::Args,
+    #[command(flatten)]
+    storage: storage::Args,
 }
 
 pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
@@ -89,6 +91,7 @@ fn requests_a_second(text: &str) -> Result<f64, &'static str> {
 pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
     args.logging.init();
     let charts = args.mcm.charts(&registry)?;
+    let storage = args.storage.companion(args.namespace.clone())?;
     registry.restrict(&args.providers)?;
     let providers = registry.types().collect::<Vec<_>>().join(",");
     block_on(async {
@@ -118,6 +121,7 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
             stall_timeout: args.stall_timeout,
             observe_only: args.observe_only,
             garden,
+            stakes: args.storage.stakes(),
         };
         let writes = !args.observe_only;
         let in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
@@ -131,6 +135,7 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
                 .filter(|_| writes),
             metrics_address,
             health_address,
+            storage,
             namespace: args.namespace,
             max_concurrent: args.max_concurrent_reconciles,
             ignore_operation_annotation: args.ignore_operation_annotation,

@@ -29,8 +29,11 @@ mod task;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::BoxFuture;
+
 pub(crate) use self::http::Address;
 pub(crate) use heartbeat::Heartbeat;
+pub(crate) use retry::Retry;
 pub(crate) use supervisor::run;
 
 use crate::actuator::Actuator;
@@ -39,6 +42,9 @@ use cache::Cache;
 use metrics::Metrics;
 use probes::Health;
 use slots::Slots;
+
+/// Starts another controller, which runs for as long as this one leads.
+pub(crate) type Companion = Box<dyn Fn(Arc<Actuator>) -> BoxFuture<'static, ()> + Send + Sync>;
 
 pub(crate) struct Options {
     /// Serve only this namespace.
@@ -52,6 +58,7 @@ pub(crate) struct Options {
     pub(crate) heartbeat: Option<Heartbeat>,
     pub(crate) metrics_address: Address,
     pub(crate) health_address: Address,
+    pub(crate) storage: Option<Companion>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,11 +5,11 @@ use std::time::Duration;
 use backoff::backoff::Backoff;
 use backoff::{ExponentialBackoff, ExponentialBackoffBuilder};
 
-pub(super) struct Retry(ExponentialBackoff);
+pub(crate) struct Retry(ExponentialBackoff);
 
 impl Retry {
     /// For a pass that has failed. Gardenlet waits ten minutes, so a cure is seen well within that.
-    pub(super) fn after_errors() -> Self {
+    pub(crate) fn after_errors() -> Self {
         Self::new(Duration::from_millis(500), Duration::from_mins(3))
     }
 
@@ -30,11 +30,11 @@ impl Retry {
         )
     }
 
-    pub(super) fn next(&mut self) -> Duration {
+    pub(crate) fn next(&mut self) -> Duration {
         self.0.next_backoff().unwrap_or(self.0.max_interval)
     }
 
-    pub(super) fn reset(&mut self) {
+    pub(crate) fn reset(&mut self) {
         self.0.reset();
     }
 }

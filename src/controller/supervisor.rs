@@ -151,6 +151,11 @@ impl Supervisor {
         }
         self.metrics.leading.set(1);
         let _ = elect.send(());
+        let mut companions = JoinSet::new();
+        if let Some(start) = &self.options.storage {
+            let storage = start(Arc::clone(&self.actuator));
+            companions.spawn(self.health.supervise("storage", storage));
+        }
         let hold = async {
             match &mut self.election {
                 Some(election) => election.hold().await,

@@ -5,7 +5,6 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use tokio::time::Instant;
 
-use super::nodes::NODE;
 use super::order::{Act, Decision, Order};
 use super::read::{self, Changes};
 use super::{Error, Fleet};
@@ -25,12 +24,22 @@ pub(crate) struct Site<'a> {
     pub(crate) shoot: Option<&'a Seed>,
 }
 
+/// What the operator lets pass.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Overrides {
+    pub(crate) objections: bool,
+    pub(crate) losses: bool,
+}
+
 impl Decision {
     /// Fails with every reason that stands.
-    pub(crate) fn permit(&self, force: bool) -> Result<(), Error> {
-        let objections = self.objections.iter().filter(|_| !force);
+    pub(crate) fn permit(&self, overrides: Overrides) -> Result<(), Error> {
+        let objections = self.objections.iter().filter(|_| !overrides.objections);
         let objections = objections.map(|text| format!("{text} (--force overrides this)"));
-        let reasons: Vec<String> = self.refusals.iter().cloned().chain(objections).collect();
+        let losses = self.losses.iter().filter(|_| !overrides.losses);
+        let losses = losses.map(|text| format!("{text} (--accept-volume-loss overrides this)"));
+        let refusals = self.refusals.iter().cloned();
+        let reasons: Vec<String> = refusals.chain(losses).chain(objections).collect();
         if reasons.is_empty() {
             Ok(())
         } else {
@@ -103,7 +112,7 @@ impl Site<'_> {
     pub(crate) async fn carry_out(
         &self,
         order: &Order,
-        force: bool,
+        overrides: Overrides,
         patience: Duration,
         mut report: impl FnMut(&str),
     ) -> Result<(), Error> {
@@ -117,7 +126,7 @@ impl Site<'_> {
                 fleet => fleet?,
             };
             let decision = order.decide(&fleet);
-            decision.permit(force)?;
+            decision.permit(overrides)?;
             let Some(step) = decision.steps.into_iter().next() else {
                 return Ok(());
             };
@@ -152,7 +161,10 @@ impl Site<'_> {
     async fn write(&self, act: Act) -> Result<(), seed::Error> {
         match act {
             Act::Patch(kind, metadata, mut patch) => {
-                let server = self.shoot.filter(|_| kind == NODE).unwrap_or(self.seed);
+                let server = self
+                    .shoot
+                    .filter(|_| kind == Kind::NODE)
+                    .unwrap_or(self.seed);
                 patch["metadata"]["resourceVersion"] = metadata.resource_version.clone().into();
                 let patched = server.patch(&kind, self.namespace, metadata.name(), &patch);
                 patched.await.map(|IgnoredAny| ())

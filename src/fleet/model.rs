@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::nodes::NodeState;
 use super::present;
 use crate::api::machine::{Machine, MachineDeployment, MachineSet, MachineTemplate};
+use crate::api::status::{Operation, State};
+use crate::api::storage::{Stake, StorageCluster};
 use crate::api::{self, IntOrString, MachineClass, Meta, Worker, WorkerHead, names};
 use crate::delegate::Limit;
 
@@ -26,7 +28,7 @@ pub(super) struct Objects {
 #[derive(Debug, Default)]
 pub(crate) struct Fleet {
     pub(crate) namespace: String,
-    pub(super) head: Option<WorkerHead>,
+    pub(crate) head: Option<WorkerHead>,
     /// `None` also if it cannot be decoded.
     pub(super) worker: Option<Worker>,
     /// What is wrong with the namespace's Workers as objects.
@@ -35,6 +37,9 @@ pub(crate) struct Fleet {
     pub(crate) pools: Vec<Pool>,
     /// The machines of no group.
     pub(crate) unmatched: Vec<Member>,
+    pub(super) storage: Vec<StorageCluster>,
+    /// Why the StorageClusters cannot be read.
+    pub(super) storage_error: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -89,6 +94,8 @@ pub(crate) struct Member {
     pub(crate) created: Option<jiff::Timestamp>,
     /// Known only with the shoot's kubeconfig.
     pub(crate) node_state: Option<NodeState>,
+    /// The bound volumes that go with it.
+    pub(crate) volumes: Vec<Stake>,
     #[serde(skip)]
     pub(super) machine: Machine,
 }
@@ -234,6 +241,39 @@ impl Fleet {
         }
     }
 
+    /// Gives each machine its bound volumes.
+    pub(super) fn add_storage(&mut self, cluster: StorageCluster) {
+        let stakes = cluster.stakes();
+        let give = |member: &mut Member, pool: Option<&str>| {
+            let own = stakes
+                .iter()
+                .filter(|stake| stake.is_on(&member.name, pool));
+            member.volumes.extend(own.cloned());
+        };
+        for group in self.pools.iter_mut().flat_map(|pool| &mut pool.groups) {
+            for member in &mut group.machines {
+                give(member, group.pool.as_deref());
+            }
+        }
+        for member in &mut self.unmatched {
+            give(member, None);
+        }
+        self.storage.push(cluster);
+    }
+
+    /// Whether the shoot is on its way from one seed to another.
+    pub(crate) fn is_moving(&self) -> bool {
+        let Some(head) = &self.head else { return false };
+        let request = head.metadata.annotation(names::OPERATION);
+        let last = head.status.last_operation.as_ref();
+        matches!(request, Some("migrate" | "restore" | "wait-for-state"))
+            || last.is_some_and(|last| match last.operation {
+                Operation::Migrate => true,
+                Operation::Restore => last.state != State::Succeeded,
+                _ => false,
+            })
+    }
+
     pub(crate) fn groups(&self) -> impl Iterator<Item = &Group> {
         self.pools.iter().flat_map(|pool| &pool.groups)
     }
@@ -263,6 +303,14 @@ impl Group {
     /// Whether machines of an earlier template are left.
     pub(crate) fn is_rolling(&self) -> bool {
         self.needs_update > self.detached
+    }
+
+    /// Whether its `member` is going, or is there only to be replaced.
+    pub(crate) fn is_losing(&self, member: &Member) -> bool {
+        member.is_deleting()
+            || member.detached
+            || self.deployment.metadata.is_deleting()
+            || (member.needs_update && !self.deployment.spec.strategy.in_place())
     }
 
     /// The ready machines of the current template, up to the target.
@@ -330,6 +378,7 @@ impl Member {
             message: present(&status.last_operation.description),
             created: metadata.creation_timestamp.as_ref().map(|time| time.0),
             node_state: None,
+            volumes: Vec::new(),
             machine,
         }
     }

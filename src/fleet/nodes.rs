@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Fleet, Member, items, text};
-use crate::api::{Kind, Meta, ObjectMeta};
+use crate::api::{Meta, ObjectMeta};
 
-pub(super) const NODE: Kind = Kind::global("v1", "Node", "nodes");
 pub(super) const EXCLUDE_LABEL: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
 
 #[derive(Debug, Default, Deserialize)]

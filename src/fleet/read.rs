@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use futures::future::try_join5;
+use futures::future::{join, try_join5};
 use futures::stream::{self, BoxStream};
 use futures::{FutureExt, StreamExt};
 use serde_json::Value;
 
 use super::model::Objects;
-use super::nodes::NODE;
 use super::{Error, Fleet};
 use crate::api::machine::{Machine, MachineDeployment, MachineSet};
 use crate::api::{Kind, MachineClass, Meta};
@@ -20,14 +19,22 @@ const REFRESH: Duration = Duration::from_secs(15);
 
 /// The fleet of each namespace that has a Worker or machines. It reads no Secret.
 pub(crate) async fn fleets(seed: &Seed, namespace: Option<&str>) -> Result<Vec<Fleet>, Error> {
-    let (workers, deployments, sets, machines, classes) = try_join5(
-        seed.list::<Value>(&Kind::WORKER, namespace, ""),
-        seed.list::<MachineDeployment>(&Kind::MACHINE_DEPLOYMENT, namespace, ""),
-        seed.list::<MachineSet>(&Kind::MACHINE_SET, namespace, ""),
-        seed.list::<Machine>(&Kind::MACHINE, namespace, ""),
-        seed.list::<MachineClass>(&Kind::MACHINE_CLASS, namespace, ""),
+    let (objects, storage) = join(
+        try_join5(
+            seed.list::<Value>(&Kind::WORKER, namespace, ""),
+            seed.list::<MachineDeployment>(&Kind::MACHINE_DEPLOYMENT, namespace, ""),
+            seed.list::<MachineSet>(&Kind::MACHINE_SET, namespace, ""),
+            seed.list::<Machine>(&Kind::MACHINE, namespace, ""),
+            seed.list::<MachineClass>(&Kind::MACHINE_CLASS, namespace, ""),
+        ),
+        Box::pin(seed.storage_clusters(namespace)),
     )
-    .await?;
+    .await;
+    let (workers, deployments, sets, machines, classes) = objects?;
+    let (mut storage, storage_error) = match storage {
+        Ok(clusters) => (clusters, None),
+        Err(error) => (Vec::new(), Some(error.to_string())),
+    };
     let mut all: BTreeMap<String, Objects> = BTreeMap::new();
     for worker in workers {
         let namespace = worker["metadata"]["namespace"].as_str().unwrap_or_default();
@@ -52,10 +59,15 @@ pub(crate) async fn fleets(seed: &Seed, namespace: Option<&str>) -> Result<Vec<F
             objects.classes.push(class);
         }
     }
-    let fleets = all.into_iter();
-    Ok(fleets
-        .map(|(namespace, objects)| Fleet::new(namespace, objects))
-        .collect())
+    let fleet = |(namespace, objects): (String, Objects)| {
+        let mut fleet = Fleet::new(namespace.clone(), objects);
+        for cluster in storage.extract_if(.., |c| c.metadata.namespace() == namespace) {
+            fleet.add_storage(cluster);
+        }
+        fleet.storage_error.clone_from(&storage_error);
+        fleet
+    };
+    Ok(all.into_iter().map(fleet).collect())
 }
 
 /// The fleet of one namespace. With a `shoot`, also the names of the nodes that have no machine.
@@ -67,7 +79,7 @@ pub(crate) async fn fleet(
     let fleet = fleets(seed, Some(namespace)).await?.pop();
     let mut fleet = fleet.ok_or_else(|| Error::Empty(namespace.into()))?;
     let strangers = match shoot {
-        Some(shoot) => Some(fleet.match_nodes(shoot.list(&NODE, None, "").await?)),
+        Some(shoot) => Some(fleet.match_nodes(shoot.list(&Kind::NODE, None, "").await?)),
         None => None,
     };
     Ok((fleet, strangers))

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::join::{Join, Source, unreadable};
 use super::{Error, Fleet, Member, PARALLEL, Pool, counted, read};
 use crate::api::status::{self, State};
+use crate::api::storage::{self, StorageCluster};
 use crate::api::{Kind, Meta, Shoot, WorkerHead, names};
 use crate::delegate::Registry;
 use crate::plan::{ControlPlaneDeployment, listed};
@@ -46,6 +47,9 @@ pub(crate) struct Report {
     pub(crate) pools: Vec<Pool>,
     pub(crate) unmatched: Vec<Member>,
     pub(crate) join: Option<Join>,
+    /// Why the machines' volumes cannot be told.
+    #[serde(rename = "volumesUnknown")]
+    pub(crate) volumes_unknown: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -118,6 +122,7 @@ async fn report(seed: &Seed, registry: &Registry, fleet: Fleet, every_join: bool
     problems.extend(mcm.ok().flatten().and_then(|mcm| mcm_problem(&fleet, &mcm)));
     problems.extend(group_problems(&fleet));
     problems.extend(machine_problems(&fleet, now));
+    problems.extend(fleet.storage.iter().filter_map(storage_problem));
     let settled = health(&fleet, &problems, hibernating).is_settled();
     let join = if every_join || !settled {
         Some(Join::read(seed, registry, namespace, fleet.worker.as_ref(), &cluster).await)
@@ -147,6 +152,7 @@ async fn report(seed: &Seed, registry: &Registry, fleet: Fleet, every_join: bool
         pools: fleet.pools,
         unmatched: fleet.unmatched,
         join,
+        volumes_unknown: fleet.storage_error,
     }
 }
 
@@ -268,6 +274,13 @@ fn group_problems(fleet: &Fleet) -> Vec<Problem> {
         .filter(|bounds| fleet.groups().all(|group| group.name != bounds.name))
         .map(|bounds| problem(object(&bounds.name), "is missing; reconcile the Worker"));
     blocked.chain(missing).collect()
+}
+
+fn storage_problem(cluster: &StorageCluster) -> Option<Problem> {
+    let failing = cluster.status.state == Some(storage::State::Error);
+    let message = cluster.status.message.as_ref().filter(|_| failing)?;
+    let name = cluster.metadata.name();
+    Some(problem(format!("StorageCluster {name}"), message))
 }
 
 /// What would keep a node from joining.

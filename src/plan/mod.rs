@@ -18,6 +18,7 @@ mod desired;
 mod difference;
 mod goal;
 pub(crate) mod guard;
+pub(crate) mod losses;
 mod machines;
 mod objects;
 mod observed;

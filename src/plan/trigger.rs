@@ -45,6 +45,7 @@ pub(crate) fn request_signature(metadata: &ObjectMeta) -> u64 {
         names::TIMESTAMP,
         names::ACCEPT_TAKE_OVER,
         names::ACCEPT_ZONE_CHANGE,
+        names::ACCEPT_VOLUME_LOSS,
     ] {
         metadata.annotation(key).hash(&mut hasher);
     }

@@ -73,6 +73,10 @@ impl Seed {
             config.auth_info.impersonate = Some(user.into());
             config.auth_info.impersonate_groups = None;
         }
+        Self::new(config, connection.deadline)
+    }
+
+    pub(super) fn new(mut config: Config, deadline: Duration) -> Result<Self, Error> {
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         // kube would send a write again much later, when the fence may have closed.
         config.default_retry = false;
@@ -87,7 +91,7 @@ impl Seed {
         Ok(Self {
             client,
             address,
-            deadline: connection.deadline,
+            deadline,
             fence: None,
             throttle: Arc::new(Throttle::new(None)),
             profiles: Arc::default(),

@@ -8,6 +8,10 @@ use crate::api::DecodeError;
 pub(crate) enum Error {
     #[error("cannot load the kubeconfig: {0}; pass --kubeconfig, or set KUBECONFIG")]
     Kubeconfig(String),
+    #[error(
+        "the shoot's address, authority or token is malformed; check the generic token kubeconfig and the access Secret"
+    )]
+    Endpoint,
     #[error("cannot {action}: {message}{}", cure(*code))]
     Refused {
         action: String,

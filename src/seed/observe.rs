@@ -3,10 +3,13 @@
 use futures::future::{try_join, try_join5};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
+use super::client::found;
 use super::write::PARALLEL;
 use super::{Error, Seed};
 use crate::api::machine::{Machine, MachineSet};
+use crate::api::storage::StorageCluster;
 use crate::api::{Cluster, Kind, ObjectMeta, Secret, Worker, names};
 use crate::delegate::Input;
 use crate::plan::Observed;
@@ -37,6 +40,25 @@ impl Seed {
         let mut observed = Observed::new(deployments, &sets, &machines, classes, secrets);
         observed.mcm = mcm;
         Ok(observed)
+    }
+
+    /// The StorageClusters of a namespace, or of all. A seed without their CRD has none.
+    pub(crate) async fn storage_clusters(
+        &self,
+        namespace: Option<&str>,
+    ) -> Result<Vec<StorageCluster>, Error> {
+        let kind = Kind::STORAGE_CLUSTER;
+        match found(self.list(&kind, namespace, "").await) {
+            // The server checks permissions before it looks whether it has the kind.
+            Err(error @ Error::Refused { code: 403, .. }) => {
+                let path = format!("/apis/{}", kind.api_version);
+                match found(self.get_path::<IgnoredAny>(&path).await) {
+                    Ok(None) => Ok(Vec::new()),
+                    _ => Err(error),
+                }
+            }
+            listed => Ok(listed?.unwrap_or_default()),
+        }
     }
 
     /// A delegate's input, with the Secrets that the Worker names and that exist.

@@ -43,7 +43,7 @@ fn values_file(sandbox: &Sandbox, namespace: &str, values: &Value) -> PathBuf {
     file
 }
 
-fn helm_install(sandbox: &Sandbox, namespace: &str, values: &Value) {
+pub fn helm_install(sandbox: &Sandbox, namespace: &str, values: &Value) {
     let file = values_file(sandbox, namespace, values);
     let mut helm = Command::new("helm");
     helm.args([

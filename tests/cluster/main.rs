@@ -37,5 +37,6 @@ mod recorded;
 mod secrecy;
 mod simulator;
 mod status;
+mod storage;
 mod take_over;
 mod throttling;

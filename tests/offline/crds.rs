@@ -11,9 +11,7 @@ fn committed_crds_are_current() {
         .iter()
         .map(|crd| {
             let name = crd["metadata"]["name"].as_str().unwrap();
-            let yaml = serde_saphyr::to_string(crd).unwrap();
-            let text = format!("# Generated from src/api by `make manifests`.\n{yaml}");
-            (folder.join(format!("{name}.yaml")), text)
+            (folder.join(format!("{name}.yaml")), generated(crd))
         })
         .collect();
     if env::var_os("UPDATE_MANIFESTS").is_some() {
@@ -30,4 +28,23 @@ fn committed_crds_are_current() {
         committed == generated,
         "manifests/crds is out of date; run `make manifests`"
     );
+}
+
+#[test]
+fn the_charts_crds_are_current() {
+    let path =
+        sandbox::checkout().join("charts/gardener-extension-worker/files/storageclusters.yaml");
+    let text = generated(&gardener_worker::api::storage_cluster_definition());
+    if env::var_os("UPDATE_MANIFESTS").is_some() {
+        fs::write(&path, &text).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "the chart's CRD is out of date; run `make manifests`"
+    );
+}
+
+fn generated(crd: &serde_json::Value) -> String {
+    let yaml = serde_saphyr::to_string(crd).unwrap();
+    format!("# Generated from src/api by `make manifests`.\n{yaml}")
 }

@@ -376,6 +376,31 @@ fn an_image_vector_becomes_arguments() {
 }
 
 #[test]
+fn storage_brings_its_flags_and_its_crd() {
+    let on = json!({"enabled": true, "images": {"nfs": "example.com/nfs:1"}});
+    let flags = ["--storage", "--storage-image=nfs=example.com/nfs:1"];
+    for (values, flags, crds) in [
+        (json!({}), &[][..], 0),
+        (json!({"storage": on}), &flags, 1),
+        (json!({"storage": on, "observeOnly": true}), &[], 1),
+        (
+            json!({"storage": {"enabled": true, "installCRD": false}}),
+            &["--storage"],
+            0,
+        ),
+    ] {
+        let objects = render(&values);
+        let mut found = arguments(&only(&objects, "Deployment")["spec"]["template"]);
+        found.retain(|argument| argument.starts_with("--storage"));
+        assert_eq!(found, flags, "{values}");
+        let found = objects
+            .iter()
+            .filter(|o| o["kind"] == "CustomResourceDefinition");
+        assert_eq!(found.count(), crds, "{values}");
+    }
+}
+
+#[test]
 fn bad_values_are_refused_by_name() {
     for (values, named) in [
         (json!({"replicas": 1}), "replicas"),

@@ -52,6 +52,11 @@ external
 {{- .Values.providers | default (list "aws" "azure" "gcp" "local" "openstack") | toJson -}}
 {{- end -}}
 
+{{- /* Empty unless the controller serves StorageClusters. */}}
+{{- define "worker.storage" -}}
+{{ if and .Values.storage.enabled (not .Values.observeOnly) }}true{{ end }}
+{{- end }}
+
 {{- /* A YAML map from image names to references. */}}
 {{- define "worker.images" -}}
 {{- $vector := fromYaml .Values.imageVectorOverwrite -}}

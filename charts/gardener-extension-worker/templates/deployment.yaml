@@ -35,9 +35,12 @@ spec:
         {{- include "worker.labels" . | nindent 8 }}
         networking.gardener.cloud/to-dns: allowed
         networking.gardener.cloud/to-runtime-apiserver: allowed
-        {{- /* The garden's API server, which holds the ShootStates, is outside the seed. */}}
+        {{- if include "worker.storage" . }}
+        networking.resources.gardener.cloud/to-all-shoots-kube-apiserver-tcp-443: allowed
+        {{- end }}
+        {{- /* The garden's API server is outside the seed, and so is a shoot's behind Istio's TLS termination. */}}
         {{- $types := include "worker.types" . | fromJsonArray }}
-        {{- if or .Values.cloudAccess (has "azure" $types) (has "openstack" $types) (.Values.gardener.garden | default (dict)).genericKubeconfigSecretName }}
+        {{- if or .Values.cloudAccess (include "worker.storage" .) (has "azure" $types) (has "openstack" $types) (.Values.gardener.garden | default (dict)).genericKubeconfigSecretName }}
         networking.gardener.cloud/to-private-networks: allowed
         networking.gardener.cloud/to-public-networks: allowed
         {{- end }}
@@ -102,6 +105,12 @@ spec:
             {{- end }}
             {{- if .Values.observeOnly }}
             - --observe-only
+            {{- end }}
+            {{- if include "worker.storage" . }}
+            - --storage
+            {{- range $driver, $reference := .Values.storage.images }}
+            - {{ print "--storage-image=" $driver "=" $reference | quote }}
+            {{- end }}
             {{- end }}
             - --heartbeat-renew-interval-seconds={{ .Values.controllers.heartbeat.renewIntervalSeconds | int }}
             - --metrics-bind-address=:{{ include "worker.metricsPort" . }}

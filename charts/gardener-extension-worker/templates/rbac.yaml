@@ -95,6 +95,14 @@ rules:
     resources: [clusterroles, clusterrolebindings]
     verbs: [get, create, patch, delete]
   {{- end }}
+  {{- if include "worker.storage" . }}
+  - apiGroups: [gardener-worker.extensions.gardener.cloud]
+    resources: [storageclusters]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [gardener-worker.extensions.gardener.cloud]
+    resources: [storageclusters/status]
+    verbs: [patch]
+  {{- end }}
   {{- with .Values.extraRules }}
   {{- toYaml . | nindent 2 }}
   {{- end }}

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::cli::style::{Style, Tone};
 use crate::cli::{Error, say};
 use crate::fleet::Fleet;
-use crate::fleet::act::Site;
+use crate::fleet::act::{Overrides, Site};
 use crate::fleet::order::{self, Decision, Order};
 
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -17,6 +17,9 @@ pub(super) struct Consent {
     /// Go ahead even beyond maxUnavailable; a provider's veto still holds
     #[arg(long)]
     force: bool,
+    /// Remove machines even if bound volumes go with them
+    #[arg(long)]
+    accept_volume_loss: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -47,8 +50,12 @@ pub(super) async fn run(
     patience: Duration,
     out: &mut dyn Write,
 ) -> Result<(), Error> {
-    decision.permit(consent.force)?;
-    for objection in &decision.objections {
+    let overrides = Overrides {
+        objections: consent.force,
+        losses: consent.accept_volume_loss,
+    };
+    decision.permit(overrides)?;
+    for objection in decision.losses.iter().chain(&decision.objections) {
         say("warning", objection);
     }
     if decision.steps.is_empty() {
@@ -66,7 +73,7 @@ pub(super) async fn run(
     let mut print = |line: &str| drop(writeln!(out, "{line}").and_then(|()| out.flush()));
     print(&format!("In {namespace}:"));
     let report = |step: &str| print(&style.wrap(Tone::Plain, "  - ", step));
-    let done = site.carry_out(order, consent.force, patience, report);
+    let done = site.carry_out(order, overrides, patience, report);
     done.await?;
     print(&match order {
         Order::Replace(_) | Order::Deregister(_) => "Done.".into(),

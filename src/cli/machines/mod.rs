@@ -134,7 +134,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
             namespace: &namespace,
             shoot: shoot.as_ref(),
         };
-        dispatch(&args.command, &site, registry, out).await
+        Box::pin(dispatch(&args.command, &site, registry, out)).await
     })
 }
 

@@ -95,7 +95,10 @@ impl Live<'_> {
             Some(input) => Some(self.seed.input(input.worker, input.cluster).await?),
             None => None,
         };
-        self.planner.worker(subject, before, former.existing, after)
+        let report = self
+            .planner
+            .worker(subject, before, former.existing, after)?;
+        Ok(self.with_volumes(report, namespace).await)
     }
 
     /// A Shoot is compared with gardenlet's copy of it in the Cluster.
@@ -116,8 +119,21 @@ impl Live<'_> {
             Error::input(manifest.finding("metadata", &problem))
         })?;
         let real = self.existing(&id).await?;
-        self.planner
-            .shoot(manifest, Some(&embedded_shoot(&cluster)?), Some(real))
+        let former = embedded_shoot(&cluster)?;
+        let report = self.planner.shoot(manifest, Some(&former), Some(real))?;
+        Ok(self.with_volumes(report, &id).await)
+    }
+
+    async fn with_volumes(&self, mut report: WorkerReport, namespace: &str) -> WorkerReport {
+        if report.changes() {
+            match self.seed.storage_clusters(Some(namespace)).await {
+                Ok(clusters) => report.add_volumes(&clusters),
+                Err(error) => report
+                    .notes
+                    .push(format!("bound volumes are unknown: {error}")),
+            }
+        }
+        report
     }
 
     /// What this controller would do to the Workers as they are.
@@ -177,7 +193,8 @@ impl Live<'_> {
         let cluster = cluster.ok_or_else(|| {
             refuse(&"its Cluster is missing; wait until gardenlet has written it")
         })?;
-        let existing = self.existing(worker.namespace()).await?;
+        let namespace = worker.namespace().to_owned();
+        let existing = self.existing(&namespace).await?;
         let input = self.seed.input(worker, cluster).await?;
         let report = preview::worker(
             factory,
@@ -186,6 +203,7 @@ impl Live<'_> {
             Some(existing),
             input,
         );
-        report.map_err(|error| refuse(&error))
+        let report = report.map_err(|error| refuse(&error))?;
+        Ok(self.with_volumes(report, &namespace).await)
     }
 }

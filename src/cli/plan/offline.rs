@@ -184,7 +184,21 @@ impl Sides<'_> {
             Some(old) => (Some(read_shoot(old, None)?), None),
             None => (None, None),
         };
-        self.planner.shoot(manifest, former.as_ref(), real)
+        let report = self.planner.shoot(manifest, former.as_ref(), real)?;
+        let cluster = self
+            .former_shoot(manifest)
+            .filter(|old| old.value["kind"] == "Cluster");
+        let id = cluster.map_or_else(|| shoot::technical_id(&manifest.value), |c| c.name().into());
+        self.with_volumes(report, &id)
+    }
+
+    fn with_volumes(
+        &self,
+        mut report: WorkerReport,
+        namespace: &str,
+    ) -> Result<WorkerReport, Error> {
+        report.add_volumes(&self.decoded(&Kind::STORAGE_CLUSTER, namespace)?);
+        Ok(report)
     }
 
     fn worker(&self, subject: &Subject) -> Result<WorkerReport, Error> {
@@ -214,7 +228,10 @@ impl Sides<'_> {
             self.files.add_secrets(before)?;
             self.from.add_secrets(before)?;
         }
-        self.planner.worker(subject, before, former.existing, after)
+        let report = self
+            .planner
+            .worker(subject, before, former.existing, after)?;
+        self.with_volumes(report, namespace)
     }
 
     /// The machine objects among the old files, if they have any deployment.

@@ -119,8 +119,12 @@ impl Page {
         };
         self.list(Tone::Strong, "because  ", &causes);
         self.list(Tone::Plain, "changes  ", &fields(pool, other_changes));
-        if (Verdict::Scaled..Verdict::Refused).contains(&pool.action) {
+        let touched = (Verdict::Scaled..Verdict::Refused).contains(&pool.action);
+        if touched {
             self.nodes(pool);
+        }
+        self.volumes(pool);
+        if touched {
             self.gap();
             self.zones(pool);
         }
@@ -164,6 +168,24 @@ impl Page {
                 &[listed(&names, MOST_NODES, ", ")],
             );
         }
+    }
+
+    fn volumes(&mut self, pool: &PoolReport) {
+        let mut lines = Vec::new();
+        for zone in &pool.zones {
+            let all = matches!(zone.action, Verdict::Rolled | Verdict::Deleted);
+            for stake in &zone.volumes {
+                let line = if all || zone.machines_after == 0 || stake.volume.is_none() {
+                    stake.to_string()
+                } else {
+                    format!("{stake}, if its machine is among those that go")
+                };
+                if !lines.contains(&line) {
+                    lines.push(line);
+                }
+            }
+        }
+        self.list(Tone::Bad, "destroys ", &lines);
     }
 
     fn zones(&mut self, pool: &PoolReport) {

@@ -53,6 +53,9 @@ impl View {
             let text = format!("{}: {}", problem.object, problem.message);
             branch.note(Tone::Bad, "! ", text);
         }
+        if let Some(why) = &report.volumes_unknown {
+            branch.note(Tone::Faint, "", format!("Bound volumes are unknown: {why}"));
+        }
         if let Some(request) = &report.requested {
             branch.note(Tone::Warning, "", format!("Requested: {request}"));
         }
@@ -115,7 +118,9 @@ impl View {
                 (!group.wanted).then_some("not in the Worker"),
             );
 
-        let healthy = |member: &&Member| self.fold_machines && member.ready && !member.detached;
+        let healthy = |member: &&Member| {
+            self.fold_machines && member.ready && !member.detached && member.volumes.is_empty()
+        };
         let (folded, mut shown): (Vec<&Member>, Vec<&Member>) =
             group.machines.iter().partition(healthy);
         // The zone's own line says all there is to say.
@@ -149,6 +154,9 @@ impl View {
         // A failure stands among the problems already.
         if let Some(message) = (member.message.iter()).find(|_| !member.ready && !member.failing) {
             branch.note(Tone::Faint, "", message);
+        }
+        for stake in &member.volumes {
+            branch.note(Tone::Warning, "", format!("Its removal destroys {stake}"));
         }
         branch
     }

@@ -30,6 +30,8 @@ pub(crate) struct Preflight<'a> {
     pub(crate) namespace: Option<&'a str>,
     /// The controller may have to deploy machine-controller-manager.
     pub(crate) deploys_mcm: bool,
+    /// The controller runs with `--storage`.
+    pub(crate) storage: bool,
 }
 
 impl Preflight<'_> {
@@ -65,7 +67,8 @@ impl Preflight<'_> {
 
     async fn crds(&self) -> Result<Vec<Finding>, seed::Error> {
         let (discovery, mut findings) = (Discovery::default(), Vec::new());
-        for kind in &KINDS {
+        let optional = self.storage.then_some(Kind::STORAGE_CLUSTER);
+        for kind in KINDS.into_iter().chain(optional) {
             let served = discovery.kind(self.seed, &kind.api_version, &kind.name);
             match served.await {
                 Ok(_) => {}
@@ -75,7 +78,11 @@ impl Preflight<'_> {
                         "the seed does not serve {} in {}",
                         kind.name, kind.api_version
                     ),
-                    "gardenlet installs it; without Gardener, apply manifests/crds",
+                    if kind == Kind::STORAGE_CLUSTER {
+                        "install the chart with storage.enabled=true"
+                    } else {
+                        "gardenlet installs it; without Gardener, apply manifests/crds"
+                    },
                 )),
                 Err(error) => return Err(error),
             }

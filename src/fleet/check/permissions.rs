@@ -11,6 +11,7 @@ use crate::fleet::PARALLEL;
 type Rule = (&'static str, &'static str, &'static str, &'static str);
 
 const EXTENSIONS: &str = "extensions.gardener.cloud";
+const OURS: &str = "gardener-worker.extensions.gardener.cloud";
 const RBAC: &str = "rbac.authorization.k8s.io";
 const MCM: &str = crate::api::names::MCM;
 const APPLY: &str = "get create patch delete";
@@ -43,6 +44,12 @@ const TO_DEPLOY_MCM: &[Rule] = &[
     (RBAC, "clusterroles clusterrolebindings", "", APPLY),
 ];
 
+#[rustfmt::skip]
+const FOR_STORAGE: &[Rule] = &[
+    (OURS, "storageclusters", "", "get list watch patch"),
+    (OURS, "storageclusters/status", "", "patch"),
+];
+
 const IN_OWN_NAMESPACE: &[Rule] = &[("coordination.k8s.io", "leases", "", "get create patch")];
 
 const CLUSTER_SCOPED: [&str; 3] = ["clusters", "clusterroles", "clusterrolebindings"];
@@ -55,10 +62,11 @@ struct Permission<'a> {
     verb: &'a str,
 }
 
-fn needed(deploys_mcm: bool) -> Vec<Permission<'static>> {
+fn needed(deploys_mcm: bool, storage: bool) -> Vec<Permission<'static>> {
     let for_mcm = TO_DEPLOY_MCM.iter().filter(|_| deploys_mcm);
+    let optional = for_mcm.chain(FOR_STORAGE.iter().filter(|_| storage));
     let mut all = Vec::new();
-    for &(group, resources, name, verbs) in ALWAYS.iter().chain(for_mcm).chain(IN_OWN_NAMESPACE) {
+    for &(group, resources, name, verbs) in ALWAYS.iter().chain(optional).chain(IN_OWN_NAMESPACE) {
         for resource in resources.split(' ') {
             all.extend(verbs.split(' ').map(|verb| Permission {
                 group,
@@ -73,11 +81,13 @@ fn needed(deploys_mcm: bool) -> Vec<Permission<'static>> {
 
 /// One finding for each resource on which verbs are missing.
 pub(super) async fn check(preflight: &Preflight<'_>) -> Vec<Finding> {
-    let answers = stream::iter(needed(preflight.deploys_mcm)).map(|permission| async move {
-        let attributes = attributes(preflight, permission);
-        let allowed = preflight.controller.allows(&attributes).await;
-        allowed.map(|allowed| (!allowed).then_some(permission))
-    });
+    let answers = stream::iter(needed(preflight.deploys_mcm, preflight.storage)).map(
+        |permission| async move {
+            let attributes = attributes(preflight, permission);
+            let allowed = preflight.controller.allows(&attributes).await;
+            allowed.map(|allowed| (!allowed).then_some(permission))
+        },
+    );
     let answers: Vec<_> = answers.buffered(PARALLEL).collect().await;
     let mut denied: Vec<Permission> = match answers.into_iter().collect::<Result<Vec<_>, _>>() {
         Ok(answers) => answers.into_iter().flatten().collect(),
@@ -146,8 +156,8 @@ mod tests {
             "/charts/gardener-extension-worker"
         );
         let chart = Chart::load(Path::new(folder)).unwrap();
-        for (mode, deploys_mcm) in [("auto", true), ("external", false)] {
-            let values = json!({"mcm": {"mode": mode}});
+        for (mode, storage) in [("auto", false), ("external", false), ("external", true)] {
+            let values = json!({"mcm": {"mode": mode}, "storage": {"enabled": storage}});
             let rendered = chart.render(&Release::new("r", "n"), &values, &Capabilities::default());
             let objects = rendered.unwrap().objects().unwrap();
             let mut granted = BTreeSet::new();
@@ -166,7 +176,8 @@ mod tests {
                     }
                 }
             }
-            let needed: BTreeSet<Permission> = needed(deploys_mcm).into_iter().collect();
+            let needed: BTreeSet<Permission> =
+                needed(mode == "auto", storage).into_iter().collect();
             let differing: Vec<_> = granted.symmetric_difference(&needed).collect();
             assert!(differing.is_empty(), "with mcm.mode {mode}: {differing:#?}");
         }

@@ -14,11 +14,11 @@ mod tests;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::nodes::{EXCLUDE_LABEL, NODE};
+use super::nodes::EXCLUDE_LABEL;
 use super::{Error, Fleet, Group, Member, counted};
-use crate::api::status::{Operation, State};
 use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::delegate::closest;
+use crate::plan::listed;
 
 /// Machines are given by the names of their Machine objects.
 #[derive(Clone, Debug)]
@@ -40,6 +40,8 @@ pub(crate) struct Decision {
     pub(crate) steps: Vec<Step>,
     /// What `--force` overrides.
     pub(crate) objections: Vec<String>,
+    /// What `--accept-volume-loss` overrides.
+    pub(crate) losses: Vec<String>,
     /// What nothing overrides.
     pub(crate) refusals: Vec<String>,
 }
@@ -120,7 +122,25 @@ impl Order {
             Self::Roll { pool, stamp } => roll::decide(&mut decision, fleet, pool, *stamp),
         }
         decision.objections.dedup();
+        if !decision.steps.is_empty() {
+            decision.losses = self.losses(fleet);
+        }
         decision
+    }
+
+    fn losses(&self, fleet: &Fleet) -> Vec<String> {
+        let removals = self.removals(fleet);
+        let holders = removals.iter().filter(|(_, m)| !m.volumes.is_empty());
+        let holders = holders.map(|(_, member)| {
+            let volumes = listed(&member.volumes, 5, ", ");
+            format!(
+                "removing {} would destroy {volumes}; move the data and delete the claims",
+                member.name
+            )
+        });
+        let unread = fleet.storage_error.iter().filter(|_| !removals.is_empty());
+        let unread = unread.map(|error| format!("bound volumes are unknown: {error}"));
+        holders.chain(unread).collect()
     }
 
     /// The machines that it is about and that still exist.
@@ -155,16 +175,8 @@ impl Order {
 
     fn wrong_time(&self, fleet: &Fleet) -> Option<String> {
         let head = fleet.head.as_ref()?;
-        let request = head.metadata.annotation(names::OPERATION);
-        let last = head.status.last_operation.as_ref();
-        let moving = matches!(request, Some("migrate" | "restore" | "wait-for-state"))
-            || last.is_some_and(|last| match last.operation {
-                Operation::Migrate => true,
-                Operation::Restore => last.state != State::Succeeded,
-                _ => false,
-            });
         let creates = matches!(self, Self::Detach(_) | Self::Replace(_) | Self::Roll { .. });
-        if moving {
+        if fleet.is_moving() {
             Some("the shoot is moving between seeds; wait until it is restored".into())
         } else if creates && head.metadata.is_deleting() {
             Some("the Worker is being deleted, so no machine would be created".into())
@@ -284,7 +296,7 @@ impl Decision {
         let name = node.metadata.name();
         self.steps.push(Step {
             text: format!("cordon node {name} and exclude it from load balancers"),
-            act: Act::Patch(NODE, node.metadata.clone(), patch),
+            act: Act::Patch(Kind::NODE, node.metadata.clone(), patch),
         });
     }
 

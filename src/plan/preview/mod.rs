@@ -14,6 +14,7 @@ mod outline;
 mod report;
 #[cfg(test)]
 mod tests;
+mod volumes;
 mod warnings;
 mod zones;
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Impact;
+use crate::api::storage::Stake;
 use crate::plan::Difference;
 use crate::plan::transition::Effect;
 
@@ -62,11 +63,10 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn new(workers: Vec<WorkerReport>) -> Self {
         let pools = || workers.iter().flat_map(|worker| &worker.pools);
+        let disrupts = |zone: &ZoneReport| zone.action.disrupts() || !zone.volumes.is_empty();
         Self {
             changes: workers.iter().any(WorkerReport::changes),
-            rolls: pools().any(|pool| {
-                pool.action.disrupts() || pool.zones.iter().any(|zone| zone.action.disrupts())
-            }),
+            rolls: pools().any(|pool| pool.action.disrupts() || pool.zones.iter().any(disrupts)),
             impact: workers.iter().map(|worker| worker.impact).sum(),
             workers,
         }
@@ -174,6 +174,11 @@ pub(crate) struct ZoneReport {
     pub(crate) changes: Vec<Difference>,
     /// Those that are replaced, updated in place or deleted, where they are known.
     pub(crate) machines: Vec<Affected>,
+    /// The bound volumes on the machines that may go.
+    pub(crate) volumes: Vec<Stake>,
+    /// The most machines that it may keep.
+    #[serde(skip)]
+    pub(super) ceiling: i32,
     /// It loses machines only after others have arrived.
     #[serde(skip)]
     pub(super) waits: bool,
@@ -213,4 +218,5 @@ pub(crate) enum Code {
     NewMachinesOnly,
     Hibernates,
     NotYetKnown,
+    VolumesDestroyed,
 }

@@ -28,6 +28,11 @@ impl Comparison<'_> {
             machines_before: before,
             machines_at_most: live.map_or(0, |d| self.existing.at_most(d)),
             machines_after: after,
+            ceiling: if self.after.desired.hibernating {
+                0
+            } else {
+                group.bounds.maximum
+            },
             waits: after < next.spec.replicas,
             ..ZoneReport::default()
         };

@@ -1,0 +1,3 @@
+{{- if and .Values.storage.enabled .Values.storage.installCRD }}
+{{ .Files.Get "files/storageclusters.yaml" }}
+{{- end }}

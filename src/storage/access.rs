@@ -1,0 +1,183 @@
+//! The way into a shoot, as Gardener's own components take it.
+//!
+//! A ManagedResource installs a namespace and narrow roles. gardener-resource-manager fills an
+//! access Secret with a token of their ServiceAccount, and the generic token kubeconfig has the
+//! address. Each StorageCluster has a set of its own.
+
+use serde_json::{Value, json};
+
+use super::Error;
+use super::site::name_of;
+use crate::actuator::{drift, managed_resource};
+use crate::api::storage::StorageCluster;
+use crate::api::{Cluster, Kind, ManagedResource, Meta, Secret, names};
+use crate::seed::{Endpoint, Seed, Stored};
+use crate::yaml;
+
+pub(super) fn secret_name(cluster: &str) -> String {
+    format!("shoot-access-{}", name_of(cluster))
+}
+
+fn resource_name(cluster: &str) -> String {
+    format!("extension-{}", name_of(cluster))
+}
+
+/// Asks gardener-resource-manager for the roles and the token.
+pub(super) async fn grant(seed: &Seed, cluster: &StorageCluster) -> Result<(), Error> {
+    let (namespace, name) = (cluster.metadata.namespace(), cluster.metadata.name());
+    let documents = shoot_objects(&name_of(name)).map(|object| format!("---\n{object}\n"));
+    let manifests = [("access.yaml".into(), documents.concat())];
+    let [manifests, resource] = managed_resource(&resource_name(name), manifests);
+    let request = Kind::SECRET.manifest(&json!({"metadata": {
+        "name": secret_name(name),
+        "labels": {
+            "resources.gardener.cloud/purpose": "token-requestor",
+            "resources.gardener.cloud/class": "shoot",
+        },
+        "annotations": {
+            "serviceaccount.resources.gardener.cloud/name": name_of(name),
+            "serviceaccount.resources.gardener.cloud/namespace": "kube-system",
+        },
+    }}));
+    for (kind, object) in [
+        (Kind::SECRET, manifests),
+        (Kind::MANAGED_RESOURCE, resource),
+        (Kind::SECRET, request),
+    ] {
+        let name = object["metadata"]["name"].as_str().unwrap_or_default();
+        match seed.get::<Value>(&kind, namespace, name).await? {
+            Some(live) if !live["metadata"]["deletionTimestamp"].is_null() => {
+                let kind = &kind.name;
+                return Err(Error::Waiting(format!("the earlier {kind} {name} to go")));
+            }
+            Some(live) if drift::contains(&live, &object) => {}
+            _ => seed.apply(&kind, namespace, name, &object).await?,
+        }
+    }
+    Ok(())
+}
+
+/// Deletes what `grant` made. With `keep_objects`, all stays as it is in the shoot.
+pub(super) async fn revoke(
+    seed: &Seed,
+    cluster: &StorageCluster,
+    keep_objects: bool,
+) -> Result<(), Error> {
+    let (namespace, name) = (cluster.metadata.namespace(), cluster.metadata.name());
+    let (kind, resource) = (Kind::MANAGED_RESOURCE, resource_name(name));
+    let live: Option<ManagedResource> = seed.get(&kind, namespace, &resource).await?;
+    if let Some(live) = live.filter(|live| !live.metadata.is_deleting()) {
+        if live.spec.keep_objects != keep_objects {
+            let patch = json!({"spec": {"keepObjects": keep_objects}});
+            let _: Stored = seed.patch(&kind, namespace, &resource, &patch).await?;
+        }
+        seed.delete(&kind, namespace, &resource, None).await?;
+    }
+    for secret in [resource, secret_name(name)] {
+        seed.delete(&Kind::SECRET, namespace, &secret, None).await?;
+    }
+    Ok(())
+}
+
+fn shoot_objects(name: &str) -> [Value; 5] {
+    const RBAC: &str = "rbac.authorization.k8s.io";
+    let rbac = |kind: &str, namespace: Option<&str>, mut object: Value| {
+        object["apiVersion"] = format!("{RBAC}/v1").into();
+        object["kind"] = kind.into();
+        object["metadata"] = json!({"name": name});
+        if let Some(namespace) = namespace {
+            object["metadata"]["namespace"] = namespace.into();
+        }
+        object
+    };
+    let binding = |kind: &str| {
+        json!({
+            "roleRef": {"apiGroup": RBAC, "kind": kind, "name": name},
+            "subjects": [{"kind": "ServiceAccount", "namespace": "kube-system", "name": name}],
+        })
+    };
+    let write = ["get", "create", "patch", "delete"];
+    let follow = ["get", "list", "watch", "create", "patch", "delete"];
+    let inside = json!({"rules": [
+        {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": follow},
+        {"apiGroups": [""], "resources": ["services"], "verbs": write},
+    ]});
+    let outside = json!({"rules": [
+        {"apiGroups": [""], "resources": ["namespaces"], "resourceNames": [name], "verbs": ["get"]},
+        {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses"], "resourceNames": [name], "verbs": write},
+        {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": follow},
+        {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "patch"]},
+    ]});
+    // The servers mount a folder of their host.
+    let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
+    [
+        Kind::NAMESPACE.manifest(&json!({"metadata": {"name": name, "labels": labels}})),
+        rbac("Role", Some(name), inside),
+        rbac("RoleBinding", Some(name), binding("Role")),
+        rbac("ClusterRole", None, outside),
+        rbac("ClusterRoleBinding", None, binding("ClusterRole")),
+    ]
+}
+
+/// Where the shoot is, and our token for it.
+pub(super) async fn endpoint(
+    seed: &Seed,
+    cluster: &StorageCluster,
+    shoot: Option<&Cluster>,
+) -> Result<Endpoint, Error> {
+    let namespace = cluster.metadata.namespace();
+    let read = async |name: &str, key: &str, author: &str| {
+        let secret: Option<Secret> = seed.get(&Kind::SECRET, namespace, name).await?;
+        let bytes = secret.and_then(|mut secret| secret.data.remove(key));
+        let missing = || Error::Waiting(format!("{author} to write key {key} of Secret {name}"));
+        bytes.filter(|b| !b.expose().is_empty()).ok_or_else(missing)
+    };
+    let access = secret_name(cluster.metadata.name());
+    let token = read(&access, "token", "gardener-resource-manager").await?;
+    let generic = shoot.map_or(names::GENERIC_KUBECONFIG, Cluster::generic_kubeconfig);
+    let kubeconfig = read(generic, "kubeconfig", "gardenlet").await?;
+    let (server, authority) = address(kubeconfig.expose(), namespace).ok_or_else(|| {
+        let problem = "names no server; have gardenlet write it again by reconciling the Shoot";
+        Error::field(format!("Secret {generic}: data.kubeconfig"), problem)
+    })?;
+    Ok(Endpoint {
+        server,
+        authority,
+        token,
+    })
+}
+
+/// The server and its authority. Nothing else is taken: a kubeconfig can name files and programs.
+fn address(kubeconfig: &[u8], namespace: &str) -> Option<(String, Option<String>)> {
+    let document = yaml::read("kubeconfig", kubeconfig).ok()?.pop()?;
+    let cluster = &document.value["clusters"][0]["cluster"];
+    let server = match cluster["server"].as_str()? {
+        // That name resolves only for the pods of the shoot's own namespace.
+        "https://kube-apiserver" => format!("https://kube-apiserver.{namespace}.svc"),
+        server => server.into(),
+    };
+    let authority = cluster["certificate-authority-data"].as_str();
+    Some((server, authority.map(Into::into)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::address;
+
+    #[test]
+    fn the_address_works_from_another_namespace() {
+        for (given, expected) in [
+            ("https://kube-apiserver", "https://kube-apiserver.ns.svc"),
+            ("https://api.example.com", "https://api.example.com"),
+        ] {
+            let text = format!(
+                "clusters:\n- cluster:\n    server: {given}\n    certificate-authority-data: QQ=="
+            );
+            let expected = Some((expected.into(), Some("QQ==".into())));
+            assert_eq!(address(text.as_bytes(), "ns"), expected);
+        }
+        for broken in ["", "clusters: 3", "{", "clusters: [{cluster: {}}]"] {
+            assert_eq!(address(broken.as_bytes(), "ns"), None);
+        }
+    }
+}

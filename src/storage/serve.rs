@@ -1,0 +1,155 @@
+//! Takes a driver through its lifecycle, for the machines that a pool has now.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::driver::Driver;
+use super::site::Site;
+use super::{Error, autoscaler, volumes};
+use crate::api::storage::{Node, Phase, Status};
+use crate::api::{Kind, Meta, ObjectMeta, names};
+use crate::fleet::Fleet;
+use crate::seed::Stored;
+
+/// A storage node for each machine of the pool, and for each that has gone and left objects behind.
+pub(super) async fn observe(site: &Site<'_>, fleet: &Fleet) -> Result<Vec<Node>, Error> {
+    let mut volumes = volumes::read(site.shoot, site.cluster).await?;
+    let deployments = site
+        .shoot
+        .list(const { &Kind::DEPLOYMENT }, Some(site.name()), "");
+    let deployments: Vec<Stored> = deployments.await?;
+    let deployed =
+        (deployments.iter()).filter_map(|d| d.metadata.annotation(names::STORAGE_MACHINE));
+    let leftover = |machine: &str| Node {
+        machine: machine.into(),
+        phase: Phase::Deleting,
+        ..Node::default()
+    };
+    let mut nodes: BTreeMap<String, Node> = deployed
+        .chain(volumes.keys().map(String::as_str))
+        .map(|machine| (machine.into(), leftover(machine)))
+        .collect();
+    let saved = &site.cluster.status.nodes;
+    for (group, member) in fleet.machines() {
+        let in_pool = group.is_some_and(|g| g.pool.as_ref() == Some(&site.cluster.spec.pool));
+        // A machine outlives its group while it drains, and for good if it is detached.
+        if !in_pool && !nodes.contains_key(&member.name) {
+            continue;
+        }
+        let saved = saved.iter().find(|node| node.machine == member.name);
+        let node = Node {
+            machine: member.name.clone(),
+            machine_deployment: group.map(|group| group.name.clone()),
+            host: member.node.clone(),
+            phase: if group.is_none_or(|group| group.is_losing(member)) {
+                Phase::Retiring
+            } else {
+                Phase::Pending
+            },
+            metadata: saved.and_then(|node| node.metadata.clone()),
+            volumes: Vec::new(),
+        };
+        nodes.insert(member.name.clone(), node);
+    }
+    for node in nodes.values_mut() {
+        node.volumes = volumes.remove(&node.machine).unwrap_or_default();
+    }
+    Ok(nodes.into_values().collect())
+}
+
+/// Brings the shoot in line with the spec and with the observed `status.nodes`. A node that fails
+/// holds up no other.
+pub(super) async fn sync(site: &Site<'_>, driver: &dyn Driver, status: &mut Status) -> Vec<Error> {
+    let mut errors = Vec::new();
+    let shared = match status.metadata {
+        None => driver.add_cluster(site).await,
+        Some(_) => driver.update_cluster(site, &status.nodes).await,
+    };
+    match shared {
+        Ok(metadata) => status.metadata = Some(metadata),
+        Err(error) => errors.push(error),
+    }
+    let accepted = errors.is_empty();
+    for node in &mut status.nodes {
+        errors.extend(sync_node(site, driver, node, accepted).await.err());
+    }
+    errors
+}
+
+async fn sync_node(
+    site: &Site<'_>,
+    driver: &dyn Driver,
+    node: &mut Node,
+    accepted: bool,
+) -> Result<(), Error> {
+    if node.phase == Phase::Deleting {
+        return delete_node(site, driver, node).await;
+    }
+    let Some(host) = host(site, node).await? else {
+        return Ok(());
+    };
+    // Even with a spec that the driver refuses.
+    let needed = node.bound().next().is_some();
+    autoscaler::keep(site, &host, needed).await?;
+
+    let (kind, name) = (Kind::DEPLOYMENT, site.name_for(node));
+    let mut live: Option<Value> = site.shoot.get(&kind, site.name(), &name).await?;
+    let retiring = node.phase == Phase::Retiring;
+    if accepted && (live.is_some() || needed || !retiring) {
+        let wanted = driver.make_deployment(site, node, live.as_ref())?;
+        live = Some(site.ensure(&kind, &name, Some(node), &wanted).await?);
+    }
+    let ready = live.as_ref().is_some_and(is_ready);
+    if !retiring {
+        node.phase = if ready {
+            Phase::Ready
+        } else {
+            Phase::Deploying
+        };
+    }
+    node.metadata = match node.metadata {
+        Some(_) if accepted => Some(driver.update_node(site, node).await?),
+        None if accepted && ready => Some(driver.add_node(site, node).await?),
+        _ => return Ok(()),
+    };
+    Ok(())
+}
+
+/// Removes all that the driver has made, bound volumes included.
+pub(super) async fn delete(
+    site: &Site<'_>,
+    driver: &dyn Driver,
+    nodes: &[Node],
+) -> Result<(), Error> {
+    for node in nodes {
+        delete_node(site, driver, node).await?;
+        if let Some(host) = host(site, node).await? {
+            autoscaler::keep(site, &host, false).await?;
+        }
+    }
+    driver.delete_cluster(site).await
+}
+
+/// The Deployment goes last, as it is what shows the next pass that there is something left.
+async fn delete_node(site: &Site<'_>, driver: &dyn Driver, node: &Node) -> Result<(), Error> {
+    driver.delete_node(site, node).await?;
+    site.remove(&Kind::DEPLOYMENT, &site.name_for(node)).await
+}
+
+/// The machine's Node, once it has joined.
+async fn host(site: &Site<'_>, node: &Node) -> Result<Option<ObjectMeta>, Error> {
+    let Some(name) = &node.host else {
+        return Ok(None);
+    };
+    let host: Option<Stored> = site.shoot.get(&Kind::NODE, "", name).await?;
+    Ok(host.map(|host| host.metadata))
+}
+
+/// Whether a pod of the current template serves, and none of an earlier one.
+fn is_ready(deployment: &Value) -> bool {
+    let status = &deployment["status"];
+    status["observedGeneration"] == deployment["metadata"]["generation"]
+        && status["updatedReplicas"] == status["replicas"]
+        && status["availableReplicas"].as_i64() > Some(0)
+}
