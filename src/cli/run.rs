@@ -70,9 +70,9 @@ pub(super) struct Args {
     #[command(flatten)]
     logging: Logging,
     #[command(flatten)]
-    mcm: mcm::Args,
-    #[command(flatten)]
     storage: storage::Args,
+    #[command(flatten)]
+    mcm: mcm::Args,
 }
 
 pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {

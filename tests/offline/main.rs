@@ -23,3 +23,4 @@ mod providers;
 mod recorded;
 mod render_support;
 mod status;
+mod storage;

@@ -158,7 +158,13 @@ fn a_wrong_spec_names_its_field() {
     });
     rig.await_message("spec.image: there is no image");
     controller.kill();
-    let arguments = ["--storage", "--storage-image", "nfs=example.com/nfs:1"];
+    let arguments = [
+        "--storage",
+        "--storage-image",
+        "nfs=example.com/nfs:1",
+        "--leader-election=true",
+        "--leader-election-namespace=extension",
+    ];
     let _controller = rig.run_with(Rig::seed_kubeconfig(), &arguments);
     rig.await_message("spec.exports[0].name: ");
     assert_eq!(rig.counts(), [0; 4]);
