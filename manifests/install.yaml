@@ -235,6 +235,8 @@ spec:
         app.kubernetes.io/instance: "gardener-extension-worker"
         networking.gardener.cloud/to-dns: allowed
         networking.gardener.cloud/to-runtime-apiserver: allowed
+        networking.gardener.cloud/to-private-networks: allowed
+        networking.gardener.cloud/to-public-networks: allowed
     spec:
       serviceAccountName: gardener-extension-worker
       automountServiceAccountToken: true
