@@ -50,7 +50,7 @@ fn an_edit_of_a_shoot_names_the_volumes() {
         destroyed(|spec| {
             *spec["provider"]["workers"][pool]
                 .pointer_mut(pointer)
-                .unwrap() = value
+                .unwrap() = value;
         })
     };
     assert_eq!(set(0, "/machine/type", "m6i.xlarge".into()), all);
