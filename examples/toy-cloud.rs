@@ -7,14 +7,15 @@
 //! TOY_CLOUD=/tmp/cloud cargo run --example toy-cloud -- run --kubeconfig seed.yaml
 //! ```
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use gardener_worker::api::{ErrorCode, MachineClass, Pool};
 use gardener_worker::delegate::{
-    DelegateFactory, Deployment, Error, HashExtras, Input, MachineDependencies, Outcome, Registry,
-    WorkerDelegate, async_trait, images,
+    DelegateFactory, Deployment, Error, HashExtras, HashItem, Input, MachineDependencies, Outcome,
+    Registry, WorkerDelegate, async_trait, images,
 };
 use serde_json::{Map, Value, json};
 use tokio::fs;
@@ -94,20 +95,32 @@ impl MachineDependencies for ToyCloud {
 
 struct Delegate<'a>(&'a Input);
 
+impl Delegate<'_> {
+    fn group(&self, pool: &Pool) -> Result<Option<String>, Error> {
+        let mut ids: BTreeMap<String, String> = self.0.saved("placementGroups")?;
+        Ok(ids.remove(&pool.name))
+    }
+}
+
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
-        let hash = self.0.pool_hash(pool, HashExtras::default())?;
+        // Another group replaces the machines. `render` and `plan` run no hook, so they may see none.
+        let item = match self.group(pool)? {
+            Some(id) => HashItem::new("placementGroup", id),
+            None => HashItem::not_yet_known("placementGroup", "a new group"),
+        };
+        let mut extras = HashExtras::default();
+        (extras.v1, extras.v2) = (vec![item.clone()], vec![item]);
+        let hash = self.0.pool_hash(pool, extras)?;
         self.0.spread(pool, &pool.zones, &hash)
     }
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
-        // `render` and `plan` run no hook, so they may see no group.
-        let status = self.0.worker.status.provider_status.as_ref();
         let spec = json!({
             "size": pool.machine_type,
             "zone": deployment.zone,
             "image": images::select::<Value>(self.0, pool)?.reference["image"],
-            "group": status.map(|status| &status["placementGroups"][&pool.name]),
+            "group": self.group(pool)?,
         });
         Ok(MachineClass::new("toy", spec))
     }
@@ -117,7 +130,7 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn mcm_seed_values(&self) -> Value {
-        json!({"sidecar": {"image": "registry.example.com/toy-driver:v1"}})
+        self.0.sidecar_values("registry.example.com/toy-driver:v1")
     }
 }
 

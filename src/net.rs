@@ -1,4 +1,4 @@
-//! What the clients of the seed and of clouds have in common.
+//! What the clients of the seed and of clouds have in common, and the rule for names.
 
 use std::time::Duration;
 
@@ -28,7 +28,19 @@ pub(crate) fn retry_after(
 }
 
 /// An error with all its causes; the outermost alone says only that a client failed.
-pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
+pub(crate) fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
+    use kube::client::AuthError::{AuthExecParse, AuthExecRun};
+    // Both quote what the plugin has printed, which may be a token.
+    let mut chain = std::iter::successors(Some(error), |cause| cause.source());
+    if chain.any(|cause| {
+        matches!(
+            cause.downcast_ref(),
+            Some(AuthExecRun { .. } | AuthExecParse(_))
+        )
+    }) {
+        return "the kubeconfig's exec plugin gave no credentials; run it by hand to see why"
+            .into();
+    }
     let mut text = error.to_string();
     for cause in
         std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string)
@@ -38,4 +50,10 @@ pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
         }
     }
     text
+}
+
+/// Whether `text` is 1 to `most` lower-case letters, digits and inner `-`.
+pub(crate) fn is_dns_label(text: &str, most: usize) -> bool {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    (1..=most).contains(&text.len()) && text.trim_matches('-') == text && text.chars().all(allowed)
 }

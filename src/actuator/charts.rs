@@ -120,7 +120,8 @@ impl McmCharts {
         let (chart, values) = self
             .shoot
             .for_provider(&input.worker.spec.provider_type, &blueprint.shoot_values);
-        let capabilities = Capabilities::new(&input.cluster.shoot().spec.kubernetes.version, []);
+        let version = &input.cluster.shoot().spec.kubernetes.version;
+        let capabilities = Capabilities::from_flags(Some(version), &[]);
         let rendered = chart.render(
             &Release::new(names::MCM, "kube-system"),
             &values,

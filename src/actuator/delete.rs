@@ -85,6 +85,10 @@ impl Actuator {
             run.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
             return Ok(Step::Unfinished);
         }
+        // The hook cannot run without an input, and has left nothing if it has saved nothing.
+        if input.is_err() && !plan::has_saved_fields(run.record.status.provider_status.as_ref()) {
+            return Ok(Step::Done);
+        }
         if !self
             .clean_up(run, factory, || Ok((input?, Vec::new())))
             .await?

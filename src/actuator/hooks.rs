@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::Actuator;
 use super::error::Error;
 use super::run::Run;
@@ -12,6 +14,7 @@ use crate::plan::{self, Fault, Progress, Snapshot, Until, Wait};
 
 /// A hook should hand a long operation back as pending; one that hangs must not keep its slot.
 const HOOK_DEADLINE: Duration = Duration::from_mins(5);
+const RECHECK: Duration = Duration::from_mins(1);
 
 impl Run {
     /// The provider's hooks, if `deploy` has to run. A roll has many passes, and should neither
@@ -20,8 +23,12 @@ impl Run {
         &mut self,
         factory: &'a dyn DelegateFactory,
     ) -> Option<&'a dyn MachineDependencies> {
-        self.has_dependencies &= self.record.state() != Some(State::Error);
-        factory.dependencies().filter(|_| !self.has_dependencies)
+        // Machines may fail because what they depend on has vanished.
+        let failing = self.record.state() == Some(State::Error);
+        let is_due = |last: Instant| failing && last.elapsed() >= RECHECK;
+        factory
+            .dependencies()
+            .filter(|_| self.deployed_at.is_none_or(is_due))
     }
 }
 
@@ -39,7 +46,7 @@ impl Actuator {
         let step = "cannot deploy the machine dependencies";
         let call = hooks.deploy(input, &existing);
         let finished = self.hook(run, factory, step, call).await?;
-        run.has_dependencies = finished && run.faults.is_empty();
+        run.deployed_at = (finished && run.faults.is_empty()).then(Instant::now);
         let saved = &run.record.status.provider_status;
         input.worker.status.provider_status.clone_from(saved);
         Ok(finished)

@@ -74,6 +74,10 @@ impl Actuator {
             return Ok(Verdict::Rest);
         };
         if self.options.observe_only {
+            if let Some(why) = trigger::departure(&head) {
+                tracing::info!(result = "skipped", "{why}");
+                return Ok(Verdict::Rest);
+            }
             return Box::pin(self.compare(subject))
                 .await
                 .map(|()| Verdict::Rest);

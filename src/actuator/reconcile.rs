@@ -119,13 +119,16 @@ impl Actuator {
         subject: Subject,
     ) -> Result<Option<(Input, Observed)>, Error> {
         let namespace = run.record.metadata.namespace().to_owned();
-        let observe = async { Ok(self.seed.observe(&namespace).await?) };
+        let observe = Box::pin(async { Ok(self.seed.observe(&namespace).await?) });
         let Some(hooks) = run.due_hooks(factory) else {
             return try_join(self.input(subject), observe).await.map(Some);
         };
         // A hook may take minutes, so the machines are read after it.
         let mut input = self.input(subject).await?;
-        if !self.deploy_dependencies(run, factory, hooks, &mut input).await? {
+        if !self
+            .deploy_dependencies(run, factory, hooks, &mut input)
+            .await?
+        {
             return Ok(None);
         }
         Ok(Some((input, observe.await?)))

@@ -49,8 +49,8 @@ pub(super) struct Run {
     pub(super) provider_type: String,
     /// Whether this run has published the node groups.
     pub(super) published: bool,
-    /// Whether the provider's `deploy` hook has finished in this run.
-    pub(super) has_dependencies: bool,
+    /// When the provider's `deploy` hook last finished in this run.
+    pub(super) deployed_at: Option<Instant>,
     /// The generation of each deployment whose spec did not take our patch.
     pub(super) unchangeable: BTreeMap<String, i64>,
     pub(super) faults: Vec<Fault>,
@@ -108,7 +108,7 @@ impl Run {
             record,
             provider_type,
             published: false,
-            has_dependencies: false,
+            deployed_at: None,
             unchangeable: BTreeMap::new(),
             faults: Vec::new(),
             setbacks: Vec::new(),

@@ -78,6 +78,11 @@ pub struct CloudProfile {
 }
 
 impl CloudProfile {
+    /// The provider's `CloudProfileConfig`, or null.
+    pub fn config(&self) -> &Value {
+        self.spec.provider_config.as_ref().unwrap_or(&Value::Null)
+    }
+
     /// The machine type of that name.
     pub fn machine_type(&self, name: &str) -> Option<&MachineType> {
         self.spec.machine_types.iter().find(|t| t.name == name)
@@ -190,9 +195,9 @@ pub struct Shoot {
 }
 
 impl Shoot {
-    /// The provider's `InfrastructureConfig`: the networks that the owner has asked for.
-    pub fn infrastructure_config(&self) -> Option<&Value> {
-        self.spec.provider.infrastructure_config.as_ref()
+    /// The provider's `InfrastructureConfig`, or null: the networks that the owner has asked for.
+    pub fn infrastructure_config(&self) -> &Value {
+        &self.spec.provider.infrastructure_config
     }
 
     /// The address ranges of pods: the one asked for, then those that the infrastructure has added.
@@ -318,7 +323,7 @@ pub(crate) struct SystemComponents {
 #[serde(default)]
 pub(crate) struct ShootProvider {
     #[serde(rename = "infrastructureConfig")]
-    infrastructure_config: Option<Value>,
+    infrastructure_config: Value,
     #[serde(deserialize_with = "nullable")]
     pub(crate) workers: Vec<ShootWorker>,
 }

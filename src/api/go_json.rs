@@ -5,12 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 /// The text in which the API server serves `value`. Pool hashes cover a `providerConfig` in this form.
-///
-/// ```
-/// let config = serde_json::json!({"b": 1.0, "a": "<ü>"});
-/// assert_eq!(gardener_worker::api::go_json(&config), r#"{"a":"\u003cü\u003e","b":1}"#);
-/// ```
-pub fn go_json(value: &Value) -> String {
+pub(crate) fn go_json(value: &Value) -> String {
     let mut out = String::new();
     write_value(value, &mut out);
     out

@@ -31,9 +31,10 @@ pub use cluster::{
     MachineType, Networking, Region, Shoot, ShootSpec, Zone,
 };
 pub(crate) use crd::schema_of;
+#[doc(hidden)]
 pub use crd::{custom_resource_definitions, storage_cluster_definition};
 pub(crate) use decode::{DecodeError, decode, nullable};
-pub use go_json::go_json;
+pub(crate) use go_json::go_json;
 pub(crate) use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 pub use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 pub(crate) use kind::Kind;

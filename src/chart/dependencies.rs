@@ -19,31 +19,47 @@ pub(super) struct Instance<'a> {
     defaults: Cow<'a, Table>,
 }
 
+/// What the instances so far have taken. Each alias gets its own copy of the values.
+#[derive(Default)]
+struct Total {
+    charts: usize,
+    bytes: usize,
+}
+
+impl Total {
+    fn add(&mut self, package: &Package) -> Result<(), Error> {
+        self.charts += 1;
+        self.bytes += package.values_size;
+        let limit = if self.charts > limits::SUBCHARTS {
+            format!("{} subcharts and aliases", limits::SUBCHARTS)
+        } else if self.bytes > limits::CHART_BYTES {
+            format!("{} MiB of values in its aliases", limits::CHART_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        let problem = format!("the chart has more than the limit of {limit}; use fewer");
+        Err(Error::chart(
+            format!("{}Chart.yaml", package.origin),
+            problem,
+        ))
+    }
+}
+
 impl<'a> Instance<'a> {
     /// Applies aliases, conditions, tags and `import-values`.
     pub fn resolve(package: &'a Package, user_values: &Table) -> Result<Self, Error> {
-        let mut root = Self::new(package, &package.metadata.name, &mut 0)?;
-        root.select(user_values, "", &mut 0)?;
+        let mut root = Self::new(package, &package.metadata.name, &mut Total::default())?;
+        root.select(user_values, "", &mut Total::default())?;
         root.import_values()?;
         Ok(root)
     }
 
-    fn new(package: &'a Package, name: &'a str, count: &mut usize) -> Result<Self, Error> {
-        *count += 1;
-        if *count > limits::SUBCHARTS {
-            let problem = format!(
-                "the chart has more than the limit of {} subcharts and aliases",
-                limits::SUBCHARTS
-            );
-            return Err(Error::chart(
-                format!("{}Chart.yaml", package.origin),
-                problem,
-            ));
-        }
+    fn new(package: &'a Package, name: &'a str, total: &mut Total) -> Result<Self, Error> {
+        total.add(package)?;
         let subcharts = package
             .subcharts
             .iter()
-            .map(|subchart| Self::new(subchart, &subchart.metadata.name, count));
+            .map(|subchart| Self::new(subchart, &subchart.metadata.name, total));
         let subcharts = subcharts.collect::<Result<_, _>>()?;
         Ok(Self {
             package,
@@ -79,7 +95,7 @@ impl<'a> Instance<'a> {
     }
 
     /// `values` are the top chart's, and `path` leads from there to this chart's.
-    fn select(&mut self, values: &Table, path: &str, count: &mut usize) -> Result<(), Error> {
+    fn select(&mut self, values: &Table, path: &str, total: &mut Total) -> Result<(), Error> {
         let Some(listed) = &self.package.metadata.dependencies else {
             return Ok(());
         };
@@ -96,7 +112,7 @@ impl<'a> Instance<'a> {
                 .find(|package| fulfils(package, dependency))
             {
                 self.subcharts
-                    .push(Self::new(package, dependency.local_name(), count)?);
+                    .push(Self::new(package, dependency.local_name(), total)?);
             }
         }
         let values = self.with_defaults(values.clone(), Nulls::Remove)?;
@@ -109,7 +125,7 @@ impl<'a> Instance<'a> {
             }
         }
         for subchart in &mut self.subcharts {
-            subchart.select(&values, &format!("{path}{}.", subchart.name), count)?;
+            subchart.select(&values, &format!("{path}{}.", subchart.name), total)?;
         }
         Ok(())
     }
@@ -132,7 +148,7 @@ impl<'a> Instance<'a> {
                 if parent.split('.').count() > limits::PATH_DEPTH {
                     return Err(Error::chart(
                         format!("{}Chart.yaml", self.package.origin),
-                        "`import-values` has too deep a path",
+                        "`import-values` has too deep a path; shorten it",
                     ));
                 }
                 let keys = parent.rsplit('.').filter(|_| parent != ".");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::yaml;
 
 /// A chart that cannot be loaded or rendered. Values stay out of the message unless the chart
-/// puts them there itself, with `fail` or `required`.
+/// puts them there itself, with `fail` or `required`, or runs them with `tpl`.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -52,7 +52,7 @@ pub(crate) use overrides::{Overrides, SetAs};
 use package::Package;
 pub use render::Release;
 pub use rendered::Rendered;
-pub use values::merge_values;
+pub(crate) use values::merge_values;
 
 /// A loaded chart with its subcharts. Clones share it, and any thread may render it.
 #[derive(Clone)]

@@ -15,6 +15,8 @@ pub(super) struct Package {
     pub origin: String,
     pub metadata: Metadata,
     pub values: Table,
+    /// The memory that `values` takes.
+    pub values_size: usize,
     pub schema: Option<Schema>,
     /// By path. As in Helm, a syntax error does not matter in a subchart that is switched off.
     pub templates: BTreeMap<String, Result<Parsed, template::Error>>,
@@ -48,6 +50,7 @@ impl Package {
             origin: origin.to_owned(),
             metadata,
             values: Table::new(),
+            values_size: 0,
             schema: None,
             templates: BTreeMap::new(),
             files: Files::new(),
@@ -60,8 +63,9 @@ impl Package {
                 ("", "requirements.yaml" | "requirements.lock") if !package.metadata.is_v1() => {}
                 ("", "values.yaml") => {
                     let file = located(&path);
-                    package.values =
-                        values::from_documents(&file, allowance.read_yaml(&file, &bytes)?)?;
+                    let documents = allowance.read_yaml(&file, &bytes)?;
+                    package.values_size = documents.iter().map(yaml::Document::size).sum();
+                    package.values = values::from_documents(&file, documents)?;
                 }
                 ("", "values.schema.json") => {
                     package.schema = Some(Schema::read(located(&path), &bytes)?);

@@ -26,13 +26,7 @@ impl Release {
     }
 
     fn to_value(&self) -> Result<Value, Error> {
-        let is_label = |label: &str| {
-            !label.is_empty()
-                && label.trim_matches('-') == label
-                && label
-                    .chars()
-                    .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
-        };
+        let is_label = |label| crate::net::is_dns_label(label, 53);
         if self.name.len() > 53 || !self.name.split('.').all(is_label) {
             return Err(Error::ReleaseName(self.name.clone()));
         }
@@ -72,10 +66,14 @@ pub(super) fn render(
 
 fn check_kube_version(package: &Package, capabilities: &Capabilities) -> Result<(), Error> {
     let (range, (text, version)) = (&*package.metadata.kube_version, capabilities.release()?);
-    if range.is_empty() || version::satisfies(&version, range) == Some(true) {
-        return Ok(());
-    }
-    let problem = format!("`kubeVersion` asks for Kubernetes {range}, which {text} is not");
+    let problem = match version::satisfies(&version, range) {
+        Some(true) => return Ok(()),
+        _ if range.is_empty() => return Ok(()),
+        Some(false) => format!(
+            "`kubeVersion` asks for Kubernetes {range}, which {text} is not; use another version of either"
+        ),
+        None => format!("`kubeVersion` is {range}, which is no range; write it like >=1.30-0"),
+    };
     Err(Error::chart(
         format!("{}Chart.yaml", package.origin),
         problem,

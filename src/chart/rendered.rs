@@ -236,7 +236,7 @@ fn add_size(total: &mut usize, source: &str, document: &yaml::Document) -> Resul
         let limit = limits::OBJECT_BYTES >> 20;
         return Err(Error::chart(
             source,
-            format!("the objects take more than the limit of {limit} MiB of memory"),
+            format!("the objects take more than the limit of {limit} MiB of memory; render fewer"),
         ));
     }
     Ok(())

@@ -10,7 +10,7 @@ pub(super) type Table = serde_json::Map<String, Value>;
 /// Lays `overlay` over `base`, as Helm does with each further values file: maps merge, and all
 /// else replaces. A null is kept, so that it can still remove a chart's default. A null in place
 /// of the whole overlay is an empty file, and changes nothing.
-pub fn merge_values(base: &mut Value, overlay: Value) {
+pub(crate) fn merge_values(base: &mut Value, overlay: Value) {
     match (base, overlay) {
         (_, Value::Null) => {}
         (Value::Object(base), Value::Object(overlay)) => merge_tables(base, overlay),
@@ -147,4 +147,25 @@ pub(super) fn lookup<'a>(table: &'a Table, path: &str) -> Option<&'a Value> {
     let mut keys = path.split('.');
     let first = table.get(keys.next()?)?;
     keys.try_fold(first, |value, key| value.get(key))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn later_values_merge_maps_and_replace_the_rest() {
+        let mut values = json!({"map": {"a": 1, "b": 1}, "list": [1, 2], "text": "a"});
+        merge_values(
+            &mut values,
+            json!({"map": {"b": null, "c": 2}, "list": [3], "text": {"d": 1}}),
+        );
+        merge_values(&mut values, Value::Null);
+        assert_eq!(
+            values,
+            json!({"map": {"a": 1, "b": null, "c": 2}, "list": [3], "text": {"d": 1}})
+        );
+    }
 }

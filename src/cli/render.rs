@@ -26,7 +26,7 @@ pub(super) struct Args {
     #[arg(short, long = "filename", value_name = "FILE", required = true, num_args = 1..)]
     files: Vec<PathBuf>,
     /// The namespace of objects that name none [default: the name of the only Cluster]
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = super::scope::namespace)]
     namespace: Option<String>,
     /// The format; JSON is one List
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]

@@ -24,7 +24,7 @@ pub(super) struct Args {
     #[command(flatten)]
     connection: connection::Args,
     /// Serve only this namespace [default: all]
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = super::scope::namespace)]
     namespace: Option<String>,
     /// Serve only Workers of this type [default: all known types]
     #[arg(long = "provider", value_name = "TYPE", value_delimiter = ',')]

@@ -39,9 +39,8 @@ impl Args {
 }
 
 /// A namespace goes into URLs, where an empty one would stand for all.
-fn namespace(text: &str) -> Result<String, &'static str> {
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    if !text.is_empty() && text.chars().all(allowed) {
+pub(super) fn namespace(text: &str) -> Result<String, &'static str> {
+    if crate::net::is_dns_label(text, 63) {
         Ok(text.into())
     } else {
         Err("a namespace has only lower-case letters, digits and '-'")

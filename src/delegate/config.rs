@@ -1,10 +1,12 @@
 //! Reading a provider's configuration.
 
+use std::fmt::Display;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Error;
-use crate::api::{self, DecodeError, Quantity};
+use crate::api::{self, DecodeError, Pool, Quantity};
 
 /// Decodes what a person wrote, such as a pool's `providerConfig`. `field` says where it stands.
 ///
@@ -27,6 +29,35 @@ pub fn decode_strict<T: DeserializeOwned>(field: &str, value: &Value) -> Result<
         ));
     }
     decoded.map_err(|error| within(field, &error))
+}
+
+/// The `WorkerConfig` in a pool's `providerConfig`, [decoded strictly](decode_strict). Its `kind`
+/// and `apiVersion` may be left out, but must not be another provider's.
+pub fn worker_config<T: DeserializeOwned + Default>(
+    provider_type: &str,
+    pool: &Pool,
+) -> Result<T, Error> {
+    let Some(config) = &pool.provider_config else {
+        return Ok(T::default());
+    };
+    let version = format!("{provider_type}.provider.extensions.gardener.cloud/v1alpha1");
+    for (field, only) in [("apiVersion", &*version), ("kind", "WorkerConfig")] {
+        let path = format!("providerConfig.{field}");
+        let given: Option<String> = decode_lenient(&path, &config[field])?;
+        one_of(path, given.as_deref(), &[only])?;
+    }
+    decode_strict("providerConfig", config)
+}
+
+/// Refuses a `value` that is set, but not `allowed`.
+pub fn one_of(field: impl Display, value: Option<&str>, allowed: &[&str]) -> Result<(), Error> {
+    match value {
+        Some(value) if !allowed.contains(&value) => {
+            let problem = format!("{value:?} is not allowed; write {}", allowed.join(" or "));
+            Err(Error::field(field, problem))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Decodes what another controller wrote, which may be newer than `T`. `field` says where it stands.
@@ -52,25 +83,6 @@ fn field_path(path: &serde_ignored::Path<'_>) -> String {
         | Path::NewtypeStruct { parent }
         | Path::NewtypeVariant { parent } => field_path(parent),
     }
-}
-
-/// The name among `known` that `typed` most likely is a slip for.
-pub(crate) fn closest<'a>(
-    typed: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
-    let typed = typed.to_lowercase().replace(['_', '-'], "");
-    known
-        .into_iter()
-        .map(|name| {
-            (
-                strsim::damerau_levenshtein(&typed, &name.to_lowercase()),
-                name,
-            )
-        })
-        .filter(|(distance, name)| *distance <= if name.len() > 5 { 2 } else { 1 })
-        .min()
-        .map(|(_, name)| name)
 }
 
 /// A disk's `size` in whole GiB, rounded up. `field` says where it stands.

@@ -18,7 +18,7 @@ pub struct HashItem {
     /// For people, where the hashed form is hard to read.
     shown: Option<String>,
     /// The value stands in for one that a hook has yet to get from the cloud.
-    pub(crate) unknown: bool,
+    unknown: bool,
 }
 
 impl HashItem {
@@ -67,6 +67,8 @@ pub struct HashExtras {
 pub struct PoolHash {
     digits: String,
     pub(crate) inputs: Vec<HashItem>,
+    /// The field of an ID that is not yet known.
+    pub(crate) awaited: Option<String>,
 }
 
 impl fmt::Display for PoolHash {
@@ -78,16 +80,19 @@ impl fmt::Display for PoolHash {
 impl Input {
     /// The hash of `pool`, of the kind that the pool selects.
     pub fn pool_hash(&self, pool: &Pool, extras: HashExtras) -> Result<PoolHash, Error> {
+        // The class needs an ID even where the pool's kind of hash leaves it out.
+        let all = extras.v1.iter().chain(&extras.v2).chain(&extras.in_place);
+        let awaited = all
+            .filter(|item| item.unknown)
+            .map(|item| item.field.clone())
+            .next();
         let secret_name = pool.node_agent_secret_name.as_ref();
         let secret_name = secret_name.map(|name| HashItem::new("nodeAgentSecretName", name));
         let (hashed, inputs) = if pool.updates_in_place() {
             let own = in_place_items(self, pool)?;
             let folded = HashItem::new("", digest(&own, 16));
             let around = |middle| [secret_name.as_slice(), middle, &extras.in_place].concat();
-            // The class needs an ID even where this hash leaves it out.
-            let awaited = extras.v2.iter().filter(|item| item.unknown).cloned();
-            let inputs = around(&own).into_iter().chain(awaited).collect();
-            (digest(&around(&[folded]), 5), inputs)
+            (digest(&around(&[folded]), 5), around(&own))
         } else {
             let items = match secret_name {
                 Some(name) => [vec![name], extras.v2].concat(),
@@ -103,6 +108,7 @@ impl Input {
         Ok(PoolHash {
             digits: hashed,
             inputs,
+            awaited,
         })
     }
 }

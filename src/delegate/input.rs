@@ -194,6 +194,14 @@ impl Input {
         decode_lenient(field, status)
     }
 
+    /// What a hook has saved in a `field` of the Worker's `providerStatus`, or else the default.
+    pub fn saved<T: DeserializeOwned + Default>(&self, field: &str) -> Result<T, Error> {
+        let status = self.worker.status.provider_status.as_ref();
+        let value = status.map_or(&Value::Null, |status| &status[field]);
+        let path = format!("status.providerStatus.{field}");
+        decode_lenient::<Option<T>>(&path, value).map(Option::unwrap_or_default)
+    }
+
     /// The node template for a class of `pool` in `zone`: the pool's capacity, overlaid key by key
     /// with that of the provider's own configuration. `None` if neither has one.
     pub fn node_template(

@@ -1,5 +1,7 @@
 //! The versions that a CloudProfile offers, and until when. No delegate needs them.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -27,7 +29,11 @@ impl Catalogue {
             let named = items(list).flat_map(|image| {
                 versions(image).filter_map(move |version| Some((text(&image["name"])?, version)))
             });
-            named.collect()
+            // The provider's list has an entry for each architecture.
+            let mut seen = BTreeSet::new();
+            named
+                .filter(|(name, v)| seen.insert((name.clone(), v.number.clone())))
+                .collect()
         };
         let mut catalogue = Self {
             images: images(&profile["machineImages"]),

@@ -208,12 +208,12 @@ impl Fleet {
         let class = (classes.iter()).find(|class| class.metadata.name() == template.class.name);
         let named = class.and_then(MachineClass::zone_in_name);
         // Unless the class names the zone, its position in the pool ends the deployment's name.
-        let listed = spec.and_then(|spec| match named {
-            Some(named) => spec.zones.iter().find(|zone| *zone == named),
-            None => {
-                let position: usize = name.rsplit_once("-z")?.1.parse().ok()?;
-                spec.zones.get(position.checked_sub(1)?)
+        let listed = spec.and_then(|spec| {
+            if let Some(named) = named {
+                return spec.zones.iter().find(|zone| *zone == named);
             }
+            let position: usize = name.rsplit_once("-z")?.1.parse().ok()?;
+            spec.zones.get(position.checked_sub(1)?)
         });
         let zone = (class.and_then(MachineClass::zone).map(Into::into))
             .or_else(|| node_label(ZONE_LABEL))

@@ -42,6 +42,8 @@ pub(crate) struct Group {
     /// The node labels that the provider derives from the zone.
     pub(crate) zone_labels: Labels,
     pub(crate) hash_inputs: Vec<HashItem>,
+    /// The field of an ID that a hook has yet to save.
+    pub(crate) awaited_id: Option<String>,
     pub(crate) in_place_hash: Option<String>,
     /// The entry for `providerStatus.machineImages`.
     pub(crate) image: Value,
@@ -123,13 +125,13 @@ impl Desired {
     pub(crate) fn unknown_ids(&self) -> Vec<Fault> {
         let fault = |pool: &[Group]| {
             let group = pool.first()?;
-            let item = group.hash_inputs.iter().find(|item| item.unknown)?;
+            let field = group.awaited_id.as_ref()?;
             let problem = "is not yet known, and the pool's classes depend on it; the \
                            controller gets it from the cloud and saves it in the Worker's \
                            status.providerStatus";
             Some(Fault {
                 pool: group.pool.clone(),
-                error: delegate::Error::field(&item.field, problem),
+                error: delegate::Error::field(field, problem),
             })
         };
         self.pools().filter_map(fault).collect()
@@ -192,13 +194,22 @@ pub(super) fn drain_warning(pool: &[Group]) -> Option<String> {
         .map(|g| g.zone.as_str())
         .collect();
     let first = pool.first().filter(|_| !zones.is_empty())?;
+    let (place, there) = match zones.join(", ") {
+        zones if zones.is_empty() => (zones, ""),
+        zones => (format!(" in {zones}"), " there"),
+    };
     Some(format!(
-        "pool {}: maxSurge and maxUnavailable are both 0 in {}, so a roll drains a machine there \
+        "pool {}: maxSurge and maxUnavailable are both 0{place}, so a roll drains a machine{there} \
          before its replacement exists; raise maxSurge to {}, or run the controller with --safe-surge",
         first.pool,
-        zones.join(", "),
         pool.len(),
     ))
+}
+
+/// Whether a provider's status has more than the controller itself puts there.
+pub(crate) fn has_saved_fields(status: Option<&Value>) -> bool {
+    let mut fields = status.and_then(Value::as_object).into_iter().flatten();
+    fields.any(|(key, _)| !matches!(key.as_str(), "apiVersion" | "kind" | "machineImages"))
 }
 
 /// A provider's status with `fields` set, or removed where they are null. The others are kept.

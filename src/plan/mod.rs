@@ -40,7 +40,7 @@ mod validate;
 
 pub(crate) use change::{Action, Change, Next, Notice, Plan, Until, Wait, merge_patch};
 pub(crate) use delete::delete;
-pub(crate) use desired::{Desired, Fault, Group, Settings, with_fields};
+pub(crate) use desired::{Desired, Fault, Group, Settings, has_saved_fields, with_fields};
 pub(crate) use difference::{Difference, listed};
 pub(crate) use observed::{ControlPlaneDeployment, Observed};
 pub(crate) use progress::{Progress, plural};

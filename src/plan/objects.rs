@@ -63,6 +63,7 @@ impl Builder<'_> {
                 },
                 zone_labels: zone.node_labels,
                 hash_inputs: zone.hash.inputs,
+                awaited_id: zone.hash.awaited,
                 in_place_hash: in_place.clone(),
                 image: image.clone(),
                 drains_first,

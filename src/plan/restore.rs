@@ -23,7 +23,7 @@ pub(crate) fn restore(
         .filter(|group| !observed.deployments.contains_key(group.name()));
     let missing: Vec<(&Group, &SavedDeployment)> = missing
         .filter_map(|group| Some((group, saved.machine_deployments.get(group.name())?)))
-        .filter(|(_, saved)| !saved.machine_sets.is_empty())
+        .filter(|(_, saved)| !saved.machine_sets.is_empty() || !saved.machines.is_empty())
         .collect();
     if missing.is_empty() {
         return None;

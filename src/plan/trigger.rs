@@ -36,6 +36,16 @@ pub(crate) fn due(head: &WorkerHead, forced: bool) -> Option<Operation> {
     }
 }
 
+/// Why the Worker's machines are not meant to match its spec.
+pub(crate) fn departure(head: &WorkerHead) -> Option<&'static str> {
+    let last = head.status.last_operation.as_ref();
+    if head.metadata.is_deleting() {
+        Some("it is being deleted")
+    } else {
+        (last?.operation == Operation::Migrate).then_some("it is moving to another seed")
+    }
+}
+
 /// Changes when someone asks for something new, and not with the status.
 pub(crate) fn request_signature(metadata: &ObjectMeta) -> u64 {
     let mut hasher = DefaultHasher::new();

@@ -130,11 +130,10 @@ fn has_plain_ends(text: &str) -> bool {
 }
 
 fn is_object_name(name: &str) -> bool {
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     name.len() <= 253
         && name
             .split('.')
-            .all(|part| has_plain_ends(part) && part.chars().all(allowed))
+            .all(|part| crate::net::is_dns_label(part, 253))
 }
 
 fn is_label_value(value: &str) -> bool {

@@ -1,6 +1,7 @@
 //! What the API server serves, for charts.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroupList, APIResourceList};
@@ -10,6 +11,8 @@ use tokio::sync::Mutex;
 use super::{Error, Seed};
 use crate::api::Kind;
 use crate::chart::Capabilities;
+
+const RETRY: Duration = Duration::from_secs(30);
 
 /// Remembers the kinds of an API server until its list of groups changes.
 #[derive(Default)]
@@ -22,6 +25,8 @@ pub(crate) struct Served {
     version: String,
     kinds: Vec<Kind>,
     pub(crate) capabilities: Capabilities,
+    /// When to ask again, if a group has not answered.
+    retry_at: std::sync::Mutex<Option<Instant>>,
 }
 
 #[derive(Deserialize)]
@@ -36,17 +41,16 @@ impl Discovery {
             seed.get_path::<APIGroupList>("/apis"),
             seed.get_path::<Version>("/version")
         )?;
-        let mut last = self.last.lock().await;
-        match &*last {
-            Some(served) if served.groups == groups && served.version == version.git_version => {
-                Ok(served.clone())
-            }
-            _ => Ok(last
-                .insert(Arc::new(
-                    Served::read(seed, groups, version.git_version).await,
-                ))
-                .clone()),
+        let version = version.git_version;
+        let last = self.last.lock().await.clone();
+        let same = (last.clone()).filter(|last| last.groups == groups && last.version == version);
+        if let Some(same) = same.filter(|same| !same.claim_retry()) {
+            return Ok(same);
         }
+        // Outside the lock, so that an API which hangs holds up one pass and not all.
+        let served = Arc::new(Served::read(seed, groups, version, last.as_deref()).await);
+        *self.last.lock().await = Some(Arc::clone(&served));
+        Ok(served)
     }
 
     /// The kind of a manifest. A CRD can join a group that is known already, so a miss reads anew.
@@ -82,18 +86,37 @@ impl Discovery {
 }
 
 impl Served {
-    async fn read(seed: &Seed, groups: APIGroupList, version: String) -> Self {
+    /// True for one caller, once the retry is due.
+    fn claim_retry(&self) -> bool {
+        let mut at = self.retry_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let due = at.is_some_and(|at| at <= Instant::now());
+        if due {
+            *at = Some(Instant::now() + RETRY);
+        }
+        due
+    }
+
+    /// A group that does not answer keeps the kinds that it had in the `last` reading.
+    async fn read(seed: &Seed, groups: APIGroupList, version: String, last: Option<&Self>) -> Self {
         let listed = groups.groups.iter().flat_map(|group| &group.versions);
         let mut names: Vec<String> = listed
             .map(|version| version.group_version.clone())
             .chain(["v1".into()])
             .collect();
         // An aggregated API that is down, such as metrics, must not stop every shoot.
-        let kinds: Vec<Kind> = join_all(names.iter().map(|name| kinds(seed, name)))
-            .await
-            .into_iter()
-            .flatten()
-            .flatten()
+        let replies = join_all(names.iter().map(|name| kinds(seed, name))).await;
+        let retry_at = replies
+            .iter()
+            .any(Result::is_err)
+            .then(|| Instant::now() + RETRY);
+        let former = |name: &str| {
+            let all = last.into_iter().flat_map(|last| &last.kinds);
+            all.filter(|kind| kind.api_version == name)
+                .cloned()
+                .collect()
+        };
+        let kinds: Vec<Kind> = (names.iter().zip(replies))
+            .flat_map(|(name, reply)| reply.unwrap_or_else(|_| former(name)))
             .collect();
         names.extend(
             kinds
@@ -105,6 +128,7 @@ impl Served {
             groups,
             version,
             kinds,
+            retry_at: retry_at.into(),
         }
     }
 }

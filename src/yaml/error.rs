@@ -23,6 +23,10 @@ impl Error {
         )
     }
 
+    pub(crate) fn is_repeated_key(&self) -> bool {
+        matches!(self.problem, Problem::RepeatedKey { .. })
+    }
+
     pub(super) fn new(name: &str, line: usize, problem: Problem) -> Self {
         let name = name.to_owned();
         Self {

@@ -18,6 +18,7 @@ mod scalar;
 mod tests;
 mod writer;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -60,6 +61,13 @@ impl Document {
     /// The text of an unquoted value as it was typed: `1.30` where the value is 1.3.
     pub(crate) fn source_text(&self, path: &str) -> Option<&str> {
         self.root.find(path).node?.plain_text()
+    }
+
+    /// The texts of all unquoted values.
+    pub(crate) fn unquoted(&self) -> HashSet<&str> {
+        let mut texts = HashSet::new();
+        self.root.collect_plain(&mut texts);
+        texts
     }
 }
 

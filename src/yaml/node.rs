@@ -1,6 +1,6 @@
 //! A document as it was written: values with their lines. An alias shares its anchor's node.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -82,6 +82,14 @@ impl Node {
         match &self.content {
             Content::Scalar { plain, .. } => plain.as_deref(),
             _ => None,
+        }
+    }
+
+    pub(super) fn collect_plain<'a>(&'a self, texts: &mut HashSet<&'a str>) {
+        match &self.content {
+            Content::Scalar { .. } => texts.extend(self.plain_text()),
+            Content::List(items) => items.iter().for_each(|item| item.collect_plain(texts)),
+            Content::Map(entries) => entries.values().for_each(|e| e.node.collect_plain(texts)),
         }
     }
 

@@ -280,3 +280,22 @@ fn a_retry_in_the_middle_of_gardenlets_migration_does_not_make_mcm_ours() {
     await_migrated(&shoot);
     assert_eq!(shoot.other_writes_since(mark), [""; 0]);
 }
+
+#[test]
+fn a_machine_that_was_saved_without_its_set_comes_back() {
+    let shoot = Shoot::new();
+    let mut state = saved(&shoot, 1);
+    state["machineDeployments"][shoot.deployment("cpu-z1")]["machineSets"] = json!([]);
+    let mark = shoot.mark();
+    arrive(&shoot, &state);
+    let _controller = shoot.run(MANAGED);
+    shoot.await_success();
+    let writes = shoot.other_writes_since(mark);
+    assert_eq!(
+        writes
+            .iter()
+            .filter(|write| *write == "create machines")
+            .count(),
+        2
+    );
+}

@@ -152,7 +152,7 @@ fn a_shoot_is_compared_with_its_cluster_and_counts_live_machines() {
 fn the_audit_reports_on_every_worker_whatever_the_others_are() {
     let sandbox = private_sandbox();
     let [foreign, broken, settled, drifted] = [(); 4].map(|()| Shoot::on(&sandbox));
-    foreign.load(&LOCAL.replace("type: local", "type: gcp"));
+    foreign.load(&LOCAL.replace("type: local", "type: alicloud"));
     for shoot in [&settled, &drifted] {
         shoot.load(LOCAL);
         let _controller = shoot.run(&[]);
@@ -176,7 +176,10 @@ fn the_audit_reports_on_every_worker_whatever_the_others_are() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains(&broken.namespace));
     let workers = &report(&output)["workers"];
-    assert_eq!(workers[0]["skipped"], "this program has no provider gcp");
+    assert_eq!(
+        workers[0]["skipped"],
+        "this program has no provider alicloud"
+    );
     assert!(
         workers[1]["error"]
             .as_str()

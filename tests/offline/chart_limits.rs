@@ -35,6 +35,9 @@ fn runaway_templates_are_refused_even_on_a_small_stack() {
         ("{{ $a := `a` }}{{ range 99 }}{{ $a = print $a $a }}{{ end }}".into(), "32 MiB"),
         ("{{ $a := repeat 9999 `a` }}{{ range 99 }}{{ $a = list $a $a }}{{ end }}{{ toJson $a }}".into(), "32 MiB"),
         ("{{ $a := list }}{{ range 999 }}{{ $a = append $a (repeat 9000000 `a`) }}{{ end }}".into(), "512 MiB"),
+        (format!("{{{{ $a := list }}}}{{{{ range 200 }}}}{{{{ $a = append $a (fromYaml `a0: &a0 {}\n{}`) }}}}{{{{ end }}}}", "x".repeat(9999), bomb[..10].concat()), "512 MiB"),
+        ("{{ $d := dict (repeat 9000000 `a`) 1 }}{{ $a := list }}{{ range 200 }}{{ $a = append $a (keys $d) }}{{ end }}".into(), "512 MiB"),
+        ("{{ $d := dict (repeat 9000000 `a`) 1 }}{{ $a := list }}{{ range 200 }}{{ $a = append $a (omit $d) }}{{ end }}".into(), "512 MiB"),
         ("{{ $a := list }}{{ range 50000 }}{{ $a = list $a }}{{ end }}{{ toYaml $a }}".into(), "128 levels"),
         ("{{ $_ := set . `root` . }}{{ deepCopy . }}".into(), "holds itself"),
         ("{{ fromYaml (repeat 200 `- `) }}".into(), "128 levels"),
@@ -232,4 +235,18 @@ fn aliases_cannot_multiply_subcharts_without_bound() {
         .unwrap_err()
         .to_string();
     assert!(message.contains("1000 subcharts and aliases"), "{message}");
+}
+
+#[test]
+fn aliases_cannot_multiply_values_without_bound() {
+    let alias = |n| json!({"name": "a", "version": "1", "alias": format!("a{n}")});
+    let top = json!({"name": "top", "version": "1", "dependencies": (0..200).map(alias).collect::<Value>()});
+    let values = format!("a: &a {}\nb: [{}]", "x".repeat(9999), "*a, ".repeat(999));
+    let chart = folder(&[
+        ("Chart.yaml", &top.to_string()),
+        ("charts/a/Chart.yaml", "{name: a, version: '1'}"),
+        ("charts/a/values.yaml", &values),
+    ]);
+    let error = render(&Chart::load(chart.path()).unwrap(), &Value::Null).unwrap_err();
+    assert!(error.to_string().contains("100 MiB of values"), "{error}");
 }

@@ -1,6 +1,6 @@
 //! Whole charts against the real Helm: ours, `helm create`'s, subcharts, schemas and archives.
 
-use gardener_worker::chart::{Capabilities, Chart, Release, merge_values};
+use gardener_worker::chart::{Capabilities, Chart, Release};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -426,18 +426,4 @@ fn one_rendering_leaves_nothing_for_the_next() {
             .unwrap();
         assert!(rendered.unwrap().to_string().ends_with("# 1\n"));
     }
-}
-
-#[test]
-fn later_values_merge_maps_and_replace_the_rest() {
-    let mut values = json!({"map": {"a": 1, "b": 1}, "list": [1, 2], "text": "a"});
-    merge_values(
-        &mut values,
-        json!({"map": {"b": null, "c": 2}, "list": [3], "text": {"d": 1}}),
-    );
-    merge_values(&mut values, Value::Null);
-    assert_eq!(
-        values,
-        json!({"map": {"a": 1, "b": null, "c": 2}, "list": [3], "text": {"d": 1}})
-    );
 }

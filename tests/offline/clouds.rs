@@ -38,7 +38,9 @@ fn findings(side: &Side) -> Vec<String> {
 }
 
 fn azure_without_zones() -> Side {
-    example("azure").with(&format!("{INFRASTRUCTURE}/zoned"), false.into())
+    let side = example("azure").with(&format!("{INFRASTRUCTURE}/zoned"), false.into());
+    side.with("pool/zones", Value::Null)
+        .with("Worker/spec/pools/1/zones", Value::Null)
 }
 
 fn openstack_with_policy(policy: &str) -> Side {
@@ -154,12 +156,13 @@ fn an_id_comes_from_the_status_or_is_said_to_be_unknown() {
         assert!(text(&without.stderr).contains("is not yet known"));
         assert!(text(&with.stdout).matches("the-id").count() > 1 && with.stderr.is_empty());
         assert_eq!(plan(&side, &side)["warnings"][0]["code"], "NotYetKnown");
-        // An edited manifest need not repeat the status.
-        let report = plan(&known, &side);
-        assert_eq!(
-            (&report["rolls"], &report["warnings"]),
-            (&json!(false), &json!([]))
-        );
+        // Either manifest may lack the IDs.
+        let partial = side.with(STATUS, json!({"kind": "WorkerStatus"}));
+        for (old, new) in [(&known, &side), (&known, &partial), (&side, &known)] {
+            let report = plan(old, new);
+            assert_eq!(report["pools"][0]["action"], "unchanged");
+            assert_eq!(report["warnings"], json!([]));
+        }
     }
 }
 
@@ -249,6 +252,12 @@ fn check_names_the_field_at_fault() {
         side.0[1]["stringData"] = json!({"other": "x"});
         side
     };
+    let set = |pool| json!({"poolName": pool, "id": "a", "name": "b"});
+    let sets = json!({"vmoDependencies": [set("cpu"), set("db")]});
+    let mut by_ids = openstack_with_policy("anti-affinity")
+        .with(STATUS, json!({"serverGroupDependencies": [set("cpu")]}));
+    by_ids.0[1]["stringData"] =
+        json!({"authURL": "a", "domainID": "b", "tenantID": "c", "username": "d", "password": "e"});
     for (side, expected) in [
         (
             config(&gcp, json!({"gpu": {"acceleratorType": "t4"}})),
@@ -303,6 +312,18 @@ fn check_names_the_field_at_fault() {
             "error spec.pools[0].dataVolumes[0].type",
         ),
         (no_keys(&azure), "error spec.secretRef"),
+        (
+            config(&azure, json!({"kind": "workerconfig"})),
+            "error spec.pools[0].providerConfig.kind",
+        ),
+        (
+            azure
+                .with(&format!("{INFRASTRUCTURE}/zoned"), false.into())
+                .with(STATUS, sets)
+                .with("pool/zones", Value::Null),
+            "warning spec.pools[1].zones",
+        ),
+        (by_ids, "error spec.secretRef"),
         (
             config(&openstack, json!({"serverGroup": {"policy": "near"}})),
             "error spec.pools[0].providerConfig.serverGroup.policy",
@@ -364,8 +385,19 @@ fn providers_lists_what_each_profile_offers() {
         let output = run(&side, &side, &["providers", "-f", "new.json"]);
         let listed = text(&output.stdout);
         assert!(
-            listed.contains(machine_type) && listed.contains("gardenlinux/1877.8.0"),
+            listed.contains(machine_type) && listed.contains("1877.7.0, gardenlinux/1877.8.0\n"),
             "{listed}"
         );
     }
+}
+
+#[test]
+fn a_pool_without_zones_is_described_without_them() {
+    let old = azure_without_zones();
+    let new = old
+        .with("pool/maximum", 2.into())
+        .with("pool/maxSurge", 0.into());
+    let warnings = plan(&old, &new)["warnings"].to_string();
+    assert!(warnings.contains("are both 0, so a roll"), "{warnings}");
+    assert!(warnings.contains("it may have 6 machines"), "{warnings}");
 }

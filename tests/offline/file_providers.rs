@@ -159,6 +159,10 @@ fn a_mistake_in_the_definition_gets_file_line_and_cure() {
         ("nodeLabels: {spot: no}", "in quotes: \"no\""),
         ("nodeLabels: {a: {{zone}} }", "quote"),
         ("nodeLabels: {a: '{{zome}}'}", "did you mean zone?"),
+        (
+            "nodeLabels: {'{{zone}}': x, a: z}",
+            "gets two different values",
+        ),
         ("deploymentName:", "deploymentName: is empty"),
         ("deploymentName: A {{zone}}", "deploymentName gives \"A a\""),
         ("hashInputs: [zone]", "once for the pool"),
@@ -362,4 +366,15 @@ fn the_device_plugin_needs_both_the_annotation_and_gpus() {
         asked(&by_type, "yes"),
         &[key, "write \"true\" or \"false\""],
     );
+}
+
+#[test]
+fn an_addon_sees_helms_default_api_versions() {
+    let folder = toy("addons: [{release: a, namespace: b, chart: c}]");
+    write(folder.path(), "p/providerSpec.yaml.hbs", "a: 1");
+    write(folder.path(), "p/c/Chart.yaml", "{name: c, version: '1'}");
+    let template =
+        "{{ if not (.Capabilities.APIVersions.Has `policy/v1`) }}{{ fail `none` }}{{ end }}";
+    write(folder.path(), "p/c/templates/a.yaml", template);
+    objects(folder.path(), RENDER).unwrap();
 }

@@ -342,7 +342,10 @@ fn the_chart_knows_each_built_in_provider_and_which_call_a_cloud() {
         let image = format!("machine-controller-manager-provider-{name}");
         let vector = json!({"images": [{"name": image, "repository": "r.example/d", "tag": "v1"}]});
         let given = arguments(&pod(&json!({"imageVectorOverwrite": vector.to_string()})));
-        assert!(given.iter().any(|argument| argument.contains(&image)), "{name}");
+        assert!(
+            given.iter().any(|argument| argument.contains(&image)),
+            "{name}"
+        );
     }
 }
 

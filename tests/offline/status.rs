@@ -69,3 +69,38 @@ fn every_help_has_examples_and_fits_80_columns() {
         );
     }
 }
+
+#[test]
+fn an_empty_namespace_never_stands_for_all() {
+    for words in ["run", "plan", "render -f x", "status", "check"] {
+        let output = crate::check::command(words)
+            .args(["-n", ""])
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(2), "{words}");
+    }
+}
+
+#[test]
+fn what_an_exec_plugin_prints_stays_out_of_errors() {
+    for script in ["echo hunter2; exit 1", "echo '{hunter2'"] {
+        let exec = serde_json::json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "/bin/sh", "args": ["-c", script], "interactiveMode": "Never"});
+        let config = serde_json::json!({
+            "current-context": "a",
+            "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+            "clusters": [{"name": "a", "cluster": {"server": format!("http://127.0.0.1:{}", sandbox::free_port().unwrap())}}],
+            "users": [{"name": "a", "user": {"exec": exec}}],
+        });
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, config.to_string()).unwrap();
+        let output = crate::check::command("status --kubeconfig")
+            .arg(file.path())
+            .output()
+            .unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            error.contains("exec plugin") && !error.contains("hunter2"),
+            "{error}"
+        );
+    }
+}

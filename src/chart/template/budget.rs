@@ -48,7 +48,11 @@ impl Budget {
             return Ok(());
         };
         let is_collection = matches!(value, Value::List(_) | Value::Map(_));
-        let bytes = length.saturating_mul(if is_collection { ITEM_BYTES } else { 1 });
+        let mut bytes = length.saturating_mul(if is_collection { ITEM_BYTES } else { 1 });
+        // A new map has its own copy of each key.
+        if let Value::Map(map) = value {
+            bytes += map.entries().keys().map(String::len).sum::<usize>();
+        }
         fits(bytes)?;
         self.spend(bytes)
     }
@@ -66,7 +70,7 @@ impl Budget {
 pub(super) fn fits(bytes: usize) -> Result<(), Fault> {
     if bytes > OUTPUT_BYTES {
         return Err(format!(
-            "the result is larger than the limit of {} MiB",
+            "the result is larger than the limit of {} MiB; build less at once",
             OUTPUT_BYTES >> 20
         ));
     }

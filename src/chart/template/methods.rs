@@ -86,7 +86,9 @@ fn values(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Val
             match (found, name) {
                 (Some(Value::Map(table)), "Table") => Value::Map(table.cast(MapType::Values)),
                 (Some(Value::Map(_)) | None, _) | (_, "Table") => {
-                    return Err("nothing of that kind is at the path".into());
+                    return Err(
+                        "nothing of that kind is at the path; check it against the values".into(),
+                    );
                 }
                 (Some(value), _) => value,
             }

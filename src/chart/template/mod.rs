@@ -21,7 +21,7 @@ pub(super) use parser::parse;
 pub(super) use syntax::Parsed;
 pub(super) use value::{List, ListType, Map, MapType, Object, Value};
 
-/// What is wrong, before it is known where. It names types, never values.
+/// What is wrong, before it is known where. It names types, and no value unless `tpl` has run it.
 type Fault = String;
 
 /// A fault at a line of a template.

@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::subjects::{Former, Subject, embedded_shoot};
 use super::{Args, Planned, Planner};
-use crate::api::status::Operation;
 use crate::api::{Cluster, Kind, Meta, Worker, WorkerHead, decode};
 use crate::cli::files::{Manifest, Manifests, Unplaced};
 use crate::cli::{Error, say};
 use crate::plan::preview::{self, Existing, Origin, WorkerReport};
 use crate::plan::shoot;
+use crate::plan::trigger;
 use crate::seed::{self, Seed};
 
 const REQUEST_DEADLINE: Duration = Duration::from_secs(10);
@@ -170,15 +170,10 @@ impl Live<'_> {
 
     fn reason_to_skip(&self, head: &WorkerHead) -> Option<String> {
         let provider = &head.spec.provider_type;
-        let last = head.status.last_operation.as_ref();
         if self.planner.registry.factory(provider).is_err() {
             Some(format!("this program has no provider {provider}"))
-        } else if head.metadata.is_deleting() {
-            Some("it is being deleted".into())
-        } else if last.is_some_and(|last| last.operation == Operation::Migrate) {
-            Some("it is moving to another seed".into())
         } else {
-            None
+            trigger::departure(head).map(Into::into)
         }
     }
 

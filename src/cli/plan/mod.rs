@@ -43,7 +43,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "files")]
     from: Vec<PathBuf>,
     /// The namespace to audit, or that of objects which name none
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = super::scope::namespace)]
     namespace: Option<String>,
     /// Audit the Workers of all namespaces
     #[arg(short = 'A', long, conflicts_with_all = ["namespace", "files"])]

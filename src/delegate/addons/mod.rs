@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Error, Input};
 use crate::chart::{Capabilities, Chart, Release};
+use crate::net::is_dns_label;
 use crate::yaml;
 
 /// Helm's limit on a release's name.
@@ -85,13 +86,26 @@ impl Addon {
             ("release", name, MAX_NAME),
             ("namespace", namespace, MAX_NAMESPACE),
         ] {
-            let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-            let fits = (1..=most).contains(&text.len()) && text.trim_matches('-') == text;
-            if !(fits && text.chars().all(allowed)) {
+            if !is_dns_label(text, most) {
                 let problem = format!(
                     "{text:?} is not a name; use 1 to {most} lower-case letters, digits and inner '-'"
                 );
                 return Err(Error::field(field, problem));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_identity(object: &Value, number: u32) -> Result<(), Error> {
+        for (field, value) in [
+            ("apiVersion", &object["apiVersion"]),
+            ("kind", &object["kind"]),
+            ("metadata.name", &object["metadata"]["name"]),
+        ] {
+            if value.as_str().is_none_or(str::is_empty) {
+                return Err(Error::new(format!(
+                    "object {number} has no {field}; add it, as text"
+                )));
             }
         }
         Ok(())
@@ -107,7 +121,11 @@ impl Addon {
                 let release = Release::new(&self.name, &self.namespace);
                 let version = &input.cluster.shoot().spec.kubernetes.version;
                 chart
-                    .render(&release, values, &Capabilities::new(version, []))
+                    .render(
+                        &release,
+                        values,
+                        &Capabilities::from_flags(Some(version), &[]),
+                    )
                     .and_then(|rendered| rendered.objects())
                     .map_err(|error| Error::new(error.to_string()))?
             }
@@ -119,7 +137,7 @@ impl Addon {
             .collect();
         let mut text = String::new();
         for (mut object, number) in objects.into_iter().zip(1..) {
-            check_identity(&object, number)?;
+            Self::check_identity(&object, number)?;
             let kind = &object["kind"];
             let global = CLUSTER_KINDS.split(' ').any(|known| kind == known)
                 || own_cluster_kinds.contains(kind);
@@ -144,19 +162,4 @@ impl std::fmt::Debug for Addon {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Addon").field(&self.name).finish()
     }
-}
-
-fn check_identity(object: &Value, number: u32) -> Result<(), Error> {
-    for (field, value) in [
-        ("apiVersion", &object["apiVersion"]),
-        ("kind", &object["kind"]),
-        ("metadata.name", &object["metadata"]["name"]),
-    ] {
-        if value.as_str().is_none_or(str::is_empty) {
-            return Err(Error::new(format!(
-                "object {number} has no {field}; add it, as text"
-            )));
-        }
-    }
-    Ok(())
 }

@@ -25,6 +25,8 @@ pub(crate) use impact::Impact;
 pub(super) use outline::{ASSUMED_FIELDS, Outline};
 pub(crate) use report::{PoolReport, Report, Verdict, Warning, WorkerReport, ZoneReport};
 
+use serde_json::Value;
+
 use super::transition::{transitions, unwanted};
 use super::{Desired, Difference, Fault, Settings, guard, with_fields};
 use crate::api::ShootSpec;
@@ -38,10 +40,17 @@ use crate::delegate::{DelegateFactory, Error, Input};
 pub(crate) fn worker(
     factory: &dyn DelegateFactory,
     settings: Settings,
-    before: Option<Input>,
+    mut before: Option<Input>,
     existing: Option<Existing>,
     mut after: Input,
 ) -> Result<WorkerReport, Error> {
+    // A file may lack the status. An edit never changes it, so the IDs of one side hold for both.
+    if let (Some(before), Some(status)) = (
+        before.as_mut().filter(|_| existing.is_none()),
+        &after.worker.status.provider_status,
+    ) {
+        fill_status(before, status);
+    }
     let before = match before.map(|input| Side::former(factory, input, settings)) {
         Some(Err(error)) if existing.is_none() => {
             return Err(Error::new(format!("before the edit: {error}")));
@@ -53,12 +62,10 @@ pub(crate) fn worker(
         existing.complete(before);
         // The status has the IDs from the cloud, and images that the CloudProfile drops.
         let saved = before.input.worker.status.provider_status.as_ref();
-        let status = &mut after.worker.status.provider_status;
-        status.get_or_insert_with(|| {
-            before
-                .desired
-                .provider_status(factory.provider_type(), saved)
-        });
+        let status = before
+            .desired
+            .provider_status(factory.provider_type(), saved);
+        fill_status(&mut after, &status);
     }
     if let Some((hooks, before)) = factory.dependencies().zip(before.as_ref()) {
         let foreseen = hooks.foresee(&before.input, &after)?.saved;
@@ -79,6 +86,16 @@ pub(crate) fn worker(
         through_gardener: false,
     };
     Ok(comparison.report())
+}
+
+/// Adds the fields that the input's `providerStatus` lacks.
+fn fill_status(input: &mut Input, from: &Value) {
+    let mut fields = from.as_object().cloned().unwrap_or_default();
+    let status = &mut input.worker.status.provider_status;
+    if let Some(Value::Object(own)) = status.take() {
+        fields.extend(own);
+    }
+    *status = Some(fields.into());
 }
 
 pub(super) struct Comparison<'a> {

@@ -78,14 +78,19 @@ impl Comparison<'_> {
         let grows = pool.zones.iter().any(|z| z.action == Verdict::Created);
         over.map(|(zone, group)| {
             let (has, maximum) = (zone.machines_at_most, group.bounds.maximum);
-            let name = &zone.zone;
+            let name = match zone.zone.as_str() {
+                "" => "it".into(),
+                name => format!("zone {name}"),
+            };
             let fact = if self.existing.origin == Origin::Assumed {
-                format!("zone {name} may have {has} machines and would shrink to {maximum}")
+                format!("{name} may have {has} machines and would shrink to {maximum}")
             } else {
-                format!("zone {name} shrinks from {has} to {maximum} machines")
+                format!("{name} shrinks from {has} to {maximum} machines")
             };
             let why = if grows {
                 "once the new zones are available, because all zones share the pool's maximum"
+            } else if zone.zone.is_empty() {
+                "as its maximum falls"
             } else {
                 "as its share of the pool's maximum falls"
             };

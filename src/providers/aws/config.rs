@@ -4,15 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::validation;
 use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, decode_strict};
+use crate::delegate::{Error, worker_config};
 
 /// Lists are optional because Go writes an empty one as `null`. The parts that are `Serialize`
 /// have the same shape in the providerSpec.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct WorkerConfig {
-    pub(super) api_version: Option<String>,
-    pub(super) kind: Option<String>,
     pub(super) node_template: Option<PoolNodeTemplate>,
     pub(super) volume: Option<Volume>,
     data_volumes: Option<Vec<DataVolume>>,
@@ -27,10 +25,7 @@ pub(super) struct WorkerConfig {
 
 impl WorkerConfig {
     pub(super) fn of(pool: &Pool) -> Result<Self, Error> {
-        let Some(config) = &pool.provider_config else {
-            return Ok(Self::default());
-        };
-        let config = decode_strict("providerConfig", config)?;
+        let config = worker_config("aws", pool)?;
         validation::check(&config)?;
         Ok(config)
     }

@@ -101,7 +101,7 @@ impl WorkerDelegate for Delegate<'_> {
     fn network(&self) -> Result<Option<Network>, Error> {
         let status: infrastructure::InfrastructureStatus = self.input.infrastructure_status()?;
         let config = self.input.cluster.shoot().infrastructure_config();
-        Ok(Some(status.network(config.unwrap_or(&Value::Null))))
+        Ok(Some(status.network(config)))
     }
 
     fn preflight(&self) -> Vec<Error> {

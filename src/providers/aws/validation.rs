@@ -6,17 +6,14 @@
 use std::ops::RangeInclusive;
 
 use super::config::{NetworkInterface, Volume, WorkerConfig};
-use crate::delegate::Error;
+use crate::delegate::{self, Error};
 
-const API_VERSION: &str = "aws.provider.extensions.gardener.cloud/v1alpha1";
 const NOT_NEGATIVE: RangeInclusive<i32> = 0..=i32::MAX;
 const POSITIVE: RangeInclusive<i32> = 1..=i32::MAX;
 /// Far above any instance type. It keeps a mistyped range from filling the memory.
 const MAX_INTERFACES: usize = 1024;
 
 pub(super) fn check(config: &WorkerConfig) -> Result<(), Error> {
-    one_of("apiVersion", config.api_version.as_deref(), &[API_VERSION])?;
-    one_of("kind", config.kind.as_deref(), &["WorkerConfig"])?;
     speed("volume", config.volume.unwrap_or_default())?;
     for (index, volume) in config.data_volumes().iter().enumerate() {
         speed(&format!("dataVolumes[{index}]"), volume.speed())?;
@@ -138,13 +135,7 @@ fn interfaces(interfaces: &[NetworkInterface]) -> Result<(), Error> {
 }
 
 fn one_of(field: &str, value: Option<&str>, allowed: &[&str]) -> Result<(), Error> {
-    match value {
-        Some(value) if !allowed.contains(&value) => Err(refuse(
-            field,
-            &format!("{value:?} is not allowed; write {}", allowed.join(" or ")),
-        )),
-        _ => Ok(()),
-    }
+    delegate::one_of(format_args!("providerConfig.{field}"), value, allowed)
 }
 
 fn within(field: &str, value: Option<i32>, allowed: RangeInclusive<i32>) -> Result<(), Error> {

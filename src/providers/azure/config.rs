@@ -7,16 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::image::Source;
 use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, decode_strict};
+use crate::delegate::{Error, one_of, worker_config};
 
-const API_VERSION: &str = "azure.provider.extensions.gardener.cloud/v1alpha1";
 const CACHING: [&str; 3] = ["None", "ReadOnly", "ReadWrite"];
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct WorkerConfig {
-    api_version: Option<String>,
-    kind: Option<String>,
     pub(super) node_template: Option<PoolNodeTemplate>,
     pub(super) diagnostics_profile: Option<DiagnosticsProfile>,
     volume: Option<Volume>,
@@ -53,27 +50,12 @@ struct CapacityReservation {
 
 impl WorkerConfig {
     pub(super) fn of(pool: &Pool) -> Result<Self, Error> {
-        let Some(config) = &pool.provider_config else {
-            return Ok(Self::default());
-        };
-        let config: Self = decode_strict("providerConfig", config)?;
+        let config: Self = worker_config("azure", pool)?;
         // Azure takes its own words in any case, and none for its default.
-        let caching = config.caching().filter(|mode| !mode.is_empty());
-        for (field, value, allowed) in [
-            (
-                "apiVersion",
-                config.api_version.as_deref(),
-                &[API_VERSION][..],
-            ),
-            ("kind", config.kind.as_deref(), &["WorkerConfig"]),
-            ("volume.caching", caching, &CACHING),
-        ] {
-            let unknown = |value: &&str| !allowed.iter().any(|a| a.eq_ignore_ascii_case(value));
-            if let Some(value) = value.filter(unknown) {
-                let problem = format!("{value:?} is not allowed; write {}", allowed.join(" or "));
-                return Err(Error::field(format!("providerConfig.{field}"), problem));
-            }
-        }
+        let known =
+            |mode: &&str| mode.is_empty() || CACHING.iter().any(|c| c.eq_ignore_ascii_case(mode));
+        let unknown = config.caching().filter(|mode| !known(mode));
+        one_of("providerConfig.volume.caching", unknown, &CACHING)?;
         Ok(config)
     }
 

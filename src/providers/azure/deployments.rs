@@ -15,15 +15,15 @@ const ZONE_LABEL: &str = "topology.disk.csi.azure.com/zone";
 pub(super) fn of(input: &Input, pool: &Pool) -> Result<Vec<Deployment>, Error> {
     let (config, around) = (WorkerConfig::of(pool)?, Surroundings::of(input)?);
     let stem = format!("{}-{}", input.technical_id(), pool.name);
-    let zoned = around.is_zoned(pool);
+    let has_zones = around.is_zoned(pool);
     let nowhere = [String::new()];
-    let zones = if zoned { &pool.zones[..] } else { &nowhere };
+    let zones = if has_zones { &pool.zones[..] } else { &nowhere };
     if zones.is_empty() {
         let problem = "is empty, and the shoot is zoned; list at least one zone, or remove the \
                        pool to delete its machines";
         return Err(Error::field("zones", problem));
     }
-    if zoned {
+    if has_zones {
         zones.iter().try_for_each(|zone| number(zone).map(drop))?;
     } else if pool.updates_in_place() {
         let problem = "a pool without zones cannot be updated in place; write AutoRollingUpdate";
@@ -33,11 +33,11 @@ pub(super) fn of(input: &Input, pool: &Pool) -> Result<Vec<Deployment>, Error> {
     let mut deployments = Vec::new();
     for (index, zone) in zones.iter().enumerate() {
         // A zone with a subnet of its own has a hash of its own.
-        let place = around.items(input, pool, zoned.then_some(zone.as_str()))?;
+        let place = around.items(input, pool, has_zones.then_some(zone.as_str()))?;
         let hash = input.pool_hash(pool, hash::extras(input, pool, &config, place)?)?;
         let mut deployment = input.spread(pool, zones, &hash)?.swap_remove(index);
         let mut ending = String::new();
-        if zoned {
+        if has_zones {
             ending = format!("-z{zone}");
             let labels = &mut deployment.node_labels;
             labels.insert(ZONE_LABEL.into(), topology(input, zone));

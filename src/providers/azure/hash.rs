@@ -74,7 +74,7 @@ impl<'a> Surroundings<'a> {
             return InfrastructureStatus::of(input).map(Self::Built);
         }
         let config = input.cluster.shoot().infrastructure_config();
-        Ok(Self::Planned(config.unwrap_or(&Value::Null)))
+        Ok(Self::Planned(config))
     }
 
     pub(super) fn is_zoned(&self, pool: &Pool) -> bool {

@@ -108,7 +108,7 @@ impl WorkerDelegate for Delegate<'_> {
     fn network(&self) -> Result<Option<Network>, Error> {
         let config = self.input.cluster.shoot().infrastructure_config();
         let status = InfrastructureStatus::of(self.input)?;
-        Ok(Some(status.network(config.unwrap_or(&Value::Null))))
+        Ok(Some(status.network(config)))
     }
 
     fn preflight(&self) -> Vec<Error> {
@@ -126,6 +126,12 @@ impl WorkerDelegate for Delegate<'_> {
             faults.extend(endpoints::Cloud::of_profile(self.input).err());
         }
         faults
+    }
+
+    fn advice(&self, pool: &Pool) -> Vec<Error> {
+        let zoned = InfrastructureStatus::of(self.input).map_or(true, |status| status.zoned);
+        let problem = "have no effect, because the shoot is not zoned; remove them";
+        Vec::from_iter((!zoned && !pool.zones.is_empty()).then(|| Error::field("zones", problem)))
     }
 
     fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {

@@ -4,13 +4,11 @@ use serde_json::Value;
 
 use crate::delegate::Input;
 
-fn config(input: &Input) -> &Value {
-    let config = input.cluster.cloud_profile().spec.provider_config.as_ref();
-    config.unwrap_or(&Value::Null)
-}
-
 fn entries<'a>(input: &'a Input, list: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
-    config(input)[list].as_array().into_iter().flatten()
+    input.cluster.cloud_profile().config()[list]
+        .as_array()
+        .into_iter()
+        .flatten()
 }
 
 /// The number of fault domains for scale sets in the Worker's region.
@@ -27,5 +25,5 @@ pub(super) fn accelerates(input: &Input, machine_type: &str) -> bool {
 }
 
 pub(super) fn cloud_name(input: &Input) -> Option<&str> {
-    config(input)["cloudConfiguration"]["name"].as_str()
+    input.cluster.cloud_profile().config()["cloudConfiguration"]["name"].as_str()
 }

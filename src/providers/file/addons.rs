@@ -66,16 +66,12 @@ impl AddonSource {
                             file: source.name.clone(),
                             line: document.line_of(""),
                         };
-                        let whole = |o: &Value| {
-                            [&o["apiVersion"], &o["kind"], &o["metadata"]["name"]]
-                                .into_iter()
-                                .all(Value::is_string)
-                        };
-                        if items(document.value.clone()).iter().all(whole) {
-                            Ok(document.value)
-                        } else {
-                            Err(place.error("an object needs apiVersion, kind and metadata.name, as text; add what is missing"))
-                        }
+                        let objects = items(document.value.clone());
+                        let checked = (objects.iter().zip(1..))
+                            .try_for_each(|(o, n)| Addon::check_identity(o, n));
+                        checked
+                            .map(|()| document.value)
+                            .map_err(|error| place.error(error))
                     };
                     Content::Plain(
                         documents
@@ -146,6 +142,7 @@ fn items(document: Value) -> Vec<Value> {
             }
             items
         }
+        (Some(""), None) => Vec::new(),
         _ => vec![document],
     };
     let added = [

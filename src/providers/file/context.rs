@@ -3,8 +3,8 @@
 use handlebars::Context;
 use serde_json::{Value, json};
 
-use super::definition::unknown_name;
 use crate::api::Pool;
+use crate::delegate::unknown_name;
 use crate::delegate::{Input, drop_nulls};
 
 /// What a template is filled in for. Each sees the names of those before it.

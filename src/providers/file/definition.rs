@@ -14,7 +14,8 @@ use super::template::{Data, Template};
 use super::{Error, FileProvider, Place};
 use crate::api::{self, DecodeError, ErrorCode, Labels, nullable};
 use crate::chart::merge_values;
-use crate::delegate::{VersionReq, closest};
+use crate::delegate::{VersionReq, unknown_name};
+use crate::net::is_dns_label;
 use crate::yaml::{self, Document};
 
 const CODES: [ErrorCode; 9] = [
@@ -212,9 +213,7 @@ impl<'a> Reader<'a> {
 
     /// The type becomes part of the names of containers and of an API group.
     fn provider_type(&self, name: String) -> Result<String, Error> {
-        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        let fits = (1..=27).contains(&name.len()) && name.trim_matches('-') == name;
-        if fits && name.chars().all(allowed) {
+        if is_dns_label(&name, 27) {
             return Ok(name);
         }
         Err(self.error(
@@ -332,17 +331,5 @@ impl<'a> Reader<'a> {
             }
         };
         Data::new(&values, "", &place, Scope::Worker)
-    }
-}
-
-/// The problem and the cure for a `name` that is not among the `known` ones.
-pub(super) fn unknown_name(what: &str, name: &str, known: &[&str]) -> String {
-    let plain = |text: &str| text.replace('_', "");
-    let plain_known: Vec<String> = known.iter().map(|known| plain(known)).collect();
-    let near = closest(name, plain_known.iter().map(String::as_str));
-    match known.iter().find(|known| Some(&*plain(known)) == near) {
-        Some(meant) => format!("unknown {what} {name}; did you mean {meant}?"),
-        None if known.is_empty() => format!("unknown {what} {name}; remove it"),
-        None => format!("unknown {what} {name}; choose from {}", known.join(", ")),
     }
 }

@@ -3,9 +3,9 @@
 use handlebars::Context;
 use serde_json::{Map, Value};
 
-use super::definition::unknown_name;
 use super::{FileProvider, context};
 use crate::api::{MachineClass, Pool, PoolNodeTemplate, SecretData, go_json};
+use crate::delegate::unknown_name;
 use crate::delegate::{
     Addon, Deployment, Error, HashExtras, HashItem, Input, WorkerDelegate, decode_strict, images,
 };

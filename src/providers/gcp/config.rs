@@ -4,15 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::validation;
 use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, decode_strict};
+use crate::delegate::{Error, worker_config};
 
 /// Lists are optional because Go writes an empty one as `null`. The parts that are `Serialize`
 /// have the same shape in the providerSpec.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct WorkerConfig {
-    pub(super) api_version: Option<String>,
-    pub(super) kind: Option<String>,
     pub(super) gpu: Option<Gpu>,
     pub(super) volume: Option<Volume>,
     pub(super) boot_volume: Option<DiskSettings>,
@@ -24,10 +22,7 @@ pub(super) struct WorkerConfig {
 
 impl WorkerConfig {
     pub(super) fn of(pool: &Pool) -> Result<Self, Error> {
-        let config = match &pool.provider_config {
-            Some(config) => decode_strict("providerConfig", config)?,
-            None => Self::default(),
-        };
+        let config = worker_config("gcp", pool)?;
         validation::check(pool, &config)?;
         Ok(config)
     }

@@ -25,7 +25,7 @@ pub(super) fn extras(
     let template = config.node_template.as_ref();
     let own = input.provider_config_items(pool, &HASHES_VALUES, template, |i| values(config, i))?;
     let mut extras = HashExtras::default();
-    extras.v2 = [items.to_vec(), own].concat();
+    extras.v2.extend(items.to_vec().into_iter().chain(own));
     Ok(extras)
 }
 

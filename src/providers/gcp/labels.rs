@@ -26,8 +26,7 @@ pub(super) fn key(text: &str) -> String {
 }
 
 fn plain(text: &str) -> impl Iterator<Item = char> {
-    text.chars().map(|c| match c.to_lowercase().next() {
-        Some(c @ ('a'..='z' | '0'..='9' | '-')) => c,
-        _ => '_',
-    })
+    let allowed = |c: &char| matches!(c, 'a'..='z' | '0'..='9' | '-');
+    text.chars()
+        .map(move |c| c.to_lowercase().next().filter(allowed).unwrap_or('_'))
 }

@@ -8,17 +8,7 @@ use super::disks::{self, INTERFACES, SCRATCH};
 use crate::api::Pool;
 use crate::delegate::Error;
 
-const API_VERSION: &str = "gcp.provider.extensions.gardener.cloud/v1alpha1";
-
 pub(super) fn check(pool: &Pool, config: &WorkerConfig) -> Result<(), Error> {
-    for (field, given, only) in [
-        ("apiVersion", &config.api_version, API_VERSION),
-        ("kind", &config.kind, "WorkerConfig"),
-    ] {
-        if let Some(other) = given.as_ref().filter(|given| *given != only) {
-            return refuse(field, &format!("{other:?} is not allowed; write {only}"));
-        }
-    }
     if let Some(gpu) = &config.gpu {
         if gpu.accelerator_type.is_empty() {
             let problem = "is missing; name one, such as nvidia-tesla-t4";

@@ -7,9 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, Input, decode_strict};
+use crate::delegate::{Error, Input, one_of, worker_config};
 
-const API_VERSION: &str = "openstack.provider.extensions.gardener.cloud/v1alpha1";
 const POLICIES: [&str; 4] = [
     "affinity",
     "anti-affinity",
@@ -21,8 +20,6 @@ const POLICIES: [&str; 4] = [
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct WorkerConfig {
-    api_version: Option<String>,
-    kind: Option<String>,
     pub(super) node_template: Option<PoolNodeTemplate>,
     server_group: Option<ServerGroup>,
     machine_labels: Option<Vec<MachineLabel>>,
@@ -46,10 +43,7 @@ pub(super) struct MachineLabel {
 
 impl WorkerConfig {
     pub(super) fn of(input: &Input, pool: &Pool) -> Result<Self, Error> {
-        let Some(config) = &pool.provider_config else {
-            return Ok(Self::default());
-        };
-        let config: Self = decode_strict("providerConfig", config)?;
+        let config: Self = worker_config("openstack", pool)?;
         config.check(input)?;
         Ok(config)
     }
@@ -70,14 +64,16 @@ impl WorkerConfig {
     }
 
     fn check(&self, input: &Input) -> Result<(), Error> {
-        one_of("apiVersion", self.api_version.as_deref(), &[API_VERSION])?;
-        one_of("kind", self.kind.as_deref(), &["WorkerConfig"])?;
         // Some vendors add policies to Nova's.
-        let offered = profile(input)["serverGroupPolicies"].as_array();
+        let offered = input.cluster.cloud_profile().config()["serverGroupPolicies"].as_array();
         let offered = offered.into_iter().flatten().filter_map(Value::as_str);
         let mut policies = POLICIES.to_vec();
         policies.extend(offered.filter(|policy| !POLICIES.contains(policy)));
-        one_of("serverGroup.policy", self.policy(), &policies)?;
+        one_of(
+            "providerConfig.serverGroup.policy",
+            self.policy(),
+            &policies,
+        )?;
 
         let unnamed = |field: String| {
             let field = format!("providerConfig.{field}");
@@ -91,18 +87,4 @@ impl WorkerConfig {
             None => Ok(()),
         }
     }
-}
-
-/// The `CloudProfileConfig`, or null.
-pub(super) fn profile(input: &Input) -> &Value {
-    let config = input.cluster.cloud_profile().spec.provider_config.as_ref();
-    config.unwrap_or(&Value::Null)
-}
-
-fn one_of(field: &str, value: Option<&str>, allowed: &[&str]) -> Result<(), Error> {
-    let Some(value) = value.filter(|value| !allowed.contains(value)) else {
-        return Ok(());
-    };
-    let cure = format!("{value:?} is not allowed; write {}", allowed.join(" or "));
-    Err(Error::field(format!("providerConfig.{field}"), cure))
 }

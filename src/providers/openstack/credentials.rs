@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::config::profile;
 use crate::api::ErrorCode;
 use crate::delegate::cloud::Trust;
 use crate::delegate::{Error, Input};
@@ -22,7 +21,10 @@ pub(super) struct Credentials<'a> {
 impl<'a> Credentials<'a> {
     pub(super) fn of(input: &'a Input) -> Result<Self, Error> {
         let (auth, secret) = auth(input).map_err(|e| e.with_code(ErrorCode::Unauthenticated))?;
-        let (profile, region) = (profile(input), &input.worker.spec.region);
+        let (profile, region) = (
+            input.cluster.cloud_profile().config(),
+            &input.worker.spec.region,
+        );
         let regional = profile["keystoneURLs"].as_array().into_iter().flatten();
         let setting = |key: &str, general: &str| {
             let own = regional.clone().filter(|entry| entry["region"] == *region);

@@ -33,8 +33,8 @@ pub(super) fn extras(input: &Input, pool: &Pool) -> Result<HashExtras, Error> {
     items.extend(names.iter().map(|name| HashItem::new(field(name), name)));
 
     let mut extras = HashExtras::default();
-    extras.v1_omits_provider_config = true;
     extras.v1.clone_from(&items);
+    extras.v1_omits_provider_config = true;
     extras.v2 = items;
     Ok(extras)
 }

@@ -100,11 +100,13 @@ impl WorkerDelegate for Delegate<'_> {
     fn network(&self) -> Result<Option<Network>, Error> {
         let status: InfrastructureStatus = self.input.infrastructure_status()?;
         let config = self.input.cluster.shoot().infrastructure_config();
-        Ok(Some(status.network(config.unwrap_or(&Value::Null))))
+        Ok(Some(status.network(config)))
     }
 
     fn preflight(&self) -> Vec<Error> {
-        let mut faults = Vec::from_iter(credentials::check(self.input).err());
+        let usable =
+            credentials::check(self.input).and_then(|()| groups::check_credentials(self.input));
+        let mut faults = Vec::from_iter(usable.err());
         faults.extend(spec::preflight(self.input));
         faults
     }

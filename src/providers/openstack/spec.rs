@@ -66,7 +66,7 @@ pub(super) fn provider_spec(
         "podNetworkCIDRs": (!pods.is_empty()).then_some(pods),
         "rootDiskSize": disk_size,
         "rootDiskType": disk_type.filter(|name| !name.is_empty()),
-        "serverGroupID": group.transpose()?.flatten(),
+        "serverGroupID": group.transpose()?.map(|id| id.unwrap_or_else(|| "(not yet known)".into())),
         "securityGroups": security_groups,
         "tags": tags(input, pool, config),
     });

@@ -357,3 +357,15 @@ fn zones_are_known_by_name_and_need_no_cloud() {
         ["2", "3", "1"]
     );
 }
+
+#[test]
+fn a_worker_without_sets_needs_no_cluster_to_go() {
+    let shoot = Shoot::new();
+    shoot.load(EXAMPLE);
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_success();
+    shoot.delete("Cluster", &shoot.namespace);
+    shoot.delete_worker();
+    shoot.await_no_worker();
+    shoot.assert_no_machine_objects();
+}

@@ -71,7 +71,7 @@ impl Scene {
 
     fn set_policy(&self, policy: &str) {
         let edit = |pools: &mut Vec<Value>| {
-            pools[1]["providerConfig"]["serverGroup"]["policy"] = policy.into()
+            pools[1]["providerConfig"]["serverGroup"]["policy"] = policy.into();
         };
         self.shoot.edit_pools(edit);
     }
@@ -111,7 +111,8 @@ fn a_group_follows_its_pool_and_outlives_its_servers() {
     assert_discreet(shoot, &controller);
     cloud.state().boot(&scene.saved()[0], &shoot.namespace);
     shoot.delete_worker();
-    shoot.await_description("of server group 5d3c9a70-41be-4f02-");
+    let error = &shoot.await_error("still has server server-1")["status"]["lastError"];
+    assert_eq!(error["codes"], json!(["ERR_INFRA_DEPENDENCIES"]));
     cloud.state().groups[0].members.clear();
     shoot.await_no_worker();
     assert_eq!(scene.groups(), [""; 0]);
@@ -292,4 +293,34 @@ fn a_lost_status_is_rebuilt_from_the_classes() {
     shoot.patch_status("Worker", "openstack", &json!({"providerStatus": null}));
     shoot.reconcile();
     assert_eq!((scene.saved(), shoot.machine_specs()), (saved, specs));
+}
+
+#[test]
+fn a_group_that_the_list_misses_is_still_deleted() {
+    let scene = Scene::new();
+    let _controller = scene.settle();
+    scene.cloud.intercept(|project, asked| {
+        if asked.method == "GET" && asked.path.ends_with(GROUPS) {
+            return Answer::json(200, &json!({"server_groups": []}));
+        }
+        project.answer(asked)
+    });
+    scene.shoot.delete_worker();
+    scene.shoot.await_no_worker();
+    assert_eq!(scene.groups(), [""; 0]);
+}
+
+#[test]
+fn failing_machines_do_not_load_the_cloud() {
+    let scene = Scene::new();
+    let shoot = &scene.shoot;
+    shoot.tune(|mcm| mcm.fail_creation = Some("No valid host was found".into()));
+    let _controller = shoot.run(EXTERNAL);
+    let error = &shoot.await_error("No valid host")["status"]["lastError"];
+    assert_eq!(error["codes"], json!(["ERR_INFRA_RESOURCES_DEPLETED"]));
+    shoot.tune(|mcm| mcm.fail_creation = None);
+    shoot.await_success();
+    assert_eq!(scene.cloud.count("POST", GROUPS), 1);
+    // One for each hook, and one for each minute that a slow machine may add.
+    assert!(scene.cloud.count("POST", "auth/tokens") <= 4);
 }

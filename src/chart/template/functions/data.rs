@@ -114,10 +114,12 @@ fn source<'a>(arguments: &Arguments<'a>) -> Result<&'a [u8], Fault> {
 
 fn read_yaml(arguments: &Arguments<'_>, empty: Json) -> Reading {
     let value = match yaml::read_as_helm("error converting YAML to JSON", source(arguments)?) {
-        Ok(documents) => documents
-            .into_iter()
-            .next()
-            .map_or(empty, |document| document.value),
+        Ok(documents) => {
+            // Aliases can make a document far larger than its text.
+            let size = documents.iter().map(yaml::Document::size).sum();
+            arguments.budget().spend(size)?;
+            documents.into_iter().next().map_or(empty, |d| d.value)
+        }
         Err(error) if error.is_limit() => return Err(error.problem.to_string()),
         Err(error) => return Ok(Err(error.to_string())),
     };

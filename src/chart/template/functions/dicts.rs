@@ -37,11 +37,13 @@ pub(super) const TABLE: Table = &[
     }),
     // Go gives keys and values in a random order; ours are sorted by key.
     ("keys", 0, MANY, |a| {
-        Ok(Value::strings(
-            a.each(0, Arguments::map)?
-                .iter()
-                .flat_map(|dict| dict.snapshot().into_keys()),
-        ))
+        let mut keys = Vec::new();
+        for dict in a.each(0, Arguments::map)? {
+            let entries = dict.entries();
+            a.budget().spend(entries.keys().map(String::len).sum())?;
+            keys.extend(entries.keys().cloned());
+        }
+        Ok(Value::strings(keys))
     }),
     ("values", 1, 1, |a| {
         Ok(Value::list(a.map(0)?.snapshot().into_values()))

@@ -88,12 +88,11 @@ impl Search<'_> {
                 Some(set) if self.suits(&set) && set.state() != State::Failed => {
                     return Ok(self.step(pool, saved, &set, PAUSE));
                 }
-                Some(_) => {}
                 // Under its old name the new set rolls nothing.
                 None if owner::is_named_for(&entry.name, pool) => {
                     vanished = Some(entry).filter(|entry| !entry.is_outdated(self.input));
                 }
-                None => {}
+                _ => {}
             }
         }
         let found = self.adopt(pool, saved).await?;

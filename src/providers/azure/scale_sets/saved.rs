@@ -1,11 +1,11 @@
 //! The scale sets in the Worker's status, and the names of new ones.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::api::Pool;
-use crate::delegate::{Error, HashItem, Input, Outcome, decode_lenient};
+use crate::delegate::{Error, HashItem, Input, Outcome};
 use crate::providers::azure::profile;
 
 const KEY: &str = "vmoDependencies";
@@ -23,9 +23,7 @@ pub(super) struct Entry {
 }
 
 pub(super) fn read(input: &Input) -> Result<Vec<Entry>, Error> {
-    let status = input.worker.status.provider_status.as_ref();
-    let list = status.map_or(&Value::Null, |status| &status[KEY]);
-    decode_lenient::<Option<_>>(FIELD, list).map(Option::unwrap_or_default)
+    input.saved(KEY)
 }
 
 pub(super) fn write(outcome: Outcome, entries: &[Entry]) -> Outcome {
@@ -81,13 +79,14 @@ pub(in crate::providers::azure) fn hash_item(
     pool: &Pool,
 ) -> Result<HashItem, Error> {
     let field = "scaleSet";
-    Ok(match current(input, pool)? {
-        Some(entry) => HashItem::new(field, entry.name),
-        None => {
-            let count = wanted_fault_domains(input)?;
-            HashItem::not_yet_known(field, format!("a scale set with {count} fault domains"))
-        }
-    })
+    if let Some(entry) = current(input, pool)? {
+        return Ok(HashItem::new(field, entry.name));
+    }
+    let what = format!(
+        "a scale set with {} fault domains",
+        wanted_fault_domains(input)?
+    );
+    Ok(HashItem::not_yet_known(field, what))
 }
 
 pub(in crate::providers::azure) fn id(input: &Input, pool: &Pool) -> Result<String, Error> {

@@ -8,8 +8,8 @@ use handlebars::{Path, PathSeg, Template, TemplateErrorReason};
 
 use super::helpers;
 use super::slots::{LINE, SLOT};
+use crate::delegate::unknown_name;
 use crate::providers::file::context::Scope;
-use crate::providers::file::definition::unknown_name;
 
 /// Levels of blocks, counting each `else if`, and brackets in one expression.
 const MAX_DEPTH: usize = 32;
@@ -51,13 +51,25 @@ fn too_deep(text: &str) -> Option<usize> {
     let mut open: Vec<usize> = Vec::new();
     let mut offset = 0;
     for part in text.split("{{") {
-        let tag = part.split("}}").next().filter(|_| offset > 0);
-        let tag = tag.unwrap_or_default().trim_start_matches(['~', ' ']);
+        // Two backslashes are a plain one, and leave the braces their meaning.
+        let before = text.get(..offset.max(2) - 2).unwrap_or_default();
+        let is_tag = offset > 0 && (!before.ends_with('\\') || before.ends_with("\\\\"));
+        let tag = part
+            .split("}}")
+            .next()
+            .filter(|_| is_tag)
+            .unwrap_or_default();
+        let tag = tag.trim_start_matches(|c: char| c == '~' || c.is_whitespace());
+        let rest = tag.strip_prefix("else").or(tag.strip_prefix('^'));
+        let chains = rest.is_some_and(|rest| {
+            !rest.trim().is_empty()
+                && (tag.starts_with('^') || rest.starts_with(char::is_whitespace))
+        });
         if tag.starts_with('#') {
             open.push(1);
         } else if tag.starts_with('/') {
             open.pop();
-        } else if let (true, Some(chain)) = (tag.starts_with("else "), open.last_mut()) {
+        } else if let (true, Some(chain)) = (chains, open.last_mut()) {
             *chain += 1;
         }
         let brackets = tag.matches(['(', '[', '{']).count();
@@ -142,6 +154,15 @@ impl Rewriter<'_> {
         marked
     }
 
+    /// Whether the path starts with a name that `as |…|` gives somewhere.
+    fn names_block_parameter(&self, path: &str) -> bool {
+        let lists = self.text.split("as |").skip(1);
+        let mut names = lists
+            .filter_map(|rest| rest.split('|').next())
+            .flat_map(str::split_whitespace);
+        names.any(|name| path.split('.').next() == Some(name))
+    }
+
     fn call(&self, call: &HelperTemplate, known: &[&str], depth: usize) -> Result<(), String> {
         let name = name_of(&call.name);
         if !known.contains(&name) {
@@ -169,6 +190,17 @@ impl Rewriter<'_> {
                 name.map_or(Ok(()), |name| {
                     self.scope.check(name, names.next(), names.next())
                 })
+            }
+            // Within a loop these would have no value, which `#if` takes for false.
+            Parameter::Path(Path::Relative((_, raw)))
+                if ["pool.", "worker.", "shoot."]
+                    .iter()
+                    .any(|name| raw.starts_with(name))
+                    && !self.names_block_parameter(raw) =>
+            {
+                Err(format!(
+                    "{raw} means a field of the item here; write @root.{raw} or this.{raw}"
+                ))
             }
             _ => Ok(()),
         }

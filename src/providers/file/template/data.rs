@@ -67,16 +67,18 @@ impl Data {
 
     /// A map of texts, without the entries whose value is null.
     pub(in crate::providers::file) fn labels(&self, context: &Context) -> Result<Labels, Error> {
-        let mut labels = Labels::new();
+        let mut labels = Map::new();
         if let Self::Map(entries) = self {
             for (key, field) in entries {
                 let value = field.fill(context)?;
                 if !value.is_null() {
                     let text = slots::as_text(&value).map_err(|e| key.error(e))?;
-                    labels.insert(key.text(context)?, text);
+                    slots::insert_once(&mut labels, key.text(context)?, text.into())
+                        .map_err(|e| key.error(e))?;
                 }
             }
         }
-        Ok(labels)
+        let text = |(key, value): (String, Value)| Some((key, value.as_str()?.into()));
+        Ok(labels.into_iter().filter_map(text).collect())
     }
 }

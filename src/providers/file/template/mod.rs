@@ -131,14 +131,14 @@ impl Template {
         let documents = yaml::read("", draft.text.as_bytes()).map_err(|found| {
             // The reader escapes a key in its message, and counts the lines of the output.
             let problem = found.problem.to_string();
-            if problem.contains("is already on line") {
+            if found.is_repeated_key() {
                 error(found.line, "this key is already in the map; remove one")
             } else {
                 error(found.line, &problem)
             }
         })?;
         let fill = |document: &yaml::Document| {
-            let filled = draft.fill_tree(document, &document.value, "");
+            let filled = draft.fill_tree(&document.unquoted(), &document.value, "");
             filled.map_err(|(path, problem)| error(document.line_of(&path), &problem))
         };
         documents.iter().map(fill).collect()

@@ -1,12 +1,11 @@
 //! A template's output, with slots where its values go.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Map, Value};
-
-use crate::yaml::Document;
 
 /// Stands on both sides of a slot's number. YAML takes these private characters for letters.
 pub(super) const SLOT: char = '\u{e000}';
@@ -111,15 +110,16 @@ impl Draft {
         }
     }
 
-    /// Fills `value`, which is at `path` in `document`. An error comes with its path.
+    /// Fills `value`, which is at `path`. An error comes with its path. Each slot has its own
+    /// number, so its text shows whether it is among the `unquoted` ones.
     pub(super) fn fill_tree(
         &self,
-        document: &Document,
+        unquoted: &HashSet<&str>,
         value: &Value,
         path: &str,
     ) -> Result<Value, (String, String)> {
         match value {
-            Value::String(text) if document.source_text(path) == Some(text) => {
+            Value::String(text) if unquoted.contains(text.as_str()) => {
                 self.fill_value(text).map_err(|e| (path.into(), e))
             }
             Value::String(text) => {
@@ -127,13 +127,13 @@ impl Draft {
                 filled.map(Value::from)
             }
             Value::Array(items) => (items.iter().enumerate())
-                .map(|(index, item)| self.fill_tree(document, item, &format!("{path}[{index}]")))
+                .map(|(index, item)| self.fill_tree(unquoted, item, &format!("{path}[{index}]")))
                 .collect(),
             Value::Object(fields) => {
                 let mut filled = Map::new();
                 for (key, field) in fields {
                     let path = format!("{path}.{key}");
-                    let field = self.fill_tree(document, field, &path)?;
+                    let field = self.fill_tree(unquoted, field, &path)?;
                     self.fill_text(key)
                         .and_then(|key| insert_once(&mut filled, key, field))
                         .map_err(|problem| (path, problem))?;

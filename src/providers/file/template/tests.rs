@@ -118,6 +118,15 @@ fn errors_name_the_line_of_the_template() {
         (&loops, "limit of 4 MiB"),
         (&aliases, "limit of 4 MiB"),
         (&blocks, "limit of 32 levels"),
+        (&"{{\t#if zone}}".repeat(5000), "limit of 32 levels"),
+        (
+            &format!("{{{{#if zone}}}}{}", "{{else\tif zone}}".repeat(5000)),
+            "limit of 32 levels",
+        ),
+        (
+            "{{#each pool.zones}}{{#if pool.name}}{{/if}}{{/each}}",
+            "write @root.pool.name",
+        ),
         (&brackets, "limit of 32 levels"),
     ] {
         // Before it, the output has more lines than the template.
@@ -156,4 +165,22 @@ fn an_absent_field_can_be_asked_about() {
         fill(text, &json!({})),
         Ok(json!({"a": [true, false, true, true]}))
     );
+}
+
+#[test]
+fn look_alikes_are_not_mistaken() {
+    let escaped = format!("a: '{}'", "\\{{#x}} ".repeat(40));
+    for (text, expected) in [
+        (
+            "a: {b: {{status}} }\na.b: x",
+            json!({"a": {"b": [{"name": "n"}]}, "a.b": "x"}),
+        ),
+        (
+            "{{#each status as |pool|}}a: {{pool.name}}{{/each}}",
+            json!({"a": "n"}),
+        ),
+        (&escaped, json!({"a": "{{#x}} ".repeat(40)})),
+    ] {
+        assert_eq!(fill(text, &json!([{"name": "n"}])), Ok(expected));
+    }
 }

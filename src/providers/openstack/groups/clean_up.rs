@@ -1,7 +1,6 @@
 //! Deletes the shoot's groups that neither a pool, a class nor a server uses.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use super::status::{Entry, Status};
 use super::{Names, id_in, requests};
@@ -9,8 +8,6 @@ use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::cloud::Stop;
 use crate::delegate::{Error, Input, Outcome};
 use crate::providers::openstack::nova::{Group, Nova};
-
-const SERVERS_GO_WITHIN: Duration = Duration::from_secs(5);
 
 pub(super) async fn all(input: &Input, in_use: &[MachineClass]) -> Result<Outcome, Error> {
     let mut status = Status::of(input)?;
@@ -20,11 +17,8 @@ pub(super) async fn all(input: &Input, in_use: &[MachineClass]) -> Result<Outcom
     }
     let refused = |error: &Error| error.codes().contains(&ErrorCode::Unauthenticated);
     let outcome = match sweep(input, in_use, &mut status).await {
-        Ok(Some(group)) if input.is_deleting() => {
-            let (name, server) = (&group.name, group.members.first().map_or("", |id| id));
-            let what = format!("server {server} of server group {name} to be deleted");
-            Outcome::pending(what, SERVERS_GO_WITHIN)
-        }
+        // MCM lets go of a machine only when its server is gone, so this one is not going to.
+        Ok(Some(group)) if input.is_deleting() => return Err(occupied(&group)),
         Ok(_) => Outcome::done(),
         // We only looked in case a reply was lost once. That must not keep a shoot from going.
         Err(_) if !recorded && !wanted => Outcome::done(),
@@ -52,6 +46,12 @@ async fn sweep(
     }
     let (names, mut nova) = (Names::of(input), Nova::connect(input).await?);
     let (mut occupied, mut groups) = (None, nova.groups().await?);
+    // A page misses a group if another is deleted while the list is read.
+    for entry in status.entries.iter().filter(|e| !keep.contains(&e.id)) {
+        if groups.iter().all(|group| group.id != entry.id) {
+            groups.extend(nova.group(&entry.id).await?);
+        }
+    }
     groups.retain(|group| {
         let claims = |entry: &Entry| entry.id == group.id && !is_borrowed(names, entry);
         !keep.contains(&group.id)
@@ -74,6 +74,15 @@ fn is_borrowed(names: Names<'_>, entry: &Entry) -> bool {
     let read = names.read_old(&entry.name);
     let longer = read.and_then(|(pool, _)| pool.strip_prefix(entry.pool()));
     longer.is_some_and(|rest| rest.starts_with('-'))
+}
+
+fn occupied(group: &Group) -> Error {
+    let (name, server) = (&group.name, group.members.first().map_or("", |id| id));
+    let text = format!(
+        "server group {name} still has server {server}, which is no machine of the shoot; delete \
+         that server or the group"
+    );
+    Error::new(text).with_code(ErrorCode::Dependencies)
 }
 
 fn stranded(cause: &Error, status: &Status) -> Error {

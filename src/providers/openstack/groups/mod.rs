@@ -14,6 +14,7 @@ mod names;
 mod status;
 
 use super::config::WorkerConfig;
+use super::credentials::Credentials;
 use crate::api::{MachineClass, Pool};
 use crate::delegate::{Error, Input, MachineDependencies, Outcome, async_trait};
 use names::Names;
@@ -56,6 +57,14 @@ pub(super) fn saved_id(input: &Input, pool: &Pool, policy: &str) -> Result<Optio
     };
     let suits = Names::of(input).suits(&entry.name, pool, policy)?;
     Ok(suits.then(|| entry.id.clone()))
+}
+
+/// Whether the hooks can sign in, if they have to. They need more of the Secret than the driver.
+pub(super) fn check_credentials(input: &Input) -> Result<(), Error> {
+    if requests(input).is_empty() {
+        return Ok(());
+    }
+    Credentials::of(input).map(drop)
 }
 
 /// The pools that want a group, each with its policy. The delegate reports those at fault.

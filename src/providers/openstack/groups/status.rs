@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::delegate::{Error, Input, Outcome, decode_lenient};
+use crate::delegate::{Error, Input, Outcome};
 use crate::providers::openstack::nova::Group;
 
 const FIELD: &str = "serverGroupDependencies";
@@ -42,10 +42,7 @@ pub(super) struct Status {
 
 impl Status {
     pub(super) fn of(input: &Input) -> Result<Self, Error> {
-        let status = input.worker.status.provider_status.as_ref();
-        let list = &status.unwrap_or(&Value::Null)[FIELD];
-        let list: Option<_> = decode_lenient(&format!("status.providerStatus.{FIELD}"), list)?;
-        let before: Vec<Entry> = list.unwrap_or_default();
+        let before: Vec<Entry> = input.saved(FIELD)?;
         let mut entries = before.clone();
         entries.retain(|entry| !entry.id.is_empty());
         Ok(Self { before, entries })

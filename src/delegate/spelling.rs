@@ -1,0 +1,32 @@
+//! Guessing which name was meant.
+
+/// The name among `known` that `typed` most likely is a slip for.
+pub(crate) fn closest<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let typed = typed.to_lowercase().replace(['_', '-'], "");
+    known
+        .into_iter()
+        .map(|name| {
+            (
+                strsim::damerau_levenshtein(&typed, &name.to_lowercase()),
+                name,
+            )
+        })
+        .filter(|(distance, name)| *distance <= if name.len() > 5 { 2 } else { 1 })
+        .min()
+        .map(|(_, name)| name)
+}
+
+/// The problem and the cure for a `name` that is not among the `known` ones.
+pub(crate) fn unknown_name(what: &str, name: &str, known: &[&str]) -> String {
+    let plain = |text: &str| text.replace('_', "");
+    let plain_known: Vec<String> = known.iter().map(|known| plain(known)).collect();
+    let near = closest(name, plain_known.iter().map(String::as_str));
+    match known.iter().find(|known| Some(&*plain(known)) == near) {
+        Some(meant) => format!("unknown {what} {name}; did you mean {meant}?"),
+        None if known.is_empty() => format!("unknown {what} {name}; remove it"),
+        None => format!("unknown {what} {name}; choose from {}", known.join(", ")),
+    }
+}
