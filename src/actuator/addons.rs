@@ -7,10 +7,8 @@ use super::Actuator;
 use super::applied::{self, Scope};
 use super::error::Error;
 use super::run::Run;
+use crate::api::names::ADDON_PREFIX;
 use crate::delegate::{self, Addon, Input};
-
-/// Starts the name of an add-on's ManagedResource and of its Secret.
-pub(super) const PREFIX: &str = "extension-worker-addon-";
 
 /// What the seed needs for one of the add-ons in `all`.
 pub(crate) fn addon_objects(
@@ -28,7 +26,7 @@ pub(crate) fn addon_objects(
     };
     let text = text.map_err(|error| delegate::Error::field(format!("add-on {name}"), error))?;
     let manifests = [(format!("{name}.yaml"), text)];
-    let mut objects = applied::managed_resource(&format!("{PREFIX}{name}"), manifests);
+    let mut objects = applied::managed_resource(&format!("{ADDON_PREFIX}{name}"), manifests);
     for object in &mut objects {
         object["metadata"]["namespace"] = input.worker.namespace().into();
     }
@@ -52,7 +50,7 @@ impl Actuator {
         };
         let mut names = Vec::new();
         for addon in &addons {
-            let name = format!("{PREFIX}{}", addon.name());
+            let name = format!("{ADDON_PREFIX}{}", addon.name());
             match addon_objects(addon, &addons, input) {
                 Ok(objects) => {
                     let synced = self.sync_applied(run, objects.into(), Scope::Addon(&name));

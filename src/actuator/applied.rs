@@ -13,9 +13,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::error::Error;
-use super::mcm::SHOOT_RESOURCE;
 use super::run::Run;
-use super::{Actuator, addons, drift};
+use super::{Actuator, drift};
 use crate::api::{
     Kind, Labels, ManagedResource, ManagedResourceSpec, Meta, ObjectMeta, Secret, SecretReference,
     names,
@@ -68,7 +67,7 @@ impl Reference {
     }
 
     fn is_addon(&self) -> bool {
-        self.3.starts_with(addons::PREFIX)
+        self.3.starts_with(names::ADDON_PREFIX)
     }
 }
 
@@ -346,10 +345,10 @@ fn unlisted_mcm(run: &Run) -> BTreeSet<Reference> {
         (
             "resources.gardener.cloud/v1alpha1",
             "ManagedResource",
-            SHOOT_RESOURCE.into(),
+            names::MCM_SHOOT_RESOURCE.into(),
         ),
         ("v1", "ConfigMap", format!("{mcm}-monitoring-config")),
-        ("v1", "Secret", SHOOT_RESOURCE.into()),
+        ("v1", "Secret", names::MCM_SHOOT_RESOURCE.into()),
         ("v1", "Secret", format!("shoot-access-{mcm}")),
         ("v1", "Service", mcm.into()),
         ("v1", "ServiceAccount", mcm.into()),

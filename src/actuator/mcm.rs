@@ -12,8 +12,6 @@ use crate::delegate::Input;
 use crate::plan::{ControlPlaneDeployment, Notice, Observed};
 use crate::seed::{self, Seed, Stored};
 
-/// The ManagedResource with the shoot chart.
-pub(super) const SHOOT_RESOURCE: &str = "extension-worker-mcm-shoot";
 /// Its counterpart where gardenlet owns MCM.
 const GARDENLET_RESOURCE: &str = "shoot-core-machine-controller-manager";
 const AUTOSCALER: &str = "cluster-autoscaler";
@@ -64,7 +62,11 @@ impl Actuator {
             || worker.annotation(names::STATE_SAVED).is_some()
             || self
                 .seed
-                .get::<Stored>(&Kind::MANAGED_RESOURCE, namespace, SHOOT_RESOURCE)
+                .get::<Stored>(
+                    &Kind::MANAGED_RESOURCE,
+                    namespace,
+                    names::MCM_SHOOT_RESOURCE,
+                )
                 .await?
                 .is_some())
     }
@@ -138,7 +140,7 @@ impl Actuator {
             &served.capabilities,
         )?);
         objects.extend(applied::managed_resource(
-            SHOOT_RESOURCE,
+            names::MCM_SHOOT_RESOURCE,
             [charts.shoot_manifests(input, blueprint)?],
         ));
         Ok(objects)

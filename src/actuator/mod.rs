@@ -16,12 +16,14 @@ mod delete;
 pub(crate) mod drift;
 mod error;
 mod hooks;
+mod marks;
 mod mcm;
 mod migrate;
 mod observe_only;
 mod pass;
 mod reconcile;
 mod record;
+mod report;
 mod run;
 mod saved;
 mod take_over;
@@ -49,7 +51,7 @@ pub(crate) enum McmMode {
     Auto,
     /// Always deploy it
     Managed,
-    /// Never deploy it; only scale it for hibernation, restore and deletion
+    /// Never deploy it; only scale it for hibernation, restore and deletion, and restart it when it is stuck
     External,
 }
 

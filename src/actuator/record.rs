@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::{Value, json};
 
-use super::take_over;
+use super::marks;
 use crate::api::status::{Bounds, LastError, LastOperation, Operation, State};
 use crate::api::{ErrorCode, Kind, Meta, ObjectMeta, WorkerHead, WorkerStatus, names};
 use crate::plan::merge_patch;
@@ -33,7 +33,7 @@ pub(super) struct Record {
 
 impl Record {
     pub(super) fn new(head: WorkerHead, operation: Operation) -> Self {
-        let guarded = take_over::is_guarded(&head, operation);
+        let guarded = marks::is_guarded(&head, operation);
         let WorkerHead {
             metadata,
             mut status,
@@ -116,7 +116,7 @@ impl Record {
     }
 
     pub(super) fn succeed(&mut self) {
-        self.set(State::Succeeded, 100, &take_over::success(self.operation));
+        self.set(State::Succeeded, 100, &marks::success(self.operation));
         self.status.last_error = None;
         self.status.observed_generation = self.metadata.generation;
     }
@@ -134,7 +134,7 @@ impl Record {
     }
 
     fn description(&self, text: &str) -> String {
-        let prefix = if self.guarded { take_over::PREFIX } else { "" };
+        let prefix = if self.guarded { marks::PREFIX } else { "" };
         prefix
             .chars()
             .chain(text.chars())

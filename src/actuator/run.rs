@@ -1,4 +1,4 @@
-//! An operation in flight: what it waits for, and what its status says meanwhile.
+//! An operation in flight: what it waits for, and since when.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -58,14 +58,14 @@ pub(super) struct Run {
     pub(super) setbacks: Vec<delegate::Error>,
     pub(super) wait: Option<Wait>,
     /// The most machines seen in this run.
-    machines: usize,
+    pub(super) machines: usize,
     movement: u64,
     moved_at: Instant,
     /// When a pass last saw that nothing had moved for too long.
-    stalled_at: Option<Instant>,
-    reported_at: Instant,
+    pub(super) stalled_at: Option<Instant>,
+    pub(super) reported_at: Instant,
     /// When to think again about progress that has been held back.
-    report_at: Option<Instant>,
+    pub(super) report_at: Option<Instant>,
 }
 
 impl Memory {
@@ -93,7 +93,7 @@ impl Memory {
         Some(&self.run.as_ref()?.wait.as_ref()?.until)
     }
 
-    /// When [`Actuator::check`] has something to do although nothing has changed.
+    /// When [`check`](super::Actuator::check) has something to do although nothing has changed.
     pub(crate) fn deadline(&self, stall_timeout: Duration) -> Option<Instant> {
         let run = self.run.as_ref().filter(|run| run.wait.is_some())?;
         let stall = run.stall_due(stall_timeout);
@@ -122,12 +122,12 @@ impl Run {
         }
     }
 
-    fn stall_due(&self, timeout: Duration) -> Instant {
+    pub(super) fn stall_due(&self, timeout: Duration) -> Instant {
         self.stalled_at.unwrap_or(self.moved_at) + timeout
     }
 
     /// `None` if progress may be written now. The seed's load is looked at again in between.
-    fn next_report(&self, busy: bool) -> Option<Instant> {
+    pub(super) fn next_report(&self, busy: bool) -> Option<Instant> {
         let (now, due) = (Instant::now(), self.reported_at + REPORT_INTERVAL);
         if now < due {
             return Some(due);
@@ -140,7 +140,7 @@ impl Run {
         (now < self.reported_at + patience).then(|| now + REPORT_INTERVAL)
     }
 
-    fn track(&mut self, progress: &Progress) {
+    pub(super) fn track(&mut self, progress: &Progress) {
         if self.movement != progress.movement {
             (self.movement, self.moved_at, self.stalled_at) =
                 (progress.movement, Instant::now(), None);
@@ -165,106 +165,5 @@ impl Run {
             self.stalled_at = Some(Instant::now());
         }
         stalled
-    }
-}
-
-impl Actuator {
-    /// Measures a waiting Worker against the cache, which costs no read. `view` lends the snapshot.
-    ///
-    /// Returns whether a pass is needed. The cache may be stale, so only a pass acts on what it shows.
-    /// While the controller is `busy`, reports of progress give way to other Workers.
-    pub(crate) async fn check(
-        &self,
-        memory: &mut Memory,
-        busy: bool,
-        view: impl FnOnce(&mut dyn FnMut(&Snapshot)),
-    ) -> bool {
-        let Some(run) = memory.run.as_mut() else {
-            return false;
-        };
-        let mut needs_pass = false;
-        if let Some(Wait {
-            until: Until::Machines(goal),
-            progress,
-        }) = &mut run.wait
-        {
-            view(&mut |snapshot| {
-                needs_pass = goal.needs_pass(snapshot);
-                *progress = goal.progress(snapshot, run.machines);
-            });
-            let progress = progress.clone();
-            run.track(&progress);
-        }
-        if run.wait.is_none() {
-            return false;
-        }
-        if needs_pass || Instant::now() >= run.stall_due(self.options.stall_timeout) {
-            return true;
-        }
-        let reported = self.report(run, busy).await;
-        memory
-            .version
-            .clone_from(&run.record.metadata.resource_version);
-        reported.is_err()
-    }
-
-    /// Writes the state of an unfinished run: Error if something stands in its way, else Processing.
-    pub(super) async fn report(&self, run: &mut Run, busy: bool) -> Result<(), seed::Error> {
-        let progress = run.wait.as_ref().map(|wait| &wait.progress);
-        let mut problems: Vec<String> = Vec::new();
-        let mut codes: BTreeSet<ErrorCode> = run
-            .faults
-            .iter()
-            .flat_map(|fault| fault.error.codes())
-            .copied()
-            .collect();
-        problems.extend((!run.faults.is_empty()).then(|| listed(&run.faults, 10, ". ")));
-        problems.extend((!run.setbacks.is_empty()).then(|| listed(&run.setbacks, 10, ". ")));
-        codes.extend(run.setbacks.iter().flat_map(delegate::Error::codes));
-        if let Some(progress) = progress {
-            problems.extend(progress.failure_text());
-            if let Ok(factory) = self.options.registry.factory(&run.provider_type) {
-                codes.extend(
-                    progress
-                        .failures
-                        .keys()
-                        .flat_map(|message| factory.error_codes(message)),
-                );
-            }
-        }
-        if run.stalled_at.is_some() && problems.is_empty() {
-            problems.push(format!(
-                "nothing has moved for {}",
-                duration::format(self.options.stall_timeout)
-            ));
-        }
-        let state = if problems.is_empty() {
-            State::Processing
-        } else {
-            State::Error
-        };
-        problems.extend(
-            progress
-                .map(|progress| progress.text.clone())
-                .filter(|text| !text.is_empty()),
-        );
-        let text = problems.join(". ");
-
-        let news = !run.record.says(state, &text);
-        let urgent =
-            run.record.is_dirty() || (state == State::Error && run.record.state() != Some(state));
-        run.report_at = run.next_report(busy).filter(|_| news && !urgent);
-        if news && run.report_at.is_none() {
-            if state == State::Error {
-                tracing::warn!("{text}");
-                run.record.fail(&text, &codes);
-            } else {
-                tracing::info!("{text}");
-                run.record
-                    .progress(progress.map_or(1, |progress| progress.percent), &text);
-            }
-            run.reported_at = Instant::now();
-        }
-        run.record.flush(&self.seed).await
     }
 }

@@ -36,7 +36,9 @@ fn write_value(value: &Value, out: &mut String) {
             out.push('}');
         }
         Value::Number(number) if !number.is_i64() => {
-            out.push_str(&float(number.as_f64().unwrap_or_default()));
+            out.push_str(&crate::yaml::json_float(
+                number.as_f64().unwrap_or_default(),
+            ));
         }
         other => out.push_str(&other.to_string()),
     }
@@ -49,16 +51,6 @@ fn write_string(text: &str, out: &mut String) {
         } else {
             out.push(c);
         }
-    }
-}
-
-fn float(number: f64) -> String {
-    if number.abs() >= 1e21 {
-        format!("{number:e}").replace('e', "e+")
-    } else if number != 0.0 && number.abs() < 1e-6 {
-        format!("{number:e}")
-    } else {
-        number.to_string()
     }
 }
 

@@ -40,6 +40,7 @@ impl Kind {
     pub(crate) const NAMESPACE: Self = Self::global("v1", "Namespace", "namespaces");
     pub(crate) const NODE: Self = Self::global("v1", "Node", "nodes");
     pub(crate) const POD: Self = Self::new("v1", "Pod", "pods");
+    pub(crate) const LEASE: Self = Self::new("coordination.k8s.io/v1", "Lease", "leases");
     pub(crate) const SECRET: Self = Self::new("v1", "Secret", "secrets");
 
     pub(crate) const fn new(

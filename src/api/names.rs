@@ -59,3 +59,11 @@ pub(crate) const STORAGE_EXPORT: &str = "gardener-worker.extensions.gardener.clo
 pub(crate) const STORAGE_MACHINE: &str = "gardener-worker.extensions.gardener.cloud/machine";
 /// On a Node: the StorageClusters for whose sake the autoscaler must leave it.
 pub(crate) const STORAGE_KEEPS: &str = "gardener-worker.extensions.gardener.cloud/kept-for";
+
+/// Our name in an object's `managedFields`.
+pub(crate) const FIELD_MANAGER: &str = "gardener-worker";
+pub(crate) const LEADER_LEASE: &str = "gardener-worker-leader-election";
+/// The ManagedResource with what MCM needs in the shoot.
+pub(crate) const MCM_SHOOT_RESOURCE: &str = "extension-worker-mcm-shoot";
+/// Starts the name of an add-on's ManagedResource.
+pub(crate) const ADDON_PREFIX: &str = "extension-worker-addon-";

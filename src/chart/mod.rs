@@ -29,6 +29,7 @@ mod capabilities;
 mod dependencies;
 mod error;
 mod files;
+mod folder;
 mod limits;
 mod metadata;
 mod overrides;
@@ -68,7 +69,7 @@ impl Chart {
     /// As [`Self::load`], but symbolic links may lead anywhere in `link_root` too.
     pub(crate) fn load_within(path: &Path, link_root: Option<&Path>) -> Result<Self, Error> {
         let mut allowance = files::Allowance::default();
-        let files = files::read(path, link_root, &mut allowance)?;
+        let files = folder::read(path, link_root, &mut allowance)?;
         Self::new(
             &format!("{}/", path.display()).replace("//", "/"),
             files,

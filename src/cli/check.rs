@@ -13,9 +13,9 @@ use crate::actuator::McmMode;
 use crate::api::Kind;
 use crate::delegate::Registry;
 use crate::fleet::access::{self, Subject};
-use crate::fleet::check::live::Preflight;
+use crate::fleet::check::Preflight;
 use crate::fleet::check::{self, Finding, Severity, Topic};
-use crate::fleet::counted;
+use crate::plan::counted;
 
 #[derive(Debug, clap::Args)]
 #[command(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::run::positive_duration;
+use super::scope::positive_duration;
 use crate::controller::{Address, Heartbeat};
 use crate::seed::Key;
 
@@ -14,7 +14,7 @@ pub(super) struct Args {
     #[arg(long, num_args = 0..=1, default_value_t = true, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
     leader_election: bool,
     /// The Lease's name; controllers that serve different Workers need different ones
-    #[arg(long, value_name = "NAME", default_value = "gardener-worker-leader-election", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "NAME", default_value = crate::api::names::LEADER_LEASE, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     leader_election_id: String,
     /// The Lease's namespace [default: that of the pod or of the kubeconfig's context]
     #[arg(long, value_name = "NAMESPACE", env = "LEADER_ELECTION_NAMESPACE")]

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::logging::Logging;
+use super::scope::positive_duration;
 use super::{Error, block_on, connection, mcm, process, storage};
 use crate::actuator::{self, Actuator};
 use crate::api::duration;
@@ -73,12 +74,6 @@ pub(super) struct Args {
     storage: storage::Args,
     #[command(flatten)]
     mcm: mcm::Args,
-}
-
-pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
-    duration::parse(text)
-        .filter(|time| !time.is_zero())
-        .ok_or("write a duration such as 30s or 5m")
 }
 
 fn requests_a_second(text: &str) -> Result<f64, &'static str> {

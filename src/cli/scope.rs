@@ -1,4 +1,4 @@
-//! The flags that the commands about live machines share.
+//! The flags that several commands share.
 
 use std::io::Write;
 use std::path::Path;
@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Error, connection};
+use crate::api::duration;
 use crate::seed::{Connection, Seed};
 
 /// Short, so that a server that swallows requests is reported while someone still watches.
@@ -45,6 +46,12 @@ pub(super) fn namespace(text: &str) -> Result<String, &'static str> {
     } else {
         Err("a namespace has only lower-case letters, digits and '-'")
     }
+}
+
+pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
+    duration::parse(text)
+        .filter(|time| !time.is_zero())
+        .ok_or("write a duration such as 30s or 5m")
 }
 
 /// A shoot's own API server, by the current context of its kubeconfig.

@@ -6,8 +6,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::lease::{LEASE, whole_seconds};
+use super::lease::whole_seconds;
 use super::retry::Retry;
+use crate::api::Kind;
 use crate::seed::{Error, Seed};
 
 const NAME: &str = "gardener-extension-heartbeat";
@@ -43,11 +44,11 @@ impl Heartbeat {
             },
         });
         match seed
-            .patch::<IgnoredAny>(&LEASE, &self.namespace, NAME, &lease)
+            .patch::<IgnoredAny>(&Kind::LEASE, &self.namespace, NAME, &lease)
             .await
         {
             Err(error) if error.is_not_found() => {
-                seed.create(&LEASE, &self.namespace, &lease).await
+                seed.create(&Kind::LEASE, &self.namespace, &lease).await
             }
             result => result.map(drop),
         }

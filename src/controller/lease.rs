@@ -22,7 +22,6 @@ use super::probes::Check;
 use crate::api::Kind;
 use crate::seed::{self, Fence, Key, Seed};
 
-pub(super) const LEASE: Kind = Kind::new("coordination.k8s.io/v1", "Lease", "leases");
 /// How often a standby looks, and so how long a released Lease lies idle.
 const POLL: Duration = Duration::from_millis(500);
 /// A Lease that cannot be released runs out by itself, so the exit need not wait long.
@@ -176,7 +175,9 @@ impl Election {
                 self.swap(live, &spec).await
             } else {
                 let lease = json!({"metadata": {"name": self.key.name}, "spec": spec});
-                self.seed.create(&LEASE, &self.key.namespace, &lease).await
+                self.seed
+                    .create(&Kind::LEASE, &self.key.namespace, &lease)
+                    .await
             };
             match written {
                 Err(error) if error.is_conflict() || (error.is_not_found() && live.is_some()) => {}
@@ -189,7 +190,7 @@ impl Election {
     async fn read(&mut self) -> Result<Option<Lease>, seed::Error> {
         let live: Option<Lease> = self
             .seed
-            .get(&LEASE, &self.key.namespace, &self.key.name)
+            .get(&Kind::LEASE, &self.key.namespace, &self.key.name)
             .await?;
         if let Some(live) = &live
             && self
@@ -207,7 +208,7 @@ impl Election {
             json!({"metadata": {"resourceVersion": live.metadata.resource_version}, "spec": spec});
         let written = self
             .seed
-            .patch(&LEASE, &self.key.namespace, &self.key.name, &patch)
+            .patch(&Kind::LEASE, &self.key.namespace, &self.key.name, &patch)
             .await?;
         self.seen = Some((written, Instant::now()));
         Ok(())

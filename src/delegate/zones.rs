@@ -118,6 +118,12 @@ impl Limit {
         }
     }
 
+    /// The same for a limit of a live deployment. One that is unset or malformed allows none.
+    pub(crate) fn resolve(limit: Option<&IntOrString>, replicas: i32, round_up: bool) -> i32 {
+        let limit = limit.and_then(|limit| Self::parse("", limit).ok());
+        limit.map_or(0, |limit| limit.of(replicas, round_up))
+    }
+
     /// A percentage is weighted by the zone's part of `total`: 25% of 11 machines over three zones
     /// is 28% in the zones of 4 and 21% in the zone of 3.
     fn share(self, total: i32, index: i32, zones: i32) -> IntOrString {

@@ -23,6 +23,7 @@ mod model;
 mod nodes;
 pub(crate) mod offer;
 pub(crate) mod order;
+mod problems;
 pub(crate) mod read;
 pub(crate) mod status;
 
@@ -33,11 +34,6 @@ use serde_json::Value;
 
 /// How many requests of one kind a command has under way.
 const PARALLEL: usize = 16;
-
-/// "1 machine" or "2 machines".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 /// Other controllers' resources are read as plain JSON, so that no version of them fails to decode.
 fn items(value: &Value) -> impl Iterator<Item = &Value> {

@@ -331,8 +331,7 @@ impl Group {
     }
 
     fn share(&self, limit: Option<&IntOrString>, round_up: bool) -> usize {
-        let limit = limit.and_then(|limit| Limit::parse("", limit).ok());
-        let machines = limit.map_or(0, |l| l.of(self.deployment.spec.replicas, round_up));
+        let machines = Limit::resolve(limit, self.deployment.spec.replicas, round_up);
         machines.try_into().unwrap_or(0)
     }
 

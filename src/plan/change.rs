@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Progress;
-use super::goal::Goal;
+use super::goal::Next;
 use crate::api::{Kind, Meta, ObjectMeta};
 
 /// The writes of one pass, and what follows them.
@@ -17,66 +17,6 @@ pub(crate) struct Plan {
     /// The changes of a stage may be sent together, once those of the stage before have landed.
     pub(crate) stages: Vec<Vec<Change>>,
     pub(crate) next: Next,
-}
-
-#[derive(Debug)]
-pub(crate) enum Next {
-    Done,
-    /// Look again at once: the next step depends on what these writes bring about.
-    Again,
-    Wait(Wait),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Wait {
-    pub(crate) until: Until,
-    pub(crate) progress: Progress,
-}
-
-impl Wait {
-    /// Waits for any change of an object that was just read, its removal included.
-    pub(crate) fn for_change(
-        kind: Kind,
-        metadata: &ObjectMeta,
-        percent: i32,
-        text: String,
-    ) -> Self {
-        Self {
-            until: Until::Changed {
-                kind,
-                name: metadata.name().into(),
-                version: metadata.resource_version.clone(),
-            },
-            progress: Progress::note(percent, text),
-        }
-    }
-
-    /// Waits for an object that is being deleted.
-    pub(crate) fn for_removal(kind: Kind, metadata: &ObjectMeta, percent: i32) -> Self {
-        let finalizers = metadata
-            .finalizers
-            .as_deref()
-            .unwrap_or_default()
-            .join(", ");
-        let text = format!(
-            "waiting for {} {} to go; it is held by {finalizers}",
-            kind.name,
-            metadata.name()
-        );
-        Self::for_change(kind, metadata, percent, text)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Until {
-    Machines(Goal),
-    /// An object in the Worker's namespace is no longer at this version; `None` is "absent".
-    Changed {
-        kind: Kind,
-        name: String,
-        version: Option<String>,
-    },
-    Elapsed(Duration),
 }
 
 /// One write to an object in the Worker's namespace.

@@ -1,11 +1,73 @@
 //! What a waiting Worker waits for, measured against a snapshot of its machines.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::difference::listed;
 use super::progress::plural;
 use super::readiness::{self, Target};
-use super::{Next, Progress, Snapshot, Until, Wait};
+use super::{Progress, Snapshot};
+use crate::api::{Kind, Meta, ObjectMeta};
+
+#[derive(Debug)]
+pub(crate) enum Next {
+    Done,
+    /// Look again at once: the next step depends on what these writes bring about.
+    Again,
+    Wait(Wait),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Wait {
+    pub(crate) until: Until,
+    pub(crate) progress: Progress,
+}
+
+impl Wait {
+    /// Waits for any change of an object that was just read, its removal included.
+    pub(crate) fn for_change(
+        kind: Kind,
+        metadata: &ObjectMeta,
+        percent: i32,
+        text: String,
+    ) -> Self {
+        Self {
+            until: Until::Changed {
+                kind,
+                name: metadata.name().into(),
+                version: metadata.resource_version.clone(),
+            },
+            progress: Progress::note(percent, text),
+        }
+    }
+
+    /// Waits for an object that is being deleted.
+    pub(crate) fn for_removal(kind: Kind, metadata: &ObjectMeta, percent: i32) -> Self {
+        let finalizers = metadata
+            .finalizers
+            .as_deref()
+            .unwrap_or_default()
+            .join(", ");
+        let text = format!(
+            "waiting for {} {} to go; it is held by {finalizers}",
+            kind.name,
+            metadata.name()
+        );
+        Self::for_change(kind, metadata, percent, text)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Until {
+    Machines(Goal),
+    /// An object in the Worker's namespace is no longer at this version; `None` is "absent".
+    Changed {
+        kind: Kind,
+        name: String,
+        version: Option<String>,
+    },
+    Elapsed(Duration),
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Goal {

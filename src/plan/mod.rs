@@ -38,12 +38,13 @@ mod transition;
 pub(crate) mod trigger;
 mod validate;
 
-pub(crate) use change::{Action, Change, Next, Notice, Plan, Until, Wait, merge_patch};
+pub(crate) use change::{Action, Change, Notice, Plan, merge_patch};
 pub(crate) use delete::delete;
 pub(crate) use desired::{Desired, Fault, Group, Settings, has_saved_fields, with_fields};
 pub(crate) use difference::{Difference, listed};
+pub(crate) use goal::{Next, Until, Wait};
 pub(crate) use observed::{ControlPlaneDeployment, Observed};
-pub(crate) use progress::{Progress, plural};
+pub(crate) use progress::{Progress, counted, plural};
 pub(crate) use reconcile::{in_place_hashes, reconcile, remaining_classes};
 pub(crate) use restore::restore;
 pub(crate) use snapshot::{DeploymentState, InPlace, MachineState, SetState, Snapshot};

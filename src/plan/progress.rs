@@ -93,6 +93,14 @@ pub(crate) fn plural<N: PartialEq + From<u8> + Copy>(count: N, noun: &str) -> St
     format!("{noun}{}", if count == N::from(1) { "" } else { "s" })
 }
 
+/// Such as `1 machine` or `2 machines`.
+pub(crate) fn counted<N: PartialEq + From<u8> + Copy + std::fmt::Display>(
+    count: N,
+    noun: &str,
+) -> String {
+    format!("{count} {}", plural(count, noun))
+}
+
 fn movement(snapshot: &Snapshot) -> u64 {
     let mut hasher = DefaultHasher::new();
     for (name, d) in &snapshot.deployments {

@@ -7,6 +7,7 @@
 //! objects.
 
 mod client;
+mod connect;
 mod discovery;
 mod error;
 mod fence;
@@ -19,7 +20,7 @@ mod transport;
 mod watch;
 mod write;
 
-pub(crate) use client::{Connection, Seed};
+pub(crate) use connect::{Connection, Seed};
 pub(crate) use discovery::Discovery;
 pub(crate) use error::Error;
 pub(crate) use fence::Fence;

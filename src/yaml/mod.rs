@@ -27,7 +27,7 @@ pub(crate) use encoding::decode;
 pub(crate) use error::Error;
 use node::Node;
 use reader::{Reader, RepeatedKeys};
-pub(crate) use scalar::{format_float, parse_integer};
+pub(crate) use scalar::{format_float, json_float, parse_integer};
 pub(crate) use writer::{to_pretty_string, to_string};
 
 /// The size of the largest input, in bytes.

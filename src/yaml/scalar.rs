@@ -118,3 +118,14 @@ fn is_timestamp(text: &str) -> bool {
     };
     text.as_bytes().get(4) == Some(&b'-') && date().is_some()
 }
+
+/// A float as Go writes it in JSON.
+pub(crate) fn json_float(number: f64) -> String {
+    if number.abs() >= 1e21 {
+        format!("{number:e}").replace('e', "e+")
+    } else if number != 0.0 && number.abs() < 1e-6 {
+        format!("{number:e}")
+    } else {
+        number.to_string()
+    }
+}

@@ -163,13 +163,22 @@ impl Manifest {
 
     /// A pool's fault, at the line of the field that it names.
     pub(in crate::cli) fn fault(&self, fault: &Fault) -> String {
-        let mut pools = self.value["spec"]["pools"].as_array().into_iter().flatten();
+        self.finding(&self.path_of(&fault.pool, &fault.error.to_string()), fault)
+    }
+
+    /// The path of the field that a pool's error names.
+    pub(in crate::cli) fn path_of(&self, pool: &str, error: &str) -> String {
+        let list = if self.value["kind"] == "Shoot" {
+            "spec.provider.workers"
+        } else {
+            "spec.pools"
+        };
+        let pools = list.split('.').fold(&self.value, |value, key| &value[key]);
         let index = pools
-            .position(|pool| pool["name"] == *fault.pool)
-            .unwrap_or_default();
-        let message = fault.error.to_string();
-        let field = message.split([':', ',', ' ']).next().unwrap_or_default();
-        self.finding(&format!("spec.pools[{index}].{field}"), fault)
+            .as_array()
+            .and_then(|pools| pools.iter().position(|p| p["name"] == pool));
+        let field = error.split([':', ',', ' ']).next().unwrap_or_default();
+        format!("{list}[{}].{field}", index.unwrap_or_default())
     }
 
     pub(in crate::cli) fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::run::positive_duration;
+use super::scope::positive_duration;
 use super::style::Tone;
 use super::{Error, block_on, scope};
 use crate::delegate::Registry;

@@ -16,14 +16,13 @@ use crate::plan::shoot;
 use crate::plan::trigger;
 use crate::seed::{self, Seed};
 
-const REQUEST_DEADLINE: Duration = Duration::from_secs(10);
 /// How many namespaces are read at once, each with several requests.
 const PARALLEL: usize = 4;
 
 pub(super) async fn plan(args: &Args, planner: Planner<'_>) -> Result<Vec<Planned>, Error> {
     let files = Some(&args.files).filter(|files| !files.is_empty());
     let files = files.map(|files| Unplaced::read(files)).transpose()?;
-    let seed = match args.connection.connect(REQUEST_DEADLINE).await {
+    let seed = match args.connection.connect(crate::cli::scope::DEADLINE).await {
         Err(Error::Seed(error @ seed::Error::Kubeconfig(_))) if files.is_some() => {
             return Err(Error::input(format!(
                 "{error}. To compare with a file instead of a seed, pass --from"

@@ -12,6 +12,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::files::Manifest;
+use super::scope::Format;
 use super::style::Style;
 use super::{Error, block_on, connection};
 use crate::delegate::Registry;
@@ -61,13 +62,6 @@ pub(super) struct Args {
     connection: connection::Args,
 }
 
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum FailOn {
     /// A roll, an update in place, a deleted deployment or a refused edit
@@ -115,9 +109,7 @@ impl Planned {
             let (name, error) = (&pool.name, pool.error.as_ref()?);
             let problem = format!("pool {name}: {error}");
             Some(match manifest {
-                Some(manifest) => {
-                    manifest.finding(&subjects::path_of(manifest, name, error), &problem)
-                }
+                Some(manifest) => manifest.finding(&manifest.path_of(name, error), &problem),
                 None => format!("{object}: {problem}"),
             })
         });

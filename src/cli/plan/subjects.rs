@@ -185,20 +185,3 @@ pub(super) fn embedded_shoot(cluster: &Value) -> Result<Shoot, Error> {
         Error::input(format!("Cluster {name}: spec.shoot.{error}"))
     })
 }
-
-/// The path of the field that a pool's error names.
-pub(super) fn path_of(manifest: &Manifest, pool: &str, error: &str) -> String {
-    let list = if manifest.value["kind"] == "Shoot" {
-        "spec.provider.workers"
-    } else {
-        "spec.pools"
-    };
-    let pools = list
-        .split('.')
-        .fold(&manifest.value, |value, key| &value[key]);
-    let index = pools
-        .as_array()
-        .and_then(|pools| pools.iter().position(|p| p["name"] == pool));
-    let field = error.split([':', ',', ' ']).next().unwrap_or_default();
-    format!("{list}[{}].{field}", index.unwrap_or_default())
-}

@@ -41,7 +41,7 @@ fn look(verdict: Verdict) -> (&'static str, &'static str, Tone) {
 }
 
 fn machines(count: i64) -> String {
-    format!("{count} {}", plural(count, "machine"))
+    crate::plan::counted(count, "machine")
 }
 
 struct Page {

@@ -8,7 +8,8 @@ use crate::cli::machines::age;
 use crate::cli::style::{Style, Tone};
 use crate::fleet::join::{Etcd, Join};
 use crate::fleet::status::{Health, Operation, Report};
-use crate::fleet::{Group, Member, Pool, counted};
+use crate::fleet::{Group, Member, Pool};
+use crate::plan::counted;
 
 const BAR: usize = 20;
 

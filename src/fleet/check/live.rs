@@ -4,7 +4,7 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Finding, Topic, permissions, rivals, worker};
+use super::{Finding, Preflight, Topic, permissions, rivals, worker};
 use crate::api::{self, Kind, Worker};
 use crate::delegate::Registry;
 use crate::fleet::{Error, PARALLEL, text};
@@ -19,20 +19,6 @@ const KINDS: [Kind; 7] = [
     Kind::MACHINE_SET,
     Kind::MACHINE,
 ];
-
-pub(crate) struct Preflight<'a> {
-    pub(crate) seed: &'a Seed,
-    /// The seed as the controller's user sees it.
-    pub(crate) controller: &'a Seed,
-    /// The controller's user, unless it is the caller.
-    pub(crate) user: Option<&'a str>,
-    pub(crate) registry: &'a Registry,
-    pub(crate) namespace: Option<&'a str>,
-    /// The controller may have to deploy machine-controller-manager.
-    pub(crate) deploys_mcm: bool,
-    /// The controller runs with `--storage`.
-    pub(crate) storage: bool,
-}
 
 impl Preflight<'_> {
     /// How many Workers were checked, and the findings. Only a seed that does not answer is an error.

@@ -3,7 +3,7 @@
 //! `worker` and `profile` are pure and serve files and seeds alike. `live` adds what only a seed can
 //! tell, with `permissions` and `rivals`.
 
-pub(crate) mod live;
+mod live;
 mod permissions;
 mod profile;
 mod rivals;
@@ -13,6 +13,24 @@ use std::fmt::Display;
 
 use serde::Serialize;
 pub(crate) use worker::worker;
+
+use crate::delegate::Registry;
+use crate::seed::Seed;
+
+/// What a check of a live seed looks at.
+pub(crate) struct Preflight<'a> {
+    pub(crate) seed: &'a Seed,
+    /// The seed as the controller's user sees it.
+    pub(crate) controller: &'a Seed,
+    /// The controller's user, unless it is the caller.
+    pub(crate) user: Option<&'a str>,
+    pub(crate) registry: &'a Registry,
+    pub(crate) namespace: Option<&'a str>,
+    /// The controller may have to deploy machine-controller-manager.
+    pub(crate) deploys_mcm: bool,
+    /// The controller runs with `--storage`.
+    pub(crate) storage: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -3,8 +3,7 @@
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::live::Preflight;
-use super::{Finding, Topic};
+use super::{Finding, Preflight, Topic};
 use crate::fleet::PARALLEL;
 
 /// The API group, the resources, the one name or none, and the verbs.

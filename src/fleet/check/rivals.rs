@@ -4,19 +4,16 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Finding, Topic};
-use crate::api::Kind;
+use crate::api::{Kind, names};
 use crate::fleet::{items, text};
 use crate::seed::Seed;
 
-const LEASE: Kind = Kind::new("coordination.k8s.io/v1", "Lease", "leases");
-const OUR_LEASE: &str = "gardener-worker-leader-election";
-const OUR_MANAGER: &str = "gardener-worker";
 /// Leaders renew every few seconds. The rest allows for clocks that differ.
 const FRESH: SignedDuration = SignedDuration::from_mins(2);
 
 /// The controllers for Workers of `types` that hold a lease now.
 pub(super) async fn running(seed: &Seed, types: &[&str], now: Timestamp) -> Vec<Finding> {
-    let leases: Vec<Value> = match seed.list(&LEASE, None, "").await {
+    let leases: Vec<Value> = match seed.list(&Kind::LEASE, None, "").await {
         Ok(leases) => leases,
         Err(error) => {
             let mut finding = Finding::of(Topic::Controllers, &error).mild();
@@ -34,7 +31,7 @@ pub(super) async fn running(seed: &Seed, types: &[&str], now: Timestamp) -> Vec<
         let namespaces = held.filter_map(|lease| text(&lease["metadata"]["namespace"]));
         namespaces.collect()
     };
-    let ours = holders(OUR_LEASE);
+    let ours = holders(names::LEADER_LEASE);
     let mut findings = Vec::new();
     if ours.len() > 1 {
         findings.push(Finding::warning(
@@ -79,20 +76,22 @@ pub(super) fn writer(worker: &Value) -> Option<Finding> {
     let entries = || items(&worker["metadata"]["managedFields"]);
     let other = entries().find(|entry| {
         let operation = &entry["fieldsV1"]["f:status"]["f:lastOperation"];
-        entry["manager"] != OUR_MANAGER && operation.get("f:lastUpdateTime").is_some()
+        entry["manager"] != names::FIELD_MANAGER && operation.get("f:lastUpdateTime").is_some()
     })?;
     let manager = text(&other["manager"]).unwrap_or_default();
-    Some(if entries().any(|entry| entry["manager"] == OUR_MANAGER) {
-        Finding::error(
-            Topic::Controllers,
-            format!("{manager} has reconciled it after gardener-worker did"),
-            "stop one of the two: each undoes the other's writes",
-        )
-    } else {
-        Finding::warning(
-            Topic::Controllers,
-            format!("{manager} reconciles it so far"),
-            "see with `plan` that a take-over replaces no machine, then turn that controller off",
-        )
-    })
+    Some(
+        if entries().any(|entry| entry["manager"] == names::FIELD_MANAGER) {
+            Finding::error(
+                Topic::Controllers,
+                format!("{manager} has reconciled it after gardener-worker did"),
+                "stop one of the two: each undoes the other's writes",
+            )
+        } else {
+            Finding::warning(
+                Topic::Controllers,
+                format!("{manager} reconciles it so far"),
+                "see with `plan` that a take-over replaces no machine, then turn that controller off",
+            )
+        },
+    )
 }

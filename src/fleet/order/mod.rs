@@ -15,9 +15,10 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::nodes::EXCLUDE_LABEL;
-use super::{Error, Fleet, Group, Member, counted};
+use super::{Error, Fleet, Group, Member};
 use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::delegate::closest;
+use crate::plan::counted;
 use crate::plan::listed;
 
 /// Machines are given by the names of their Machine objects.

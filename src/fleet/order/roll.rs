@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::{Act, Decision, Step, unknown};
 use crate::api::{Kind, Meta};
-use crate::fleet::{Fleet, Group, counted};
+use crate::fleet::{Fleet, Group};
+use crate::plan::counted;
 
 /// On a deployment's template. Gardener's operation `rollout-workers` sets the same.
 const STAMP: &str = "rollout-workers";

@@ -71,10 +71,7 @@ impl Impact {
 
 /// The surge and the unavailable machines that MCM allows a deployment of `replicas`.
 fn room(strategy: &Strategy, replicas: i32) -> (i64, i64) {
-    let resolve = |limit: Option<&IntOrString>, round_up| {
-        let limit = limit.and_then(|limit| Limit::parse("", limit).ok());
-        limit.map_or(0, |limit| i64::from(limit.of(replicas, round_up)))
-    };
+    let resolve = |limit, round_up| i64::from(Limit::resolve(limit, replicas, round_up));
     let limits = strategy.limits();
     let surge = limits
         .and_then(|l| l.max_surge.as_ref())

@@ -89,11 +89,9 @@ fn json_text(value: &Json, level: Option<usize>) -> String {
             };
             enclose('{', entries.iter().map(entry).collect(), '}')
         }
-        Json::Number(number) if number.is_f64() => match number.as_f64().unwrap_or_default() {
-            float if float.abs() >= 1e21 => format!("{float:e}").replace('e', "e+"),
-            float if float != 0.0 && float.abs() < 1e-6 => format!("{float:e}"),
-            float => float.to_string(),
-        },
+        Json::Number(number) if number.is_f64() => {
+            yaml::json_float(number.as_f64().unwrap_or_default())
+        }
         _ => value
             .to_string()
             .replace('\u{2028}', "\\u2028")

@@ -3,6 +3,7 @@
 mod arguments;
 mod case;
 mod data;
+mod decimal;
 mod dicts;
 mod encoding;
 mod lists;
@@ -12,6 +13,7 @@ mod paths;
 mod patterns;
 mod text;
 mod toml;
+mod urls;
 
 pub(super) use arguments::{Arguments, Context};
 pub(super) use paths::base_name;
@@ -26,7 +28,7 @@ type Table = &'static [(&'static str, usize, usize, Body)];
 /// No limit on the number of arguments.
 const MANY: usize = usize::MAX;
 
-const TABLES: [Table; 10] = [
+const TABLES: [Table; 11] = [
     logic::TABLE,
     text::TABLE,
     data::TABLE,
@@ -37,6 +39,7 @@ const TABLES: [Table; 10] = [
     patterns::TABLE,
     case::TABLE,
     paths::TABLE,
+    urls::TABLE,
 ];
 
 /// Sprig has each of these twice, as `first` and `mustFirst`. Both fail on the same input.
