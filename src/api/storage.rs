@@ -152,7 +152,10 @@ impl StorageCluster {
                 ..unknown.clone()
             }));
         }
-        stakes.extend((!self.status.volumes_known).then_some(unknown));
+        // The finalizer comes before anything in the shoot.
+        let refused = self.status.state == Some(State::Error)
+            && !self.metadata.has_finalizer(super::names::STORAGE_FINALIZER);
+        stakes.extend((!self.status.volumes_known && !refused).then_some(unknown));
         stakes
     }
 }

@@ -117,8 +117,12 @@ fn code(threat: &Threat, lost: &[&Stake]) -> String {
         None => json!([stake.storage_cluster, threat.machines]).to_string(),
     };
     let lost: BTreeSet<String> = lost.iter().map(identity).collect();
-    let digest = Sha256::digest(json!([threat.step, lost]).to_string());
-    hex::encode(digest.get(..5).unwrap_or_default())
+    digest(&json!([threat.step, lost]).to_string())
+}
+
+/// Ten hex digits.
+pub(crate) fn digest(text: &str) -> String {
+    hex::encode(Sha256::digest(text).get(..5).unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -7,12 +7,14 @@
 use serde_json::{Value, json};
 
 use super::Error;
-use super::site::name_of;
+use super::site::{Site, name_of};
 use crate::actuator::{drift, managed_resource};
 use crate::api::storage::StorageCluster;
 use crate::api::{Cluster, Kind, ManagedResource, Meta, Secret, names};
 use crate::seed::{Endpoint, Seed, Stored};
 use crate::yaml;
+
+const RBAC: &str = "rbac.authorization.k8s.io";
 
 pub(super) fn secret_name(cluster: &str) -> String {
     format!("shoot-access-{}", name_of(cluster))
@@ -79,22 +81,13 @@ pub(super) async fn revoke(
     Ok(())
 }
 
-fn shoot_objects(name: &str) -> [Value; 5] {
-    const RBAC: &str = "rbac.authorization.k8s.io";
-    let rbac = |kind: &str, namespace: Option<&str>, mut object: Value| {
+/// Only objects without a namespace: gardener-resource-manager serves none but Gardener's own.
+fn shoot_objects(name: &str) -> [Value; 4] {
+    let rbac = |kind: &str, name: &str, mut object: Value| {
         object["apiVersion"] = format!("{RBAC}/v1").into();
         object["kind"] = kind.into();
         object["metadata"] = json!({"name": name});
-        if let Some(namespace) = namespace {
-            object["metadata"]["namespace"] = namespace.into();
-        }
         object
-    };
-    let binding = |kind: &str| {
-        json!({
-            "roleRef": {"apiGroup": RBAC, "kind": kind, "name": name},
-            "subjects": [{"kind": "ServiceAccount", "namespace": "kube-system", "name": name}],
-        })
     };
     let write = ["get", "create", "patch", "delete"];
     let follow = ["get", "list", "watch", "create", "patch", "delete"];
@@ -107,16 +100,41 @@ fn shoot_objects(name: &str) -> [Value; 5] {
         {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses"], "resourceNames": [name], "verbs": write},
         {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": follow},
         {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "patch"]},
+        {"apiGroups": [RBAC], "resources": ["rolebindings"], "resourceNames": [name], "verbs": ["get", "create", "patch"]},
+        {"apiGroups": [RBAC], "resources": ["clusterroles"], "resourceNames": [inner_role(name)], "verbs": ["bind"]},
     ]});
     // The servers mount a folder of their host.
     let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
     [
         Kind::NAMESPACE.manifest(&json!({"metadata": {"name": name, "labels": labels}})),
-        rbac("Role", Some(name), inside),
-        rbac("RoleBinding", Some(name), binding("Role")),
-        rbac("ClusterRole", None, outside),
-        rbac("ClusterRoleBinding", None, binding("ClusterRole")),
+        rbac("ClusterRole", &inner_role(name), inside),
+        rbac("ClusterRole", name, outside),
+        rbac("ClusterRoleBinding", name, binding(name, name)),
     ]
+}
+
+/// The role for the StorageCluster's own namespace.
+fn inner_role(name: &str) -> String {
+    format!("{name}:namespace")
+}
+
+fn binding(role: &str, account: &str) -> Value {
+    json!({
+        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": role},
+        "subjects": [{"kind": "ServiceAccount", "namespace": "kube-system", "name": account}],
+    })
+}
+
+/// Takes up the rights within the StorageCluster's namespace.
+pub(super) async fn enter(site: &Site<'_>) -> Result<(), Error> {
+    const KIND: Kind = Kind::new(
+        "rbac.authorization.k8s.io/v1",
+        "RoleBinding",
+        "rolebindings",
+    );
+    let (name, kind) = (site.name(), KIND);
+    let binding = binding(&inner_role(name), name);
+    site.ensure(&kind, name, None, &binding).await.map(drop)
 }
 
 /// Where the shoot is, and our token for it.

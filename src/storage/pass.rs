@@ -127,6 +127,7 @@ impl Pass<'_> {
             None => self.seed.connect_to_shoot(&endpoint).await?,
         };
         let site = Site::open(&shoot, &self.cluster).await?;
+        access::enter(&site).await?;
         self.status.nodes = serve::observe(&site, fleet).await?;
         self.status.volumes_known = true;
         *link = Some(Link {
@@ -169,8 +170,12 @@ impl Pass<'_> {
     async fn give_up(&mut self, served: Result<(), Error>) -> Result<(), Error> {
         match served {
             Err(error) if self.cluster.metadata.is_deleting() && !self.status.volumes_known => {
-                if self.status.metadata.is_none() || self.accepts_loss() {
+                if self.accepts_loss() {
                     return self.release(false).await;
+                }
+                // Either nothing was made, or the status was lost in a migration. Both are safe to leave.
+                if self.status.metadata.is_none() {
+                    return self.release(true).await;
                 }
                 self.errors.push(error);
                 let problem = format!("to delete it without asking the shoot, {}", self.consent());

@@ -92,10 +92,13 @@ async fn sync_node(
     // Even with a spec that the driver refuses.
     let needed = node.bound().next().is_some();
     autoscaler::keep(site, &host, needed).await?;
+    let retiring = node.phase == Phase::Retiring;
+    for volume in node.volumes.iter().filter(|_| retiring) {
+        volumes::withdraw(site, &volume.name).await?;
+    }
 
     let (kind, name) = (Kind::DEPLOYMENT, site.name_for(node));
     let mut live: Option<Value> = site.shoot.get(&kind, site.name(), &name).await?;
-    let retiring = node.phase == Phase::Retiring;
     if accepted && (live.is_some() || needed || !retiring) {
         let wanted = driver.make_deployment(site, node, live.as_ref())?;
         live = Some(site.ensure(&kind, &name, Some(node), &wanted).await?);

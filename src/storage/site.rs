@@ -1,17 +1,21 @@
 //! A StorageCluster's place in its shoot: the names of its objects, and how they are written.
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::Error;
 use crate::actuator::drift;
 use crate::api::storage::{Node, StorageCluster};
 use crate::api::{Kind, Meta, ObjectMeta, names};
+use crate::net::is_dns_label;
+use crate::plan::losses::digest;
 use crate::seed::{Seed, Stored};
 
 pub(super) const VOLUME: Kind = Kind::global("v1", "PersistentVolume", "persistentvolumes");
 pub(super) const SERVICE: Kind = Kind::new("v1", "Service", "services");
 pub(super) const CLASS: Kind = Kind::global("storage.k8s.io/v1", "StorageClass", "storageclasses");
+
+/// Without it, Gardener would delete the servers together with the pods that have yet to unmount them.
+pub(super) const NO_CLEANUP: &str = "shoot.gardener.cloud/no-cleanup";
 
 /// With the prefix and a node's suffix, this fits the 63 characters of a Service's name.
 const MAX_NAME: usize = 30;
@@ -23,17 +27,11 @@ pub(super) fn name_of(cluster: &str) -> String {
 
 /// Refuses a `name` that cannot be part of the names of objects and folders.
 pub(super) fn check_name(field: &str, name: &str) -> Result<(), Error> {
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    let fits = (1..=MAX_NAME).contains(&name.len()) && name.trim_matches('-') == name;
-    if fits && name.chars().all(allowed) {
+    if is_dns_label(name, MAX_NAME) {
         return Ok(());
     }
     let cure = format!("use 1 to {MAX_NAME} lowercase letters, digits and inner dashes");
     Err(Error::field(field, format!("{name:?} is no name; {cure}")))
-}
-
-pub(super) fn digest(text: &str) -> String {
-    hex::encode(Sha256::digest(text).get(..5).unwrap_or_default())
 }
 
 pub(super) struct Site<'a> {
@@ -81,8 +79,7 @@ impl<'a> Site<'a> {
         let metadata = &mut object["metadata"];
         metadata["name"] = name.into();
         metadata["labels"][names::STORAGE_CLUSTER] = self.cluster.metadata.name().into();
-        // Gardener would delete the servers together with the pods that have yet to unmount them.
-        metadata["labels"]["shoot.gardener.cloud/no-cleanup"] = "true".into();
+        metadata["labels"][NO_CLEANUP] = "true".into();
         if let Some(node) = node {
             metadata["annotations"][names::STORAGE_MACHINE] = node.machine.as_str().into();
         }

@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
 use serde_json::Value;
 
-use super::site::VOLUME;
+use super::site::{Site, VOLUME};
 use super::{Error, access};
 use crate::api::storage::{Node, Stake, StorageCluster, Volume};
 use crate::api::{Meta, names};
@@ -36,9 +36,15 @@ pub(super) async fn read(
 
 /// The claim that holds a PersistentVolume. It is set before the phase turns to `Bound`, and stays
 /// when the claim is deleted.
-pub(super) fn claim(volume: &Value) -> Option<&Value> {
+fn claim(volume: &Value) -> Option<&Value> {
     let claim = &volume["spec"]["claimRef"];
     (claim.is_object() && volume["status"]["phase"] != "Released").then_some(claim)
+}
+
+/// Deletes a volume, unless a claim holds it.
+pub(super) async fn withdraw(site: &Site<'_>, name: &str) -> Result<(), Error> {
+    let free = |live: &Value| claim(live).is_none();
+    site.remove_if(&VOLUME, name, free).await
 }
 
 /// The stakes of a namespace, as its shoot has them now. The actuator asks before it takes machines.

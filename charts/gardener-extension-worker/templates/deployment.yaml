@@ -37,6 +37,7 @@ spec:
         networking.gardener.cloud/to-runtime-apiserver: allowed
         {{- if include "worker.storage" . }}
         networking.resources.gardener.cloud/to-all-shoots-kube-apiserver-tcp-443: allowed
+        networking.resources.gardener.cloud/to-all-istio-ingresses-istio-ingressgateway-tcp-9443: allowed
         {{- end }}
         {{- /* The garden's API server is outside the seed, and so is a shoot's behind Istio's TLS termination. */}}
         {{- $types := include "worker.types" . | fromJsonArray }}

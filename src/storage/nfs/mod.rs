@@ -88,11 +88,8 @@ impl Driver for Nfs {
     /// A volume's server cannot change, so a Service that was deleted gets its address again.
     async fn update_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error> {
         let wanted = |export: &str| site.cluster.spec.exports.iter().any(|e| e.name == export);
-        for volume in &node.volumes {
-            if node.phase == Phase::Retiring || !wanted(&volume.export) {
-                let free = |live: &Value| volumes::claim(live).is_none();
-                site.remove_if(&VOLUME, &volume.name, free).await?;
-            }
+        for volume in node.volumes.iter().filter(|volume| !wanted(&volume.export)) {
+            volumes::withdraw(site, &volume.name).await?;
         }
         let saved = node.metadata.as_ref().and_then(|saved| saved.get(ADDRESS));
         offer(site, node, saved.map(String::as_str)).await

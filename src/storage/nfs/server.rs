@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::ganesha::{self, PORT, ROOT};
 use crate::api::storage::Spec;
 use crate::storage::Error;
+use crate::storage::site::NO_CLEANUP;
 
 /// On a Deployment: the numbers of its exports.
 const EXPORT_IDS: &str = "gardener-worker.extensions.gardener.cloud/export-ids";
@@ -81,6 +82,8 @@ pub(super) fn deployment(
         },
         "volumeMounts": [{"name": "data", "mountPath": ROOT}, {"name": "run", "mountPath": "/run"}],
     });
+    let mut labels = selector(name);
+    labels[NO_CLEANUP] = "true".into();
     let on_host = json!({"key": "metadata.name", "operator": "In", "values": [host]});
     json!({
         "metadata": {"annotations": {EXPORT_IDS: json!(ids).to_string()}},
@@ -91,7 +94,11 @@ pub(super) fn deployment(
             "strategy": {"type": "Recreate"},
             "selector": {"matchLabels": selector(name)},
             "template": {
-                "metadata": {"labels": selector(name)},
+                "metadata": {
+                    "labels": labels,
+                    // Else a pod that fits no other node would keep its node even without a claim.
+                    "annotations": {"cluster-autoscaler.kubernetes.io/daemonset-pod": "true"},
+                },
                 "spec": {
                     "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {
                         "nodeSelectorTerms": [{"matchFields": [on_host]}],

@@ -14,16 +14,17 @@ fn hold_deployments(rig: &Rig, hold: bool) {
     (rig.shoot.simulator()).tune(&rig.home, |knobs| knobs.hold_deployments = hold);
 }
 
-/// Each resource and verb of the roles in the shoot. An apply that creates is logged as a patch.
+/// Each resource and verb of the roles in the shoot. An apply that creates is logged as a patch,
+/// and `bind` is no request.
 fn rights(rig: &Rig) -> BTreeSet<(String, String)> {
     let mut rights = BTreeSet::new();
-    for kind in ["Role", "ClusterRole"] {
-        let role = rig.shoot.client().get(kind, &rig.home, &rig.home);
+    for name in [rig.home.clone(), format!("{}:namespace", rig.home)] {
+        let role = rig.shoot.client().get("ClusterRole", "", &name);
         for rule in items(&role.unwrap().unwrap()["rules"]) {
             for resource in items(&rule["resources"]) {
                 let verbs = items(&rule["verbs"])
                     .iter()
-                    .filter(|verb| *verb != "create");
+                    .filter(|verb| *verb != "create" && *verb != "bind");
                 rights.extend(verbs.map(|verb| (text(resource).into(), text(verb).into())));
             }
         }
@@ -60,7 +61,9 @@ fn from_creation_to_deletion() {
             &affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"][0];
         assert_eq!(term["matchFields"][0]["values"], json!([node["nodeName"]]));
         let service = &of_node("Service")["spec"];
-        assert_eq!(service["selector"], pod["metadata"]["labels"]);
+        let mut labels = service["selector"].clone();
+        labels["shoot.gardener.cloud/no-cleanup"] = "true".into();
+        assert_eq!(labels, pod["metadata"]["labels"]);
         assert_eq!(service["clusterIP"], node["metadata"]["address"]);
         let expected = json!({"server": service["clusterIP"], "path": "/data"});
         assert_eq!(of_node("PersistentVolume")["spec"]["nfs"], expected);
@@ -146,6 +149,8 @@ fn a_wrong_spec_names_its_field() {
     rig.seed.await_success();
     rig.create(|spec| spec["driver"] = "zfs".into());
     rig.await_message("spec.driver: there is no driver \"zfs\"; choose from nfs");
+    rig.seed.roll();
+    rig.seed.await_success();
     let patch = json!({"spec": {"pool": "other"}});
     let refusal = (rig.seed.client()).patch(KIND, &rig.seed.namespace, rig.name, &patch);
     assert!(refusal.unwrap_err().to_string().contains("cannot change"));
@@ -276,4 +281,38 @@ fn without_the_flag_nothing_is_asked() {
     shoot.await_success();
     let requests = shoot.requests_since(mark);
     assert!(!requests.is_empty() && requests.iter().all(|r| !r.uri.contains(OURS)));
+}
+
+#[test]
+fn a_refused_spec_still_withdraws_the_volumes_of_a_leaving_machine() {
+    let (rig, _controller) = Rig::settled("typo", 1);
+    rig.set_exports(&json!([{"name": "data", "capacity": "10Gi", "clients": ["nonsense"]}]));
+    rig.await_message("spec.exports[0].clients");
+    rig.seed.tune(|mcm| mcm.hold_pending = true);
+    rig.seed.roll();
+    eventually("the volume to go", || rig.counts() == [1, 1, 1, 0]);
+}
+
+#[test]
+fn a_deletion_that_knows_nothing_of_the_shoot_destroys_nothing() {
+    let (rig, mut controller) = Rig::settled("blind", 1);
+    rig.bind_and_await("a");
+    controller.kill();
+    rig.seed
+        .patch_status(KIND, rig.name, &json!({"metadata": null, "nodes": null}));
+    let proxy = rig.proxy();
+    proxy.decide(|_| Fate::Refuse(503));
+    rig.seed.delete(KIND, rig.name);
+    controller.restart();
+    rig.await_gone();
+    eventually("the release", || {
+        rig.seed.list("ManagedResource").is_empty()
+    });
+    let home = rig
+        .shoot
+        .client()
+        .get("Namespace", "", &rig.home)
+        .unwrap()
+        .unwrap();
+    assert!(home["metadata"]["deletionTimestamp"].is_null());
 }

@@ -388,6 +388,8 @@ impl Gardener {
                     let manifests = String::from_utf8(BASE64_STANDARD.decode(text(data)).unwrap());
                     let objects = sandbox::parse_yaml(&manifests.unwrap())?;
                     for object in &objects {
+                        // In a shoot, the real one serves only Gardener's own namespaces.
+                        assert!(object["metadata"]["namespace"].is_null(), "{object}");
                         self.shoot.apply(object)?;
                     }
                     self.applied.extend(objects);
