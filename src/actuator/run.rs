@@ -1,16 +1,14 @@
 //! An operation in flight: what it waits for, and since when.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Actuator;
 use super::record::Record;
-use crate::api::status::{Operation, State};
-use crate::api::{ErrorCode, duration};
-use crate::plan::{Fault, Progress, Snapshot, Until, Wait, listed, trigger};
-use crate::{delegate, seed};
+use crate::api::status::Operation;
+use crate::delegate;
+use crate::plan::{Fault, Progress, Snapshot, Until, Wait, trigger};
 
 /// Progress is written at most this often. A result, and the step into Error, never wait.
 const REPORT_INTERVAL: Duration = Duration::from_secs(3);

@@ -2,8 +2,7 @@
 
 use super::error::Error;
 use super::record::Record;
-use crate::api::status::{Operation, State};
-use crate::api::{Meta, WorkerHead, names};
+use crate::api::names;
 use crate::plan::{Desired, Observed, guard, listed};
 
 /// Fails if going on would roll or delete a deployment that nobody has edited.

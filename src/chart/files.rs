@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use regex::Regex;
-
-use super::{Error, limits, pattern};
+use super::{Error, limits};
 use crate::yaml::{self, Document};
 
 /// Contents by path from the chart's root, with `/` between folders.

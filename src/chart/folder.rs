@@ -1,12 +1,12 @@
 //! Reads a chart's files from the file system. No link may leave the chart.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use regex::Regex;
 
 use super::files::{Allowance, Files, unpack, unreadable, without_mark};
 use super::{Error, pattern};
-use crate::yaml;
 
 pub(super) fn read(
     path: &Path,

@@ -10,7 +10,6 @@ use super::logging::Logging;
 use super::scope::positive_duration;
 use super::{Error, block_on, connection, mcm, process, storage};
 use crate::actuator::{self, Actuator};
-use crate::api::duration;
 use crate::controller;
 use crate::delegate::Registry;
 use crate::plan::Settings;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+use super::Fleet;
 use super::join::Join;
-use super::{Fleet, Member};
 use crate::api::status::{self, State};
 use crate::api::storage::{self, StorageCluster};
 use crate::api::{Meta, WorkerHead, names};

@@ -1,9 +1,7 @@
 //! How each Worker is doing, and why it is stuck.
 
-use std::collections::BTreeMap;
-
 use futures::{StreamExt, stream};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,10 +12,9 @@ use super::problems::{
 };
 use super::{Error, Fleet, Member, PARALLEL, Pool, read};
 use crate::api::status::{self, State};
-use crate::api::storage::{self, StorageCluster};
-use crate::api::{Kind, Meta, Shoot, WorkerHead, names};
+use crate::api::{Kind, Meta, Shoot, names};
 use crate::delegate::Registry;
-use crate::plan::{ControlPlaneDeployment, listed};
+use crate::plan::ControlPlaneDeployment;
 use crate::seed::Seed;
 
 /// The worst comes first.

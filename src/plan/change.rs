@@ -1,11 +1,8 @@
 //! What a planner returns.
 
-use std::time::Duration;
-
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Progress;
 use super::goal::Next;
 use crate::api::{Kind, Meta, ObjectMeta};
 

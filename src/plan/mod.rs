@@ -44,7 +44,7 @@ pub(crate) use desired::{Desired, Fault, Group, Settings, has_saved_fields, with
 pub(crate) use difference::{Difference, listed};
 pub(crate) use goal::{Next, Until, Wait};
 pub(crate) use observed::{ControlPlaneDeployment, Observed};
-pub(crate) use progress::{Progress, counted, plural};
+pub(crate) use progress::{Progress, counted};
 pub(crate) use reconcile::{in_place_hashes, reconcile, remaining_classes};
 pub(crate) use restore::restore;
 pub(crate) use snapshot::{DeploymentState, InPlace, MachineState, SetState, Snapshot};

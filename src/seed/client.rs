@@ -1,27 +1,19 @@
 //! The verbs.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
-
+use kube::Resource;
 use kube::api::{
     DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions,
 };
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::{ApiResource, DynamicObject, Request};
-use kube::{Client, Config, Resource};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::error::Error;
-use super::profiles::Profiles;
-use super::throttle::Throttle;
 use super::transport::{Built, brief, decode};
 use super::{Seed, Stored};
 use crate::api::names::FIELD_MANAGER;
 use crate::api::{Cluster, Kind, Meta, ObjectMeta};
-use crate::net::with_causes;
 
 const PAGE: u32 = 500;
 

@@ -330,7 +330,7 @@ fn addons_land_in_their_namespace() {
     write(folder.path(), "p/plain.yaml", object("Secret", "{}"));
     assert_refused(
         objects(folder.path(), RENDER),
-        &["p/plain.yaml:1: an object needs apiVersion, kind and metadata.name"],
+        &["p/plain.yaml:1: object 1 has no metadata.name"],
     );
     let entry = "{name: a, namespace: b, manifests: providerSpec.yaml.hbs}";
     let twice = toy(&format!("addons: [{entry}, {entry}]"));

@@ -1,7 +1,5 @@
 //! Compares files, or the seed's own Workers, with the seed. It only reads.
 
-use std::time::Duration;
-
 use futures::future::try_join;
 use futures::{StreamExt, stream};
 use serde_json::Value;

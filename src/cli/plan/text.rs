@@ -2,7 +2,7 @@
 
 use crate::cli::style::{Style, Tone};
 use crate::plan::preview::{Impact, PoolReport, Report, Verdict, WorkerReport, ZoneReport};
-use crate::plan::{Difference, listed, plural};
+use crate::plan::{Difference, listed};
 
 const INDENT: &str = "      ";
 /// The JSON has them all.

@@ -6,9 +6,8 @@ use serde_json::Value;
 
 use super::{Finding, Preflight, Topic, permissions, rivals, worker};
 use crate::api::{self, Kind, Worker};
-use crate::delegate::Registry;
 use crate::fleet::{Error, PARALLEL, text};
-use crate::seed::{self, Discovery, Seed};
+use crate::seed::{self, Discovery};
 
 const KINDS: [Kind; 7] = [
     Kind::WORKER,

@@ -5,7 +5,6 @@ use std::iter::Sum;
 use serde::Serialize;
 
 use super::{Verdict, ZoneReport};
-use crate::api::IntOrString;
 use crate::api::machine::Strategy;
 use crate::delegate::Limit;
 

@@ -295,7 +295,7 @@ fn a_refused_spec_still_withdraws_the_volumes_of_a_leaving_machine() {
 
 #[test]
 fn a_deletion_that_knows_nothing_of_the_shoot_destroys_nothing() {
-    let (rig, mut controller) = Rig::settled("blind", 1);
+    let (rig, mut controller) = Rig::settled("amnesia", 1);
     rig.bind_and_await("a");
     controller.kill();
     rig.seed

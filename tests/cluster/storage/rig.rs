@@ -390,7 +390,10 @@ impl Gardener {
                     for object in &objects {
                         // In a shoot, the real one serves only Gardener's own namespaces.
                         assert!(object["metadata"]["namespace"].is_null(), "{object}");
-                        self.shoot.apply(object)?;
+                        // One that is on its way out is made again in a later round.
+                        if !self.shoot.apply(object)?["metadata"]["deletionTimestamp"].is_null() {
+                            return Ok(());
+                        }
                     }
                     self.applied.extend(objects);
                 }

@@ -2,7 +2,7 @@
 
 use super::decimal::{Decimal, fold_decimals};
 use super::{Arguments, MANY, Outcome, Table};
-use crate::chart::template::{Fault, Value};
+use crate::chart::template::Value;
 use crate::yaml;
 
 const BY_ZERO: &str = "division by zero";
