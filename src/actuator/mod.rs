@@ -20,6 +20,7 @@ mod marks;
 mod mcm;
 mod migrate;
 mod observe_only;
+mod pace;
 mod pass;
 mod reconcile;
 mod record;
@@ -79,6 +80,7 @@ pub(crate) struct Actuator {
     pub(crate) seed: Seed,
     pub(crate) options: Options,
     discovery: Discovery,
+    pace: pace::Pace,
 }
 
 impl Actuator {
@@ -87,6 +89,7 @@ impl Actuator {
             seed,
             options,
             discovery: Discovery::default(),
+            pace: pace::Pace::default(),
         }
     }
 

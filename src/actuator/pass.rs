@@ -112,7 +112,7 @@ impl Actuator {
         match step {
             Step::Again => Ok(Verdict::Again),
             Step::Unfinished => {
-                self.report(run, false).await?;
+                self.report(run).await?;
                 Ok(if run.faults.is_empty() && run.setbacks.is_empty() {
                     Verdict::Rest
                 } else {

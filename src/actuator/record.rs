@@ -1,7 +1,6 @@
 //! Our writes to the Worker itself: its status, annotations and finalizer.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -27,8 +26,6 @@ pub(super) struct Record {
     pub(super) status: WorkerStatus,
     /// The take-over guard has yet to pass this Worker.
     pub(super) guarded: bool,
-    /// How long the last write of the status took.
-    pub(super) write_time: Duration,
 }
 
 impl Record {
@@ -47,7 +44,6 @@ impl Record {
             stored: status.clone(),
             status,
             guarded,
-            write_time: Duration::ZERO,
         }
     }
 
@@ -172,7 +168,6 @@ impl Record {
             resource_version, ..
         } = &self.metadata;
         let patch = json!({"metadata": {"resourceVersion": resource_version}, "status": status});
-        let start = Instant::now();
         let stored: Stored = seed
             .patch_status(
                 &Kind::WORKER,
@@ -181,7 +176,6 @@ impl Record {
                 &patch,
             )
             .await?;
-        self.write_time = start.elapsed();
         self.metadata.resource_version = stored.metadata.resource_version;
         Ok(())
     }

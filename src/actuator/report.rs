@@ -15,11 +15,9 @@ impl Actuator {
     /// Measures a waiting Worker against the cache, which costs no read. `view` lends the snapshot.
     ///
     /// Returns whether a pass is needed. The cache may be stale, so only a pass acts on what it shows.
-    /// While the controller is `busy`, reports of progress give way to other Workers.
     pub(crate) async fn check(
         &self,
         memory: &mut Memory,
-        busy: bool,
         view: impl FnOnce(&mut dyn FnMut(&Snapshot)),
     ) -> bool {
         let Some(run) = memory.run.as_mut() else {
@@ -44,7 +42,7 @@ impl Actuator {
         if needs_pass || Instant::now() >= run.stall_due(self.options.stall_timeout) {
             return true;
         }
-        let reported = self.report(run, busy).await;
+        let reported = self.report(run).await;
         memory
             .version
             .clone_from(&run.record.metadata.resource_version);
@@ -52,7 +50,7 @@ impl Actuator {
     }
 
     /// Writes the state of an unfinished run: Error if something stands in its way, else Processing.
-    pub(super) async fn report(&self, run: &mut Run, busy: bool) -> Result<(), seed::Error> {
+    pub(super) async fn report(&self, run: &mut Run) -> Result<(), seed::Error> {
         let progress = run.wait.as_ref().map(|wait| &wait.progress);
         let mut problems: Vec<String> = Vec::new();
         let mut codes: BTreeSet<ErrorCode> = run
@@ -96,7 +94,8 @@ impl Actuator {
         let news = !run.record.says(state, &text);
         let urgent =
             run.record.is_dirty() || (state == State::Error && run.record.state() != Some(state));
-        run.report_at = run.next_report(busy).filter(|_| news && !urgent);
+        let defer = || self.pace.defer(run.reported_at, Instant::now());
+        run.report_at = (news && !urgent).then(defer).flatten();
         if news && run.report_at.is_none() {
             if state == State::Error {
                 tracing::warn!("{text}");

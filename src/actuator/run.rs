@@ -10,12 +10,6 @@ use crate::api::status::Operation;
 use crate::delegate;
 use crate::plan::{Fault, Progress, Snapshot, Until, Wait, trigger};
 
-/// Progress is written at most this often. A result, and the step into Error, never wait.
-const REPORT_INTERVAL: Duration = Duration::from_secs(3);
-/// The same while other Workers queue for a pass. A slow API server gets a quarter of that.
-const BUSY_REPORT_INTERVAL: Duration = Duration::from_mins(1);
-const SLOW_WRITE: Duration = Duration::from_millis(300);
-
 /// What the controller should do after a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
@@ -122,20 +116,6 @@ impl Run {
 
     pub(super) fn stall_due(&self, timeout: Duration) -> Instant {
         self.stalled_at.unwrap_or(self.moved_at) + timeout
-    }
-
-    /// `None` if progress may be written now. The seed's load is looked at again in between.
-    pub(super) fn next_report(&self, busy: bool) -> Option<Instant> {
-        let (now, due) = (Instant::now(), self.reported_at + REPORT_INTERVAL);
-        if now < due {
-            return Some(due);
-        }
-        let patience = match self.record.write_time {
-            _ if busy => BUSY_REPORT_INTERVAL,
-            time if time >= SLOW_WRITE => BUSY_REPORT_INTERVAL / 4,
-            _ => return None,
-        };
-        (now < self.reported_at + patience).then(|| now + REPORT_INTERVAL)
     }
 
     pub(super) fn track(&mut self, progress: &Progress) {

@@ -18,11 +18,6 @@ impl Slots {
         }
     }
 
-    /// Whether a new pass has to wait.
-    pub(super) fn are_contended(&self) -> bool {
-        self.gate.try_lock().is_err()
-    }
-
     pub(super) async fn take(&self, begun: bool) -> Option<SemaphorePermit<'_>> {
         let _gate = if begun {
             None
@@ -48,13 +43,7 @@ mod tests {
             let _slot = slots.take(name == "begun").await;
             order.borrow_mut().push(name);
         });
-        assert!(!slots.are_contended());
-        let release = async {
-            assert!(slots.are_contended());
-            drop(running);
-        };
-        join(join_all(passes), release).await;
-        assert!(!slots.are_contended());
+        join(join_all(passes), async { drop(running) }).await;
         assert_eq!(*order.borrow(), ["new 1", "begun", "new 2", "new 3"]);
     }
 }

@@ -147,13 +147,11 @@ impl Task {
         } = self;
         let span = tracing::error_span!("check", worker = %key, operation = memory.operation().map(tracing::field::debug));
         let mut cost = Duration::ZERO;
-        let check = context
-            .actuator
-            .check(memory, context.slots.are_contended(), |look| {
-                let start = Instant::now();
-                context.cache.view(&key.namespace, look);
-                cost = start.elapsed();
-            });
+        let check = context.actuator.check(memory, |look| {
+            let start = Instant::now();
+            context.cache.view(&key.namespace, look);
+            cost = start.elapsed();
+        });
         let needs_pass = check.instrument(span).await;
         if !needs_pass && cost > CHEAP_CHECK {
             sleep((cost * CHECK_REST).min(LONGEST_REST)).await;

@@ -1,0 +1,53 @@
+//! How often progress is written. A result, and the step into Error, never wait.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// Between two reports on one Worker.
+const SHORTEST: Duration = Duration::from_secs(3);
+const LONGEST: Duration = Duration::from_mins(1);
+/// Between any two reports, so that a seed full of rolls does not load its API server with them.
+const IN_THE_SEED: Duration = Duration::from_millis(500);
+
+/// When progress was last written for any Worker.
+#[derive(Default)]
+pub(super) struct Pace(Mutex<Option<Instant>>);
+
+impl Pace {
+    /// `None` if a Worker that `last` reported then may do so `now`; else when to ask again.
+    pub(super) fn defer(&self, last: Instant, now: Instant) -> Option<Instant> {
+        if now < last + SHORTEST {
+            return Some(last + SHORTEST);
+        }
+        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if now < last + LONGEST && latest.is_some_and(|latest| now < latest + IN_THE_SEED) {
+            return Some(now + SHORTEST);
+        }
+        *latest = Some(now);
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn workers_take_turns_and_none_waits_over_a_minute() {
+        let (pace, start) = (Pace::default(), Instant::now());
+        let at = |millis| start + Duration::from_millis(millis);
+        for (last, now, expected) in [
+            (0, 2999, Some(3000)),
+            (0, 3000, None),
+            (0, 3400, Some(6400)),
+            (0, 3500, None),
+            (50_000, 59_900, None),
+            (1, 60_000, Some(63_000)),
+            (0, 60_000, None),
+        ] {
+            assert_eq!(pace.defer(at(last), at(now)), expected.map(at), "{now}");
+        }
+    }
+}
