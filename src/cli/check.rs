@@ -26,7 +26,7 @@ Examples:
   gardener-worker check -f manifests/examples/aws.yaml
   gardener-worker check -n shoot--demo--aws
   gardener-worker check -A --as system:serviceaccount:NAMESPACE:NAME
-  gardener-worker check access --shoot-kubeconfig shoot.yaml"
+  gardener-worker check access --shoot-kubeconfig shoot.kubeconfig"
 )]
 pub(super) struct Args {
     #[command(subcommand)]
@@ -47,7 +47,7 @@ pub(super) struct Args {
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
     mcm: McmMode,
     /// The controller runs with --storage, which needs a CRD and more permissions
-    #[arg(long)]
+    #[arg(long, conflicts_with = "files")]
     storage: bool,
     /// The format
     #[arg(
@@ -65,8 +65,8 @@ pub(super) struct Args {
 enum Command {
     /// List the users and groups that a shoot's RBAC binds to roles
     #[command(after_help = "Examples:
-  gardener-worker check access --shoot-kubeconfig shoot.yaml
-  gardener-worker check access --shoot-kubeconfig shoot.yaml -o json")]
+  gardener-worker check access --shoot-kubeconfig shoot.kubeconfig
+  gardener-worker check access --shoot-kubeconfig shoot.kubeconfig -o json")]
     Access {
         /// The shoot's own kubeconfig [default: --kubeconfig, as for kubectl]
         #[arg(long, value_name = "FILE")]

@@ -24,7 +24,9 @@ pub enum RegistryError {
         known: String,
     },
     /// No provider has the type.
-    #[error("unknown provider type {provider_type:?}; the known types are: {known}")]
+    #[error(
+        "unknown provider type {provider_type:?}; the known types are: {known}. For a provider in files, pass --provider-dir"
+    )]
     Unknown {
         /// The type that was asked for.
         provider_type: String,

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use sandbox::{Process, Sandbox};
 use serde_json::{Map, Value, json};
 
-use crate::cases::{Case, OLD_AWS, assert_same};
+use crate::cases::{AWS, Case, OLD_AWS, assert_same};
 use crate::harness::{Controller, Shoot, eventually, name, private_sandbox};
 
 /// The Go extension, whose log is shown if the test fails.
@@ -88,7 +88,9 @@ fn a_take_over_and_the_way_back_replace_no_machine() {
         shoot.load(&case.input);
         shoot
     };
-    let shoots: Vec<Shoot> = OLD_AWS.accepted().iter().map(load).collect();
+    let recent = sandbox::GoPeer::reads_user_data_secrets(&binary).unwrap();
+    let suite = if recent { AWS } else { OLD_AWS };
+    let shoots: Vec<Shoot> = suite.accepted().iter().map(load).collect();
 
     let go = GoPeer::start(binary.as_os_str(), &sandbox);
     for shoot in &shoots {

@@ -160,6 +160,9 @@ fn the_audit_reports_on_every_worker_whatever_the_others_are() {
     }
     let audit = |fail_on| settled.cli(&["plan", "-A", "-o", "json", "--fail-on", fail_on]);
     assert_eq!(audit("change").status.code(), Some(0));
+    let alone = settled.cli(&["plan", "-n", &foreign.namespace, "--fail-on", "roll"]);
+    assert_eq!(alone.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&alone.stdout).contains("Nothing was compared."));
 
     // As another controller with another hash would have left it.
     let class = json!({"spec": {"template": {"spec": {"class": {"name": "theirs"}}}}});

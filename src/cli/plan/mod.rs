@@ -151,6 +151,9 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
     // The verdict holds even if the reader has gone, as in `plan --fail-on roll | head`.
     match args.fail_on {
         _ if !findings.is_empty() => Err(Error::Input(findings)),
+        Some(_) if report.compares_nothing() => Err(Error::input(
+            "every Worker is skipped, so --fail-on has nothing to judge; for a provider in files, pass --provider-dir".into(),
+        )),
         Some(FailOn::Roll) if report.rolls => Err(Error::Matched(
             "--fail-on roll: this plan disrupts machines",
         )),

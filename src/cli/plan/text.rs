@@ -281,6 +281,8 @@ impl Page {
             );
         } else if report.changes {
             self.say(Tone::Good, "Plan: ", "no machine is replaced.");
+        } else if report.compares_nothing() {
+            self.say(Tone::Warning, "", "Nothing was compared.");
         } else {
             self.say(Tone::Good, "", "No changes.");
         }

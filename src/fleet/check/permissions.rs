@@ -96,6 +96,9 @@ pub(super) async fn check(preflight: &Preflight<'_>) -> Vec<Finding> {
     denied.sort_by_key(target);
     let who = preflight.user.unwrap_or("this user");
     let cure = match preflight.user {
+        Some(_) if preflight.storage => {
+            "grant it; with storage.enabled, the chart's RBAC has every rule"
+        }
         Some(_) => "grant it; the chart's RBAC has every rule",
         None => "grant it, or name the controller's user with --as",
     };

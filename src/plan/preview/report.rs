@@ -61,6 +61,11 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    /// Whether there are Workers, and all of them are skipped.
+    pub(crate) fn compares_nothing(&self) -> bool {
+        !self.workers.is_empty() && self.workers.iter().all(|worker| worker.skipped.is_some())
+    }
+
     pub(crate) fn new(workers: Vec<WorkerReport>) -> Self {
         let pools = || workers.iter().flat_map(|worker| &worker.pools);
         let disrupts = |zone: &ZoneReport| zone.action.disrupts() || !zone.volumes.is_empty();
