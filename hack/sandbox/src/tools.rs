@@ -1,7 +1,5 @@
 //! Finding or installing the programs that tests run.
 
-mod envtest;
-
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
@@ -25,7 +23,7 @@ const PACKAGES: [(&str, &str); 7] = [
 /// `kubectl` or `shellcheck`.
 ///
 /// Looks in `$KUBEBUILDER_ASSETS` and on the `PATH`, and else installs a pinned version into
-/// `.tools/`: from conda-forge if micromamba or conda exists, else from the envtest release.
+/// `.tools/` from conda-forge, which needs micromamba or conda.
 pub fn tool(name: &str) -> Result<PathBuf> {
     let failure = |reason: String| Error::Tool {
         name: name.to_owned(),
@@ -42,21 +40,13 @@ pub fn tool(name: &str) -> Result<PathBuf> {
     {
         return Ok(found);
     }
-    let tools = checkout().join(".tools");
-    let installed = if let Some(conda) = on_path("micromamba").or_else(|| on_path("conda")) {
-        let prefix = tools.join(package.replace('=', "-"));
-        install_once(&prefix, || install_package(&conda, package, &prefix))
-            .map(|()| prefix.join("bin"))
-    } else if envtest::PROGRAMS.contains(&name) {
-        let prefix = tools.join(format!("envtest-{}", envtest::VERSION));
-        install_once(&prefix, || envtest::install(&prefix)).map(|()| prefix)
-    } else {
-        return Err(failure(
-            "put it on the PATH, or install micromamba or conda".to_owned(),
-        ));
-    };
-    let bin =
-        installed.map_err(|error| failure(format!("{error}; or put it on the PATH yourself")))?;
+    let conda = on_path("micromamba")
+        .or_else(|| on_path("conda"))
+        .ok_or_else(|| failure("put it on the PATH, or install micromamba or conda".to_owned()))?;
+    let prefix = checkout().join(".tools").join(package.replace('=', "-"));
+    install_once(&prefix, || install_package(&conda, package, &prefix))
+        .map_err(|error| failure(format!("{error}; or put it on the PATH yourself")))?;
+    let bin = prefix.join("bin");
     executable(&bin, name).ok_or_else(|| {
         failure(format!(
             "it is not in {}; delete .tools and try again",
@@ -73,7 +63,7 @@ pub(crate) fn build_mcm() -> Result<PathBuf> {
     go.args(["build", "-buildvcs=false", "-o"])
         .arg(&binary)
         .current_dir(checkout().join("hack/mcm"));
-    let built = take_turn(&tools).and_then(|_turn| output_of(&mut go));
+    let built = lock_installs(&tools).and_then(|_lock| output_of(&mut go));
     built.map(|_| binary).map_err(|error| Error::Tool {
         name: "machine-controller-manager".to_owned(),
         reason: error.to_string(),
@@ -91,20 +81,20 @@ fn executable(dir: &Path, name: &str) -> Option<PathBuf> {
 }
 
 /// Keeps every other thread and process from installing until the file is dropped.
-fn take_turn(tools: &Path) -> io::Result<File> {
+fn lock_installs(tools: &Path) -> io::Result<File> {
     fs::create_dir_all(tools)?;
     let lock = File::create(tools.join(".lock"))?;
     lock.lock()?;
     Ok(lock)
 }
 
-/// An install that was cut short is done again.
+/// Runs `install` unless `prefix` is complete. An install that was interrupted starts again.
 fn install_once(prefix: &Path, install: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let complete = prefix.join(".complete");
     if complete.exists() {
         return Ok(());
     }
-    let _turn = take_turn(prefix.parent().unwrap_or(prefix))?;
+    let _lock = lock_installs(prefix.parent().unwrap_or(prefix))?;
     if complete.exists() {
         return Ok(());
     }
