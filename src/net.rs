@@ -1,4 +1,4 @@
-//! What the clients of the seed and of clouds have in common, and the rule for names.
+//! Helpers that the Kubernetes client and the clouds' client share, and the check of DNS labels.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 
-/// How long a server wants to be left alone, if it wants the request again.
+/// The pause that a reply asks for before the request is repeated, from its `Retry-After`.
 pub(crate) fn retry_after(
     status: StatusCode,
     headers: &HeaderMap,
@@ -27,10 +27,10 @@ pub(crate) fn retry_after(
     }
 }
 
-/// An error with all its causes; the outermost alone says only that a client failed.
+/// The text of an error and all its causes. The outermost alone says only that a client failed.
 pub(crate) fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
     use kube::client::AuthError::{AuthExecParse, AuthExecRun};
-    // Both quote what the plugin has printed, which may be a token.
+    // These two errors quote an exec plugin's output, which may be a token.
     let mut chain = std::iter::successors(Some(error), |cause| cause.source());
     if chain.any(|cause| {
         matches!(

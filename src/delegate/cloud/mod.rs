@@ -6,27 +6,23 @@
 //! ```
 //!
 //! No redirect is followed and no request is repeated, since either could create a thing twice or
-//! hand a token to a stranger. `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` are honoured.
+//! send a token to another server. `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` are honoured, except
+//! for loopback addresses.
 
-mod connector;
 mod reply;
 mod request;
 mod tls;
 
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full, Limited};
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy;
-use hyper_util::client::proxy::matcher::Matcher;
-use hyper_util::rt::TokioExecutor;
+use http_body_util::{BodyExt, Limited};
 use jiff::Timestamp;
+use reqwest::{ClientBuilder, redirect, retry};
 
 use super::{Error, Outcome};
 use crate::net::{retry_after, with_causes};
-use connector::Connector;
 pub use reply::Reply;
 pub use request::{Request, escape, same_origin};
 pub use tls::Trust;
@@ -40,10 +36,10 @@ const LONGEST_PAUSE: Duration = Duration::from_mins(15);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Stop {
-    /// The cloud wants to be left alone.
+    /// The cloud has asked for a pause between requests.
     #[error("{host}, which limits our requests")]
     Throttled {
-        /// Who has said so.
+        /// The server that has asked.
         host: String,
         /// For how long.
         pause: Duration,
@@ -65,24 +61,18 @@ impl Stop {
 
 /// Keeps its connections until it is dropped. Make one for each call of a hook.
 pub struct Client {
-    http: legacy::Client<HttpsConnector<Connector>, Full<Bytes>>,
+    proxied: reqwest::Client,
+    /// For loopback addresses, which would mean another machine to a proxy.
+    direct: reqwest::Client,
     secrets: Arc<Mutex<Vec<String>>>,
 }
 
 impl Client {
     /// A client that accepts the servers which `trust` describes.
     pub fn new(trust: Trust<'_>) -> Result<Self, Error> {
-        Self::through(Matcher::from_env(), trust)
-    }
-
-    fn through(proxies: Matcher, trust: Trust<'_>) -> Result<Self, Error> {
-        let connector = HttpsConnectorBuilder::new()
-            .with_tls_config(tls::config(trust)?)
-            .https_or_http()
-            .enable_http1()
-            .wrap_connector(Connector::new(proxies));
         Ok(Self {
-            http: legacy::Client::builder(TokioExecutor::new()).build(connector),
+            proxied: build(tls::builder(trust)?)?,
+            direct: build(tls::builder(trust)?.no_proxy())?,
             secrets: Arc::default(),
         })
     }
@@ -98,10 +88,17 @@ impl Client {
     /// Sends the request once, and waits at most 30 seconds for the whole reply.
     pub async fn send(&self, request: Request) -> Result<Reply, Stop> {
         let (action, request) = request.build()?;
-        let host = request.uri().host().unwrap_or_default().to_owned();
+        let host = request.url().host_str().unwrap_or_default().to_owned();
+        let http = if is_loopback(&host) {
+            &self.direct
+        } else {
+            &self.proxied
+        };
         let exchange = async {
-            let reply = self.http.request(request).await;
-            let (head, body) = reply.map_err(|error| with_causes(&error))?.into_parts();
+            // The URL may hold a token.
+            let reply = http.execute(request).await;
+            let reply = reply.map_err(|error| with_causes(&error.without_url()))?;
+            let (head, body) = http::Response::from(reply).into_parts();
             let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
             Ok((head, body.map_err(|e| with_causes(&*e))?.to_bytes()))
         };
@@ -125,6 +122,20 @@ impl Client {
             secrets: Arc::clone(&self.secrets),
         })
     }
+}
+
+fn build(builder: ClientBuilder) -> Result<reqwest::Client, Error> {
+    builder
+        .user_agent(concat!("gardener-worker/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        .retry(retry::never())
+        .build()
+        .map_err(|error| Error::new(format!("cannot set up HTTP: {}", with_causes(&error))))
+}
+
+fn is_loopback(host: &str) -> bool {
+    let host = host.trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! A cloud's answer, and errors about it that give no secret away.
+//! A cloud's answer, and errors about it that contain no secret.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -1,10 +1,9 @@
-//! A request to a cloud, and the care that its address needs.
+//! A request to a cloud, and helpers for its URL.
 
-use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
-use http::{HeaderValue, Method, Uri};
-use http_body_util::Full;
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{HeaderName, HeaderValue, Method};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Url;
 use serde_json::Value;
 
 use crate::delegate::Error;
@@ -71,31 +70,30 @@ impl Request {
         self
     }
 
-    pub(super) fn build(self) -> Result<(String, http::Request<Full<Bytes>>), Error> {
+    /// The action, and the request to send.
+    pub(super) fn build(self) -> Result<(String, reqwest::Request), Error> {
         let fault = |problem: &str| Error::new(format!("cannot {}: {problem}", self.action));
-        if origin(&self.url).is_none() {
-            return Err(fault(
-                "the address is not a URL; write one such as https://host/path",
-            ));
+        let url = parse(&self.url).ok_or_else(|| {
+            fault("the address is not a URL; write one such as https://host/path")
+        })?;
+        // Parsing resolves these, so a name of `..` would address another resource.
+        let path = self.url.split(['?', '#']).next().unwrap_or_default();
+        if path.split('/').any(|part| matches!(part, "." | "..")) {
+            return Err(fault("the address has `.` or `..` in its path"));
         }
-        let agent = concat!("gardener-worker/", env!("CARGO_PKG_VERSION"));
-        let mut request = http::Request::builder()
-            .method(self.method)
-            .uri(self.url)
-            .header(ACCEPT, "application/json")
-            .header(USER_AGENT, agent);
+        let mut request = reqwest::Request::new(self.method, url);
+        let headers = request.headers_mut();
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
         for (name, value) in self.headers {
-            let mut value = HeaderValue::try_from(value)
-                .map_err(|_| fault(&format!("header {name} has a control character")))?;
+            let malformed = || fault(&format!("header {name} has a control character"));
+            let mut value = HeaderValue::try_from(value).map_err(|_| malformed())?;
             value.set_sensitive(true);
-            request = request.header(name, value);
+            headers.append(HeaderName::try_from(name).map_err(|_| malformed())?, value);
         }
-        if let Some((content_type, _)) = &self.body {
-            request = request.header(CONTENT_TYPE, *content_type);
+        if let Some((content_type, body)) = self.body {
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+            *request.body_mut() = Some(body.into());
         }
-        let body = self.body.map(|(_, text)| text).unwrap_or_default();
-        let request = request.body(body.into());
-        let request = request.map_err(|error| fault(&error.to_string()))?;
         Ok((self.action, request))
     }
 }
@@ -124,16 +122,12 @@ pub fn escape(text: &str) -> String {
 /// assert!(!same_origin("https://api.example", "https://api.example@other.example"));
 /// ```
 pub fn same_origin(one: &str, other: &str) -> bool {
-    origin(one).is_some_and(|one| Some(one) == origin(other))
+    (parse(one).zip(parse(other))).is_some_and(|(one, other)| one.origin() == other.origin())
 }
 
-fn origin(url: &str) -> Option<(bool, String, u16)> {
-    let url: Uri = url.parse().ok()?;
-    let (secure, usual_port) = match url.scheme_str()? {
-        "https" => (true, 443),
-        "http" => (false, 80),
-        _ => return None,
-    };
-    let host = url.host()?.to_ascii_lowercase();
-    Some((secure, host, url.port_u16().unwrap_or(usual_port)))
+/// Parses an HTTP or HTTPS URL, and drops any user and password in it.
+fn parse(url: &str) -> Option<Url> {
+    let mut url = Url::parse(url).ok()?;
+    url.set_username("").and(url.set_password(None)).ok()?;
+    matches!(url.scheme(), "http" | "https").then_some(url)
 }

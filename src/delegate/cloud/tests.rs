@@ -1,4 +1,4 @@
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 
 use sandbox::clouds::{Answer, Server};
@@ -58,6 +58,7 @@ async fn errors_repeat_no_secret_in_any_spelling() {
     }
     for request in [
         Request::get("list", "user:pass@nowhere"),
+        Request::get("list", format!("{}/pass/{}", server.url(), escape(".."))),
         Request::get("list", server.url()).header("x-token", "pass\n"),
     ] {
         let text = client.send(request).await.err().unwrap().to_string();
@@ -85,27 +86,72 @@ async fn only_a_trusted_certificate_is_accepted() {
 }
 
 #[tokio::test]
-async fn a_proxy_gets_a_tunnel_but_not_for_loopback() {
+async fn a_reply_is_bounded() {
+    let server = Server::start(|_| Answer::json(200, &"x".repeat(MAX_REPLY_BYTES).into())).unwrap();
+    let stop = client().send(Request::get("list", server.url())).await;
+    let text = stop.err().unwrap().to_string();
+    assert!(text.contains("length limit exceeded"), "{text}");
+}
+
+/// A client whose proxy is `listener`, with a password.
+fn client_behind(scheme: &str, listener: &TcpListener) -> Client {
+    let url = format!("{scheme}://me:hunter2@{}", listener.local_addr().unwrap());
+    let proxy = reqwest::Proxy::all(url).unwrap();
+    Client {
+        proxied: build(tls::builder(Trust::System).unwrap().proxy(proxy)).unwrap(),
+        ..client()
+    }
+}
+
+/// `me:hunter2` in base 64.
+const LOGIN: &str = "bWU6aHVudGVyMg==";
+
+#[tokio::test]
+async fn a_proxy_is_used_but_not_for_loopback_and_errors_hide_its_password() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
+    let client = client_behind("http", &listener);
     let proxy = std::thread::spawn(move || {
-        let (socket, _) = listener.accept().unwrap();
-        let mut lines = BufReader::new(&socket).lines().map(Result::unwrap);
-        ["200 OK", "204 No Content"].map(|status| {
-            let head: Vec<_> = lines.by_ref().take_while(|l| !l.is_empty()).collect();
-            let reply = format!("HTTP/1.1 {status}\r\n\r\n");
+        ["204 No Content", "407 Proxy Authentication Required"].map(|status| {
+            let (socket, _) = listener.accept().unwrap();
+            let lines = BufReader::new(&socket).lines().map(Result::unwrap);
+            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let reply = format!("HTTP/1.1 {status}\r\nconnection: close\r\n\r\n");
             (&socket).write_all(reply.as_bytes()).unwrap();
+            assert!(head.iter().any(|line| line.ends_with(LOGIN)), "{head:?}");
             head[0].clone()
         })
     });
-    let client = Client::through(Matcher::builder().all(address).build(), Trust::System).unwrap();
     let local = Server::start(|_| Answer::empty(202)).unwrap();
     for (url, status) in [(local.url(), 202), ("http://cloud.invalid/x".into(), 204)] {
         let reply = client.send(Request::get("list", url)).await;
         assert_eq!(reply.unwrap().status(), status);
     }
+    let request = Request::get("list", "https://me:hunter2@cloud.invalid/?token=hunter2");
+    let text = client.send(request).await.err().unwrap().to_string();
+    assert!(text.contains("proxy authorization required"), "{text}");
+    assert!(!text.contains("hunter2") && !text.contains(LOGIN), "{text}");
     assert_eq!(
         proxy.join().unwrap(),
-        ["CONNECT cloud.invalid:80 HTTP/1.1", "GET /x HTTP/1.1"]
+        [
+            "GET http://cloud.invalid/x HTTP/1.1",
+            "CONNECT cloud.invalid:443 HTTP/1.1"
+        ]
     );
+}
+
+#[tokio::test]
+async fn an_https_proxy_gets_a_tls_handshake_before_its_password() {
+    const TLS_HANDSHAKE: [u8; 2] = [0x16, 0x03];
+    for url in ["https://cloud.invalid", "http://cloud.invalid"] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let client = client_behind("https", &listener);
+        let proxy = std::thread::spawn(move || {
+            let mut first = [0; 2];
+            listener.accept().unwrap().0.read_exact(&mut first).unwrap();
+            first
+        });
+        let stop = client.send(Request::get("list", url)).await;
+        assert!(!stop.err().unwrap().to_string().contains("hunter2"));
+        assert_eq!(proxy.join().unwrap(), TLS_HANDSHAKE);
+    }
 }
