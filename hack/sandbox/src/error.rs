@@ -17,7 +17,7 @@ pub enum Error {
     /// A request to the API server failed.
     #[error("{request}: {source}")]
     Api {
-        /// The method and the path.
+        /// What was asked.
         request: String,
         /// The server's answer, or why there was none.
         source: Box<kube::Error>,
@@ -59,6 +59,13 @@ impl Error {
         move |source| Self::Io {
             action: action.to_string(),
             source,
+        }
+    }
+
+    pub(crate) fn api(request: String) -> impl FnOnce(kube::Error) -> Self {
+        move |source| Self::Api {
+            request,
+            source: Box::new(source),
         }
     }
 

@@ -1,4 +1,4 @@
-//! JSON requests to the API server.
+//! The connection to the API server, and requests by path.
 
 use std::path::Path;
 
@@ -7,39 +7,6 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::Value;
 
 use crate::{Error, Result};
-
-/// Where objects of one kind live.
-#[derive(Clone, Debug)]
-pub(crate) struct Resource {
-    pub api_version: String,
-    pub plural: String,
-    pub namespaced: bool,
-}
-
-impl Resource {
-    /// An empty namespace means all of them.
-    pub(crate) fn collection(&self, namespace: &str) -> String {
-        let (root, plural) = (api_root(&self.api_version), &self.plural);
-        if self.namespaced && !namespace.is_empty() {
-            format!("{root}/namespaces/{namespace}/{plural}")
-        } else {
-            format!("{root}/{plural}")
-        }
-    }
-
-    pub(crate) fn object(&self, namespace: &str, name: &str) -> String {
-        format!("{}/{name}", self.collection(namespace))
-    }
-}
-
-pub(crate) fn api_root(api_version: &str) -> String {
-    let prefix = if api_version.contains('/') {
-        "apis"
-    } else {
-        "api"
-    };
-    format!("/{prefix}/{api_version}")
-}
 
 pub(crate) async fn connect(kubeconfig: &Path) -> Result<kube::Client> {
     let kubeconfig = Kubeconfig::read_from(kubeconfig).map_err(Error::invalid)?;
@@ -79,9 +46,6 @@ pub(crate) async fn send(
     let text = client
         .request_text(request)
         .await
-        .map_err(|source| Error::Api {
-            request: format!("{method} {path}"),
-            source: Box::new(source),
-        })?;
+        .map_err(Error::api(format!("{method} {path}")))?;
     Ok(serde_json::from_str(&text).unwrap_or(Value::String(text)))
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use kube::api::{ApiResource, GroupVersionKind};
+use kube::Resource;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use serde_json::Value;
 
 use crate::manifest::Json;
-use crate::rest::Resource;
 
 pub(super) const MACHINE_API: &str = "machine.sapcloud.io/v1alpha1";
 pub(crate) const MCM_DEPLOYMENT: &str = "machine-controller-manager";
@@ -50,17 +50,10 @@ impl Kind {
         ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, &format!("{self:?}")))
     }
 
-    pub(super) fn resource(self) -> Resource {
-        let ApiResource {
-            api_version,
-            plural,
-            ..
-        } = self.api_resource();
-        Resource {
-            api_version,
-            plural,
-            namespaced: self != Self::Node,
-        }
+    /// The path of this kind's objects in a namespace.
+    pub(super) fn collection(self, namespace: &str) -> String {
+        let namespace = (self != Self::Node && !namespace.is_empty()).then_some(namespace);
+        DynamicObject::url_path(&self.api_resource(), namespace)
     }
 
     pub(super) fn home_of(self, object: &Value) -> &str {

@@ -100,7 +100,7 @@ impl<'a> Pass<'a> {
             let Some(kind) = lock(&self.namespace.cache).take_invalid() else {
                 return Ok(());
             };
-            let mut path = kind.resource().collection(self.namespace());
+            let mut path = kind.collection(self.namespace());
             if kind == Kind::Node {
                 path = format!("{path}?labelSelector={NODE_HOME}%3D{}", self.namespace());
             }
@@ -210,9 +210,9 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) async fn create(&mut self, kind: Kind, mut object: Value) -> Result<Object> {
-        object["apiVersion"] = kind.resource().api_version.into();
+        object["apiVersion"] = kind.api_resource().api_version.into();
         object["kind"] = format!("{kind:?}").into();
-        let path = kind.resource().collection(self.namespace());
+        let path = kind.collection(self.namespace());
         self.write(kind, Method::POST, &path, &object).await
     }
 
@@ -323,7 +323,7 @@ impl<'a> Pass<'a> {
     }
 
     fn path(&self, kind: Kind, object: &Value) -> String {
-        kind.resource().object(self.namespace(), object.name())
+        format!("{}/{}", kind.collection(self.namespace()), object.name())
     }
 
     async fn write(
