@@ -4,15 +4,11 @@
 //! edit a Shoot can put any text in an annotation, so text that could be a template is marked as
 //! unsafe, and Ansible leaves it alone.
 
-use std::fmt::Write;
-
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Fleet, Group, Member, nodes};
 use crate::api::Labels;
-
-/// How Ansible spells the tag `!unsafe` in JSON.
-const UNSAFE: &str = "__ansible_unsafe";
+use crate::yaml::{self, ANSIBLE_UNSAFE};
 
 /// The inventory, in the structure of Ansible's `yaml` plugin, which also reads JSON.
 pub(crate) fn new(fleet: &Fleet) -> Value {
@@ -60,7 +56,8 @@ fn variables(group: Option<&Group>, member: &Member) -> Value {
     variables
 }
 
-/// A key cannot be marked. One that Kubernetes would refuse is on no node, and is left out.
+/// Drops the keys that Kubernetes would refuse. They are on no node, and a key cannot be marked
+/// as unsafe.
 fn plain_keys(labels: &Labels) -> Labels {
     let plain = |key: &str| {
         key.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -71,74 +68,20 @@ fn plain_keys(labels: &Labels) -> Labels {
     labels
 }
 
+/// Marks as unsafe all text that Ansible could take for a template.
 fn protect(value: &mut Value) {
     match value {
         // A header such as `#jinja2:variable_start_string:'['` makes templates of other text.
-        Value::String(text) if text.contains(['{', '#']) => *value = json!({UNSAFE: text}),
+        Value::String(text) if text.contains(['{', '#']) => *value = json!({ANSIBLE_UNSAFE: text}),
         Value::Array(items) => items.iter_mut().for_each(protect),
         Value::Object(fields) => fields.values_mut().for_each(protect),
         _ => {}
     }
 }
 
-/// The inventory as YAML. Our usual writer knows no tags.
+/// The inventory as YAML.
 pub(crate) fn to_yaml(inventory: &Value) -> String {
-    let mut yaml = String::new();
-    if let Some(fields) = inventory.as_object() {
-        block(fields, 0, &mut yaml);
-    }
-    yaml
-}
-
-fn block(fields: &Map<String, Value>, indent: usize, yaml: &mut String) {
-    for (key, value) in fields {
-        let _ = write!(yaml, "{:indent$}{}:", "", scalar(key));
-        match value {
-            Value::Object(inner) if !inner.is_empty() && !inner.contains_key(UNSAFE) => {
-                yaml.push('\n');
-                block(inner, indent + 2, yaml);
-            }
-            _ => drop(writeln!(yaml, " {}", flow(value))),
-        }
-    }
-}
-
-fn flow(value: &Value) -> String {
-    let joined = |parts: Vec<String>| parts.join(", ");
-    match value {
-        Value::String(text) => scalar(text),
-        Value::Array(items) => format!("[{}]", joined(items.iter().map(flow).collect())),
-        Value::Object(fields) => {
-            let field = |(key, value): (&String, _)| format!("{}: {}", scalar(key), flow(value));
-            match fields.get(UNSAFE) {
-                Some(text) => format!("!unsafe {}", flow(text)),
-                None => format!("{{{}}}", joined(fields.iter().map(field).collect())),
-            }
-        }
-        other => other.to_string(),
-    }
-}
-
-/// Quoted, unless YAML 1.1 cannot take it for anything but text.
-fn scalar(text: &str) -> String {
-    let words = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
-    if text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && (text.chars()).all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
-        && !words.iter().any(|word| text.eq_ignore_ascii_case(word))
-    {
-        return text.into();
-    }
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        let _ = match c {
-            '"' | '\\' => write!(quoted, "\\{c}"),
-            '\n' => write!(quoted, "\\n"),
-            ' '..='~' => write!(quoted, "{c}"),
-            ..='\u{ffff}' => write!(quoted, "\\u{:04x}", u32::from(c)),
-            _ => write!(quoted, "\\U{:08x}", u32::from(c)),
-        };
-    }
-    quoted + "\""
+    yaml::to_ansible_string(inventory)
 }
 
 #[cfg(test)]
@@ -153,7 +96,9 @@ mod tests {
             ("1.10", r#""1.10""#),
             ("", r#""""#),
             ("a: b\n- \"c\"\\", r#""a: b\n- \"c\"\\""#),
-            ("\u{85}é😀", r#""\u0085\u00e9\U0001f600""#),
+            ("\u{85}é😀", r#""\Né\U0001F600""#),
+            ("=", r#""=""#),
+            ("2024-13-45", r#""2024-13-45""#),
             ("{{ 7 * 7 }}", r#"!unsafe "{{ 7 * 7 }}""#),
             ("#jinja2:x", r##"!unsafe "#jinja2:x""##),
         ] {

@@ -2,7 +2,7 @@
 
 use serde_saphyr::granit_parser::{ErrorKind, ScanError};
 
-use super::{MAX_ALIAS_BYTES, MAX_BYTES, MAX_DEPTH, MAX_NODES};
+use super::limits::{MAX_ALIAS_BYTES, MAX_BYTES, MAX_DEPTH, MAX_NODES};
 
 /// A problem, with the file and line where it is.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -50,6 +50,10 @@ pub(crate) enum Problem {
     #[error("the text is neither UTF-8 nor UTF-16; save the file as UTF-8")]
     Encoding,
     #[error(
+        "the text holds U+0000, as do UTF-32 and UTF-16 without a byte order mark; save the file as UTF-8"
+    )]
+    ZeroByte,
+    #[error(
         "the control character U+{0:04X} is not allowed; remove it, or escape it inside double quotes"
     )]
     ControlCharacter(u32),
@@ -82,7 +86,7 @@ pub(crate) enum Problem {
 }
 
 impl Problem {
-    /// A sign that a line was pasted from somewhere, which says more than the parser's complaint.
+    /// Recognises what pasting leaves in a line. That is a better message than the parser's.
     pub(super) fn of_pasted(line: &str) -> Option<Self> {
         match line.trim_start_matches([' ', '\t']) {
             line if line.starts_with("```") => Some(Self::CodeFence),

@@ -9,11 +9,12 @@ use serde_json::{Number, Value};
 use serde_saphyr::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, Tag};
 
 use super::dialect::{mend, split_json};
+use super::document::Document;
 use super::encoding::last_line;
 use super::error::{Error, Problem};
+use super::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_NODES};
 use super::node::{Content, Entry, Node};
 use super::scalar::{self, Plain};
-use super::{Document, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_NODES};
 
 /// How much text may be parsed again after mending.
 const MAX_REREAD_BYTES: usize = 16 << 20;
@@ -79,7 +80,7 @@ impl<'a> Reader<'a> {
         Error::new(self.name, line, problem)
     }
 
-    /// Parses `text`, and starts again whenever a spot can be mended into what Go makes of it.
+    /// Parses `text`. Where the parser refuses what Go accepts, rewrites that spot and starts again.
     fn parse(&mut self, mut text: Cow<'_, str>, lines_before: usize) -> Result<(), Error> {
         let (documents, nodes, alias_bytes) = (self.documents.len(), self.nodes, self.alias_bytes);
         while let Some(error) = self.parse_once(&text, lines_before)? {
@@ -202,7 +203,7 @@ impl<'a> Reader<'a> {
 /// The line and cause of a syntax error. The parser often notices a fault a line or two late.
 fn diagnose(text: &str, error: &ScanError) -> (usize, Problem) {
     let line = error.marker().line();
-    // It blames a tab on the unquoted value that the tab's line would continue.
+    // The parser reports a tab at the unquoted value before it, not on the tab's line.
     let line = match error.kind() {
         ErrorKind::TabInPlainScalar => {
             let mut later = (1..).zip(text.lines()).skip(line);

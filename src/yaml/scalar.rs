@@ -68,7 +68,7 @@ pub(crate) fn parse_integer(text: &str) -> Option<i128> {
 }
 
 /// The number that a float is after a trip through Go's JSON, which writes 2.0 as `2`.
-pub(super) fn float_to_json(number: f64) -> Option<Value> {
+pub(crate) fn float_to_json(number: f64) -> Option<Value> {
     let whole = (number.abs() < 1e21).then(|| number.to_string().parse().ok());
     whole
         .flatten()

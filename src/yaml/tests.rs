@@ -61,12 +61,11 @@ fn every_way_to_save_a_file_reads_the_same() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let forms: [Vec<u8>; 9] = [
+    let forms: [Vec<u8>; 8] = [
         text.into(),
         marked.clone().into(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
         format!("---\n# nothing\n---\n{text}...\n---\n").into(),
         text.replace("b:", "\u{feff}b:").into(),
         "{\n\t\"a\":\t\"é\\n\\ud83d\\ude00\\n\"\n}\n{\"b\":1}".into(),
@@ -121,6 +120,10 @@ fn refusals_give_line_and_cure_but_no_value() {
         (b"a: .inf", 1, "quote the value"),
         (b"<<: hunter2", 1, "takes a map"),
         (b"a: 1\nb: hunter2\xe9", 2, "save the file as UTF-8"),
+        (b"a\0:\0 \0\xe9\0", 1, "UTF-16 without a byte order mark"),
+        (b"\xff\xfe\0\0a\0\0\0", 1, "UTF-32"),
+        (b"\xff\xfea\0\n\0\0\xd8", 2, "neither UTF-8 nor UTF-16"),
+        (b"a: 1\n\x01b: hunter2", 2, "U+0001"),
         (b"a: 1\n\0b: hunter2", 2, "U+0000"),
         (b"a:\n\xc2\xa0\xc2\xa0b: hunter2", 2, "plain spaces"),
         (b"a:\xc2\xa0hunter2\nb: 1", 1, "plain spaces"),

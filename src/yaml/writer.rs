@@ -9,15 +9,32 @@ use super::scalar;
 const INDENT: usize = 2;
 /// A longer key is written in the explicit form, after `? `.
 const MAX_SIMPLE_KEY: usize = 128;
+/// The only key of a map that stands for text with the tag `!unsafe`, as Ansible writes it in JSON.
+pub(crate) const ANSIBLE_UNSAFE: &str = "__ansible_unsafe";
 
 /// The text of `sigs.k8s.io/yaml`'s `Marshal`, which kubectl prints and Helm's `toYaml` returns.
 pub(crate) fn to_string(value: &Value) -> String {
-    Writer::new(80, false).document(value)
+    Writer::new(80, Flavor::Kubectl).document(value)
 }
 
 /// The text of Helm's `toYamlPretty`: lists are indented under their key, and no line is folded.
 pub(crate) fn to_pretty_string(value: &Value) -> String {
-    Writer::new(usize::MAX, true).document(value)
+    Writer::new(usize::MAX, Flavor::Pretty).document(value)
+}
+
+/// YAML for Ansible, in which a map with the key [`ANSIBLE_UNSAFE`] becomes text tagged `!unsafe`.
+pub(crate) fn to_ansible_string(value: &Value) -> String {
+    Writer::new(usize::MAX, Flavor::Ansible).document(value)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flavor {
+    Kubectl,
+    /// Lists are indented under their key, and whole floats keep their exponent.
+    Pretty,
+    /// Has the tag `!unsafe`, and quotes all text that does not start with a letter: Python's
+    /// reader fails on some that Go leaves bare, such as `=` and `2024-13-45`.
+    Ansible,
 }
 
 struct Writer {
@@ -25,8 +42,7 @@ struct Writer {
     column: usize,
     /// Text is folded at the first space past this column.
     width: usize,
-    /// Whether lists are indented under their key, and whole floats keep their exponent.
-    pretty: bool,
+    flavor: Flavor,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,12 +54,12 @@ enum Style {
 }
 
 impl Writer {
-    fn new(width: usize, pretty: bool) -> Self {
+    fn new(width: usize, flavor: Flavor) -> Self {
         Self {
             out: String::new(),
             column: 0,
             width,
-            pretty,
+            flavor,
         }
     }
 
@@ -51,6 +67,20 @@ impl Writer {
         self.value(value, if is_block(value) { 0 } else { INDENT });
         self.start_line(0);
         self.out
+    }
+
+    /// The text that `value` stands for, if it is to be tagged `!unsafe`.
+    fn unsafe_text<'a>(&self, value: &'a Value) -> Option<&'a str> {
+        let text = value.get(ANSIBLE_UNSAFE)?.as_str();
+        text.filter(|_| self.flavor == Flavor::Ansible)
+    }
+
+    fn style(&self, text: &str) -> Style {
+        match style(text) {
+            Style::Plain if text.starts_with(|c: char| c.is_ascii_alphabetic()) => Style::Plain,
+            _ if self.flavor == Flavor::Ansible => Style::DoubleQuoted,
+            style => style,
+        }
     }
 
     fn push(&mut self, c: char) {
@@ -72,6 +102,10 @@ impl Writer {
 
     /// Writes a value from the present column; its further lines start at `indent`.
     fn value(&mut self, value: &Value, indent: usize) {
+        if let Some(text) = self.unsafe_text(value) {
+            self.push_str("!unsafe ");
+            return self.text(text, Style::DoubleQuoted, indent, self.width);
+        }
         match value {
             Value::Object(map) if !map.is_empty() => self.map(map, indent),
             Value::Array(items) if !items.is_empty() => {
@@ -83,11 +117,11 @@ impl Writer {
                     self.value(item, indent + INDENT);
                 }
             }
-            Value::String(text) => self.text(text, style(text), indent, self.width),
+            Value::String(text) => self.text(text, self.style(text), indent, self.width),
             Value::Number(number) if number.is_f64() => {
                 let float = number.as_f64().unwrap_or_default();
                 match scalar::float_to_json(float) {
-                    Some(whole) if !whole.is_f64() && !self.pretty => {
+                    Some(whole) if !whole.is_f64() && self.flavor != Flavor::Pretty => {
                         self.push_str(&whole.to_string());
                     }
                     _ => self.push_str(&scalar::format_float(float)),
@@ -105,7 +139,7 @@ impl Writer {
             }
             if key.len() > MAX_SIMPLE_KEY || key.contains(is_break) {
                 self.push_str("? ");
-                self.text(key, style(key), inner, self.width);
+                self.text(key, self.style(key), inner, self.width);
                 self.start_line(indent);
                 self.push_str(": ");
                 self.value(value, inner);
@@ -115,12 +149,12 @@ impl Writer {
             let style = if key == "<<" {
                 Style::DoubleQuoted
             } else {
-                style(key)
+                self.style(key)
             };
             self.text(key, style, inner, usize::MAX);
             self.push(':');
-            if is_block(value) {
-                let inner = if value.is_array() && !self.pretty {
+            if is_block(value) && self.unsafe_text(value).is_none() {
+                let inner = if value.is_array() && self.flavor != Flavor::Pretty {
                     indent
                 } else {
                     inner
