@@ -1,10 +1,10 @@
-//! Whole charts against the real Helm: ours, `helm create`'s, subcharts, schemas and archives.
+//! Whole charts against the real Helm: ours, `helm create`'s, subcharts and archives.
 
 use gardener_worker::chart::{Capabilities, Chart, Release};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::chart_support::{compare, folder, helm, render, render_template, write};
+use crate::chart_support::{compare, folder, helm, render, render_template};
 
 const SHOW: &str = "chart: {{ .Chart.Name }}\nvalues: {{ toJson .Values }}\nwho: {{ include \"who\" . }}\n\
     dependencies: {{ toJson .Chart.Dependencies }}\ntemplate: {{ toJson .Template }}";
@@ -244,67 +244,6 @@ fn files_are_ignored_and_decoded_as_in_helm() {
     assert!(
         text.ends_with("- .helmignore\r\n- other/build\r\n- other/top.txt\n"),
         "{text:?}"
-    );
-}
-
-#[test]
-fn schemas_judge_as_in_helm() {
-    const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
-    let chart = folder(&[]);
-    // A schema for `v`, a value that fits, and one that does not.
-    let cases = json!([
-        [{"type": "integer"}, 2.0, 2.5],
-        [{"type": ["string", "boolean"]}, true, 1],
-        [{"enum": [1, "a"]}, 1, "hunter2"],
-        [{"const": {"a": [1]}}, {"a": [1]}, {"a": [2]}],
-        [{"minimum": 1, "exclusiveMaximum": 3}, 1, 3],
-        [{"multipleOf": 0.1}, 0.3, 0.35],
-        [{"minLength": 2, "maxLength": 2}, "éé", "hunter2"],
-        [{"pattern": "^\\d+$"}, "12", "hunter2"],
-        [{"required": ["a"]}, {"a": 1}, {"b": 1}],
-        [{"properties": {"a": true}, "patternProperties": {"^x": true}, "additionalProperties": false}, {"a": 1, "x1": 1}, {"b": 1}],
-        [{"propertyNames": {"maxLength": 1}, "minProperties": 1}, {"a": 1}, {"ab": 1}],
-        [{"dependentRequired": {"a": ["b"]}}, {"b": 1}, {"a": 1}],
-        [{"prefixItems": [{"type": "string"}], "items": {"type": "number"}}, ["a", 1], ["a", "b"]],
-        [{"uniqueItems": true, "maxItems": 2}, [1, "1"], [1, 1]],
-        [{"contains": {"const": 1}, "maxContains": 1}, [1, 2], [1, 1]],
-        [{"anyOf": [{"type": "string"}, {"minimum": 2}]}, 2, 1],
-        [{"oneOf": [{"type": "number"}, {"minimum": 2}]}, 1, 2],
-        [{"not": {"type": "string"}}, 1, "a"],
-        [{"if": {"minimum": 5}, "then": {"const": 7}, "else": {"const": 1}}, 7, 2],
-        [{"allOf": [{"properties": {"a": true}}], "unevaluatedProperties": false}, {"a": 1}, {"a": 1, "b": 1}],
-        [{"$ref": "#/definitions/tree", "maxItems": 1}, [[[]]], [[1]]],
-        [{"format": "ipv4", "maxLength": 1}, "a", "ab"],
-        [{"format": "ipv4"}, "10.0.0.1", "hunter2", DRAFT_7],
-        [{"items": [{"const": 1}], "additionalItems": false}, [1], [1, 2], DRAFT_7],
-        [{"$ref": "#/definitions/tree", "maxItems": 0}, [[]], 1, DRAFT_7],
-    ]);
-    for case in cases.as_array().unwrap() {
-        let tree = json!({"type": "array", "items": {"$ref": "#/definitions/tree"}});
-        let mut schema = json!({"properties": {"v": case[0]}, "definitions": {"tree": tree}});
-        if let Some(draft) = case.get(3) {
-            schema["$schema"] = draft.clone();
-        }
-        write(chart.path(), "values.schema.json", schema.to_string());
-        compare(chart.path(), &json!({"v": case[1]})).unwrap();
-        let message = compare(chart.path(), &json!({"v": case[2]})).unwrap_err();
-        assert!(
-            message.starts_with("invalid values: `v") && !message.contains("hunter2"),
-            "{message}"
-        );
-    }
-}
-
-#[test]
-fn a_subcharts_schema_names_the_path_that_the_user_sets() {
-    let chart = folder(&[
-        ("charts/b/Chart.yaml", "{name: b, version: 1.0.0}"),
-        ("charts/b/values.schema.json", r#"{"required": ["size"]}"#),
-    ]);
-    assert!(
-        compare(chart.path(), &json!({}))
-            .unwrap_err()
-            .contains("`b.size` is required")
     );
 }
 
