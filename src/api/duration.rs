@@ -4,38 +4,15 @@ use std::time::Duration;
 
 /// Reads `1h30m` or `1.5s` as Go's `time.ParseDuration` does, but nothing negative.
 pub(crate) fn parse(text: &str) -> Option<Duration> {
-    let mut rest = text.strip_prefix('+').unwrap_or(text);
-    if rest == "0" {
-        return Some(Duration::ZERO);
-    }
-    let in_number = |c: char| c.is_ascii_digit() || c == '.';
-    let mut nanos: u128 = 0;
-    loop {
-        let (number, tail) = rest.split_at(rest.find(|c| !in_number(c))?);
-        let (unit, tail) = tail.split_at(tail.find(in_number).unwrap_or(tail.len()));
-        let unit: u128 = match unit {
-            "ns" => 1,
-            "us" | "µs" | "μs" => 1_000,
-            "ms" => 1_000_000,
-            "s" => 1_000_000_000,
-            "m" => 60_000_000_000,
-            "h" => 3_600_000_000_000,
-            _ => return None,
-        };
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-        let divisor = 10_u128.checked_pow(fraction.len().try_into().ok()?)?;
-        nanos = nanos.checked_add(digits.checked_mul(unit)? / divisor)?;
-        rest = tail;
-        if rest.is_empty() {
-            return Some(Duration::from_nanos(
-                i64::try_from(nanos).ok()?.unsigned_abs(),
-            ));
-        }
-    }
+    let parsed: kube::core::Duration = text.parse().ok()?;
+    // kube also takes an empty text, and more than Go's 292 years.
+    let fits = parsed <= Duration::from_nanos(i64::MAX.unsigned_abs());
+    let has_unit = text.ends_with(char::is_alphabetic) || matches!(text, "0" | "+0");
+    (fits && has_unit && !parsed.is_negative()).then(|| parsed.into())
 }
 
-/// Writes a duration as Go does: ten minutes are `10m0s`.
+/// Writes a duration as Go does: ten minutes are `10m0s`. kube would write `600s`, and our
+/// objects would then differ from those of a Go extension.
 pub(crate) fn format(duration: Duration) -> String {
     let decimal = |nanos: u128, digits: usize, unit: u128| {
         let text = format!("{}.{:0digits$}", nanos / unit, nanos % unit);
@@ -70,6 +47,7 @@ mod tests {
             ("0", Some("0s")),
             ("", None),
             ("10", None),
+            ("1h0", None),
             ("1d", None),
             ("-1s", None),
             ("1..2s", None),

@@ -1,4 +1,4 @@
-//! The user's values, gathered from files and from `--set` and its kin.
+//! The user's values, gathered from files and from `--set` and similar flags.
 
 use std::path::Path;
 
@@ -18,7 +18,7 @@ pub(crate) struct Overrides(Table);
 /// How the text after `=` is read.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum SetAs {
-    /// `true`, `false`, `null` and integers are what they seem, and the rest is text.
+    /// `true`, `false`, `null` and integers keep their type, and the rest is text.
     Typed,
     String,
     Json,

@@ -108,6 +108,8 @@ fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Option<()> {
 }
 
 /// Compiles a file pattern: `*`, `?` and `[a-z]` within a folder, `**` across folders, `{a,b}`.
+///
+/// Unlike in `globset`, `**` crosses folders wherever it stands, as in Helm's `files/**.txt`.
 pub(super) fn glob(pattern: &str) -> Option<Regex> {
     let mut out = String::from("(?s)^(?:");
     let mut chars = pattern.chars().peekable();

@@ -6,7 +6,7 @@ use super::{Fault, Value};
 use crate::chart::limits::{OUTPUT_BYTES, STEPS, WORK_BYTES};
 use crate::yaml::MAX_DEPTH;
 
-/// The bytes that an item of a list or map is reckoned at, besides its text.
+/// The bytes that an item of a list or map counts for, besides its text.
 pub(super) const ITEM_BYTES: usize = 32;
 
 #[derive(Default)]

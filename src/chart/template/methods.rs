@@ -6,12 +6,10 @@ use base64::Engine as _;
 use semver::{BuildMetadata, Prerelease, Version};
 
 use super::functions::{Arguments, base_name};
-use super::value::IntType;
+use super::value::semver::{VERSION, version_object};
 use super::{Fault, List, ListType, Map, MapType, Object, Value};
 use crate::chart::{pattern, version};
 use crate::yaml;
-
-const VERSION: &str = "*semver.Version";
 
 pub(super) fn field(value: &Value, name: &str, arguments: &Arguments<'_>) -> Result<Value, Fault> {
     let method = match value {
@@ -137,28 +135,6 @@ fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Valu
         "AsSecrets" => by_base_name(|bytes| base64::prelude::BASE64_STANDARD.encode(bytes)),
         _ => return Ok(None),
     }))
-}
-
-/// The object that the function `semver` returns.
-pub(super) fn version_object(version: &Version, original: &str) -> Value {
-    let number = |number: u64| Value::Int(number.try_into().unwrap_or(i64::MAX), IntType::Uint64);
-    let text = version.to_string();
-    let fields = vec![
-        ("Major", number(version.major)),
-        ("Minor", number(version.minor)),
-        ("Patch", number(version.patch)),
-        ("Prerelease", version.pre.as_str().into()),
-        ("Metadata", version.build.as_str().into()),
-        ("Original", original.into()),
-        ("String", text.as_str().into()),
-    ];
-    Object {
-        type_name: VERSION,
-        fields,
-        json: text.as_str().into(),
-        text,
-    }
-    .into()
 }
 
 fn version_method(

@@ -10,7 +10,7 @@ use crate::chart::template::budget::{Budget, ITEM_BYTES, fits};
 use crate::chart::template::value::{ChangedMaps, IntType};
 use crate::chart::template::{Fault, Map, MapType, Value, print};
 
-/// What compiling a pattern is reckoned at.
+/// What compiling a pattern costs in the budget.
 const PATTERN_BYTES: usize = 128 << 10;
 /// How many compiled patterns are kept.
 const PATTERNS_KEPT: usize = 256;

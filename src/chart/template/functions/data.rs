@@ -31,7 +31,7 @@ pub(super) const TABLE: Table = &[
     }),
 ];
 
-/// How many times its size a text is reckoned at when it is parsed.
+/// How many times its size a text costs in the budget when it is parsed.
 const PARSING_COST: usize = 32;
 
 fn json(arguments: &Arguments<'_>) -> Result<Json, Fault> {

@@ -31,7 +31,7 @@ pub(super) const TABLE: Table = &[
     ("urlquery", 0, MANY, |a| escape(a, url_query)),
 ];
 
-/// Helm puts Go's error message into the output where decoding fails. We stop.
+/// Decodes, and fails on bad input. Helm would put Go's error message into the output.
 fn decode(arguments: &Arguments<'_>, strict: &Encoding) -> Outcome {
     let mut lenient = strict.specification();
     lenient.ignore.push_str("\r\n");

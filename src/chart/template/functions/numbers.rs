@@ -1,11 +1,14 @@
 //! Arithmetic. As in Sprig, any value converts to a number, and integers wrap around.
 
-use super::decimal::{Decimal, fold_decimals};
+use std::time::Duration;
+
+use super::decimal::{self, Operation};
 use super::{Arguments, MANY, Outcome, Table};
 use crate::chart::template::Value;
-use crate::yaml;
+use crate::{api, yaml};
 
-const BY_ZERO: &str = "division by zero";
+/// How many steps of the budget one decimal operation costs.
+const DECIMAL_STEPS: usize = 10;
 
 pub(super) const TABLE: Table = &[
     ("int", 1, 1, |a| Ok(to_int(a.any(0)).into())),
@@ -37,23 +40,12 @@ pub(super) const TABLE: Table = &[
         Ok(floats(a).fold(f64::INFINITY, f64::min).into())
     }),
     ("add1f", 1, 1, |a| {
-        fold_decimals(floats(a).chain([1.0]), Decimal::add, |a, b| a + b)
+        Ok(decimal::fold(floats(a).chain([1.0]), |a, b| Ok(a + b))?.into())
     }),
-    ("addf", 0, MANY, |a| {
-        fold_decimals(floats(a), Decimal::add, |a, b| a + b)
-    }),
-    ("subf", 1, MANY, |a| {
-        fold_decimals(floats(a), Decimal::subtract, |a, b| a - b)
-    }),
-    ("mulf", 1, MANY, |a| {
-        fold_decimals(floats(a), Decimal::multiply, |a, b| a * b)
-    }),
-    ("divf", 1, MANY, |a| {
-        if floats(a).skip(1).any(|divisor| divisor == 0.0) {
-            return Err(BY_ZERO.into());
-        }
-        fold_decimals(floats(a), Decimal::divide, |a, b| a / b)
-    }),
+    ("addf", 0, MANY, |a| fold_decimals(a, |a, b| Ok(a + b))),
+    ("subf", 1, MANY, |a| fold_decimals(a, |a, b| Ok(a - b))),
+    ("mulf", 1, MANY, |a| fold_decimals(a, |a, b| Ok(a * b))),
+    ("divf", 1, MANY, |a| fold_decimals(a, decimal::divide)),
     ("floor", 1, 1, |a| Ok(to_float(a.any(0)).floor().into())),
     ("ceil", 1, 1, |a| Ok(to_float(a.any(0)).ceil().into())),
     ("round", 2, MANY, |a| {
@@ -98,6 +90,13 @@ fn floats<'a>(arguments: &Arguments<'a>) -> impl Iterator<Item = f64> + use<'a> 
     arguments.all().iter().map(to_float)
 }
 
+fn fold_decimals(arguments: &Arguments<'_>, operation: Operation) -> Outcome {
+    arguments
+        .budget()
+        .steps(arguments.all().len() * DECIMAL_STEPS)?;
+    Ok(decimal::fold(floats(arguments), operation)?.into())
+}
+
 fn fold_ints(arguments: &Arguments<'_>, operation: fn(i64, i64) -> i64) -> Value {
     Value::int64(
         arguments
@@ -111,7 +110,7 @@ fn fold_ints(arguments: &Arguments<'_>, operation: fn(i64, i64) -> i64) -> Value
 
 fn divide(arguments: &Arguments<'_>, operation: fn(i64, i64) -> i64) -> Outcome {
     if to_int(arguments.any(1)) == 0 {
-        Err(BY_ZERO.into())
+        Err("division by zero".into())
     } else {
         Ok(fold_ints(arguments, operation))
     }
@@ -125,10 +124,6 @@ fn duration(value: &Value) -> String {
         _ => 0,
     };
     let sign = if seconds < 0 { "-" } else { "" };
-    let total = seconds.unsigned_abs();
-    match (total / 3600, total / 60 % 60, total % 60) {
-        (0, 0, seconds) => format!("{sign}{seconds}s"),
-        (0, minutes, seconds) => format!("{sign}{minutes}m{seconds}s"),
-        (hours, minutes, seconds) => format!("{sign}{hours}h{minutes}m{seconds}s"),
-    }
+    let length = Duration::from_secs(seconds.unsigned_abs());
+    format!("{sign}{}", api::duration::format(length))
 }

@@ -4,11 +4,12 @@ use regex::Regex;
 
 use super::{Arguments, Outcome, Table};
 use crate::chart::template::budget::fits;
-use crate::chart::template::{Fault, List, ListType, Value, methods};
+use crate::chart::template::value::semver::version_object;
+use crate::chart::template::{Fault, List, ListType, Value};
 use crate::chart::{pattern, version};
 
 pub(super) const TABLE: Table = &[
-    // This one alone takes a malformed pattern for a mismatch.
+    // Unlike the other functions, this one treats a malformed pattern as no match.
     ("regexMatch", 2, 2, |a| {
         let text = a.text(1)?;
         Ok(a.compiled(0, "regex", pattern::go_regex)?
@@ -52,7 +53,7 @@ pub(super) const TABLE: Table = &[
             .into())
     }),
     ("semver", 1, 1, |a| {
-        Ok(methods::version_object(&semver(a, 0)?, a.text(0)?))
+        Ok(version_object(&semver(a, 0)?, a.text(0)?))
     }),
     ("semverCompare", 2, 2, |a| {
         let satisfied = version::satisfies(&semver(a, 1)?, a.text(0)?);

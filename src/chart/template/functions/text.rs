@@ -49,7 +49,7 @@ pub(super) const TABLE: Table = &[
             .map_or(a.any(1).clone(), Value::from))
     }),
     ("trimSuffix", 2, 2, |a| {
-        // In bytes, because it often follows `trunc`.
+        // Works on bytes, because it often follows `trunc`, which can split a character.
         Ok(a.bytes(1)?
             .strip_suffix(a.bytes(0)?)
             .map_or(a.any(1).clone(), Value::string))

@@ -1,4 +1,6 @@
 //! Writes TOML in the layout of Helm's `toToml`.
+//!
+//! The `toml` crate indents, quotes and heads tables differently, and charts take checksums of it.
 
 use std::fmt::Write as _;
 

@@ -44,7 +44,7 @@ pub(in crate::chart) struct Map {
 
 type Entries = Contents<RefCell<BTreeMap<String, Value>>>;
 
-/// A loop can nest values without bound, so even dropping them must mind the stack.
+/// Grows the stack while dropping, because a loop can nest values without bound.
 struct Contents<T: Default>(T);
 
 impl<T: Default> Drop for Contents<T> {

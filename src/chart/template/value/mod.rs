@@ -2,6 +2,7 @@
 //! chart can see them: `eq 1 1.0` fails, and `typeOf` and `printf "%d"` tell `int` from `float64`.
 
 mod collections;
+pub(super) mod semver;
 
 use std::cmp::Ordering;
 use std::rc::Rc;
