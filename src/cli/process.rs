@@ -28,7 +28,7 @@ pub(super) struct Args {
     /// How often to renew the heartbeat
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     heartbeat_renew_interval_seconds: u32,
-    /// Where to serve /metrics; 0 for nowhere [default: :8080 in a pod, else 127.0.0.1:8080 or a free port]
+    /// Where to serve /metrics; 0 for nowhere [default: :8080 in a pod, else 127.0.0.1:8080]
     #[arg(long, value_name = "ADDRESS")]
     metrics_bind_address: Option<Address>,
     /// Where to serve /healthz and /readyz; 0 for nowhere [default: as for metrics, with 8081]

@@ -1,16 +1,16 @@
 //! The server behind the probes and the metrics.
 
-use std::convert::Infallible;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 use std::time::Duration;
 
-use http::{HeaderValue, Method, Request, Response, StatusCode, header};
-use hyper::body::Incoming;
+use axum::routing::get;
+use axum::serve::Listener;
+use http::{StatusCode, Uri, header};
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
@@ -26,8 +26,6 @@ pub(crate) enum Address {
     Off,
     Everywhere(u16),
     Host(String, u16),
-    /// This loopback port, or any other if it is taken.
-    Preferred(u16),
 }
 
 impl FromStr for Address {
@@ -50,12 +48,12 @@ impl FromStr for Address {
 }
 
 impl Address {
-    /// In a pod the kubelet must reach us. Anywhere else, nobody has asked for an open port.
+    /// Every interface in a pod, where the kubelet must reach the port. Elsewhere, loopback only.
     pub(crate) fn default_for(port: u16, in_pod: bool) -> Self {
         if in_pod {
             Self::Everywhere(port)
         } else {
-            Self::Preferred(port)
+            Self::Host(Ipv4Addr::LOCALHOST.to_string(), port)
         }
     }
 
@@ -69,10 +67,6 @@ impl Address {
                 Err(error) if error.kind() != io::ErrorKind::AddrInUse => {
                     on(Ipv4Addr::UNSPECIFIED.into(), port).await
                 }
-                bound => bound,
-            },
-            Self::Preferred(port) => match on(Ipv4Addr::LOCALHOST.into(), port).await {
-                Err(_) => on(Ipv4Addr::LOCALHOST.into(), 0).await,
                 bound => bound,
             },
         };
@@ -97,56 +91,42 @@ impl Page {
     }
 }
 
-/// Answers with the page that `route` gives for a path, for ever.
-pub(super) async fn serve<R>(listener: TcpListener, route: R)
+/// Answers each GET with the page that `route` gives for its path. Never returns.
+///
+/// It accepts connections itself, because `axum::serve` limits neither their number nor their time.
+pub(super) async fn serve<R>(mut listener: TcpListener, route: R)
 where
     R: Fn(&str) -> Option<Page> + Clone + Send + Sync + 'static,
 {
+    let service = TowerToHyperService::new(get(|uri: Uri| async move {
+        let page = route(uri.path());
+        let page = page.unwrap_or_else(|| Page::plain(StatusCode::NOT_FOUND, "not found\n"));
+        (
+            page.status,
+            [(header::CONTENT_TYPE, page.content_type)],
+            page.body,
+        )
+    }));
     let mut connections = JoinSet::new();
     loop {
         while connections.try_join_next().is_some() {}
         if connections.len() >= MAX_CONNECTIONS {
             connections.join_next().await;
         }
-        let stream = match listener.accept().await {
-            Ok((stream, _)) => stream,
-            Err(error) => {
-                tracing::warn!(%error, "cannot accept a connection");
-                tokio::time::sleep(Duration::from_secs(1)).await;
-                continue;
-            }
-        };
-        let route = route.clone();
-        let service = service_fn(move |request| {
-            std::future::ready(Ok::<_, Infallible>(respond(&request, &route)))
-        });
+        let (stream, _) = Listener::accept(&mut listener).await;
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(IDLE)
             .keep_alive(false)
-            .serve_connection(TokioIo::new(stream), service);
+            .serve_connection(TokioIo::new(stream), service.clone());
         connections.spawn(tokio::time::timeout(3 * IDLE, connection));
     }
 }
 
-fn respond(request: &Request<Incoming>, route: impl Fn(&str) -> Option<Page>) -> Response<String> {
-    let page = if matches!(*request.method(), Method::GET | Method::HEAD) {
-        route(request.uri().path())
-            .unwrap_or_else(|| Page::plain(StatusCode::NOT_FOUND, "not found\n"))
-    } else {
-        Page::plain(StatusCode::METHOD_NOT_ALLOWED, "only GET is served\n")
-    };
-    let mut response = Response::new(page.body);
-    *response.status_mut() = page.status;
-    response.headers_mut().insert(
-        header::CONTENT_TYPE,
-        HeaderValue::from_static(page.content_type),
-    );
-    response
-}
-
 #[cfg(test)]
 mod tests {
+    use std::io::{Read, Write};
+
     use super::*;
 
     #[test]
@@ -167,22 +147,33 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn only_a_default_port_gives_way_when_taken() {
+    async fn a_default_port_that_is_taken_is_an_error() {
         let taken = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let port = taken.local_addr().unwrap().port();
-
-        let other = Address::default_for(port, false)
-            .bind()
-            .await
-            .unwrap()
-            .unwrap();
-        let other = other.local_addr().unwrap();
-        assert!(other.ip().is_loopback() && other.port() != port);
-
-        let error = Address::Host("127.0.0.1".into(), port)
-            .bind()
-            .await
-            .unwrap_err();
+        let address = Address::default_for(taken.local_addr().unwrap().port(), false);
+        let error = address.bind().await.unwrap_err();
         assert_eq!(error.kind(), io::ErrorKind::AddrInUse);
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn only_get_is_served_and_a_silent_client_is_dropped() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        tokio::spawn(serve(listener, |path| {
+            (path == "/a").then(|| Page::plain(StatusCode::OK, "ok"))
+        }));
+        for (request, status) in [
+            ("GET /a?b HTTP/1.1\r\n\r\n", Some("200")),
+            ("HEAD /a HTTP/1.1\r\n\r\n", Some("200")),
+            ("GET /b HTTP/1.1\r\n\r\n", Some("404")),
+            ("POST /a HTTP/1.1\r\n\r\n", Some("405")),
+            ("", None),
+        ] {
+            let mut stream = std::net::TcpStream::connect(address).unwrap();
+            stream.set_read_timeout(Some(4 * IDLE)).unwrap();
+            stream.write_all(request.as_bytes()).unwrap();
+            let mut reply = String::new();
+            stream.read_to_string(&mut reply).unwrap();
+            assert_eq!(reply.split(' ').nth(1), status, "{request}");
+        }
     }
 }
