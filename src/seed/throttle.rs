@@ -1,84 +1,82 @@
-//! When a request may go: within the rate limit, the limit on requests in flight, and the pauses
-//! that the API server has asked for.
+//! Decides when a request may be sent: within the rate limit, the limit on requests in flight, and
+//! the pauses that the API server has asked for.
 //!
-//! Each shoot has a lane. One request of a lane draws on places that only such first requests get,
-//! and any further ones on places that all share. So a shoot with hundreds of writes, or with hung
-//! ones, can slow the others down to one request at a time, but cannot stop them.
+//! Requests are grouped into lanes, one for each shoot. A lane's first request takes one of the
+//! reserved permits, and its further ones take shared permits. So a shoot with hundreds of writes,
+//! or with hung ones, can slow the others down to one request at a time, but cannot stop them.
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
 
 /// Each request in flight costs a connection with its buffers.
-const FIRST_PLACES: usize = 32;
-const SHARED_PLACES: usize = 32;
+const RESERVED_PERMITS: usize = 32;
+const SHARED_PERMITS: usize = 32;
+/// The longest time that a whole burst may take to come back.
+const MAX_REFILL: Duration = Duration::from_hours(24 * 365);
 
-/// A token bucket.
+/// A limit on requests a second, with a burst.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rate {
-    /// The time that one token takes to come back.
-    interval: Duration,
-    /// The time that the whole bucket takes.
-    refill: Duration,
-}
+pub(crate) struct Rate(Quota);
 
 pub(super) struct Throttle {
-    /// With the time at which the bucket is full again.
-    bucket: Option<(Rate, Mutex<Instant>)>,
+    /// The lock makes requests wait in order. The limiter alone would let a later one overtake.
+    limiter: Option<tokio::sync::Mutex<DefaultDirectRateLimiter>>,
     lanes: Mutex<HashMap<String, Lane>>,
-    first: Semaphore,
+    reserved: Semaphore,
     shared: Semaphore,
 }
 
 struct Lane {
-    /// Has one permit. Every request that waits or is in flight holds a clone.
-    lead: Arc<Semaphore>,
+    /// Its one permit marks the lane's first request. Every request that waits or is in flight holds a clone.
+    first: Arc<Semaphore>,
     paused_until: Instant,
 }
 
 /// Held while a request is in flight.
-pub(super) struct Place<'a> {
-    _place: Option<SemaphorePermit<'a>>,
-    _lead: Option<OwnedSemaphorePermit>,
+pub(super) struct Permit<'a> {
+    _in_flight: Option<SemaphorePermit<'a>>,
+    _first: Option<OwnedSemaphorePermit>,
 }
 
 impl Throttle {
     pub(super) fn new(rate: Option<Rate>) -> Self {
         Self {
-            bucket: rate.map(|rate| (rate, Mutex::new(Instant::now()))),
+            limiter: rate.map(|rate| RateLimiter::direct(rate.0).into()),
             lanes: Mutex::default(),
-            first: Semaphore::new(FIRST_PLACES),
-            shared: Semaphore::new(SHARED_PLACES),
+            reserved: Semaphore::new(RESERVED_PERMITS),
+            shared: Semaphore::new(SHARED_PERMITS),
         }
     }
 
     /// Waits until a request of `lane` may be sent.
-    pub(super) async fn admit(&self, lane: &str) -> Place<'_> {
+    pub(super) async fn admit(&self, lane: &str) -> Permit<'_> {
         loop {
-            let (lead, paused_until) = self.lane(lane, |l| (Arc::clone(&l.lead), l.paused_until));
+            let (first, paused_until) = self.lane(lane, |l| (Arc::clone(&l.first), l.paused_until));
             wait_until(paused_until).await;
             let as_first = async {
-                let lead = lead.acquire_owned().await.ok();
-                (self.first.acquire().await.ok(), lead)
+                let first = first.acquire_owned().await.ok();
+                (self.reserved.acquire().await.ok(), first)
             };
-            let (place, lead) = tokio::select! {
+            let (permit, first) = tokio::select! {
                 biased;
                 permits = as_first => permits,
-                place = self.shared.acquire() => (place.ok(), None),
+                permit = self.shared.acquire() => (permit.ok(), None),
             };
-            // Tokens come last: those of a queue would all be spent at once when it begins to move.
-            if let Some((rate, full_at)) = &self.bucket {
-                let due = rate.take(&mut lock(full_at), Instant::now());
-                wait_until(due).await;
+            // The rate limit comes last. Otherwise requests would pass it while they queue for a
+            // permit, and then go all at once.
+            if let Some(limiter) = &self.limiter {
+                limiter.lock().await.until_ready().await;
             }
             if self.lane(lane, |lane| lane.paused_until <= Instant::now()) {
-                return Place {
-                    _place: place,
-                    _lead: lead,
+                return Permit {
+                    _in_flight: permit,
+                    _first: first,
                 };
             }
         }
@@ -98,9 +96,9 @@ impl Throttle {
             return look(lane);
         }
         let now = Instant::now();
-        lanes.retain(|_, lane| Arc::strong_count(&lane.lead) > 1 || lane.paused_until > now);
+        lanes.retain(|_, lane| Arc::strong_count(&lane.first) > 1 || lane.paused_until > now);
         look(lanes.entry(name.into()).or_insert(Lane {
-            lead: Arc::new(Semaphore::new(1)),
+            first: Arc::new(Semaphore::new(1)),
             paused_until: now,
         }))
     }
@@ -110,20 +108,24 @@ impl Rate {
     /// `None` for a rate of 0, which is no limit. The default `burst` is one second's requests.
     pub(crate) fn new(a_second: f64, burst: Option<NonZeroU32>) -> Option<Self> {
         let interval = Duration::try_from_secs_f64(a_second.recip()).ok()?;
-        let refill = burst.map_or(interval.max(Duration::from_secs(1)), |burst| {
-            interval.saturating_mul(burst.get())
-        });
-        Some(Self { interval, refill })
-    }
-
-    /// Takes a token, and returns when it may be spent.
-    fn take(self, full_at: &mut Instant, now: Instant) -> Instant {
-        *full_at = now.max(*full_at) + self.interval;
-        now + (*full_at - now).saturating_sub(self.refill)
+        #[expect(
+            clippy::cast_possible_truncation,
+            clippy::cast_sign_loss,
+            reason = "it saturates"
+        )]
+        let burst = burst.or(NonZeroU32::new(a_second as u32));
+        // The limiter counts nanoseconds in 64 bits, so the burst may not stand for centuries.
+        let most = u32::try_from(MAX_REFILL.as_nanos() / interval.as_nanos().max(1));
+        let burst = burst
+            .map_or(1, NonZeroU32::get)
+            .min(most.unwrap_or(u32::MAX));
+        Some(Self(
+            Quota::with_period(interval)?.allow_burst(NonZeroU32::new(burst)?),
+        ))
     }
 }
 
-/// A timer rounds up to the next millisecond, also for a time that has just passed.
+/// Sleeps only if `time` is ahead: a timer would round even a past time up to the next millisecond.
 async fn wait_until(time: Instant) {
     if time > Instant::now() {
         sleep_until(time).await;
@@ -147,49 +149,64 @@ mod tests {
 
     use super::*;
 
-    /// Takes every place that the lane can get now.
-    fn fill<'a>(throttle: &'a Throttle, lane: &str) -> Vec<Place<'a>> {
+    /// Takes every permit that the lane can get now.
+    fn fill<'a>(throttle: &'a Throttle, lane: &str) -> Vec<Permit<'a>> {
         std::iter::from_fn(|| throttle.admit(lane).now_or_never()).collect()
     }
 
     #[test]
-    fn a_burst_goes_at_once_and_the_rest_at_the_rate() {
+    fn a_burst_goes_at_once() {
         assert!(Rate::new(0.0, NonZeroU32::new(3)).is_none());
-        let rate = Rate::new(10.0, NonZeroU32::new(3)).unwrap();
+        let at_once = |a_second, burst| {
+            let throttle = Throttle::new(Rate::new(a_second, NonZeroU32::new(burst)));
+            fill(&throttle, "lane").len()
+        };
+        assert_eq!(
+            (at_once(0.1, 3), at_once(0.1, 0), at_once(2.5, 0)),
+            (3, 1, 2)
+        );
+        assert_eq!(at_once(0.01, u32::MAX), 1 + SHARED_PERMITS);
+    }
+
+    #[tokio::test]
+    async fn requests_past_the_burst_go_in_order_at_the_rate() {
         let start = Instant::now();
-        let mut full_at = start;
-        let sent = [0, 0, 0, 0, 0, 250, 9000, 9000, 9000, 9000].map(|asked| {
-            let due = rate.take(&mut full_at, start + Duration::from_millis(asked));
-            (due - start).as_millis()
-        });
-        assert_eq!(sent, [0, 0, 0, 100, 200, 300, 9000, 9000, 9000, 9100]);
+        let throttle = Throttle::new(Rate::new(50.0, NonZeroU32::new(3)));
+        let sent = Mutex::new(Vec::new());
+        futures::future::join_all((0..8).map(async |number| {
+            let _permit = throttle.admit("lane").await;
+            lock(&sent).push(number);
+        }))
+        .await;
+        assert_eq!(*lock(&sent), [0, 1, 2, 3, 4, 5, 6, 7]);
+        assert!(start.elapsed() >= Duration::from_millis(100));
     }
 
     #[test]
-    fn a_greedy_shoot_leaves_a_place_for_each_of_the_others() {
+    fn a_greedy_shoot_leaves_a_permit_for_each_of_the_others() {
         let throttle = Throttle::new(None);
         let greedy = fill(&throttle, "greedy");
-        assert_eq!(greedy.len(), 1 + SHARED_PLACES);
+        assert_eq!(greedy.len(), 1 + SHARED_PERMITS);
         let others: Vec<_> = (0..100).map(|n| fill(&throttle, &n.to_string())).collect();
-        let places: Vec<usize> = others.iter().map(Vec::len).filter(|n| *n > 0).collect();
-        assert_eq!(places, [1; FIRST_PLACES - 1]);
+        let permits: Vec<usize> = others.iter().map(Vec::len).filter(|n| *n > 0).collect();
+        assert_eq!(permits, [1; RESERVED_PERMITS - 1]);
 
         drop((greedy, others));
-        assert_eq!(fill(&throttle, "late").len(), 1 + SHARED_PLACES);
+        assert_eq!(fill(&throttle, "late").len(), 1 + SHARED_PERMITS);
         assert_eq!(lock(&throttle.lanes).len(), 1, "idle lanes are forgotten");
     }
 
     #[tokio::test]
     async fn a_pause_holds_back_its_own_lane_and_its_queue() {
         let throttle = Throttle::new(None);
-        let places = fill(&throttle, "paused");
+        let permits = fill(&throttle, "paused");
         let mut queued = Box::pin(throttle.admit("paused"));
         assert!((&mut queued).now_or_never().is_none());
         throttle.pause("paused", Duration::from_hours(1));
-        drop(places);
+        drop(permits);
         assert!((&mut queued).now_or_never().is_none());
         assert!(fill(&throttle, "paused").is_empty());
-        assert_eq!(fill(&throttle, "other").len(), 1 + SHARED_PLACES);
+        assert_eq!(fill(&throttle, "other").len(), 1 + SHARED_PERMITS);
     }
 
     #[test]
