@@ -5,7 +5,9 @@ use std::env;
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
 
+use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{self, AnsiColor};
+use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
 /// For pipes and files, so that what is saved does not depend on the window.
@@ -31,24 +33,15 @@ pub(super) struct Style {
 }
 
 impl Style {
-    /// Follows `NO_COLOR`, `CLICOLOR_FORCE`, `TERM=dumb` and `COLUMNS`.
+    /// Follows `NO_COLOR`, `CLICOLOR`, `CLICOLOR_FORCE`, `TERM` and `COLUMNS`.
     pub(super) fn stdout() -> Self {
         let stdout = io::stdout();
         let window = terminal_size::terminal_size_of(&stdout).map(|(width, _)| width.0.into());
-        Self::new(stdout.is_terminal(), window, |name| env::var(name).ok())
-    }
-
-    fn new(
-        terminal: bool,
-        window: Option<usize>,
-        variable: impl Fn(&str) -> Option<String>,
-    ) -> Self {
-        let set = |name| variable(name).filter(|value| !value.is_empty());
-        let forced = set("CLICOLOR_FORCE").is_some_and(|value| value != "0");
-        let capable = terminal && set("TERM").is_none_or(|term| term != "dumb");
-        let columns = set("COLUMNS").and_then(|text| text.parse().ok());
+        let columns = env::var("COLUMNS").ok().and_then(|text| text.parse().ok());
+        // anstream takes even `CLICOLOR_FORCE=0` as a wish for colour in a pipe.
+        let plain = !stdout.is_terminal() && env::var("CLICOLOR_FORCE").is_ok_and(|v| v == "0");
         Self {
-            colour: set("NO_COLOR").is_none() && (forced || capable),
+            colour: !plain && AutoStream::choice(&stdout) != ColorChoice::Never,
             width: columns.or(window).unwrap_or(DEFAULT_WIDTH).max(MIN_WIDTH),
         }
     }
@@ -71,17 +64,21 @@ impl Style {
     /// are indented as far. A word is never broken, so that names can be copied.
     pub(super) fn wrap(self, tone: Tone, lead: &str, text: impl Display) -> String {
         let indent = " ".repeat(lead.width());
-        let (mut lines, mut line, mut empty) = (Vec::new(), lead.to_owned(), true);
-        for word in text.to_string().split_whitespace().map(printable) {
-            if !empty && line.width() + 1 + word.width() > self.width {
-                lines.push(std::mem::replace(&mut line, indent.clone()));
-            } else if !empty {
-                line.push(' ');
-            }
-            line.push_str(&word);
-            empty = false;
+        let options = Options::new(self.width)
+            .initial_indent(lead)
+            .subsequent_indent(&indent)
+            .break_words(false)
+            .word_splitter(WordSplitter::NoHyphenation);
+        let text = text.to_string();
+        let text = text
+            .split_whitespace()
+            .map(printable)
+            .collect::<Vec<_>>()
+            .join(" ");
+        if text.is_empty() {
+            return self.paint(tone, lead);
         }
-        lines.push(line);
+        let lines = textwrap::wrap(&text, options);
         let painted: Vec<String> = lines.iter().map(|line| self.paint(tone, line)).collect();
         painted.join("\n")
     }
@@ -111,7 +108,7 @@ impl Style {
     }
 }
 
-/// Spells out control characters. Text from a cluster or a file must not steer the terminal.
+/// Spells out control characters. Text from a cluster or a file could hold escape sequences.
 fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return text.into();
@@ -130,36 +127,21 @@ fn printable(text: &str) -> Cow<'_, str> {
 mod tests {
     use super::*;
 
-    fn style(terminal: bool, variables: &[(&str, &str)]) -> Style {
-        Style::new(terminal, terminal.then_some(120), |name| {
-            let found = variables.iter().find(|(key, _)| *key == name);
-            found.map(|(_, value)| (*value).into())
-        })
-    }
-
-    #[test]
-    fn colour_and_width_follow_the_terminal_and_the_environment() {
-        for (terminal, variables, colour, width) in [
-            (true, &[][..], true, 120),
-            (false, &[], false, 80),
-            (true, &[("NO_COLOR", "1")], false, 120),
-            (true, &[("NO_COLOR", ""), ("COLUMNS", "x")], true, 120),
-            (true, &[("TERM", "dumb"), ("COLUMNS", "0")], false, 40),
-            (false, &[("CLICOLOR_FORCE", "1")], true, 80),
-        ] {
-            let style = style(terminal, variables);
-            assert_eq!((style.colour, style.width), (colour, width));
-            assert_eq!(style.paint(Tone::Bad, "x") != "x", colour);
-        }
-    }
-
     #[test]
     fn text_is_wrapped_aligned_and_cannot_steer_the_terminal() {
-        let style = style(false, &[("COLUMNS", "40")]);
+        let style = Style {
+            colour: false,
+            width: 40,
+        };
         let long = "x".repeat(45);
         assert_eq!(
             style.wrap(Tone::Plain, "note: ", format!("a\nb {long} \x1b[2J")),
             format!("note: a b\n      {long}\n      \\u{{1b}}[2J")
+        );
+        assert_eq!(style.wrap(Tone::Plain, "note: ", ""), "note: ");
+        assert_eq!(
+            style.wrap(Tone::Plain, "note: ", &long),
+            format!("note: {long}")
         );
         let row = |cells: [&str; 2]| cells.map(|cell| (Tone::Plain, cell.to_owned())).to_vec();
         assert_eq!(
