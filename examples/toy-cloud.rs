@@ -15,7 +15,7 @@ use std::time::Duration;
 use gardener_worker::api::{ErrorCode, MachineClass, Pool};
 use gardener_worker::delegate::{
     DelegateFactory, Deployment, Error, HashExtras, HashItem, Input, MachineDependencies, Outcome,
-    Registry, WorkerDelegate, async_trait, images,
+    Registry, WorkerDelegate, async_trait, images, unread_fields,
 };
 use serde_json::{Map, Value, json};
 use tokio::fs;
@@ -58,7 +58,7 @@ fn cloud<T>(result: std::io::Result<T>) -> Result<T, Error> {
 impl MachineDependencies for ToyCloud {
     async fn deploy(&self, input: &Input, _: &[MachineClass]) -> Result<Outcome, Error> {
         if input.worker.spec.pools.len() > GROUP_QUOTA {
-            return Err(Error::new("the quota of groups is used up; remove a pool"));
+            return Err(Error::new("the quota of groups is used up").cure("remove a pool"));
         }
         let shoot = self.folder.join(input.worker.namespace());
         cloud(fs::create_dir_all(&shoot).await)?;
@@ -127,6 +127,11 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
         Ok(images::select::<Value>(self.0, pool)?.status_entry)
+    }
+
+    fn unused_fields(&self, pool: &Pool) -> Vec<Error> {
+        // The class reads no volume and no providerConfig.
+        unread_fields(pool, &[])
     }
 
     fn mcm_seed_values(&self) -> Value {

@@ -108,6 +108,25 @@ pub struct CloudProfileSpec {
     pub regions: Vec<Region>,
     /// The provider's `CloudProfileConfig`, which maps images to the cloud's identifiers.
     pub provider_config: Option<Value>,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) machine_images: Vec<ListedImage>,
+}
+
+/// An entry of a CloudProfile's own `machineImages`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ListedImage {
+    pub(crate) name: String,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) versions: Vec<ListedImageVersion>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ListedImageVersion {
+    pub(crate) version: String,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) architectures: Vec<String>,
 }
 
 /// A capability and its possible values, the preferred one first.

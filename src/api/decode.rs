@@ -1,5 +1,7 @@
 //! Decoding with errors that name the field and never quote its text.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Deserializer};
 
 /// A value that does not fit its field.
@@ -12,49 +14,57 @@ pub(crate) struct DecodeError {
 }
 
 impl DecodeError {
-    /// The problem in the words of a YAML file, with its cure. `typed` is the value as it was typed
-    /// without quotes, if it may be shown; no other value is.
-    pub(crate) fn advice(&self, typed: Option<&str>) -> String {
+    pub(crate) fn is_missing_field(&self) -> bool {
+        self.problem.starts_with("missing field")
+    }
+
+    /// Returns the problem in the words of a YAML file, and its cure if one is known. `typed` is
+    /// the value as it was typed without quotes, if it may be shown. No other value is shown.
+    pub(crate) fn advice(&self, typed: Option<&str>) -> (String, Option<String>) {
         let problem = self.problem.as_str();
-        if problem.starts_with("missing field") {
-            return format!("{problem}; add it");
-        }
-        if problem.starts_with("invalid type: null") {
-            return "is empty; give it a value, or remove it".into();
-        }
         let wanted = problem.rsplit_once(", expected ");
         let wanted = wanted.filter(|_| problem.starts_with("invalid "));
-        match (wanted.map_or("", |(_, wanted)| wanted), typed) {
+        let (problem, cure) = match (wanted.map_or("", |(_, wanted)| wanted), typed) {
+            _ if self.is_missing_field() => (problem, "add it"),
+            _ if problem.starts_with("invalid type: null") => {
+                ("is empty", "give it a value, or remove it")
+            }
             ("a string", Some(typed)) => {
-                return format!(
-                    "YAML does not read {typed} as text; put it in quotes: \"{typed}\""
-                );
+                let cure = format!("put it in quotes: \"{typed}\"");
+                return (format!("YAML does not read {typed} as text"), Some(cure));
             }
-            ("a string", _) => "YAML does not read this as text; write a text in quotes",
-            ("a sequence", _) => "is not a list; write a list, such as [a, b]",
-            ("a boolean", _) => "is not a boolean; write true or false, without quotes",
-            ("i32" | "i64" | "u16", _) => {
-                "is not a whole number in range; write digits, without quotes"
-            }
+            ("a string", _) => ("YAML does not read this as text", "write a text in quotes"),
+            ("a sequence", _) => ("is not a list", "write a list, such as [a, b]"),
+            ("a boolean", _) => ("is not a boolean", "write true or false, without quotes"),
+            ("i32" | "i64" | "u16", _) => (
+                "is not a whole number in range",
+                "write digits, without quotes",
+            ),
             (map, _) if map == "a map" || map.starts_with("struct ") => {
-                "is not a map; write `key: value` lines"
+                ("is not a map", "write `key: value` lines")
             }
-            _ => problem,
+            _ => return (problem.into(), None),
+        };
+        (problem.into(), Some(cure.into()))
+    }
+}
+
+impl<E: Display> From<serde_path_to_error::Error<E>> for DecodeError {
+    fn from(error: serde_path_to_error::Error<E>) -> Self {
+        Self {
+            path: error.path().to_string(),
+            problem: without_text(&error.inner().to_string()),
         }
-        .into()
     }
 }
 
 pub(crate) fn decode<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     source: D,
 ) -> Result<T, DecodeError> {
-    serde_path_to_error::deserialize(source).map_err(|error| DecodeError {
-        path: error.path().to_string(),
-        problem: without_text(&error.inner().to_string()),
-    })
+    Ok(serde_path_to_error::deserialize(source)?)
 }
 
-/// serde quotes a misplaced string, which may be a credential.
+/// Removes the string that serde quotes in a message, because it may be a credential.
 fn without_text(message: &str) -> String {
     match (
         message.split_once("string \""),

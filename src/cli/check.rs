@@ -103,7 +103,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
         Format::Json => scope::print_json(out, &outcome),
         Format::Text => print(&outcome, out),
     };
-    // Before the output's own error: a reader that leaves early must not turn this into a success.
+    // This comes before an error of the output, so that a closed pipe cannot hide a failed check.
     if errors > 0 {
         return Err(Error::input("the check has failed".into()));
     }
@@ -143,9 +143,7 @@ fn files(args: &Args, registry: &Registry) -> Result<(usize, Vec<Finding>), Erro
                 }
             }
             // These name their file, line and object themselves.
-            Err(Error::Input(slips)) => {
-                findings.extend(slips.iter().map(|slip| Finding::of(Topic::Spec, slip)));
-            }
+            Err(Error::Manifests(error)) => findings.extend(Finding::all(Topic::Spec, &error)),
             Err(error) => return Err(error),
         }
     }

@@ -17,6 +17,9 @@ pub(super) enum Error {
     /// One finding a line, each with its place.
     #[error("{}", .0.join("\nerror: "))]
     Input(Vec<String>),
+    /// Mistakes in manifests. Each problem starts with its place.
+    #[error("{}", .0.findings().iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: "))]
+    Manifests(crate::delegate::Error),
     #[error(transparent)]
     Yaml(#[from] yaml::Error),
     #[error(transparent)]

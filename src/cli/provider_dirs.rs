@@ -38,7 +38,9 @@ pub(super) fn register(matches: &ArgMatches, registry: &mut Registry) -> Result<
     let paths: Vec<&Path> = paths.flatten().map(PathBuf::as_path).collect();
     for provider in file::load(&paths)? {
         let origin = provider.origin.clone();
-        registry.register(provider).map_err(|e| origin.error(e))?;
+        registry
+            .register(provider)
+            .map_err(|e| origin.error(e.explain()))?;
     }
     Ok(())
 }

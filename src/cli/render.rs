@@ -99,13 +99,14 @@ fn render(
             desired
                 .faults
                 .iter()
-                .map(|fault| worker.fault(fault))
+                .flat_map(|fault| worker.fault(fault))
                 .collect(),
         ));
     }
     desired
         .warnings()
-        .for_each(|warning| say("warning", &worker.finding("spec.pools", &warning)));
+        .flat_map(|warning| worker.fault(&warning))
+        .for_each(|warning| say("warning", &warning));
 
     let addons = delegate.addons().map_err(refuse)?;
     let mut resources = Vec::new();

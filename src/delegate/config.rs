@@ -5,30 +5,42 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Error;
+use super::{Error, join, join_all, strict};
 use crate::api::{self, DecodeError, Pool, Quantity};
 
 /// Decodes what a person wrote, such as a pool's `providerConfig`. `field` says where it stands.
 ///
-/// A field that `T` lacks is an error that names it, except for `apiVersion` and `kind` at the top.
+/// The error has a finding for each value that does not fit and for each field that `T` lacks,
+/// except for `apiVersion` and `kind` at the top.
 /// serde hides unknown fields below `#[serde(flatten)]`, so avoid that in `T`.
 pub fn decode_strict<T: DeserializeOwned>(field: &str, value: &Value) -> Result<T, Error> {
-    let mut unknown = Vec::new();
-    let mut note = |path: serde_ignored::Path<'_>| unknown.push(field_path(&path));
-    let decoded = api::decode(serde_ignored::Deserializer::new(value, &mut note));
-    unknown.retain(|path| path != ".apiVersion" && path != ".kind");
-    // A misspelt field explains a missing one, so it is reported first.
-    if !unknown.is_empty() {
-        let paths: Vec<String> = unknown
-            .iter()
-            .map(|path| format!("{field}{path}"))
-            .collect();
-        return Err(Error::field(
-            paths.join(", "),
-            "unknown field; correct its spelling or remove it",
-        ));
+    decode_checked(field, value, |_| Ok(()))
+}
+
+/// Decodes strictly, and runs `check` on as much as could be decoded.
+fn decode_checked<T: DeserializeOwned>(
+    field: &str,
+    value: &Value,
+    check: impl FnOnce(&T) -> Result<(), Error>,
+) -> Result<T, Error> {
+    let strict::Decoded {
+        value,
+        errors,
+        omitted,
+    } = strict::decode(field, value);
+    // An omitted item shifts those after it, so nothing that `check` says of its list is reliable.
+    let unreliable =
+        |path: &'_ String| match path.strip_suffix(']').and_then(|p| p.rsplit_once('[')) {
+            Some((list, _)) => list.to_owned(),
+            None => path.clone(),
+        };
+    let omitted: Vec<String> = omitted.iter().map(unreliable).collect();
+    let refused = value.as_ref().and_then(|value| check(value).err());
+    let refused = refused.and_then(|e| e.filter(|f| !omitted.iter().any(|path| f.is_within(path))));
+    match Error::merge(errors.into_iter().chain(refused)) {
+        Some(error) => Err(error),
+        None => value.ok_or_else(|| Error::field(field, "cannot be decoded")),
     }
-    decoded.map_err(|error| within(field, &error))
 }
 
 /// The `WorkerConfig` in a pool's `providerConfig`, [decoded strictly](decode_strict). Its `kind`
@@ -37,24 +49,40 @@ pub fn worker_config<T: DeserializeOwned + Default>(
     provider_type: &str,
     pool: &Pool,
 ) -> Result<T, Error> {
+    checked_worker_config(provider_type, pool, |_| Ok(()))
+}
+
+/// Like [`worker_config`], and also runs `check` on the values. It does so even if some fields are
+/// unknown or of the wrong type, so that the error has all findings.
+pub fn checked_worker_config<T: DeserializeOwned + Default>(
+    provider_type: &str,
+    pool: &Pool,
+    check: impl FnOnce(&T) -> Result<(), Error>,
+) -> Result<T, Error> {
     let Some(config) = &pool.provider_config else {
-        return Ok(T::default());
+        let config = T::default();
+        return check(&config).map(|()| config);
     };
     let version = format!("{provider_type}.provider.extensions.gardener.cloud/v1alpha1");
-    for (field, only) in [("apiVersion", &*version), ("kind", "WorkerConfig")] {
+    let expect = |field: &str, only: &str| {
         let path = format!("providerConfig.{field}");
         let given: Option<String> = decode_lenient(&path, &config[field])?;
-        one_of(path, given.as_deref(), &[only])?;
-    }
-    decode_strict("providerConfig", config)
+        one_of(path, given.as_deref(), &[only])
+    };
+    let ((), (), config) = join((
+        expect("apiVersion", &version),
+        expect("kind", "WorkerConfig"),
+        decode_checked("providerConfig", config, check),
+    ))?;
+    Ok(config)
 }
 
 /// Refuses a `value` that is set, but not `allowed`.
 pub fn one_of(field: impl Display, value: Option<&str>, allowed: &[&str]) -> Result<(), Error> {
     match value {
         Some(value) if !allowed.contains(&value) => {
-            let problem = format!("{value:?} is not allowed; write {}", allowed.join(" or "));
-            Err(Error::field(field, problem))
+            let problem = format!("{value:?} is not allowed");
+            Err(Error::field(field, problem).cure(format!("write {}", allowed.join(" or "))))
         }
         _ => Ok(()),
     }
@@ -73,16 +101,10 @@ fn within(field: &str, error: &DecodeError) -> Error {
     }
 }
 
-fn field_path(path: &serde_ignored::Path<'_>) -> String {
-    use serde_ignored::Path;
-    match path {
-        Path::Root => String::new(),
-        Path::Seq { parent, index } => format!("{}[{index}]", field_path(parent)),
-        Path::Map { parent, key } => format!("{}.{key}", field_path(parent)),
-        Path::Some { parent }
-        | Path::NewtypeStruct { parent }
-        | Path::NewtypeVariant { parent } => field_path(parent),
-    }
+/// Returns the error for an `amount` at `field` that is no Kubernetes quantity.
+pub(super) fn not_a_quantity(field: impl Display, amount: &Quantity) -> Error {
+    Error::field(field, format!("{:?} is not a quantity", amount.to_string()))
+        .cure("write a number with an optional unit, such as 2, 100m or 8Gi")
 }
 
 /// A disk's `size` in whole GiB, rounded up. `field` says where it stands.
@@ -96,10 +118,7 @@ fn field_path(path: &serde_ignored::Path<'_>) -> String {
 /// ```
 pub fn disk_size_gib(field: &str, size: &str) -> Result<i32, Error> {
     let refuse = |problem: &str| {
-        Error::field(
-            field,
-            format!("{size:?} {problem}; write a size such as 50Gi"),
-        )
+        Error::field(field, format!("{size:?} {problem}")).cure("write a size such as 50Gi")
     };
     let binary = size.strip_suffix('G').map(|number| format!("{number}Gi"));
     let bytes = Quantity::from(binary.as_deref().unwrap_or(size)).value();
@@ -111,6 +130,14 @@ pub fn disk_size_gib(field: &str, size: &str) -> Result<i32, Error> {
         Ok(Ok(gib @ 1..)) => Ok(gib),
         _ => Err(refuse("is out of range")),
     }
+}
+
+/// The [size](disk_size_gib) of each of the pool's `dataVolumes`, in their order.
+pub fn data_volume_sizes_gib(pool: &Pool) -> Result<Vec<i32>, Error> {
+    let volumes = pool.data_volumes.iter().enumerate();
+    join_all(
+        volumes.map(|(index, v)| disk_size_gib(&format!("dataVolumes[{index}].size"), &v.size)),
+    )
 }
 
 /// Removes the fields that are null, at any depth, as Go leaves out what is unset.

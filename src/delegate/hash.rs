@@ -7,6 +7,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
+use super::config::not_a_quantity;
 use super::{Error, Input};
 use crate::api::{Pool, Quantity, go_json};
 
@@ -69,6 +70,16 @@ pub struct PoolHash {
     pub(crate) inputs: Vec<HashItem>,
     /// The field of an ID that is not yet known.
     pub(crate) awaited: Option<String>,
+}
+
+impl PoolHash {
+    pub(super) fn placeholder() -> Self {
+        Self {
+            digits: "00000".into(),
+            inputs: Vec::new(),
+            awaited: None,
+        }
+    }
 }
 
 impl fmt::Display for PoolHash {
@@ -208,7 +219,7 @@ fn kubelet_items(pool: &Pool) -> Result<Vec<HashItem>, Error> {
             Some(amount) => amount
                 .canonical()
                 .map(|q| q.to_string())
-                .map_err(|e| Error::field(field, e)),
+                .map_err(|_| not_a_quantity(field, amount)),
             None => Ok("<nil>".to_owned()),
         };
         let parts = [

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::config::not_a_quantity;
 use super::{Error, HashItem, Input, Version};
 use crate::api::{Pool, PoolNodeTemplate, go_json};
 
@@ -53,8 +54,8 @@ impl Input {
         };
         for (name, amount) in node_template.iter().flat_map(|t| &t.capacity) {
             let field = format!("nodeTemplate.capacity.{name}");
-            let amount = amount.value();
-            let amount = amount.map_err(|e| Error::field(format!("providerConfig.{field}"), e))?;
+            let refuse = |_| not_a_quantity(format!("providerConfig.{field}"), amount);
+            let amount = amount.value().map_err(refuse)?;
             items.add(field, Some(format!("{name}={amount}")));
         }
         values(&mut items);

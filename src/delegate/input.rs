@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Error, Version, decode_lenient};
+use super::config::not_a_quantity;
+use super::{Error, Version, decode_lenient, join_all};
 use crate::api::status::{Operation, State};
 use crate::api::{
     Cluster, Meta, NodeTemplate, Pool, PoolNodeTemplate, Resources, SecretBytes, SecretData,
@@ -109,10 +110,8 @@ impl Input {
                 &from.key,
             ),
             (None, Some(inline)) if !inline.expose().is_empty() => Ok(inline),
-            _ => Err(Error::field(
-                "userDataSecretRef",
-                "is missing; name a Secret and key with the boot script, or give userData",
-            )),
+            _ => Err(Error::field("userDataSecretRef", "is missing")
+                .cure("name a Secret and key with the boot script, or give userData")),
         }
     }
 
@@ -144,19 +143,16 @@ impl Input {
             .secrets
             .get(&(namespace.into(), name.into()))
             .ok_or_else(|| {
-                Error::field(
-                    field,
-                    format!("Secret {namespace}/{name} is missing; create it"),
-                )
+                Error::field(field, format!("Secret {namespace}/{name} is missing"))
+                    .cure("create it")
             })?;
         secret
             .get(key)
             .filter(|value| !value.expose().is_empty())
             .ok_or_else(|| {
-                let problem = format!(
-                    "key {key:?} of Secret {namespace}/{name} is missing or empty; fill it"
-                );
-                Error::field(field, problem)
+                let problem =
+                    format!("key {key:?} of Secret {namespace}/{name} is missing or empty");
+                Error::field(field, problem).cure("fill it")
             })
     }
 
@@ -170,10 +166,8 @@ impl Input {
             ),
         };
         parse_version(text).ok_or_else(|| {
-            Error::field(
-                field,
-                format!("{text:?} is not a version; write one such as \"1.33.4\""),
-            )
+            Error::field(field, format!("{text:?} is not a version"))
+                .cure("write one such as \"1.33.4\"")
         })
     }
 
@@ -186,10 +180,8 @@ impl Input {
             .infrastructure_provider_status
             .as_ref()
             .ok_or_else(|| {
-                Error::field(
-                    field,
-                    "is missing; wait until the Infrastructure is reconciled",
-                )
+                Error::field(field, "is missing")
+                    .cure("wait until the Infrastructure is reconciled")
             })?;
         decode_lenient(field, status)
     }
@@ -214,7 +206,7 @@ impl Input {
             ("nodeTemplate", pool.node_template.as_ref()),
             ("providerConfig.nodeTemplate", overlay),
         ];
-        let mut merged = None;
+        let (mut merged, mut results) = (None, Vec::new());
         for (field, layer) in layers {
             let Some(layer) = layer else { continue };
             let template = merged.get_or_insert_with(|| NodeTemplate {
@@ -224,34 +216,35 @@ impl Input {
                 architecture: Some(pool.architecture().into()),
                 ..NodeTemplate::default()
             });
-            overlay_resources(&mut template.capacity, &layer.capacity, field, "capacity")?;
-            overlay_resources(
-                &mut template.virtual_capacity,
-                &layer.virtual_capacity,
-                field,
-                "virtualCapacity",
-            )?;
+            for (list, target, amounts) in [
+                ("capacity", &mut template.capacity, &layer.capacity),
+                (
+                    "virtualCapacity",
+                    &mut template.virtual_capacity,
+                    &layer.virtual_capacity,
+                ),
+            ] {
+                results.push(overlay_resources(
+                    target,
+                    amounts,
+                    &format!("{field}.{list}"),
+                ));
+            }
         }
-        Ok(merged)
+        join_all(results).map(|_| merged)
     }
 }
 
-fn overlay_resources(
-    target: &mut Resources,
-    layer: &Resources,
-    field: &str,
-    list: &str,
-) -> Result<(), Error> {
-    for (name, amount) in layer {
-        let amount = amount
-            .canonical()
-            .map_err(|e| Error::field(format!("{field}.{list}.{name}"), e))?;
-        target.insert(name.clone(), amount);
-    }
+fn overlay_resources(target: &mut Resources, layer: &Resources, field: &str) -> Result<(), Error> {
+    let amounts = join_all(layer.iter().map(|(name, amount)| {
+        let refuse = |_| not_a_quantity(format!("{field}.{name}"), amount);
+        Ok((name.clone(), amount.canonical().map_err(refuse)?))
+    }))?;
+    target.extend(amounts);
     Ok(())
 }
 
-/// Gardener's version parser also takes `v1.33` and `1.33.4-gke.1`.
+/// Parses a version as Gardener does, which also takes `v1.33` and `1.33.4-gke.1`.
 fn parse_version(text: &str) -> Option<Version> {
     let core = text
         .strip_prefix('v')

@@ -19,30 +19,41 @@ mod config;
 mod dependencies;
 mod error;
 mod error_words;
-mod fleet;
 mod hash;
 mod hash_items;
 pub mod images;
 mod input;
+mod join;
+mod network;
 mod registry;
+mod removal;
 mod spelling;
+mod strict;
 mod traits;
+mod unused;
 mod zones;
 
 pub use addons::Addon;
 pub use async_trait::async_trait;
-pub use config::{decode_lenient, decode_strict, disk_size_gib, drop_nulls, one_of, worker_config};
+pub use config::{
+    checked_worker_config, data_volume_sizes_gib, decode_lenient, decode_strict, disk_size_gib,
+    drop_nulls, one_of, worker_config,
+};
 pub use dependencies::{MachineDependencies, Outcome};
-pub use error::Error;
+pub use error::{Error, Finding};
 pub use error_words::ErrorWords;
-pub use fleet::{Network, Removal, Subnet};
 pub use hash::{HashExtras, HashItem, PoolHash};
 pub(crate) use hash::{in_place_hash, node_agent_items, node_agent_secret_name};
 pub use hash_items::HashItems;
 pub use input::Input;
+pub use join::{Results, join, join_all};
+pub use network::{Network, Subnet};
 pub use registry::{Registry, RegistryError};
+pub use removal::Removal;
 pub use semver::{Version, VersionReq};
 pub(crate) use spelling::{closest, unknown_name};
 pub use traits::{DelegateFactory, WorkerDelegate};
+pub(crate) use unused::{Read, unread};
+pub use unused::{no_effect, unmatched_data_volumes, unread_fields};
 pub use zones::Deployment;
 pub(crate) use zones::Limit;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::DelegateFactory;
+use super::{DelegateFactory, Error};
 
 /// The providers that a program serves, by type.
 #[derive(Clone, Default)]
@@ -13,10 +13,10 @@ pub struct Registry {
 
 /// A type that is taken or unknown.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.explain())]
 #[non_exhaustive]
 pub enum RegistryError {
     /// Two providers have the same type.
-    #[error("provider type {provider_type:?} is registered twice; choose one other than: {known}")]
     Duplicate {
         /// The type that was registered again.
         provider_type: String,
@@ -24,15 +24,33 @@ pub enum RegistryError {
         known: String,
     },
     /// No provider has the type.
-    #[error(
-        "unknown provider type {provider_type:?}; the known types are: {known}. For a provider in files, pass --provider-dir"
-    )]
     Unknown {
         /// The type that was asked for.
         provider_type: String,
         /// The registered types.
         known: String,
     },
+}
+
+impl RegistryError {
+    /// Returns the problem and the cure as values.
+    pub(crate) fn explain(&self) -> Error {
+        match self {
+            Self::Duplicate {
+                provider_type,
+                known,
+            } => Error::new(format!(
+                "provider type {provider_type:?} is registered twice"
+            ))
+            .cure(format!("choose one other than: {known}")),
+            Self::Unknown {
+                provider_type,
+                known,
+            } => Error::new(format!("unknown provider type {provider_type:?}")).cure(format!(
+                "the known types are: {known}. For a provider in files, pass --provider-dir"
+            )),
+        }
+    }
 }
 
 impl Registry {

@@ -1,6 +1,8 @@
 //! Guessing which name was meant.
 
-/// The name among `known` that `typed` most likely is a slip for.
+use super::Error;
+
+/// Returns the `known` name that `typed` is most likely a misspelling of.
 pub(crate) fn closest<'a>(
     typed: &str,
     known: impl IntoIterator<Item = &'a str>,
@@ -19,14 +21,15 @@ pub(crate) fn closest<'a>(
         .map(|(_, name)| name)
 }
 
-/// The problem and the cure for a `name` that is not among the `known` ones.
-pub(crate) fn unknown_name(what: &str, name: &str, known: &[&str]) -> String {
+/// Returns the error for a `name` that is not among the `known` ones.
+pub(crate) fn unknown_name(what: &str, name: &str, known: &[&str]) -> Error {
     let plain = |text: &str| text.replace('_', "");
     let plain_known: Vec<String> = known.iter().map(|known| plain(known)).collect();
     let near = closest(name, plain_known.iter().map(String::as_str));
-    match known.iter().find(|known| Some(&*plain(known)) == near) {
-        Some(meant) => format!("unknown {what} {name}; did you mean {meant}?"),
-        None if known.is_empty() => format!("unknown {what} {name}; remove it"),
-        None => format!("unknown {what} {name}; choose from {}", known.join(", ")),
-    }
+    let cure = match known.iter().find(|known| Some(&*plain(known)) == near) {
+        Some(meant) => format!("did you mean {meant}?"),
+        None if known.is_empty() => "remove it".into(),
+        None => format!("choose from {}", known.join(", ")),
+    };
+    Error::new(format!("unknown {what} {name}")).cure(cure)
 }

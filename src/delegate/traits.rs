@@ -37,7 +37,8 @@ pub trait DelegateFactory: Send + Sync {
 /// Turns the pools of one Worker into machines. No method may block or call a cloud.
 ///
 /// An error of a method that takes a pool stops that pool alone; its objects stay as they are.
-/// The pool's name is added to the message.
+/// The pool's name is added to the message. The other methods are still called for such a pool, so
+/// that its owner sees all findings at once. [`join`](super::join) does the same within a method.
 pub trait WorkerDelegate {
     /// The pool's MachineDeployments. Start from [`Input::pool_hash`] and [`Input::spread`].
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error>;
@@ -83,6 +84,14 @@ pub trait WorkerDelegate {
 
     /// For `check`: warnings about a pool that the controller accepts, by fields within the pool.
     fn advice(&self, _pool: &Pool) -> Vec<Error> {
+        Vec::new()
+    }
+
+    /// Returns a warning for each field that the pool sets and that has no effect with this
+    /// provider. Start from [`unread_fields`](super::unread_fields).
+    ///
+    /// The commands and the controller report them. They never stop a pool.
+    fn unused_fields(&self, _pool: &Pool) -> Vec<Error> {
         Vec::new()
     }
 

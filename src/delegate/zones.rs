@@ -1,6 +1,6 @@
 //! Spreading a pool over its zones.
 
-use super::{Error, Input, PoolHash};
+use super::{Error, Input, PoolHash, join};
 use crate::api::{IntOrString, Labels, Pool};
 
 /// What is particular to one MachineDeployment of a pool. The rest is taken from the pool.
@@ -41,13 +41,14 @@ impl Input {
     ) -> Result<Vec<Deployment>, Error> {
         let count = i32::try_from(zones.len()).ok().filter(|count| *count > 0);
         let count = count.ok_or_else(|| {
-            Error::field(
-                "zones",
-                "is empty; list at least one zone, or remove the pool to delete its machines",
-            )
-        })?;
-        let surge = Limit::parse("maxSurge", &pool.max_surge)?;
-        let unavailable = Limit::parse("maxUnavailable", &pool.max_unavailable)?;
+            Error::field("zones", "is empty")
+                .cure("list at least one zone, or remove the pool to delete its machines")
+        });
+        let (count, surge, unavailable) = join((
+            count,
+            Limit::parse("maxSurge", &pool.max_surge),
+            Limit::parse("maxUnavailable", &pool.max_unavailable),
+        ))?;
         let settings = pool.machine_controller_manager.as_ref();
         let preserve = settings
             .and_then(|s| s.auto_preserve_failed_machine_max)
@@ -70,9 +71,20 @@ impl Input {
         });
         Ok(deployments.collect())
     }
+
+    /// Like [`spread`](Self::spread), with a hash that belongs to no class. The result serves only
+    /// to ask a provider what else is wrong with an invalid pool.
+    pub(crate) fn placeholder_deployments(
+        &self,
+        pool: &Pool,
+        zones: &[String],
+    ) -> Result<Vec<Deployment>, Error> {
+        self.spread(pool, zones, &PoolHash::placeholder())
+    }
 }
 
-/// The first zones take the remainder: 11 over three zones is 4, 4 and 3.
+/// Returns one zone's share of `total`. The first zones take the remainder:
+/// 11 over three zones is 4, 4 and 3.
 fn share(total: i32, index: i32, zones: i32) -> i32 {
     total / zones + i32::from(index < total % zones)
 }
@@ -97,11 +109,8 @@ impl Limit {
         };
         match limit {
             Some(limit @ (Self::Machines(0..) | Self::Percent(0..))) => Ok(limit),
-            _ => Err(Error::field(
-                field,
-                format!(
-                    "{shown} is not allowed; write a number without quotes, such as 1, or a percentage, such as \"25%\""
-                ),
+            _ => Err(Error::field(field, format!("{shown} is not allowed")).cure(
+                "write a number without quotes, such as 1, or a percentage, such as \"25%\"",
             )),
         }
     }
@@ -124,6 +133,8 @@ impl Limit {
         limit.map_or(0, |limit| limit.of(replicas, round_up))
     }
 
+    /// Returns one zone's share of this limit.
+    ///
     /// A percentage is weighted by the zone's part of `total`: 25% of 11 machines over three zones
     /// is 28% in the zones of 4 and 21% in the zone of 3.
     fn share(self, total: i32, index: i32, zones: i32) -> IntOrString {

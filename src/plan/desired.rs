@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{objects, validate};
 use crate::api::machine::MachineDeployment;
 use crate::api::status::Bounds;
-use crate::api::{Labels, MachineClass, Pool, Secret, SecretData};
+use crate::api::{Labels, MachineClass, Secret, SecretData};
 use crate::delegate::{self, DelegateFactory, HashItem, Input, WorkerDelegate};
 
 /// An operator's choices that change the objects.
@@ -24,6 +24,8 @@ pub(crate) struct Desired {
     pub(crate) groups: Vec<Group>,
     /// While there is one, nothing is deleted: what looks unwanted may belong to that pool.
     pub(crate) faults: Vec<Fault>,
+    /// A warning for each field that is set and has no effect. It stops nothing.
+    pub(crate) unused_fields: Vec<Fault>,
     pub(crate) hibernating: bool,
     /// Keys for every class Secret.
     pub(crate) credentials: SecretData,
@@ -88,18 +90,17 @@ impl Desired {
             credentials: &desired.credentials,
             settings,
         };
-        let groups_of = |pool: &Pool| {
-            validate::pool(factory, input, pool)?;
-            let groups = builder.groups(pool)?;
-            groups.iter().try_for_each(validate::names).map(|()| groups)
-        };
         for pool in &input.worker.spec.pools {
-            match groups_of(pool) {
+            let fault = |error| Fault {
+                pool: pool.name.clone(),
+                error,
+            };
+            let built = builder.groups(pool);
+            let unused = builder.unused_fields(pool, built.as_deref().unwrap_or_default());
+            desired.unused_fields.extend(unused.into_iter().map(fault));
+            match validate::with_common_faults(factory, input, pool, built) {
                 Ok(groups) => desired.groups.extend(groups),
-                Err(error) => desired.faults.push(Fault {
-                    pool: pool.name.clone(),
-                    error,
-                }),
+                Err(error) => desired.faults.push(fault(error)),
             }
         }
         desired.faults.dedup();
@@ -126,12 +127,12 @@ impl Desired {
         let fault = |pool: &[Group]| {
             let group = pool.first()?;
             let field = group.awaited_id.as_ref()?;
-            let problem = "is not yet known, and the pool's classes depend on it; the \
-                           controller gets it from the cloud and saves it in the Worker's \
-                           status.providerStatus";
+            let problem = "is not yet known, and the pool's classes depend on it";
+            let cure = "the controller gets it from the cloud and saves it in the Worker's \
+                        status.providerStatus";
             Some(Fault {
                 pool: group.pool.clone(),
-                error: delegate::Error::field(field, problem),
+                error: delegate::Error::field(field, problem).cure(cure),
             })
         };
         self.pools().filter_map(fault).collect()
@@ -145,10 +146,11 @@ impl Desired {
         self.groups.iter().map(Group::name).collect()
     }
 
-    /// A warning for each pool that has zones which drain first, or an ID that is not yet known.
-    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
-        let unknown = self.unknown_ids().into_iter().map(|f| f.to_string());
-        self.pools().filter_map(drain_warning).chain(unknown)
+    /// The warnings about zones that drain first, IDs that are not yet known, and unused fields.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = Fault> {
+        (self.pools().filter_map(drain_fault))
+            .chain(self.unknown_ids())
+            .chain(self.unused_fields.iter().cloned())
     }
 
     /// `status.machineDeployments`. A faulty pool keeps its entries, or the autoscaler would lose it.
@@ -188,6 +190,10 @@ impl Desired {
 }
 
 pub(super) fn drain_warning(pool: &[Group]) -> Option<String> {
+    drain_fault(pool).map(|fault| fault.to_string())
+}
+
+fn drain_fault(pool: &[Group]) -> Option<Fault> {
     let zones: Vec<&str> = pool
         .iter()
         .filter(|g| g.drains_first)
@@ -198,12 +204,18 @@ pub(super) fn drain_warning(pool: &[Group]) -> Option<String> {
         zones if zones.is_empty() => (zones, ""),
         zones => (format!(" in {zones}"), " there"),
     };
-    Some(format!(
-        "pool {}: maxSurge and maxUnavailable are both 0{place}, so a roll drains a machine{there} \
-         before its replacement exists; raise maxSurge to {}, or run the controller with --safe-surge",
-        first.pool,
-        pool.len(),
-    ))
+    let problem = format!(
+        "maxSurge and maxUnavailable are both 0{place}, so a roll drains a machine{there} before \
+         its replacement exists"
+    );
+    let cure = format!(
+        "raise maxSurge to {}, or run the controller with --safe-surge",
+        pool.len()
+    );
+    Some(Fault {
+        pool: first.pool.clone(),
+        error: delegate::Error::new(problem).cure(cure),
+    })
 }
 
 /// Whether a provider's status has more than the controller itself puts there.

@@ -15,6 +15,7 @@ mod change;
 mod classes;
 mod delete;
 mod desired;
+mod diagnose;
 mod difference;
 mod goal;
 pub(crate) mod guard;

@@ -2,7 +2,7 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
-use super::{Group, Settings};
+use super::{Group, Settings, diagnose, validate};
 use crate::api::machine::{
     ClassRef, DeploymentSpec, MachineDeployment, MachineSpec, MachineTemplate, NodeSpec,
     NodeTemplateSpec, Strategy, TemplateMeta, UpdateLimits,
@@ -12,7 +12,9 @@ use crate::api::{
     IntOrString, Labels, MachineClass, Meta, ObjectMeta, Pool, Secret, SecretData, SecretReference,
     UpdateStrategy, duration, names,
 };
-use crate::delegate::{Deployment, Error, Input, Limit, WorkerDelegate, in_place_hash};
+use crate::delegate::{
+    Deployment, Error, Input, Limit, WorkerDelegate, in_place_hash, join, join_all, no_effect,
+};
 
 /// The annotations of a MachineDeployment that come from a pool's `clusterAutoscaler`.
 pub(super) const AUTOSCALER_ANNOTATIONS: [&str; 5] = [
@@ -32,13 +34,45 @@ pub(super) struct Builder<'a> {
 }
 
 impl Builder<'_> {
+    /// Returns the objects of each zone, or one error with all the pool's findings.
     pub(super) fn groups(&self, pool: &Pool) -> Result<Vec<Group>, Error> {
-        let deployments = self.delegate.machine_deployments(pool)?;
+        let deployments = self.delegate.machine_deployments(pool);
+        let error = match deployments.clone().and_then(|d| self.build(pool, d)) {
+            Ok(groups) => return Ok(groups),
+            Err(error) => error,
+        };
+        let check = |deployments: &[Deployment]| {
+            let classes = diagnose::classes(self.delegate, pool, deployments);
+            Error::merge(
+                validate::names(deployments)
+                    .err()
+                    .into_iter()
+                    .chain(classes),
+            )
+        };
+        let others = [
+            match &deployments {
+                Ok(deployments) => check(deployments),
+                Err(_) => diagnose::without_deployments(self.input, self.delegate, pool, check),
+            },
+            self.delegate.machine_image(pool).err(),
+            self.input.user_data(pool).err(),
+            autoscaler_options(pool).err(),
+            timeouts(pool).err(),
+        ];
+        let all = [error.clone()]
+            .into_iter()
+            .chain(others.into_iter().flatten());
+        Err(Error::merge(all).unwrap_or(error))
+    }
+
+    /// Builds the objects, and stops at the first error.
+    fn build(&self, pool: &Pool, deployments: Vec<Deployment>) -> Result<Vec<Group>, Error> {
         if deployments.is_empty() {
-            return Err(Error::new(
-                "the provider gave it no MachineDeployment; remove the pool to delete its machines",
-            ));
+            return Err(Error::new("the provider gave it no MachineDeployment")
+                .cure("remove the pool to delete its machines"));
         }
+        validate::names(&deployments)?;
         let image = self.delegate.machine_image(pool)?;
         let in_place = pool
             .updates_in_place()
@@ -69,7 +103,30 @@ impl Builder<'_> {
                 drains_first,
             })
         };
-        deployments.into_iter().map(group).collect()
+        let groups = deployments
+            .into_iter()
+            .map(group)
+            .collect::<Result<Vec<_>, Error>>()?;
+        join_all(groups.iter().map(validate::labels))?;
+        Ok(groups)
+    }
+
+    /// Returns a warning for each field of `pool` that has no effect on its `groups`.
+    pub(super) fn unused_fields(&self, pool: &Pool, groups: &[Group]) -> Vec<Error> {
+        let mut warnings = self.delegate.unused_fields(pool);
+        let settings = pool.machine_controller_manager.as_ref();
+        let wanted = settings.and_then(|s| s.auto_preserve_failed_machine_max);
+        let preserves = |group: &Group| group.deployment.spec.auto_preserve_failed_machine_max > 0;
+        if wanted.is_some_and(|most| most > 0)
+            && !groups.is_empty()
+            && !groups.iter().any(preserves)
+        {
+            warnings.push(no_effect(
+                "machineControllerManager.autoPreserveFailedMachineMax",
+                "the provider does not preserve failed machines",
+            ));
+        }
+        warnings
     }
 
     fn metadata(&self, name: &str, labels: Option<Labels>) -> ObjectMeta {
@@ -152,8 +209,7 @@ impl Builder<'_> {
 
     fn machine(&self, pool: &Pool, zone: &Deployment) -> Result<MachineSpec, Error> {
         let settings = pool.machine_controller_manager.clone().unwrap_or_default();
-        let timeout =
-            |field, text: Option<String>| go_duration("machineControllerManager", field, text);
+        let (drain, health, creation, in_place_update, preserve) = timeouts(pool)?;
         let mut labels = pool.labels.clone();
         labels.extend(zone.node_labels.clone());
         Ok(MachineSpec {
@@ -171,17 +227,11 @@ impl Builder<'_> {
                     taints: pool.taints.clone(),
                 },
             },
-            drain_timeout: timeout("machineDrainTimeout", settings.machine_drain_timeout)?,
-            health_timeout: timeout("machineHealthTimeout", settings.machine_health_timeout)?,
-            creation_timeout: timeout("machineCreationTimeout", settings.machine_creation_timeout)?,
-            in_place_update_timeout: timeout(
-                "inPlaceUpdateTimeout",
-                settings.in_place_update_timeout,
-            )?,
-            machine_preserve_timeout: timeout(
-                "machinePreserveTimeout",
-                settings.machine_preserve_timeout,
-            )?,
+            drain_timeout: drain,
+            health_timeout: health,
+            creation_timeout: creation,
+            in_place_update_timeout: in_place_update,
+            machine_preserve_timeout: preserve,
             disable_health_timeout: settings.disable_health_timeout,
             max_evict_retries: settings.max_evict_retries,
             node_conditions: (!settings.node_conditions.is_empty())
@@ -226,21 +276,43 @@ fn strategy(pool: &Pool, zone: &Deployment) -> Strategy {
 fn autoscaler_options(pool: &Pool) -> Result<[Option<String>; 5], Error> {
     let options = pool.cluster_autoscaler.clone().unwrap_or_default();
     let time = |field, text| go_duration("clusterAutoscaler", field, text);
+    let (unneeded, unready, provision) = join((
+        time("scaleDownUnneededTime", options.scale_down_unneeded_time),
+        time("scaleDownUnreadyTime", options.scale_down_unready_time),
+        time("maxNodeProvisionTime", options.max_node_provision_time),
+    ))?;
     Ok([
         options.scale_down_utilization_threshold,
         options.scale_down_gpu_utilization_threshold,
-        time("scaleDownUnneededTime", options.scale_down_unneeded_time)?,
-        time("scaleDownUnreadyTime", options.scale_down_unready_time)?,
-        time("maxNodeProvisionTime", options.max_node_provision_time)?,
+        unneeded,
+        unready,
+        provision,
     ])
 }
 
-/// MCM writes durations back in Go's spelling; any other would be patched on every pass.
+type Timeout = Option<String>;
+
+/// Returns the timeouts for draining, health, creation, an update in place and preservation.
+fn timeouts(pool: &Pool) -> Result<(Timeout, Timeout, Timeout, Timeout, Timeout), Error> {
+    let settings = pool.machine_controller_manager.clone().unwrap_or_default();
+    let timeout = |field, text| go_duration("machineControllerManager", field, text);
+    join((
+        timeout("machineDrainTimeout", settings.machine_drain_timeout),
+        timeout("machineHealthTimeout", settings.machine_health_timeout),
+        timeout("machineCreationTimeout", settings.machine_creation_timeout),
+        timeout("inPlaceUpdateTimeout", settings.in_place_update_timeout),
+        timeout("machinePreserveTimeout", settings.machine_preserve_timeout),
+    ))
+}
+
+/// Rewrites a duration in Go's spelling. MCM writes that back, so any other would be patched on
+/// every pass.
 fn go_duration(parent: &str, field: &str, text: Option<String>) -> Result<Option<String>, Error> {
     let respell = |text: String| {
         duration::parse(&text).map(duration::format).ok_or_else(|| {
-            let problem = format!("{text:?} is not a duration; write one such as 10m or 1h30m");
+            let problem = format!("{text:?} is not a duration");
             Error::field(format!("{parent}.{field}"), problem)
+                .cure("write one such as 10m or 1h30m")
         })
     };
     text.map(respell).transpose()

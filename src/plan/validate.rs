@@ -4,100 +4,135 @@ use std::collections::BTreeMap;
 
 use super::{Fault, Group};
 use crate::api::{ErrorCode, Pool};
-use crate::delegate::{DelegateFactory, Error, Input, Limit};
+use crate::delegate::{DelegateFactory, Deployment, Error, Finding, Input, Limit};
 
 const MAX_LABEL_VALUE: usize = 63;
 
-pub(super) fn pool(factory: &dyn DelegateFactory, input: &Input, pool: &Pool) -> Result<(), Error> {
-    let refuse = |field: &str, problem: String| Err(Error::field(field, problem));
-    let Pool {
-        name,
-        minimum,
-        maximum,
-        ..
-    } = pool;
-    if input
-        .worker
-        .spec
-        .pools
-        .iter()
-        .filter(|other| other.name == *name)
-        .count()
-        > 1
-    {
-        return refuse(
-            "name",
-            "is a duplicate; give each pool a name of its own".into(),
-        );
-    }
-    if *minimum < 0 {
-        return refuse("minimum", format!("{minimum} is negative; write 0 or more"));
-    }
-    if minimum > maximum {
-        return refuse(
-            "minimum",
-            format!("{minimum} is above the maximum of {maximum}; lower it or raise the maximum"),
-        );
-    }
-    if pool.machine_type.is_empty() {
-        return refuse(
-            "machineType",
-            "is empty; name a machine type of the CloudProfile".into(),
-        );
-    }
-    Limit::parse("maxSurge", &pool.max_surge)?;
-    Limit::parse("maxUnavailable", &pool.max_unavailable)?;
-    let supported = factory.kubernetes_versions();
-    if !supported.comparators.is_empty() {
-        let version = input.kubernetes_version(pool)?;
-        if !supported.matches(&version) {
-            let provider = factory.provider_type();
-            return refuse(
-                "kubernetesVersion",
-                format!("provider {provider} does not support {version}; choose {supported}"),
-            );
-        }
-    }
-    Ok(())
+/// Adds the faults that no provider accepts to the result of building `pool`. They replace what the
+/// provider has said about the same field.
+pub(super) fn with_common_faults(
+    factory: &dyn DelegateFactory,
+    input: &Input,
+    pool: &Pool,
+    built: Result<Vec<Group>, Error>,
+) -> Result<Vec<Group>, Error> {
+    let Some(common) = common_faults(factory, input, pool) else {
+        return built;
+    };
+    let is_new = |found: &Finding| common.findings().iter().all(|f| f.field() != found.field());
+    let others = built.err().and_then(|error| error.filter(is_new));
+    Err(Error::merge([common.clone()].into_iter().chain(others)).unwrap_or(common))
 }
 
-/// A name that does not fit is refused. Cutting it short could give two deployments one name.
-pub(super) fn names(group: &Group) -> Result<(), Error> {
-    let refuse = |problem: String| {
-        Err(Error::field("name", problem).with_code(ErrorCode::ConfigurationProblem))
+fn common_faults(factory: &dyn DelegateFactory, input: &Input, pool: &Pool) -> Option<Error> {
+    let mut errors = Vec::new();
+    let mut refuse = |field: &str, problem: &str, cure: &str| {
+        errors.push(Error::field(field, problem).cure(cure));
     };
-    let name = group.name();
-    if name.len() > MAX_LABEL_VALUE {
-        return refuse(format!(
-            "is too long: MachineDeployment {name} has {} characters, and as a label value it may \
-             have {MAX_LABEL_VALUE}; shorten the pool's name by {}",
-            name.len(),
-            name.len() - MAX_LABEL_VALUE,
-        ));
+    let (minimum, maximum) = (pool.minimum, pool.maximum);
+    let pools = input.worker.spec.pools.iter();
+    if pools.filter(|other| other.name == pool.name).count() > 1 {
+        refuse("name", "is a duplicate", "give each pool a name of its own");
     }
-    if let Some(name) = [name, group.class_name()]
-        .into_iter()
-        .find(|name| !is_object_name(name))
-    {
-        return refuse(format!(
-            "gives the invalid object name {name:?}; use lower-case letters, digits and '-'"
-        ));
+    if minimum < 0 {
+        refuse(
+            "minimum",
+            &format!("{minimum} is negative"),
+            "write 0 or more",
+        );
+    } else if minimum > maximum {
+        let problem = format!("{minimum} is above the maximum of {maximum}");
+        refuse("minimum", &problem, "lower it or raise the maximum");
     }
+    if pool.machine_type.is_empty() {
+        refuse(
+            "machineType",
+            "is empty",
+            "name a machine type of the CloudProfile",
+        );
+    }
+    errors.extend(Limit::parse("maxSurge", &pool.max_surge).err());
+    errors.extend(Limit::parse("maxUnavailable", &pool.max_unavailable).err());
+    errors.extend(kubernetes_version(factory, input, pool).err());
+    Error::merge(errors)
+}
+
+fn kubernetes_version(
+    factory: &dyn DelegateFactory,
+    input: &Input,
+    pool: &Pool,
+) -> Result<(), Error> {
+    let supported = factory.kubernetes_versions();
+    if supported.comparators.is_empty() {
+        return Ok(());
+    }
+    let version = input.kubernetes_version(pool)?;
+    if supported.matches(&version) {
+        return Ok(());
+    }
+    let problem = format!(
+        "provider {} does not support {version}",
+        factory.provider_type()
+    );
+    Err(Error::field("kubernetesVersion", problem).cure(format!("choose {supported}")))
+}
+
+/// Refuses names that Kubernetes would not take. Only the first zone with such a name is reported,
+/// because the others have the same cause.
+///
+/// A long name is not cut short, because that could give two deployments one name.
+pub(super) fn names(deployments: &[Deployment]) -> Result<(), Error> {
+    let check = |Deployment {
+                     name, class_name, ..
+                 }: &Deployment| {
+        if name.len() > MAX_LABEL_VALUE {
+            let problem = format!(
+                "is too long: MachineDeployment {name} has {} characters, and as a label value it \
+                 may have {MAX_LABEL_VALUE}",
+                name.len(),
+            );
+            let cure = format!(
+                "shorten the pool's name by {}",
+                name.len() - MAX_LABEL_VALUE
+            );
+            return Err(Error::field("name", problem).cure(cure));
+        }
+        match [name, class_name]
+            .into_iter()
+            .find(|name| !is_object_name(name))
+        {
+            Some(name) => Err(Error::field(
+                "name",
+                format!("gives the invalid object name {name:?}"),
+            )
+            .cure("use lower-case letters, digits and '-'")),
+            None => Ok(()),
+        }
+    };
+    let result = deployments.iter().try_for_each(check);
+    result.map_err(|error| error.with_code(ErrorCode::ConfigurationProblem))
+}
+
+/// Refuses the label values of a zone's objects that Kubernetes would not take.
+pub(super) fn labels(group: &Group) -> Result<(), Error> {
     let deployment = &group.deployment;
     let labels = [&deployment.metadata.labels, &group.class.metadata.labels]
         .into_iter()
         .flatten();
-    let mut labels = labels
+    let labels = labels
         .chain([&deployment.spec.template.metadata.labels])
         .flatten();
-    match labels.find(|(_, value)| !is_label_value(value)) {
-        Some((key, value)) => Err(Error::new(format!(
-            "{value:?} cannot be the value of label {key}; use at most {MAX_LABEL_VALUE} letters, \
-             digits, '-', '_' and '.', with a letter or digit at both ends"
-        ))
-        .with_code(ErrorCode::ConfigurationProblem)),
-        None => Ok(()),
-    }
+    let errors = labels
+        .filter(|(_, value)| !is_label_value(value))
+        .map(|(key, value)| {
+            Error::new(format!("{value:?} cannot be the value of label {key}"))
+            .cure(format!(
+                "use at most {MAX_LABEL_VALUE} letters, digits, '-', '_' and '.', with a letter or \
+                 digit at both ends"
+            ))
+            .with_code(ErrorCode::ConfigurationProblem)
+        });
+    Error::merge(errors).map_or(Ok(()), Err)
 }
 
 /// The pools whose deployments would share a name.
@@ -112,12 +147,14 @@ pub(super) fn collisions(groups: &[Group]) -> Vec<Fault> {
     pools_by_name.retain(|_, pools| pools.len() > 1);
     let mut faults = Vec::new();
     for (name, pools) in pools_by_name {
-        let problem = format!(
-            "MachineDeployment {name} would exist twice; rename a pool, or list each zone once"
-        );
+        let error = Error::field(
+            "name",
+            format!("MachineDeployment {name} would exist twice"),
+        )
+        .cure("rename a pool, or list each zone once");
         faults.extend(pools.into_iter().map(|pool| Fault {
             pool: pool.into(),
-            error: Error::field("name", &problem),
+            error: error.clone(),
         }));
     }
     faults.dedup();

@@ -3,42 +3,84 @@
 use std::time::Duration;
 
 use crate::api::DecodeError;
+use crate::delegate;
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.explain())]
 pub(crate) enum Error {
-    #[error("cannot load the kubeconfig: {0}; pass --kubeconfig, or set KUBECONFIG")]
     Kubeconfig(String),
-    #[error(
-        "the shoot's address, authority or token is malformed; check the generic token kubeconfig and the access Secret"
-    )]
     Endpoint,
-    #[error("cannot {action}: {message}{}", cure(*code))]
     Refused {
         action: String,
         code: u16,
         message: String,
     },
-    #[error("cannot {action}: {cause}; check that {address} is the API server and is reachable")]
     Unreachable {
         action: String,
         address: String,
         cause: String,
     },
-    #[error("cannot {action}: {address} did not answer within {deadline:?}")]
     TimedOut {
         action: String,
         address: String,
         deadline: Duration,
     },
-    #[error("cannot {action}: {source}; correct that field")]
-    Undecodable { action: String, source: DecodeError },
-    #[error("cannot {action}: this controller is no longer the leader")]
-    Fenced { action: String },
-    #[error("the seed does not serve {kind} in {api_version}; install its CRD")]
-    UnknownKind { api_version: String, kind: String },
+    Undecodable {
+        action: String,
+        source: DecodeError,
+    },
+    Fenced {
+        action: String,
+    },
+    UnknownKind {
+        api_version: String,
+        kind: String,
+    },
 }
 
 impl Error {
+    /// Returns the problem and the cure as values.
+    pub(crate) fn explain(&self) -> delegate::Error {
+        let problem = |text: String| delegate::Error::new(text);
+        match self {
+            Self::Kubeconfig(why) => problem(format!("cannot load the kubeconfig: {why}"))
+                .cure("pass --kubeconfig, or set KUBECONFIG"),
+            Self::Endpoint => {
+                problem("the shoot's address, authority or token is malformed".into())
+                    .cure("check the generic token kubeconfig and the access Secret")
+            }
+            Self::Refused {
+                action,
+                code,
+                message,
+            } => problem(format!("cannot {action}: {message}")).maybe_cure(cure(*code)),
+            Self::Unreachable {
+                action,
+                address,
+                cause,
+            } => problem(format!("cannot {action}: {cause}")).cure(format!(
+                "check that {address} is the API server and is reachable"
+            )),
+            Self::TimedOut {
+                action,
+                address,
+                deadline,
+            } => problem(format!(
+                "cannot {action}: {address} did not answer within {deadline:?}"
+            )),
+            Self::Undecodable { action, source } => {
+                problem(format!("cannot {action}: {source}")).cure("correct that field")
+            }
+            Self::Fenced { action } => problem(format!(
+                "cannot {action}: this controller is no longer the leader"
+            )),
+            Self::UnknownKind { api_version, kind } => {
+                problem(format!("the seed does not serve {kind} in {api_version}"))
+                    .cure("install its CRD")
+            }
+        }
+    }
+
     /// Someone else wrote first. A new pass will see what.
     pub(crate) fn is_conflict(&self) -> bool {
         matches!(self, Self::Refused { code: 409, .. })
@@ -49,12 +91,12 @@ impl Error {
     }
 }
 
-fn cure(code: u16) -> &'static str {
+fn cure(code: u16) -> Option<&'static str> {
     match code {
-        401 => "; check the kubeconfig's credentials",
-        403 => "; check the permissions of this user",
-        404 => "; check that it exists, and that its CRD is installed",
-        429 => "; the API server is overloaded, or limits this user's requests",
-        _ => "",
+        401 => Some("check the kubeconfig's credentials"),
+        403 => Some("check the permissions of this user"),
+        404 => Some("check that it exists, and that its CRD is installed"),
+        429 => Some("the API server is overloaded, or limits this user's requests"),
+        _ => None,
     }
 }

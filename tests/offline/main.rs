@@ -15,6 +15,7 @@ mod clouds;
 mod crds;
 mod file_providers;
 mod files;
+mod findings;
 mod manifests;
 mod plan;
 mod plan_shoots;

@@ -1,11 +1,11 @@
-//! Catches the slips in a manifest that would otherwise be read as something else without a word.
+//! Finds the typos in a manifest that decoding alone would silently accept.
 
 use serde_json::Value;
 
-use super::Manifest;
-use crate::api::{Cluster, Kind, Worker, schema_of};
+use super::manifest::Manifest;
+use crate::api::{Cluster, Worker, schema_of};
 use crate::cli::{Error, say};
-use crate::delegate::closest;
+use crate::delegate::{Error as Problem, closest};
 
 /// The fields that we read in objects which have many more, by kind and path. `*` is each item.
 const READ: [(&str, &str, &str); 12] = [
@@ -43,8 +43,8 @@ const READ: [(&str, &str, &str); 12] = [
     ("Cluster", "spec.shoot.status", "technicalID credentials"),
 ];
 
-/// The fields that are a slip away from one which we read and which is not there.
-pub(super) fn misspelt(manifest: &Manifest) -> Vec<String> {
+/// Returns a finding for each field that looks like a misspelling of an absent one that we read.
+pub(super) fn misspelt(manifest: &Manifest) -> Vec<Problem> {
     let mut findings = Vec::new();
     for (_, path, known) in READ.iter().filter(|row| row.0 == manifest.text("kind")) {
         let mut places = vec![(String::new(), &manifest.value)];
@@ -69,8 +69,9 @@ pub(super) fn misspelt(manifest: &Manifest) -> Vec<String> {
                 if let Some(meant) = closest(key, absent()) {
                     let path = format!("{path}.{key}");
                     let path = path.trim_start_matches('.');
-                    let problem = format!("{path}: unknown field; did you mean {meant}?");
-                    findings.push(manifest.finding(path, &problem));
+                    let problem = Problem::new(format!("{path}: unknown field"))
+                        .cure(format!("did you mean {meant}?"));
+                    findings.push(manifest.locate(path, problem));
                 }
             }
         }
@@ -78,41 +79,9 @@ pub(super) fn misspelt(manifest: &Manifest) -> Vec<String> {
     findings
 }
 
-/// An object that is plainly meant as one of ours must not be passed over as an unrelated kind.
-pub(super) fn identity(manifest: &Manifest) -> Result<(), Error> {
-    let (api_version, kind) = (manifest.text("apiVersion"), manifest.text("kind"));
-    let refuse =
-        |path, problem: String| Err(Error::input(format!("{}: {problem}", manifest.place(path))));
-    if kind.is_empty() && manifest.value.get("metadata").is_some() {
-        return refuse(
-            "",
-            "this object has no kind; add apiVersion and kind".into(),
-        );
-    }
-    for known in [Kind::WORKER, Kind::CLUSTER, Kind::SECRET, Kind::SHOOT] {
-        let right_group = api_version == known.api_version;
-        let near_group = api_version.is_empty()
-            || strsim::levenshtein(api_version, &known.api_version) <= 3
-                && api_version.contains('/');
-        if right_group && kind != known.name && closest(kind, [&*known.name]).is_some() {
-            return refuse("kind", format!("unknown kind {kind}; write {}", known.name));
-        }
-        if kind == known.name && !right_group && near_group {
-            return refuse(
-                "apiVersion",
-                format!("a {kind} needs `apiVersion: {}`", known.api_version),
-            );
-        }
-        if manifest.is(&known) && manifest.name().is_empty() {
-            return refuse(
-                "metadata",
-                format!(
-                    "this {kind} has no metadata.name; add one, in quotes if it looks like a number"
-                ),
-            );
-        }
-    }
-    Ok(())
+/// Fails with all `findings`, if there are any.
+pub(super) fn refuse(findings: Vec<Problem>) -> Result<(), Error> {
+    Problem::merge(findings).map_or(Ok(()), |all| Err(Error::Manifests(all)))
 }
 
 pub(in crate::cli) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
@@ -124,11 +93,8 @@ pub(in crate::cli) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
     }
     walk(manifest, &mut value, &schema, "", &mut findings);
     numeric_versions(manifest, &value["spec"], "spec", &mut findings);
-    if findings.is_empty() {
-        manifest.decode_from(&value)
-    } else {
-        Err(Error::Input(findings))
-    }
+    refuse(findings)?;
+    manifest.decode_from(&value)
 }
 
 pub(in crate::cli) fn cluster(manifest: &Manifest) -> Result<Cluster, Error> {
@@ -136,17 +102,17 @@ pub(in crate::cli) fn cluster(manifest: &Manifest) -> Result<Cluster, Error> {
     numeric_versions(manifest, &manifest.value["spec"], "spec", &mut findings);
     for (part, missing) in [("shoot", "Shoot"), ("cloudProfile", "CloudProfile")] {
         if manifest.value["spec"][part].is_null() {
-            findings.push(manifest.finding(
-                "spec",
-                &format!("spec.{part} is missing; put the {missing} there"),
-            ));
+            findings.push(
+                manifest.locate(
+                    "spec",
+                    Problem::new(format!("spec.{part} is missing"))
+                        .cure(format!("put the {missing} there")),
+                ),
+            );
         }
     }
-    if findings.is_empty() {
-        manifest.decode()
-    } else {
-        Err(Error::Input(findings))
-    }
+    refuse(findings)?;
+    manifest.decode()
 }
 
 /// Drops the nulls that the API server would drop, and reports the fields that `schema` lacks.
@@ -157,7 +123,7 @@ fn walk(
     value: &mut Value,
     schema: &Value,
     path: &str,
-    findings: &mut Vec<String>,
+    findings: &mut Vec<Problem>,
 ) {
     let schema = schema["anyOf"].get(0).unwrap_or(schema);
     match (value, schema["properties"].as_object()) {
@@ -183,10 +149,13 @@ fn walk(
                 if let Some(inner) = known.get(key) {
                     walk(manifest, field, inner, &path, findings);
                 } else if let Some(meant) = closest(key, known.keys().map(String::as_str)) {
-                    findings.push(manifest.finding(
-                        &path,
-                        &format!("{path}: unknown field; did you mean {meant}?"),
-                    ));
+                    findings.push(
+                        manifest.locate(
+                            &path,
+                            Problem::new(format!("{path}: unknown field"))
+                                .cure(format!("did you mean {meant}?")),
+                        ),
+                    );
                 } else if schema["x-partial"].is_null() {
                     say(
                         "warning",
@@ -205,8 +174,8 @@ fn walk(
     }
 }
 
-/// `version: 1.30` is the number 1.3, also where the field's type is unknown to us.
-fn numeric_versions(manifest: &Manifest, value: &Value, path: &str, findings: &mut Vec<String>) {
+/// Reports versions without quotes, because YAML reads `version: 1.30` as the number 1.3.
+fn numeric_versions(manifest: &Manifest, value: &Value, path: &str, findings: &mut Vec<Problem>) {
     match value {
         Value::Number(number)
             if path.ends_with(".version") || path.ends_with(".kubernetesVersion") =>
@@ -214,10 +183,10 @@ fn numeric_versions(manifest: &Manifest, value: &Value, path: &str, findings: &m
             let typed = manifest
                 .typed(path)
                 .map_or_else(|| number.to_string(), Into::into);
-            let problem = format!(
-                "{path}: YAML reads {typed} as the number {number}; put it in quotes: \"{typed}\""
-            );
-            findings.push(manifest.finding(path, &problem));
+            let problem =
+                Problem::new(format!("{path}: YAML reads {typed} as the number {number}"))
+                    .cure(format!("put it in quotes: \"{typed}\""));
+            findings.push(manifest.locate(path, problem));
         }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::api::{self, DecodeError, Kind};
 use crate::cli::Error;
+use crate::delegate::{Error as Problem, closest};
 use crate::plan::Fault;
 use crate::yaml::Document;
 
@@ -18,7 +19,7 @@ pub(in crate::cli) struct Manifest {
     /// Where it stands in the document, such as `items[2].` in a list.
     prefix: String,
     /// Another, different object of the same name.
-    namesake: Option<String>,
+    duplicate: Option<String>,
 }
 
 pub(super) fn group_kind(api_version: &str, kind: &str) -> String {
@@ -37,7 +38,7 @@ impl Manifest {
             file: file.into(),
             document: Rc::new(document),
             prefix: String::new(),
-            namesake: None,
+            duplicate: None,
         };
         whole.flatten()
     }
@@ -51,17 +52,17 @@ impl Manifest {
                     Some(Value::Array(items)) => ("items", items),
                     None | Some(Value::Null) => ("items", Vec::new()),
                     Some(_) => {
-                        let problem = "items must be a list; start each object with `- `";
-                        return Err(Error::input(format!("{}: {problem}", self.place("items"))));
+                        let problem = Problem::new("items must be a list")
+                            .cure("start each object with `- `");
+                        return Err(Error::Manifests(problem.context(self.place("items"))));
                     }
                 }
             }
-            Value::Object(_) => return super::lint::identity(&self).map(|()| vec![self]),
+            Value::Object(_) => return check_identity(&self).map(|()| vec![self]),
             _ => {
-                return Err(Error::input(format!(
-                    "{}: this is not a Kubernetes object; it needs apiVersion, kind and metadata",
-                    self.place("")
-                )));
+                let problem = Problem::new("this is not a Kubernetes object")
+                    .cure("it needs apiVersion, kind and metadata");
+                return Err(Error::Manifests(problem.context(self.place(""))));
             }
         };
         let mut all = Vec::new();
@@ -83,7 +84,7 @@ impl Manifest {
                     file: self.file.clone(),
                     document: self.document.clone(),
                     prefix,
-                    namesake: None,
+                    duplicate: None,
                 }
                 .flatten()?,
             );
@@ -114,8 +115,8 @@ impl Manifest {
             && self.group_kind() == group_kind(&kind.api_version, &kind.name)
     }
 
-    /// Its namespace, which becomes `default` if it has none.
-    pub(super) fn settle_in(&mut self, default: &str) -> String {
+    /// Puts the object into the namespace `default` if it names none, and returns its namespace.
+    pub(super) fn default_namespace(&mut self, default: &str) -> String {
         if let Some(metadata) = self
             .value
             .get_mut("metadata")
@@ -129,9 +130,10 @@ impl Manifest {
         self.namespace().into()
     }
 
-    /// Two versions of an object are an error only once the object is needed.
+    /// Records that `other` is a different object of the same name. That is an error only once the
+    /// object is decoded.
     pub(super) fn conflicts_with(&mut self, other: &Self) {
-        self.namesake = Some(other.place(""));
+        self.duplicate = Some(other.place(""));
     }
 
     fn path(&self, path: &str) -> String {
@@ -151,23 +153,39 @@ impl Manifest {
 
     /// A message about the field at `path`, led by file, line and object.
     pub(in crate::cli) fn finding(&self, path: &str, problem: &dyn Display) -> String {
+        format!("{}: {problem}", self.heading(path))
+    }
+
+    /// Like [`finding`](Self::finding), but keeps the cure as a value.
+    pub(super) fn locate(&self, path: &str, problem: Problem) -> Problem {
+        problem.context(self.heading(path))
+    }
+
+    fn heading(&self, path: &str) -> String {
         let scope = if self.namespace().is_empty() { "" } else { "/" };
-        format!(
-            "{}: {} {}{scope}{}: {problem}",
-            self.place(path),
-            self.text("kind"),
-            self.namespace(),
-            self.name()
+        let (kind, namespace, name) = (self.text("kind"), self.namespace(), self.name());
+        format!("{}: {kind} {namespace}{scope}{name}", self.place(path))
+    }
+
+    /// Returns a message for each finding of a pool's fault, at the line of the field that it names.
+    pub(in crate::cli) fn fault(&self, fault: &Fault) -> Vec<String> {
+        let messages = fault.error.findings().iter().map(|finding| {
+            let path = self.path_in_pool(&fault.pool, finding.field().unwrap_or_default());
+            self.finding(&path, &format_args!("pool {}: {finding}", fault.pool))
+        });
+        messages.collect()
+    }
+
+    /// The path of the field with which the text of a pool's error starts.
+    pub(in crate::cli) fn path_of(&self, pool: &str, error: &str) -> String {
+        self.path_in_pool(
+            pool,
+            error.split([':', ',', ' ']).next().unwrap_or_default(),
         )
     }
 
-    /// A pool's fault, at the line of the field that it names.
-    pub(in crate::cli) fn fault(&self, fault: &Fault) -> String {
-        self.finding(&self.path_of(&fault.pool, &fault.error.to_string()), fault)
-    }
-
-    /// The path of the field that a pool's error names.
-    pub(in crate::cli) fn path_of(&self, pool: &str, error: &str) -> String {
+    /// The path in this Worker or Shoot of a finding's `field`.
+    fn path_in_pool(&self, pool: &str, field: &str) -> String {
         let list = if self.value["kind"] == "Shoot" {
             "spec.provider.workers"
         } else {
@@ -177,7 +195,6 @@ impl Manifest {
         let index = pools
             .as_array()
             .and_then(|pools| pools.iter().position(|p| p["name"] == pool));
-        let field = error.split([':', ',', ' ']).next().unwrap_or_default();
         format!("{list}[{}].{field}", index.unwrap_or_default())
     }
 
@@ -187,10 +204,10 @@ impl Manifest {
 
     /// Decodes `value`, which is this object or an edited copy of it.
     pub(super) fn decode_from<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Error> {
-        if let Some(other) = &self.namesake {
-            return Err(Error::input(self.finding(
+        if let Some(other) = &self.duplicate {
+            return Err(Error::Manifests(self.locate(
                 "",
-                &format!("another version of it stands at {other}; keep one"),
+                Problem::new(format!("another version of it stands at {other}")).cure("keep one"),
             )));
         }
         api::decode(value).map_err(|error| self.misfit(error))
@@ -198,8 +215,52 @@ impl Manifest {
 
     /// The error for a value of this object that does not fit its field.
     pub(in crate::cli) fn misfit(&self, error: DecodeError) -> Error {
-        let problem = error.advice(self.typed(&error.path).filter(|_| !self.is(&Kind::SECRET)));
+        let (problem, cure) =
+            error.advice(self.typed(&error.path).filter(|_| !self.is(&Kind::SECRET)));
         let path = error.path;
-        Error::input(self.finding(&path, &format!("{path}: {problem}")))
+        Error::Manifests(self.locate(&path, Problem::field(&path, problem).maybe_cure(cure)))
     }
+}
+
+/// Refuses an object whose `kind`, `apiVersion` or name is misspelt or missing. It would otherwise be
+/// skipped as one of an unrelated kind.
+fn check_identity(manifest: &Manifest) -> Result<(), Error> {
+    let (api_version, kind) = (manifest.text("apiVersion"), manifest.text("kind"));
+    let refuse =
+        |path, problem: Problem| Err(Error::Manifests(problem.context(manifest.place(path))));
+    if kind.is_empty() && manifest.value.get("metadata").is_some() {
+        return refuse(
+            "",
+            Problem::new("this object has no kind").cure("add apiVersion and kind"),
+        );
+    }
+    for known in [Kind::WORKER, Kind::CLUSTER, Kind::SECRET, Kind::SHOOT] {
+        let right_group = api_version == known.api_version;
+        let near_group = api_version.is_empty()
+            || strsim::levenshtein(api_version, &known.api_version) <= 3
+                && api_version.contains('/');
+        if right_group && kind != known.name && closest(kind, [&*known.name]).is_some() {
+            return refuse(
+                "kind",
+                Problem::new(format!("unknown kind {kind}")).cure(format!("write {}", known.name)),
+            );
+        }
+        if kind == known.name && !right_group && near_group {
+            return refuse(
+                "apiVersion",
+                Problem::new(format!(
+                    "a {kind} needs `apiVersion: {}`",
+                    known.api_version
+                )),
+            );
+        }
+        if manifest.is(&known) && manifest.name().is_empty() {
+            return refuse(
+                "metadata",
+                Problem::new(format!("this {kind} has no metadata.name"))
+                    .cure("add one, in quotes if it looks like a number"),
+            );
+        }
+    }
+    Ok(())
 }

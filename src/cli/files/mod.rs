@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::Error;
 use crate::api::{Kind, Labels, SecretData, nullable};
-use crate::delegate::Input;
+use crate::delegate::{self, Input};
 use crate::yaml;
 
 /// Objects in no particular order, among which those of other kinds do no harm.
@@ -79,7 +79,7 @@ impl Unplaced {
             let scope = if manifest.is(&Kind::CLUSTER) {
                 String::new()
             } else {
-                manifest.settle_in(namespace)
+                manifest.default_namespace(namespace)
             };
             let key = (manifest.group_kind(), scope, manifest.name().to_owned());
             match manifests.objects.get(&key) {
@@ -135,9 +135,9 @@ impl Manifests {
         let namespace = worker.namespace();
         let decoded = lint::worker(worker)?;
         let cluster = self.get(&Kind::CLUSTER, "", namespace).ok_or_else(|| {
-            let problem =
-                format!("its Cluster is missing; add the Cluster named {namespace} with -f");
-            Error::input(worker.finding("metadata.namespace", &problem))
+            let problem = delegate::Error::new("its Cluster is missing")
+                .cure(format!("add the Cluster named {namespace} with -f"));
+            Error::Manifests(worker.locate("metadata.namespace", problem))
         })?;
         let mut input = Input::new(decoded, lint::cluster(cluster)?);
         self.add_secrets(&mut input)?;
@@ -148,10 +148,7 @@ impl Manifests {
     pub(super) fn add_secrets(&self, input: &mut Input) -> Result<(), Error> {
         for (namespace, name) in input.secret_refs() {
             if let Some(secret) = self.get(&Kind::SECRET, &namespace, &name) {
-                let findings = lint::misspelt(secret);
-                if !findings.is_empty() {
-                    return Err(Error::Input(findings));
-                }
+                lint::refuse(lint::misspelt(secret))?;
                 let SecretManifest {
                     mut data,
                     string_data,

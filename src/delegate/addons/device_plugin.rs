@@ -38,8 +38,9 @@ impl Addon {
             Some(other) => {
                 return Err(Error::field(
                     format!("annotation {SWITCH}"),
-                    format!("{other:?} is not allowed; write \"true\" or \"false\""),
-                ));
+                    format!("{other:?} is not allowed"),
+                )
+                .cure("write \"true\" or \"false\""));
             }
         }
         let pools = input.worker.spec.pools.iter();

@@ -87,10 +87,10 @@ impl Addon {
             ("namespace", namespace, MAX_NAMESPACE),
         ] {
             if !is_dns_label(text, most) {
-                let problem = format!(
-                    "{text:?} is not a name; use 1 to {most} lower-case letters, digits and inner '-'"
-                );
-                return Err(Error::field(field, problem));
+                let problem = format!("{text:?} is not a name");
+                return Err(Error::field(field, problem).cure(format!(
+                    "use 1 to {most} lower-case letters, digits and inner '-'"
+                )));
             }
         }
         Ok(())
@@ -103,9 +103,9 @@ impl Addon {
             ("metadata.name", &object["metadata"]["name"]),
         ] {
             if value.as_str().is_none_or(str::is_empty) {
-                return Err(Error::new(format!(
-                    "object {number} has no {field}; add it, as text"
-                )));
+                return Err(
+                    Error::new(format!("object {number} has no {field}")).cure("add it, as text")
+                );
             }
         }
         Ok(())
@@ -148,9 +148,10 @@ impl Addon {
             text.push_str("---\n");
             text.push_str(&yaml::to_string(&object));
             if text.len() > MAX_BYTES {
-                return Err(Error::new(
-                    "its objects exceed the 1 MiB that a Secret holds; split it into several add-ons",
-                ));
+                return Err(
+                    Error::new("its objects exceed the 1 MiB that a Secret holds")
+                        .cure("split it into several add-ons"),
+                );
             }
         }
         Ok(text)

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::{ARCHITECTURE, Flag, Legacy};
+use super::flavor::{ARCHITECTURE, Flavor, Legacy};
 use crate::api::{Capabilities, Pool};
 use crate::delegate::{Error, Input, decode_lenient};
 
 /// The keys that all providers share. Any other is part of the reference.
-const FRAME: [&str; 6] = [
+const COMMON_KEYS: [&str; 6] = [
     "name",
     "version",
     "regions",
@@ -17,28 +17,6 @@ const FRAME: [&str; 6] = [
     "capabilities",
     ARCHITECTURE,
 ];
-
-/// One build of an image version that can be had in the Worker's region.
-pub(super) struct Flavor {
-    pub(super) capabilities: Capabilities,
-    pub(super) reference: Value,
-    /// Where it stands, for errors.
-    pub(super) path: String,
-}
-
-impl Flavor {
-    /// Moves the flag from the reference to the capabilities. `unset` stands in for a missing one.
-    fn with_flag(mut self, flag: Option<Flag>, unset: Option<bool>) -> Self {
-        let Some(flag) = flag else { return self };
-        let stated = (self.reference.as_object_mut()).and_then(|fields| fields.remove(flag.field));
-        if let Some(set) = stated.and_then(|value| value.as_bool()).or(unset) {
-            let values = [flag.without].into_iter().chain(set.then_some(flag.with));
-            let entry = self.capabilities.entry(flag.capability.into());
-            entry.or_insert_with(|| values.map(Into::into).collect());
-        }
-        self
-    }
-}
 
 /// A place in a document.
 #[derive(Clone)]
@@ -77,7 +55,7 @@ impl<'a> Entry<'a> {
     fn reference(&self) -> Map<String, Value> {
         let fields = self.value.as_object().into_iter().flatten();
         fields
-            .filter(|(key, value)| !FRAME.contains(&key.as_str()) && !value.is_null())
+            .filter(|(key, value)| !COMMON_KEYS.contains(&key.as_str()) && !value.is_null())
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect()
     }
@@ -92,6 +70,21 @@ impl<'a> Entry<'a> {
         let architecture = self.text(ARCHITECTURE).or(default);
         let only = architecture.map(|value| (ARCHITECTURE.into(), vec![value.into()]));
         only.into_iter().collect()
+    }
+
+    /// Returns the architecture of a reference that stands beside `regions`, such as an image's name.
+    ///
+    /// It names the same image as the regional entries, so it has their architecture if they all
+    /// state the same one. Otherwise it has the `default`.
+    fn shared_architecture(&self, default: &'a str) -> &'a str {
+        let regions = self.values("regions").iter();
+        let mut stated = regions.map(|region| region[ARCHITECTURE].as_str().unwrap_or(default));
+        let first = stated.next().unwrap_or(default);
+        if stated.all(|other| other == first) {
+            first
+        } else {
+            default
+        }
     }
 
     /// One flavor for each set of capabilities that has a reference in `region`.
@@ -123,6 +116,22 @@ fn profile(input: &Input) -> Entry<'_> {
     Entry::root(config, "the CloudProfile's providerConfig")
 }
 
+/// Returns the architecture of the pool's image if the CloudProfile's own list gives it only one.
+fn sole_architecture<'a>(input: &'a Input, pool: &Pool) -> Option<&'a str> {
+    let (wanted, profile) = (&pool.machine_image, input.cluster.cloud_profile());
+    let images = profile.spec.machine_images.iter();
+    let mut versions = images
+        .filter(|image| image.name == wanted.name)
+        .flat_map(|image| &image.versions);
+    match &versions
+        .find(|v| v.version == wanted.version)?
+        .architectures[..]
+    {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
 /// The flavors of the pool's image, from each item of `machineImages` that has its version.
 pub(super) fn offered(
     input: &Input,
@@ -138,7 +147,14 @@ pub(super) fn offered(
             let declared = version.items("capabilityFlavors", |_| true);
             if declared.is_empty() {
                 let default = version.text(ARCHITECTURE).or(legacy.architecture);
-                let own = version.flavors(region, |place| place.architecture(default));
+                let shared = legacy.architecture.map(|default| {
+                    let listed = sole_architecture(input, pool);
+                    listed.unwrap_or_else(|| version.shared_architecture(default))
+                });
+                let own = version.flavors(region, |place| {
+                    let is_regional = place.path != version.path;
+                    place.architecture(if is_regional { default } else { shared })
+                });
                 flavors.extend(
                     own.into_iter()
                         .map(|f| f.with_flag(legacy.flag, Some(false))),

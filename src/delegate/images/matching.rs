@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{ARCHITECTURE, Flag, Flavor};
+use super::flavor::{ARCHITECTURE, Flag, Flavor};
 use crate::api::{Capabilities, Pool};
 use crate::delegate::{Error, Input, closest};
 
@@ -14,7 +14,12 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    pub(super) fn of(input: &Input, pool: &Pool, flag: Option<Flag>) -> Result<Self, Error> {
+    pub(super) fn of(
+        input: &Input,
+        pool: &Pool,
+        mut machine: Capabilities,
+        flag: Option<Flag>,
+    ) -> Self {
         let defined = &input.cluster.cloud_profile().spec.machine_capabilities;
         let mut definitions: Vec<_> = defined
             .iter()
@@ -25,17 +30,17 @@ impl Needs {
             let values = |flag: Flag| vec![flag.with.into(), flag.without.into()];
             definitions.extend(flag.map(|flag| (flag.capability.into(), values(flag))));
         }
-        let mut machine = type_capabilities(input, pool)?;
+
         machine.entry(ARCHITECTURE.into()).or_insert_with(|| {
             match definitions.iter().find(|(name, _)| name == ARCHITECTURE) {
                 Some((_, only)) if only.len() == 1 => only.clone(),
                 _ => vec![pool.architecture().into()],
             }
         });
-        Ok(Self {
+        Self {
             definitions,
             machine,
-        })
+        }
     }
 
     /// Whether the flavor shares a value of each capability with the machine type. A capability
@@ -81,7 +86,7 @@ impl fmt::Display for Needs {
     }
 }
 
-fn type_capabilities(input: &Input, pool: &Pool) -> Result<Capabilities, Error> {
+pub(super) fn type_capabilities(input: &Input, pool: &Pool) -> Result<Capabilities, Error> {
     let profile = input.cluster.cloud_profile();
     let types = &profile.spec.machine_types;
     match profile.machine_type(&pool.machine_type) {
@@ -95,8 +100,9 @@ fn type_capabilities(input: &Input, pool: &Pool) -> Result<Capabilities, Error> 
                 });
             Err(Error::field(
                 "machineType",
-                format!("{:?} is not in the CloudProfile; {cure}", pool.machine_type),
-            ))
+                format!("{:?} is not in the CloudProfile", pool.machine_type),
+            )
+            .cure(cure))
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finding a pool's image in the CloudProfile, or else in the Worker's status.
 //!
-//! Every provider's `CloudProfileConfig` has the same frame. What is left of an entry once the
-//! frame is taken away is the provider's *reference* to the image, here `ami`:
+//! Every provider's `CloudProfileConfig` has the same outer structure. The other fields of an
+//! entry are the provider's *reference* to the image, here `ami`:
 //!
 //! ```yaml
 //! machineImages:
@@ -19,6 +19,7 @@
 //! the entry of a region adds to it.
 
 mod catalog;
+mod flavor;
 mod matching;
 #[cfg(test)]
 mod tests;
@@ -27,12 +28,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Error, Input, decode_lenient, decode_strict};
+use super::{Error, Input, decode_lenient, decode_strict, join};
 use crate::api::Pool;
-use catalog::Flavor;
+pub use flavor::Flag;
+use flavor::{ARCHITECTURE, Flavor, Legacy};
 use matching::Needs;
-
-const ARCHITECTURE: &str = "architecture";
 
 /// The image that a pool's machines boot.
 #[derive(Clone, Debug)]
@@ -42,34 +42,6 @@ pub struct Image<R> {
     pub reference: R,
     /// What [`machine_image`](super::WorkerDelegate::machine_image) returns.
     pub status_entry: Value,
-}
-
-/// A capability that a CloudProfile without capabilities states as a boolean beside the reference.
-#[derive(Clone, Copy, Debug)]
-pub struct Flag {
-    /// The boolean's name.
-    pub field: &'static str,
-    /// The capability's name.
-    pub capability: &'static str,
-    /// The value that only images with the flag have.
-    pub with: &'static str,
-    /// The value that all images have.
-    pub without: &'static str,
-}
-
-/// How a provider reads an entry that has no `capabilityFlavors`.
-#[derive(Clone, Copy)]
-struct Legacy {
-    /// For an entry that names none.
-    architecture: Option<&'static str>,
-    flag: Option<Flag>,
-}
-
-impl Legacy {
-    const USUAL: Self = Self {
-        architecture: Some("amd64"),
-        flag: None,
-    };
 }
 
 /// The flavor of the pool's image that suits its machine type best, in the Worker's region.
@@ -124,8 +96,24 @@ fn find<R: Serialize + DeserializeOwned>(
     pool: &Pool,
     legacy: Legacy,
 ) -> Result<(Image<R>, bool), Error> {
-    let needs = Needs::of(input, pool, legacy.flag)?;
-    let offered = offered(input, pool, &needs, legacy).and_then(|flavor| {
+    // An unknown machine type asks nothing of the image, which may have faults of its own.
+    let machine = matching::type_capabilities(input, pool);
+    let needs = Needs::of(
+        input,
+        pool,
+        machine.clone().unwrap_or_default(),
+        legacy.flag,
+    );
+    join((machine, find_for(input, pool, &needs, legacy))).map(|(_, found)| found)
+}
+
+fn find_for<R: Serialize + DeserializeOwned>(
+    input: &Input,
+    pool: &Pool,
+    needs: &Needs,
+    legacy: Legacy,
+) -> Result<(Image<R>, bool), Error> {
+    let offered = offered(input, pool, needs, legacy).and_then(|flavor| {
         let reference = decode_strict(&flavor.path, &flavor.reference)?;
         Ok((flavor, reference))
     });
@@ -153,13 +141,12 @@ fn find<R: Serialize + DeserializeOwned>(
 fn offered(input: &Input, pool: &Pool, needs: &Needs, legacy: Legacy) -> Result<Flavor, Error> {
     let (name, version) = (&pool.machine_image.name, &pool.machine_image.version);
     let refuse =
-        |problem: String| Error::field("machineImage", format!("{name}/{version} {problem}"));
+        |problem: &str| Error::field("machineImage", format!("{name}/{version} {problem}"));
     let listings = catalog::offered(input, pool, legacy)?;
     if listings.is_empty() {
         let choice = catalog::alternatives(input, name);
-        return Err(refuse(format!(
-            "is neither in the CloudProfile nor in the Worker's status; {choice}"
-        )));
+        let problem = "is neither in the CloudProfile nor in the Worker's status";
+        return Err(refuse(problem).cure(choice));
     }
     let region = &input.worker.spec.region;
     let mut best = listings.into_iter().map(|flavors| needs.best(flavors));
@@ -168,19 +155,22 @@ fn offered(input: &Input, pool: &Pool, needs: &Needs, legacy: Legacy) -> Result<
         Some(flavor) if best.is_empty() => Ok(flavor),
         Some(flavor) => {
             let others: Vec<&str> = best.iter().map(|other| other.path.as_str()).collect();
-            Err(refuse(format!(
-                "is ambiguous for {needs}; remove or tell apart {} and {}",
+            let cure = format!(
+                "remove or tell apart {} and {}",
                 others.join(", "),
                 flavor.path
-            )))
+            );
+            Err(refuse(&format!("is ambiguous for {needs}")).cure(cure))
         }
-        None => Err(refuse(format!(
-            "has no image for {needs} in region {region}; choose another, or add one to the CloudProfile"
-        ))),
+        None => Err(
+            refuse(&format!("has no image for {needs} in region {region}"))
+                .cure("choose another, or add one to the CloudProfile"),
+        ),
     }
 }
 
-/// Go decodes this strictly, so it holds the typed reference and nothing else of the entry.
+/// Builds the image's entry in the Worker's status. Go decodes it strictly, so it holds the typed
+/// reference and nothing else of the CloudProfile's entry.
 fn status_entry(
     input: &Input,
     pool: &Pool,

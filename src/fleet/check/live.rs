@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Finding, Preflight, Topic, permissions, rivals, worker};
-use crate::api::{self, Kind, Worker};
+use crate::api::{self, DecodeError, Kind, Worker};
+use crate::delegate;
 use crate::fleet::{Error, PARALLEL, text};
 use crate::seed::{self, Discovery};
 
@@ -29,7 +30,7 @@ impl Preflight<'_> {
             Ok(workers) => workers,
             Err(error) if error.is_not_found() && !served => Vec::new(),
             Err(error) => {
-                findings.push(Finding::of(Topic::Permissions, &error));
+                findings.extend(Finding::all(Topic::Permissions, &error.explain()));
                 Vec::new()
             }
         };
@@ -86,7 +87,7 @@ impl Preflight<'_> {
             vec![Finding::warning(Topic::Spec, problem, cure).at("spec.type")]
         } else {
             let contents = self.contents(manifest, &field("namespace"), now).await;
-            let mut findings = contents.unwrap_or_else(|finding| vec![*finding]);
+            let mut findings = contents.unwrap_or_else(|findings| findings);
             findings.extend(rivals::writer(manifest));
             findings
         };
@@ -101,19 +102,29 @@ impl Preflight<'_> {
         manifest: &Value,
         namespace: &str,
         now: Timestamp,
-    ) -> Result<Vec<Finding>, Box<Finding>> {
+    ) -> Result<Vec<Finding>, Vec<Finding>> {
         let decoded = api::decode::<Worker, _>(manifest);
-        let decoded = decoded.map_err(|e| Finding::of(Topic::Spec, &e.problem).at(e.path))?;
-        let unread = |error: seed::Error| Finding::of(Topic::Permissions, &error);
+        let misfit = |error: DecodeError| {
+            let (_, cure) = error.advice(None);
+            delegate::Error::field(error.path, error.problem).maybe_cure(cure)
+        };
+        let decoded = decoded.map_err(|error| Finding::all(Topic::Spec, &misfit(error)))?;
+        let unread = |error: seed::Error| Finding::all(Topic::Permissions, &error.explain());
         let cluster = self
             .seed
             .get::<Value>(const { &Kind::CLUSTER }, "", namespace);
         let cluster = cluster.await.map_err(unread)?.ok_or_else(|| {
             let cure = "gardenlet creates it; without Gardener, apply one of that name";
-            Finding::error(Topic::Spec, format!("Cluster {namespace} is missing"), cure)
+            vec![Finding::error(
+                Topic::Spec,
+                format!("Cluster {namespace} is missing"),
+                cure,
+            )]
         })?;
-        let typed = api::decode(&cluster)
-            .map_err(|error| Finding::of(Topic::Spec, &format!("its Cluster's {error}")))?;
+        let typed = api::decode(&cluster).map_err(|mut error: DecodeError| {
+            error.path.insert_str(0, "its Cluster's ");
+            Finding::all(Topic::Spec, &misfit(error))
+        })?;
         let input = self.seed.input(decoded, typed).await.map_err(unread)?;
         Ok(worker(self.registry, &input, &cluster, now))
     }

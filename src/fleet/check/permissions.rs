@@ -90,7 +90,7 @@ pub(super) async fn check(preflight: &Preflight<'_>) -> Vec<Finding> {
     let answers: Vec<_> = answers.buffered(PARALLEL).collect().await;
     let mut denied: Vec<Permission> = match answers.into_iter().collect::<Result<Vec<_>, _>>() {
         Ok(answers) => answers.into_iter().flatten().collect(),
-        Err(error) => return vec![Finding::of(Topic::Permissions, &error)],
+        Err(error) => return Finding::all(Topic::Permissions, &error.explain()),
     };
     let target = |p: &Permission<'static>| (p.group, p.resource, p.name);
     denied.sort_by_key(target);

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Finding, Topic};
+use super::finding::{Finding, Topic};
 use crate::api::{Pool, Region};
 use crate::delegate::{Input, Network};
 use crate::fleet::catalogue::{Catalogue, Version};
@@ -30,7 +30,7 @@ fn choose(known: &[&str]) -> String {
     format!("choose one of {}", listed(known, 8, ", "))
 }
 
-/// The fields of the findings are paths within the pool.
+/// Compares `pool` with the CloudProfile. The fields of the findings are paths within the pool.
 pub(super) fn pool(
     input: &Input,
     pool: &Pool,
@@ -100,7 +100,7 @@ fn image(pool: &Pool, catalogue: &Catalogue, now: Timestamp) -> Option<Finding> 
     let mut images = catalogue.images.iter();
     let (_, version) =
         images.find(|(name, v)| *name == wanted.name && v.number == wanted.version)?;
-    let finding = ageing(Topic::Images, &format!("{}/", wanted.name), version, now)?;
+    let finding = deprecation(Topic::Images, &format!("{}/", wanted.name), version, now)?;
     Some(finding.at("machineImage.version"))
 }
 
@@ -126,7 +126,7 @@ fn kubernetes(
         let cure = format!("update the pool to 1.{} or later", server.minor - MAX_SKEW);
         Finding::error(topic, problem, cure)
     } else if let Some(version) = offered.find(|v| v.number == kubelet.to_string()) {
-        ageing(topic, "Kubernetes ", version, now)?
+        deprecation(topic, "Kubernetes ", version, now)?
     } else if catalogue.kubernetes.is_empty() {
         return None;
     } else {
@@ -137,7 +137,8 @@ fn kubernetes(
     Some(finding.at("kubernetesVersion"))
 }
 
-fn ageing(topic: Topic, prefix: &str, version: &Version, now: Timestamp) -> Option<Finding> {
+/// Returns a warning if `version` is deprecated, has expired or is going to.
+fn deprecation(topic: Topic, prefix: &str, version: &Version, now: Timestamp) -> Option<Finding> {
     let state = match (version.classification.as_deref(), version.expires) {
         _ if version.has_expired(now) => "has expired".into(),
         (_, Some(time)) => format!("expires on {}", time.strftime("%F")),

@@ -16,9 +16,9 @@ pub(super) async fn running(seed: &Seed, types: &[&str], now: Timestamp) -> Vec<
     let leases: Vec<Value> = match seed.list(&Kind::LEASE, None, "").await {
         Ok(leases) => leases,
         Err(error) => {
-            let mut finding = Finding::of(Topic::Controllers, &error).mild();
-            finding.problem = format!("other controllers are unknown: {}", finding.problem);
-            return vec![finding];
+            let error = error.explain().context("other controllers are unknown");
+            let findings = Finding::all(Topic::Controllers, &error).into_iter();
+            return findings.map(Finding::into_warning).collect();
         }
     };
     let holders = |name: &str| -> Vec<String> {
@@ -55,7 +55,11 @@ pub(super) async fn running(seed: &Seed, types: &[&str], now: Timestamp) -> Vec<
                 "set `disableControllers: [worker]` in its chart before gardener-worker writes",
             );
             let certain = !ours.is_empty() && deployments.is_ok();
-            findings.push(if certain { finding } else { finding.mild() });
+            findings.push(if certain {
+                finding
+            } else {
+                finding.into_warning()
+            });
         }
     }
     findings

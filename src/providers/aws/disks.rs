@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::config::{DataVolume, Volume, WorkerConfig};
 use crate::api::Pool;
-use crate::delegate::{Error, disk_size_gib};
+use crate::delegate::{Error, data_volume_sizes_gib, disk_size_gib, join};
 
 /// The last letters of the device names that AWS recommends for EBS volumes.
 const DEVICES: std::ops::RangeInclusive<char> = 'f'..='p';
@@ -12,35 +12,36 @@ const DEVICES: std::ops::RangeInclusive<char> = 'f'..='p';
 /// The root disk, then the data volumes by name, so that reordering them moves no device.
 pub(super) fn block_devices(pool: &Pool, config: &WorkerConfig) -> Result<Vec<Value>, Error> {
     let root = pool.volume.as_ref().ok_or_else(|| {
-        Error::field(
-            "volume",
-            "is missing; give the root disk a size, such as 50Gi",
-        )
-    })?;
+        Error::field("volume", "is missing").cure("give the root disk a size, such as 50Gi")
+    });
+    let root = root.and_then(|root| Ok((root, disk_size_gib("volume.size", &root.size)?)));
     let (wanted, most) = (pool.data_volumes.len(), DEVICES.count());
-    if wanted > most {
-        let problem = format!("has {wanted} volumes; keep at most {most}");
-        return Err(Error::field("dataVolumes", problem));
-    }
+    let count = if wanted > most {
+        Err(Error::field("dataVolumes", format!("has {wanted} volumes"))
+            .cure(format!("keep at most {most}")))
+    } else {
+        Ok(())
+    };
+    let ((root, root_gib), (), sizes) = join((root, count, data_volume_sizes_gib(pool)))?;
     let mut devices = vec![json!({
         // The driver replaces this name by the root device of the AMI.
         "deviceName": (wanted > 0).then_some("/root"),
         "ebs": ebs(
-            disk_size_gib("volume.size", &root.size)?,
+            root_gib,
             root.type_.as_deref(),
             root.encrypted,
             config.volume.unwrap_or_default(),
             None,
         ),
     })];
-    let mut volumes: Vec<_> = pool.data_volumes.iter().enumerate().collect();
-    volumes.sort_by_key(|(_, volume)| &volume.name);
-    for (letter, (index, volume)) in DEVICES.zip(volumes) {
+    let mut volumes: Vec<_> = pool.data_volumes.iter().zip(sizes).collect();
+    volumes.sort_by_key(|(volume, _)| &volume.name);
+    for (letter, (volume, gib)) in DEVICES.zip(volumes) {
         let extra = config.data_volumes().iter().find(|v| v.name == volume.name);
         devices.push(json!({
             "deviceName": format!("/dev/sd{letter}"),
             "ebs": ebs(
-                disk_size_gib(&format!("dataVolumes[{index}].size"), &volume.size)?,
+                gib,
                 volume.type_.as_deref(),
                 volume.encrypted,
                 extra.map(DataVolume::speed).unwrap_or_default(),

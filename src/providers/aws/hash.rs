@@ -38,7 +38,7 @@ fn add_speed(items: &mut HashItems, field: &str, volume: Volume) {
     items.add(format!("{field}.throughput"), volume.throughput);
 }
 
-/// Leaves out `amdSevSnp` and the descriptions of interfaces.
+/// Adds the configuration's values, except `amdSevSnp` and the descriptions of interfaces.
 fn values(config: &WorkerConfig, items: &mut HashItems) {
     add_speed(items, "volume", config.volume.unwrap_or_default());
     for volume in config.data_volumes() {

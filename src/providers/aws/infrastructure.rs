@@ -64,7 +64,7 @@ impl InfrastructureStatus {
         group.ok_or_else(|| missing("vpc.securityGroups"))
     }
 
-    /// The status has the IDs. The address ranges stand only in the Shoot's `config`.
+    /// Returns the network, with the IDs from the status and the ranges from the Shoot's `config`.
     pub(super) fn network(&self, config: &Value) -> Network {
         let networks = &config["networks"];
         let text = |value: &Value| value.as_str().map(str::to_owned);
@@ -88,11 +88,11 @@ impl InfrastructureStatus {
         if zones.is_empty() {
             return Err(missing("vpc.subnets"));
         }
-        let problem = format!(
-            "{zone:?} has no subnet for nodes in {FIELD}; add the zone to the shoot's networks, or choose among {}",
+        let problem = format!("{zone:?} has no subnet for nodes in {FIELD}");
+        Err(Error::field("zones", problem).cure(format!(
+            "add the zone to the shoot's networks, or choose among {}",
             zones.join(", ")
-        );
-        Err(Error::field("zones", problem))
+        )))
     }
 }
 
@@ -103,6 +103,7 @@ fn for_nodes(list: Option<&[Resource]>) -> impl Iterator<Item = &Resource> {
 fn missing(list: &str) -> Error {
     Error::field(
         format!("{FIELD}.{list}"),
-        format!("has no entry with purpose {NODES:?}; reconcile the Infrastructure"),
+        format!("has no entry with purpose {NODES:?}"),
     )
+    .cure("reconcile the Infrastructure")
 }

@@ -3,6 +3,7 @@
 //! - `config` reads a pool's `WorkerConfig`, and `validation` checks its values.
 //! - `infrastructure` finds the subnets, the security group and the instance profile.
 //! - `spec`, with `disks` and `network`, builds what MCM's driver needs to launch an instance.
+//! - `unused` names the fields that have no effect.
 //! - `hash` says which edits replace machines.
 //! - `credentials` checks the keys that the driver signs in with.
 //! - `error_codes` classifies the messages of failed machines.
@@ -17,20 +18,21 @@ mod network;
 mod spec;
 #[cfg(test)]
 mod tests;
+mod unused;
 mod validation;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::{
     Addon, DelegateFactory, Deployment, Error, Input, Network, Removal, WorkerDelegate, images,
+    join,
 };
-use config::WorkerConfig;
+use spec::ImageReference;
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-aws:v0.28.1";
 
-/// Volumes from before the EBS driver knew the standard label are bound to nodes by the first.
+/// The labels that hold a node's zone. Older EBS volumes select nodes by the first.
 const ZONE_LABELS: [&str; 2] = [
     "topology.ebs.csi.aws.com/zone",
     "topology.kubernetes.io/zone",
@@ -56,14 +58,9 @@ struct Delegate<'a> {
     input: &'a Input,
 }
 
-#[derive(Serialize, Deserialize)]
-struct ImageReference {
-    ami: String,
-}
-
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
-        let extras = hash::extras(self.input, pool, &WorkerConfig::of(pool)?)?;
+        let extras = hash::extras(self.input, pool, &validation::worker_config(pool)?)?;
         let hash = self.input.pool_hash(pool, extras)?;
         let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
         for deployment in &mut deployments {
@@ -75,12 +72,14 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
         let (input, zone) = (self.input, &deployment.zone);
-        let config = WorkerConfig::of(pool)?;
-        let image = images::select::<ImageReference>(input, pool)?;
-        let spec = spec::provider_spec(input, pool, &config, zone, &image.reference.ami)?;
+        let config = validation::worker_config(pool)?;
+        let (spec, template) = join((
+            spec::provider_spec(input, pool, &config, zone),
+            input.node_template(pool, zone, config.node_template.as_ref()),
+        ))?;
         let mut class = MachineClass::new("AWS", spec);
         // Go sends an empty template for a pool without one, which the CRD refuses.
-        class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
+        class.node_template = template;
         class.label("failure-domain.beta.kubernetes.io/zone", zone);
         class.label_image(&pool.machine_image);
         Ok(class)
@@ -106,6 +105,10 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn preflight(&self) -> Vec<Error> {
         credentials::check(self.input).err().into_iter().collect()
+    }
+
+    fn unused_fields(&self, pool: &Pool) -> Vec<Error> {
+        unused::fields(pool, &validation::worker_config(pool).unwrap_or_default())
     }
 
     fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {

@@ -1,34 +1,52 @@
 //! The providerSpec that `machine-controller-manager-provider-aws` reads.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::config::{CpuOptions, WorkerConfig};
 use super::infrastructure::InfrastructureStatus;
 use super::{disks, network};
 use crate::api::{Labels, Pool};
-use crate::delegate::{Error, Input, drop_nulls};
+use crate::delegate::{Error, Input, drop_nulls, images, join};
+
+/// An image of the CloudProfile.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ImageReference {
+    ami: String,
+}
 
 pub(super) fn provider_spec(
     input: &Input,
     pool: &Pool,
     config: &WorkerConfig,
     zone: &str,
-    ami: &str,
 ) -> Result<Value, Error> {
-    let infrastructure: InfrastructureStatus = input.infrastructure_status()?;
     let ip_families = &input.cluster.shoot().spec.networking.ip_families;
-    let (subnet, group) = (
-        infrastructure.subnet(zone)?,
-        infrastructure.security_group()?,
-    );
+    let infrastructure = input.infrastructure_status::<InfrastructureStatus>();
+    let resources = infrastructure
+        .as_ref()
+        .map_err(Clone::clone)
+        .and_then(|status| {
+            join((
+                status.subnet(zone),
+                status.security_group(),
+                instance_profile(config, status),
+                Ok(status.key_name()),
+            ))
+        });
+    let (image, (subnet, group, profile, key_name), disks) = join((
+        images::select::<ImageReference>(input, pool),
+        resources,
+        disks::block_devices(pool, config),
+    ))?;
     let mut spec = json!({
-        "ami": ami,
+        "ami": image.reference.ami,
         "region": input.worker.spec.region,
         "machineType": pool.machine_type,
-        "iam": instance_profile(config, &infrastructure)?,
-        "keyName": infrastructure.key_name(),
+        "iam": profile,
+        "keyName": key_name,
         "tags": tags(input, pool),
-        "blockDevices": disks::block_devices(pool, config)?,
+        "blockDevices": disks,
         "networkInterfaces": network::interfaces(config, ip_families, subnet, group),
         // Nodes forward the traffic of their pods.
         "srcAndDstChecksEnabled": false,
@@ -44,7 +62,7 @@ pub(super) fn provider_spec(
     Ok(spec)
 }
 
-/// The driver finds its instances by the first two.
+/// Returns an instance's tags. The driver finds its instances by the two that are not labels.
 fn tags(input: &Input, pool: &Pool) -> Labels {
     let cluster = format!("kubernetes.io/cluster/{}", input.technical_id());
     let own = [cluster, "kubernetes.io/role/node".into()].map(|key| (key, "1".into()));
@@ -58,17 +76,13 @@ fn instance_profile(
     let Some(given) = &config.iam_instance_profile else {
         return Ok(json!({"name": infrastructure.instance_profile()?}));
     };
-    match (&given.name, &given.arn) {
-        (Some(name), _) if !name.is_empty() => Ok(json!({"name": name})),
-        (None, Some(arn)) if !arn.is_empty() => Ok(json!({"arn": arn})),
-        _ => Err(Error::field(
-            "providerConfig.iamInstanceProfile",
-            "names no profile; give either name or arn",
-        )),
-    }
+    Ok(match &given.name {
+        Some(name) => json!({"name": name}),
+        None => json!({"arn": given.arn}),
+    })
 }
 
-/// EC2 takes both counts or neither. Go writes them as `null` when they are unset.
+/// Returns the `cpuOptions`. EC2 takes both counts or neither, and Go writes unset ones as `null`.
 fn cpu_options(cpu: &CpuOptions) -> Value {
     let (cores, threads) = cpu.core_count.zip(cpu.threads_per_core).unzip();
     let mut options = json!({"coreCount": cores, "threadsPerCore": threads});

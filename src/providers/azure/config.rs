@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::image::Source;
 use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, one_of, worker_config};
+use crate::delegate::{Error, checked_worker_config, one_of};
 
 const CACHING: [&str; 3] = ["None", "ReadOnly", "ReadWrite"];
 
@@ -50,13 +50,15 @@ struct CapacityReservation {
 
 impl WorkerConfig {
     pub(super) fn of(pool: &Pool) -> Result<Self, Error> {
-        let config: Self = worker_config("azure", pool)?;
-        // Azure takes its own words in any case, and none for its default.
+        checked_worker_config("azure", pool, Self::check)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        // Azure ignores the case of a mode, and takes an empty one for its default.
         let known =
             |mode: &&str| mode.is_empty() || CACHING.iter().any(|c| c.eq_ignore_ascii_case(mode));
-        let unknown = config.caching().filter(|mode| !known(mode));
-        one_of("providerConfig.volume.caching", unknown, &CACHING)?;
-        Ok(config)
+        let unknown = self.caching().filter(|mode| !known(mode));
+        one_of("providerConfig.volume.caching", unknown, &CACHING)
     }
 
     pub(super) fn caching(&self) -> Option<&str> {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::delegate::{Error, Input};
 
-/// Each with the name that MCM's driver also takes for it.
+/// A key of the Secret, and the other name that MCM's driver accepts for it.
 type Key = [&'static str; 2];
 const SUBSCRIPTION: Key = ["subscriptionID", "azureSubscriptionId"];
 const TENANT: Key = ["tenantID", "azureTenantId"];
@@ -51,8 +51,8 @@ impl Credentials {
             if id.starts_with(plain) && id.chars().all(|c| plain(c) || "-._".contains(c)) {
                 return Ok(id);
             }
-            let problem = format!("key {:?} of its Secret is not an ID; give a GUID", key[0]);
-            Err(Error::field("spec.secretRef", problem))
+            let problem = format!("key {:?} of its Secret is not an ID", key[0]);
+            Err(Error::field("spec.secretRef", problem).cure("give a GUID"))
         };
         Ok(Self {
             subscription: id(SUBSCRIPTION, config.subscription)?,
@@ -67,7 +67,7 @@ fn workload_identity(input: &Input) -> Option<WorkloadIdentityConfig> {
     serde_saphyr::from_str(&text(input, "config").ok()?).ok()
 }
 
-/// The driver, too, ignores the line break that `base64` tends to add.
+/// Returns a key's value without surrounding white space, which the driver ignores too.
 fn text(input: &Input, key: &str) -> Result<String, Error> {
     let value = input.credential(key)?.expose();
     Ok(String::from_utf8_lossy(value).trim().into())
@@ -85,11 +85,9 @@ pub(super) fn check_for_driver(input: &Input) -> Result<(), Error> {
     match (either(input, SECRET), text(input, TOKEN_FILE)) {
         (Ok(_), Ok(_)) => Err(Error::field(
             "spec.secretRef",
-            format!(
-                "its Secret has both {} and {TOKEN_FILE}; keep one",
-                SECRET[0]
-            ),
-        )),
+            format!("its Secret has both {} and {TOKEN_FILE}", SECRET[0]),
+        )
+        .cure("keep one")),
         (Err(_), Err(error)) if input.credential("token").is_ok() => Err(error),
         (Err(error), Err(_)) => Err(error),
         _ => Ok(()),

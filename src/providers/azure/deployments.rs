@@ -8,7 +8,7 @@
 use super::config::WorkerConfig;
 use super::hash::{self, Surroundings};
 use crate::api::{ErrorCode, Pool};
-use crate::delegate::{Deployment, Error, Input};
+use crate::delegate::{Deployment, Error, Input, join_all};
 
 const ZONE_LABEL: &str = "topology.disk.csi.azure.com/zone";
 
@@ -19,15 +19,15 @@ pub(super) fn of(input: &Input, pool: &Pool) -> Result<Vec<Deployment>, Error> {
     let nowhere = [String::new()];
     let zones = if has_zones { &pool.zones[..] } else { &nowhere };
     if zones.is_empty() {
-        let problem = "is empty, and the shoot is zoned; list at least one zone, or remove the \
-                       pool to delete its machines";
-        return Err(Error::field("zones", problem));
+        let problem = "is empty, and the shoot is zoned";
+        return Err(Error::field("zones", problem)
+            .cure("list at least one zone, or remove the pool to delete its machines"));
     }
     if has_zones {
-        zones.iter().try_for_each(|zone| number(zone).map(drop))?;
+        join_all(zones.iter().map(|zone| number(zone)))?;
     } else if pool.updates_in_place() {
-        let problem = "a pool without zones cannot be updated in place; write AutoRollingUpdate";
-        let error = Error::field("updateStrategy", problem);
+        let problem = "a pool without zones cannot be updated in place";
+        let error = Error::field("updateStrategy", problem).cure("write AutoRollingUpdate");
         return Err(error.with_code(ErrorCode::ConfigurationProblem));
     }
     let mut deployments = Vec::new();
@@ -49,11 +49,11 @@ pub(super) fn of(input: &Input, pool: &Pool) -> Result<Vec<Deployment>, Error> {
     Ok(deployments)
 }
 
-/// The driver takes a zone as a number.
+/// Parses a zone as the number that the driver takes.
 pub(super) fn number(zone: &str) -> Result<u16, Error> {
     zone.parse().map_err(|_| {
-        let problem = format!("{zone:?} is no zone of Azure; write a number, such as \"1\"");
-        Error::field("zones", problem)
+        let problem = format!("{zone:?} is no zone of Azure");
+        Error::field("zones", problem).cure("write a number, such as \"1\"")
     })
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::config::WorkerConfig;
 use crate::api::{DataVolume, Pool};
-use crate::delegate::{Error, disk_size_gib};
+use crate::delegate::{Error, disk_size_gib, join_all};
 
 const NO_CACHING: &str = "None";
 
@@ -16,9 +16,9 @@ pub(super) fn by_name(pool: &Pool) -> Vec<(usize, &DataVolume)> {
 }
 
 pub(super) fn root(pool: &Pool, config: &WorkerConfig, confidential: bool) -> Result<Value, Error> {
-    let problem = "is missing; give the OS disk a size, such as 50Gi";
-    let volume = pool.volume.as_ref();
-    let volume = volume.ok_or_else(|| Error::field("volume", problem))?;
+    let missing =
+        || Error::field("volume", "is missing").cure("give the OS disk a size, such as 50Gi");
+    let volume = pool.volume.as_ref().ok_or_else(missing)?;
     let security = json!({"securityEncryptionType": "VMGuestStateOnly"});
     Ok(json!({
         "caching": config.caching().unwrap_or(NO_CACHING),
@@ -45,17 +45,19 @@ pub(super) fn data(pool: &Pool, config: &WorkerConfig) -> Result<Vec<Value>, Err
             "imageRef": entries.find_map(|entry| entry.image_ref.as_ref()?.first()),
         }))
     };
-    by_name(pool).into_iter().enumerate().map(disk).collect()
+    join_all(by_name(pool).into_iter().enumerate().map(disk))
 }
 
-/// Go writes a class for a data volume without a type, and the driver then refuses it.
+/// Returns an error for each data volume without a type. Go writes such a class, and the driver
+/// then refuses it.
 pub(super) fn untyped((position, pool): (usize, &Pool)) -> impl Iterator<Item = Error> {
     let volumes = pool.data_volumes.iter().enumerate();
     let untyped = volumes.filter(|(_, volume)| volume.type_.as_deref().is_none_or(str::is_empty));
     untyped.map(move |(index, _)| {
         Error::field(
             format!("spec.pools[{position}].dataVolumes[{index}].type"),
-            "is missing, so the driver creates no VM; write a type such as StandardSSD_LRS",
+            "is missing, so the driver creates no VM",
         )
+        .cure("write a type such as StandardSSD_LRS")
     })
 }

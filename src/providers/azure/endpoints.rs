@@ -60,8 +60,9 @@ impl Cloud {
             let known = CLOUDS.map(|cloud| cloud.name).join(" or ");
             Error::field(
                 "the CloudProfile's providerConfig.cloudConfiguration.name",
-                format!("{name:?} is not a cloud; write {known}"),
+                format!("{name:?} is not a cloud"),
             )
+            .cure(format!("write {known}"))
         })
     }
 }

@@ -66,11 +66,9 @@ pub(super) fn reference(image: &Image<Reference>, pool: &Pool) -> Result<Value, 
     } = &image.reference;
     let mut reference = source.first().ok_or_else(|| {
         let (name, version) = (&pool.machine_image.name, &pool.machine_image.version);
-        let problem = format!(
-            "the CloudProfile names no image for {name}/{version}; give its entry a urn, \
-             communityGalleryImageID, sharedGalleryImageID or id"
-        );
+        let problem = format!("the CloudProfile names no image for {name}/{version}");
         Error::field("machineImage", problem)
+            .cure("give its entry a urn, communityGalleryImageID, sharedGalleryImageID or id")
     })?;
     if source.urn.is_some() && *skip_marketplace_agreement == Some(true) {
         // Go's spelling. The driver reads keys in any case.

@@ -79,8 +79,9 @@ impl InfrastructureStatus {
 
     pub(super) fn subnet(&self, zone: Option<&str>) -> Result<&Subnet, Error> {
         let first = self.subnets().next().ok_or_else(|| {
-            let problem = "has no entry with purpose \"nodes\"; reconcile the Infrastructure";
+            let problem = "has no entry with purpose \"nodes\"";
             Error::field(format!("{FIELD}.networks.subnets"), problem)
+                .cure("reconcile the Infrastructure")
         })?;
         let Some(zone) = zone.filter(|_| self.has_zonal_subnets()) else {
             return Ok(first);
@@ -88,12 +89,11 @@ impl InfrastructureStatus {
         let own = self.subnets().find(|s| s.zone.as_deref() == Some(zone));
         own.ok_or_else(|| {
             let zones: Vec<&str> = self.subnets().filter_map(|s| s.zone.as_deref()).collect();
-            let problem = format!(
-                "{zone:?} has no subnet for nodes in {FIELD}; add the zone to the shoot's \
-                 networks.zones, or choose among {}",
+            let problem = format!("{zone:?} has no subnet for nodes in {FIELD}");
+            Error::field("zones", problem).cure(format!(
+                "add the zone to the shoot's networks.zones, or choose among {}",
                 zones.join(", ")
-            );
-            Error::field("zones", problem)
+            ))
         })
     }
 
@@ -103,7 +103,7 @@ impl InfrastructureStatus {
         Ok((self.has_zonal_subnets() && !subnet.migrated).then_some(subnet.name.as_str()))
     }
 
-    /// The status has the names. The address ranges stand only in the Shoot's `config`.
+    /// Returns the network, with the names from the status and the ranges from the Shoot's `config`.
     pub(super) fn network(&self, config: &Value) -> Network {
         let cidr = config["networks"]["vnet"]["cidr"].as_str().map(Into::into);
         let mut network = Network::new(&self.networks.vnet.name, cidr);
@@ -127,8 +127,10 @@ pub(super) fn range<'a>(config: &'a Value, zone: Option<&str>) -> Option<&'a str
 
 fn required<'a>(field: &str, value: &'a str) -> Result<&'a str, Error> {
     if value.is_empty() {
-        let problem = "is missing; reconcile the Infrastructure";
-        return Err(Error::field(format!("{FIELD}.{field}"), problem));
+        let problem = "is missing";
+        return Err(
+            Error::field(format!("{FIELD}.{field}"), problem).cure("reconcile the Infrastructure")
+        );
     }
     Ok(value)
 }

@@ -3,9 +3,10 @@
 //! - `config` reads a pool's `WorkerConfig`, and `profile` the CloudProfile's own settings.
 //! - `infrastructure` finds the resource group, the subnets and the identity.
 //! - `deployments` names a pool's deployments, and `hash` says which edits replace machines.
-//! - `spec`, with `disks` and `image`, builds what MCM's driver needs to create a VM.
+//! - `spec`, with `disks`, `image` and `tags`, builds what MCM's driver needs to create a VM.
 //! - `scale_sets` keeps a flexible scale set for each pool of a shoot without zones. It alone calls
 //!   the cloud, at the addresses of `endpoints` and with the keys of `credentials`.
+//! - `unused` names the fields that have no effect.
 //! - `error_codes` classifies Azure's messages.
 
 mod config;
@@ -20,13 +21,15 @@ mod infrastructure;
 mod profile;
 mod scale_sets;
 mod spec;
+mod tags;
+mod unused;
 
 use serde_json::{Value, json};
 
 use crate::api::{ErrorCode, MachineClass, NodeTemplate, Pool};
 use crate::delegate::{
     Addon, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network, Removal,
-    WorkerDelegate,
+    WorkerDelegate, join,
 };
 use config::WorkerConfig;
 use infrastructure::InfrastructureStatus;
@@ -77,15 +80,21 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
         let (input, config) = (self.input, WorkerConfig::of(pool)?);
-        let zone = Some(deployment.zone.as_str()).filter(|zone| !zone.is_empty());
-        let mut class =
-            MachineClass::new("Azure", spec::provider_spec(input, pool, &config, zone)?);
+        let zoned = InfrastructureStatus::of(input).is_ok_and(|status| status.zoned);
+        let zone = zoned.then_some(deployment.zone.as_str());
         // As in Go, the configuration's template only adds to the pool's.
-        if pool.node_template.is_some() {
-            let zone = zone.map(|zone| deployments::topology(input, zone));
-            let zone = zone.as_deref().unwrap_or(NodeTemplate::NO_ZONE);
-            class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
-        }
+        let overlay = pool
+            .node_template
+            .as_ref()
+            .and(config.node_template.as_ref());
+        let topology = zone.map(|zone| deployments::topology(input, zone));
+        let topology = topology.as_deref().unwrap_or(NodeTemplate::NO_ZONE);
+        let (spec, template) = join((
+            spec::provider_spec(input, pool, &config, zone),
+            input.node_template(pool, topology, overlay),
+        ))?;
+        let mut class = MachineClass::new("Azure", spec);
+        class.node_template = template;
         class.label("gardener.cloud/purpose", "machineclass");
         class.label_image(&pool.machine_image);
         Ok(class)
@@ -128,10 +137,8 @@ impl WorkerDelegate for Delegate<'_> {
         faults
     }
 
-    fn advice(&self, pool: &Pool) -> Vec<Error> {
-        let zoned = InfrastructureStatus::of(self.input).map_or(true, |status| status.zoned);
-        let problem = "have no effect, because the shoot is not zoned; remove them";
-        Vec::from_iter((!zoned && !pool.zones.is_empty()).then(|| Error::field("zones", problem)))
+    fn unused_fields(&self, pool: &Pool) -> Vec<Error> {
+        unused::fields(self.input, pool)
     }
 
     fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {

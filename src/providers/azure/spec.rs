@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::config::WorkerConfig;
 use super::endpoints::Cloud;
 use super::infrastructure::InfrastructureStatus;
-use super::{deployments, disks, image, scale_sets};
-use crate::api::{Labels, Pool};
-use crate::delegate::{Error, Input, drop_nulls};
+use super::{deployments, disks, image, scale_sets, tags};
+use crate::api::Pool;
+use crate::delegate::{Error, Input, drop_nulls, join};
 
 pub(super) fn provider_spec(
     input: &Input,
@@ -15,36 +15,61 @@ pub(super) fn provider_spec(
     config: &WorkerConfig,
     zone: Option<&str>,
 ) -> Result<Value, Error> {
-    let infrastructure = InfrastructureStatus::of(input)?;
-    let (region, (image, accelerated)) = (&input.worker.spec.region, image::select(input, pool)?);
-    let (vnet, vnet_group) = infrastructure.vnet()?;
-    let confidential = is_confidential(&pool.machine_type);
+    let (region, confidential) = (
+        &input.worker.spec.region,
+        is_confidential(&pool.machine_type),
+    );
+    let infrastructure = InfrastructureStatus::of(input);
+    let resources = infrastructure
+        .as_ref()
+        .map_err(Clone::clone)
+        .and_then(|status| {
+            let subnet = zone.map(deployments::number).transpose();
+            let subnet = subnet.and_then(|number| Ok((number, status.subnet(zone)?)));
+            let scale_set = (!status.zoned).then(|| scale_sets::id(input, pool));
+            join((
+                status.vnet(),
+                status.resource_group(),
+                subnet,
+                scale_set.transpose(),
+                Ok(status.identity()),
+            ))
+        });
+    let image = image::select(input, pool)
+        .and_then(|(image, accelerated)| Ok((image::reference(&image, pool)?, accelerated)));
+    let (resources, (image, accelerated), os_disk, data_disks) = join((
+        resources,
+        image,
+        disks::root(pool, config, confidential),
+        disks::data(pool, config),
+    ))?;
+    let ((vnet, vnet_group), group, (zone, subnet), scale_set, identity) = resources;
     let security = json!({"securityType": "ConfidentialVM", "uefiSettings": {"vtpmEnabled": true}});
     let reservation = config.reservation_group().filter(|id| !id.is_empty());
-    let scale_set = zone.is_none().then(|| scale_sets::id(input, pool));
+
     let mut spec = json!({
         "cloudConfiguration": {"name": Cloud::of_region(region).name},
         "location": region,
-        "resourceGroup": infrastructure.resource_group()?,
+        "resourceGroup": group,
         "subnetInfo": {
             "vnetName": vnet,
             "vnetResourceGroup": vnet_group,
-            "subnetName": infrastructure.subnet(zone)?.name,
+            "subnetName": subnet.name,
         },
-        "tags": tags(input, pool),
+        "tags": tags::of_vm(input, pool),
         "properties": {
-            "zone": zone.map(deployments::number).transpose()?,
-            "machineSet": scale_set.transpose()?.map(|id| json!({"id": id, "kind": "vmo"})),
-            "identityID": infrastructure.identity(),
+            "zone": zone,
+            "machineSet": scale_set.map(|id| json!({"id": id, "kind": "vmo"})),
+            "identityID": identity,
             "hardwareProfile": {"vmSize": pool.machine_type},
             "securityProfile": confidential.then_some(security),
             "networkProfile": accelerated.then(|| json!({"acceleratedNetworking": true})),
             "diagnosticsProfile": config.diagnostics_profile,
             "capacityReservation": reservation.map(|id| json!({"capacityReservationGroupID": id})),
             "storageProfile": {
-                "imageReference": image::reference(&image, pool)?,
-                "osDisk": disks::root(pool, config, confidential)?,
-                "dataDisks": Some(disks::data(pool, config)?).filter(|disks| !disks.is_empty()),
+                "imageReference": image,
+                "osDisk": os_disk,
+                "dataDisks": Some(data_disks).filter(|disks| !disks.is_empty()),
             },
         },
     });
@@ -59,13 +84,14 @@ pub(super) fn provider_spec(
     Ok(spec)
 }
 
-/// The DC and EC families.
+/// Whether the type is a confidential VM, as those of the DC and EC families are.
 fn is_confidential(machine_type: &str) -> bool {
     let name = machine_type.to_lowercase();
     name.starts_with("standard_dc") || name.starts_with("standard_ec")
 }
 
-/// Without a key, the driver makes one up and throws the private half away.
+/// Returns the `osProfile`. Without an SSH key, the driver generates one and discards its private
+/// half.
 fn os_profile(input: &Input) -> Value {
     let key = input.worker.spec.ssh_public_key.as_ref();
     let key = key.map(|key| String::from_utf8_lossy(key.expose()));
@@ -77,26 +103,4 @@ fn os_profile(input: &Input) -> Value {
             "ssh": {"publicKeys": {"path": "/home/core/.ssh/authorized_keys", "keyData": key}},
         },
     })
-}
-
-/// The tag by which the driver finds the shoot's VMs.
-pub(super) fn cluster_tag(input: &Input) -> String {
-    tag_name(&format!("kubernetes.io-cluster-{}", input.technical_id()))
-}
-
-fn tags(input: &Input, pool: &Pool) -> Labels {
-    let mut tags = Labels::from([
-        ("Name".into(), input.technical_id().into()),
-        (cluster_tag(input), "1".into()),
-        ("kubernetes.io-role-node".into(), "1".into()),
-    ]);
-    let labels = pool.labels.iter();
-    tags.extend(labels.map(|(key, value)| (tag_name(key), value.clone())));
-    tags
-}
-
-/// Azure forbids these characters in the name of a tag.
-fn tag_name(label: &str) -> String {
-    let forbidden = ['<', '>', '%', '\\', '&', '?', '/', ' '];
-    label.to_lowercase().replace(forbidden, "_")
 }

@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::context::Scope;
-use super::definition::Reader;
+use super::error::{Error, Place, Problem};
+use super::reader::Reader;
 use super::template::{Data, Template};
-use super::{Error, Place};
 use crate::chart::Chart;
-use crate::delegate::Addon;
+use crate::delegate::{Addon, Read};
 use crate::yaml;
 
 #[derive(Deserialize)]
@@ -47,8 +47,9 @@ impl AddonSource {
         let content = match (entry.chart, entry.values, entry.manifests) {
             (Some(chart), values, None) => {
                 let chart = folder.resolve(&chart, &reader.place(&field("chart")))?;
-                let chart = Chart::load_within(&chart, Some(&folder.root))
-                    .map_err(|error| reader.error(&field("chart"), error))?;
+                let chart = Chart::load_within(&chart, Some(&folder.root)).map_err(|error| {
+                    reader.error(&field("chart"), Problem::new(error.to_string()))
+                })?;
                 let values = values.unwrap_or_default().into();
                 Content::Chart(
                     chart,
@@ -83,7 +84,7 @@ impl AddonSource {
             }
             _ => {
                 let cure = "give either `chart`, with its `values`, or `manifests`";
-                return Err(reader.error(&path, cure));
+                return Err(reader.error(&path, Problem::new("has no single source").cure(cure)));
             }
         };
         let when =
@@ -96,7 +97,18 @@ impl AddonSource {
         })
     }
 
-    /// None if its condition does not hold.
+    /// Returns the paths in the context that its templates read.
+    pub(super) fn reads(&self) -> Vec<Read> {
+        let mut reads = match &self.content {
+            Content::Chart(_, values) => values.reads(),
+            Content::Plain(_) => Vec::new(),
+            Content::Template(template) => template.reads(),
+        };
+        reads.extend(self.when.iter().flat_map(Template::reads));
+        reads
+    }
+
+    /// Returns the add-on, or `None` if its `when` does not hold.
     pub(super) fn addon(&self, context: &Context) -> Option<Addon> {
         self.filled(context)
             .unwrap_or_else(|error| Some(Addon::failed(&self.name, error.into())))

@@ -3,6 +3,7 @@
 use handlebars::Context;
 use serde_json::{Value, json};
 
+use super::error::Problem;
 use crate::api::Pool;
 use crate::delegate::unknown_name;
 use crate::delegate::{Input, drop_nulls};
@@ -15,7 +16,7 @@ pub(super) enum Scope {
     Zone,
 }
 
-/// Each name, with its fields where they are ours to know.
+/// The names that templates see, each with its scope and, if they are fixed, its fields.
 const NAMES: [(&str, Scope, &str); 13] = [
     ("namespace", Scope::Worker, ""),
     ("technicalID", Scope::Worker, ""),
@@ -52,7 +53,7 @@ impl Scope {
         name: &str,
         field: Option<&str>,
         inner: Option<&str>,
-    ) -> Result<(), String> {
+    ) -> Result<(), Problem> {
         let Some((_, scope, fields)) = NAMES.iter().find(|(known, ..)| *known == name) else {
             let visible = NAMES.iter().filter(|(_, scope, _)| *scope <= self);
             let known: Vec<&str> = visible.map(|(known, ..)| *known).collect();
@@ -63,14 +64,15 @@ impl Scope {
                 Self::Worker => ("Worker", "pools"),
                 _ => ("pool", "pool.zones"),
             };
-            return Err(format!(
-                "{name} has no value here, as this is filled in once for the {whole}; use {cure}"
-            ));
+            return Err(Problem::new(format!(
+                "{name} has no value here, as this is filled in once for the {whole}"
+            ))
+            .cure(format!("use {cure}")));
         }
         let fields: Vec<&str> = fields.split_whitespace().collect();
         match field {
             Some(field) if !fields.is_empty() && !fields.contains(&field) => {
-                Err(format!("{name}: {}", unknown_name("field", field, &fields)))
+                Err(unknown_name("field", field, &fields).context(name))
             }
             Some(field) if name == "pool" => {
                 let known: &[&str] = match field {
@@ -81,10 +83,7 @@ impl Scope {
                 };
                 let unknown = inner.filter(|inner| !known.contains(inner));
                 unknown.map_or(Ok(()), |inner| {
-                    Err(format!(
-                        "pool.{field}: {}",
-                        unknown_name("field", inner, known)
-                    ))
+                    Err(unknown_name("field", inner, known).context(format!("pool.{field}")))
                 })
             }
             _ => Ok(()),

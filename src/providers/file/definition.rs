@@ -1,22 +1,22 @@
 //! Reads `provider.yaml` and checks all that it names, so that a mistake stops the program's start.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::FileProvider;
 use super::addons::AddonSource;
 use super::context::Scope;
+use super::error::{Error, Problem};
 use super::folder::Folder;
+use super::reader::Reader;
 use super::template::{Data, Template};
-use super::{Error, FileProvider, Place};
-use crate::api::{self, DecodeError, ErrorCode, Labels, nullable};
+use crate::api::{ErrorCode, Labels, nullable};
 use crate::chart::merge_values;
 use crate::delegate::{VersionReq, unknown_name};
 use crate::net::is_dns_label;
-use crate::yaml::{self, Document};
 
 const CODES: [ErrorCode; 9] = [
     ErrorCode::Unauthenticated,
@@ -40,7 +40,8 @@ struct Definition {
     machine_class: Class,
     #[serde(default, deserialize_with = "nullable")]
     images: Images,
-    /// Left empty by mistake it would rename every deployment, so null is no "unset" here.
+    /// Null is refused here, because a value that is left empty by mistake would rename every
+    /// deployment.
     #[serde(default, deserialize_with = "text")]
     deployment_name: Option<String>,
     #[serde(default, deserialize_with = "nullable")]
@@ -106,16 +107,9 @@ struct Sidecar {
     resources: Option<Map<String, Value>>,
 }
 
-/// `provider.yaml`, which can say where its fields stand.
-pub(super) struct Reader<'a> {
-    pub(super) folder: &'a Folder,
-    file: String,
-    document: Document,
-}
-
 pub(super) fn read(folder: &Folder) -> Result<FileProvider, Error> {
     let reader = Reader::new(folder)?;
-    let definition = reader.decode()?;
+    let definition: Definition = reader.decode()?;
     let class = definition.machine_class;
     let provider_type = reader.provider_type(definition.provider_type)?;
     let spec = class.provider_spec.as_deref();
@@ -157,68 +151,16 @@ pub(super) fn read(folder: &Folder) -> Result<FileProvider, Error> {
     })
 }
 
-impl<'a> Reader<'a> {
-    fn new(folder: &'a Folder) -> Result<Self, Error> {
-        let start = folder.start_of(folder.definition);
-        let source = folder.read(folder.definition, &start)?;
-        let mut documents = yaml::read(&source.name, source.text.as_bytes())?.into_iter();
-        let document = documents.next().filter(|first| first.value.is_object());
-        let document = document.ok_or_else(|| {
-            start.error("this is no provider's definition; start it with `type: NAME`")
-        })?;
-        if let Some(second) = documents.next() {
-            let line = second.line_of("");
-            return Err(Place { line, ..start }
-                .error("a second document starts here; give each provider a folder of its own"));
-        }
-        Ok(Self {
-            folder,
-            file: source.name,
-            document,
-        })
-    }
-
-    pub(super) fn place(&self, path: &str) -> Place {
-        Place {
-            file: self.file.clone(),
-            line: self.document.line_of(path),
-        }
-    }
-
-    pub(super) fn error(&self, path: &str, problem: impl Display) -> Error {
-        self.place(path).error(format!("{path}: {problem}"))
-    }
-
-    pub(super) fn data(&self, path: &str, value: &Value, scope: Scope) -> Result<Data, Error> {
-        Data::new(value, path, &|path| self.place(path), scope)
-    }
-
-    fn decode(&self) -> Result<Definition, Error> {
-        api::decode(&self.document.value).map_err(|error: DecodeError| {
-            let path = &error.path;
-            let problem = if error.problem.starts_with("unknown field") {
-                // serde puts the field, and then those that it knows, in backticks.
-                let mut names = error.problem.split('`').skip(1).step_by(2);
-                let unknown = names.next().unwrap_or_default();
-                unknown_name("field", unknown, &names.collect::<Vec<_>>())
-            } else {
-                error.advice(self.document.source_text(path))
-            };
-            match path.as_str() {
-                "." => self.place("").error(problem),
-                path => self.error(path, problem),
-            }
-        })
-    }
-
-    /// The type becomes part of the names of containers and of an API group.
+impl Reader<'_> {
+    /// Checks the provider's type, which becomes part of container names and of an API group.
     fn provider_type(&self, name: String) -> Result<String, Error> {
         if is_dns_label(&name, 27) {
             return Ok(name);
         }
         Err(self.error(
             "type",
-            format!("{name:?} is not a name; use 1 to 27 lower-case letters, digits and inner '-'"),
+            Problem::new(format!("{name:?} is not a name"))
+                .cure("use 1 to 27 lower-case letters, digits and inner '-'"),
         ))
     }
 
@@ -236,12 +178,14 @@ impl<'a> Reader<'a> {
             .ok_or_else(|| {
                 self.error(
                     "kubernetesVersions",
-                    format!("{range:?} is not a range; write one such as \">=1.30, <1.35\""),
+                    Problem::new(format!("{range:?} is not a range"))
+                        .cure("write one such as \">=1.30, <1.35\""),
                 )
             })
     }
 
-    /// A misspelt input would never roll a pool, and correcting it later would roll them all.
+    /// Compiles the `hashInputs` and refuses misspelt ones. Such an input would never roll a pool,
+    /// and correcting it later would roll them all.
     fn hash_inputs(
         &self,
         inputs: &[String],
@@ -257,10 +201,9 @@ impl<'a> Reader<'a> {
                 && !known.iter().any(|own| own == key)
             {
                 let known: Vec<&str> = known.iter().map(String::as_str).collect();
-                return Err(place.error(format!(
-                    "poolConfigFields: {}",
-                    unknown_name("field", key, &known)
-                )));
+                return Err(
+                    place.error(unknown_name("field", key, &known).context("poolConfigFields"))
+                );
             }
             Ok((
                 field.strip_prefix("pool.").unwrap_or(field).to_owned(),
@@ -279,14 +222,18 @@ impl<'a> Reader<'a> {
             let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
             if key == "userData" || key.is_empty() || !key.chars().all(allowed) {
                 let cure = "use letters, digits, '-', '_' and '.', and not userData";
-                return Err(self.error(&path, format!("cannot be a key of the Secret; {cure}")));
+                return Err(self.error(
+                    &path,
+                    Problem::new("cannot be a key of the Secret").cure(cure),
+                ));
             }
             let from = if from.is_array() { from } else { json!([from]) };
             match Vec::<String>::deserialize(from) {
                 Ok(from) if !from.is_empty() => Ok((key, from)),
                 _ => Err(self.error(
                     &path,
-                    "names no key; write a key of the Worker's Secret, or a list of them",
+                    Problem::new("names no key")
+                        .cure("write a key of the Worker's Secret, or a list of them"),
                 )),
             }
         };
@@ -305,10 +252,16 @@ impl<'a> Reader<'a> {
                 let error = error.to_string();
                 let reason = error.lines().last().unwrap_or_default();
                 let reason = reason.trim_start_matches("error: ");
-                self.error(&path, format!("{reason}; write a regular expression"))
+                self.error(
+                    &path,
+                    Problem::new(reason).cure("write a regular expression"),
+                )
             })?;
             if pattern.is_match("") {
-                return Err(self.error(&path, "matches an empty message; narrow it"));
+                return Err(self.error(
+                    &path,
+                    Problem::new("matches an empty message").cure("narrow it"),
+                ));
             }
             Ok((code, pattern))
         };
@@ -317,7 +270,10 @@ impl<'a> Reader<'a> {
 
     fn seed_values(&self, mcm: &Mcm) -> Result<Data, Error> {
         if mcm.sidecar.image.is_empty() {
-            return Err(self.error("mcm.sidecar.image", "is empty; name the driver's image"));
+            return Err(self.error(
+                "mcm.sidecar.image",
+                Problem::new("is empty").cure("name the driver's image"),
+            ));
         }
         let mut sidecar = json!(mcm.sidecar);
         crate::delegate::drop_nulls(&mut sidecar);

@@ -5,9 +5,10 @@ use serde_json::{Map, Value};
 
 use super::{FileProvider, context};
 use crate::api::{MachineClass, Pool, PoolNodeTemplate, SecretData, go_json};
-use crate::delegate::unknown_name;
+
 use crate::delegate::{
-    Addon, Deployment, Error, HashExtras, HashItem, Input, WorkerDelegate, decode_strict, images,
+    Addon, Deployment, Error, HashExtras, HashItem, Input, Read, WorkerDelegate, decode_strict,
+    images, join, join_all, unknown_name, unread,
 };
 
 pub(super) struct Delegate<'a> {
@@ -40,6 +41,32 @@ impl<'a> Delegate<'a> {
         let mut context = self.before_image(pool);
         context.data_mut()["image"] = self.image(pool)?.0.into();
         Ok(context)
+    }
+
+    /// Returns an image with a dummy value for each field that the class's templates read.
+    fn placeholder_image(&self) -> Value {
+        let provider = self.provider;
+        let reads = [
+            provider.provider_spec.reads(),
+            provider.class_labels.reads(),
+        ]
+        .concat();
+        let mut image = Value::Null;
+        for path in reads
+            .iter()
+            .filter_map(|read| read.path.strip_prefix(&["image".to_owned()]))
+        {
+            let leaf = path.iter().fold(&mut image, |value, key| {
+                if !value.is_object() {
+                    *value = Map::new().into();
+                }
+                &mut value[key]
+            });
+            if leaf.is_null() {
+                *leaf = "0".into();
+            }
+        }
+        image
     }
 
     /// The reference to the pool's image, and its entry in the status.
@@ -91,17 +118,39 @@ impl<'a> Delegate<'a> {
         };
         let known: Vec<&str> = known.iter().map(String::as_str).collect();
         let keys = config.as_object().into_iter().flat_map(Map::keys);
-        let mut keys = keys.filter(|key| *key != "apiVersion" && *key != "kind");
-        match keys.find(|key| !known.contains(&key.as_str())) {
-            Some(key) => Err(Error::field(
-                format!("providerConfig.{key}"),
-                unknown_name("field", key, &known),
-            )),
-            None => Ok(()),
-        }
+        let keys = keys.filter(|key| *key != "apiVersion" && *key != "kind");
+        let unknown = keys.filter(|key| !known.contains(&key.as_str()));
+        let refuse =
+            |key: &String| unknown_name("field", key, &known).at(format!("providerConfig.{key}"));
+        Error::merge(unknown.map(refuse)).map_or(Ok(()), Err)
     }
 
-    /// An input without a value adds nothing, so naming a new optional field rolls no pool.
+    fn deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
+        // `plan` compares two Shoots without a CloudProfile. Elsewhere `machine_image` has the error.
+        let mut context = self
+            .for_pool(pool)
+            .unwrap_or_else(|_| self.before_image(pool));
+        let hash = self.input.pool_hash(pool, self.hash_extras(&context)?)?;
+        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
+        for deployment in &mut deployments {
+            enter_zone(&mut context, pool, &deployment.zone);
+            deployment.node_labels = self.provider.node_labels.labels(&context)?;
+            if let Some(name) = &self.provider.deployment_name {
+                deployment.name = name.text(&context)?;
+                let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.');
+                if deployment.name.is_empty() || !deployment.name.chars().all(allowed) {
+                    let problem = Error::new(format!("deploymentName gives {:?}", deployment.name))
+                        .cure("have it give lower-case letters, digits and '-'");
+                    return Err(name.error(problem).into());
+                }
+                deployment.class_name = format!("{}-{hash}", deployment.name);
+            }
+        }
+        Ok(deployments)
+    }
+
+    /// Evaluates the `hashInputs`. One without a value adds nothing, so that naming a new optional
+    /// field rolls no pool.
     fn hash_extras(&self, context: &Context) -> Result<HashExtras, Error> {
         let mut extras = HashExtras::default();
         for (field, expression) in &self.provider.hash_inputs {
@@ -116,6 +165,17 @@ impl<'a> Delegate<'a> {
     }
 }
 
+/// Turns a path in a template's context into one within a pool, if it leads into a pool.
+fn within_pool(Read { path, whole }: Read) -> Option<Read> {
+    let skipped = match path.first().map(String::as_str) {
+        None | Some("pool" | "*") => 1,
+        Some("pools") => 2,
+        Some(_) => return None,
+    };
+    let path = path.into_iter().skip(skipped).collect();
+    Some(Read { path, whole })
+}
+
 fn enter_zone(context: &mut Context, pool: &Pool, zone: &str) {
     let index = pool.zones.iter().position(|own| own == zone);
     context.data_mut()["zone"] = zone.into();
@@ -124,46 +184,41 @@ fn enter_zone(context: &mut Context, pool: &Pool, zone: &str) {
 
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
-        self.check_config(pool)?;
-        // Two Shoots are planned without a CloudProfile. Elsewhere `machine_image` has the error.
-        let mut context = self
-            .for_pool(pool)
-            .unwrap_or_else(|_| self.before_image(pool));
-        let hash = self.input.pool_hash(pool, self.hash_extras(&context)?)?;
-        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
-        for deployment in &mut deployments {
-            enter_zone(&mut context, pool, &deployment.zone);
-            deployment.node_labels = self.provider.node_labels.labels(&context)?;
-            if let Some(name) = &self.provider.deployment_name {
-                deployment.name = name.text(&context)?;
-                let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.');
-                if deployment.name.is_empty() || !deployment.name.chars().all(allowed) {
-                    let problem = format!(
-                        "deploymentName gives {:?}; have it give lower-case letters, digits and '-'",
-                        deployment.name
-                    );
-                    return Err(name.error(problem).into());
-                }
-                deployment.class_name = format!("{}-{hash}", deployment.name);
-            }
-        }
-        Ok(deployments)
+        join((self.check_config(pool), self.deployments(pool))).map(|((), deployments)| deployments)
     }
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
-        let mut context = self.for_pool(pool)?;
+        let (mut context, image) = (self.before_image(pool), self.image(pool));
+        // Without an image the templates are still filled in, for their own findings.
+        context.data_mut()["image"] = match &image {
+            Ok((reference, _)) => reference.clone().into(),
+            Err(_) => self.placeholder_image(),
+        };
         enter_zone(&mut context, pool, &deployment.zone);
-        let spec = self.provider.provider_spec.map(&context)?;
-        let mut class = MachineClass::new(&self.provider.driver, spec);
-        for (key, value) in self.provider.class_labels.labels(&context)? {
-            class.label(key, value);
-        }
-        let overlay: Option<PoolNodeTemplate> = decode_strict(
+        let overlay: Result<Option<PoolNodeTemplate>, Error> = decode_strict(
             "providerConfig.nodeTemplate",
             &context.data()["pool"]["providerConfig"]["nodeTemplate"],
-        )?;
-        class.node_template =
-            (self.input).node_template(pool, &deployment.zone, overlay.as_ref())?;
+        );
+        let given = overlay.as_ref().ok().and_then(Option::as_ref);
+        let template = self.input.node_template(pool, &deployment.zone, given);
+        let (_, spec, labels, _, template) = join((
+            image,
+            self.provider
+                .provider_spec
+                .map(&context)
+                .map_err(Error::from),
+            self.provider
+                .class_labels
+                .labels(&context)
+                .map_err(Error::from),
+            overlay,
+            template,
+        ))?;
+        let mut class = MachineClass::new(&self.provider.driver, spec);
+        for (key, value) in labels {
+            class.label(key, value);
+        }
+        class.node_template = template;
         Ok(class)
     }
 
@@ -187,15 +242,25 @@ impl WorkerDelegate for Delegate<'_> {
         Ok(addons)
     }
 
+    fn unused_fields(&self, pool: &Pool) -> Vec<Error> {
+        let reads = self.provider.reads().into_iter().filter_map(within_pool);
+        unread(pool, &reads.collect::<Vec<_>>())
+    }
+
     fn credentials(&self) -> Result<SecretData, Error> {
-        let mut data = SecretData::new();
-        for (key, choices) in &self.provider.credentials {
-            // If none is there, the error is that of the last, which is the usual one.
-            let found = choices.iter().map(|from| self.input.credential(from));
-            if let Some(value) = found.reduce(Result::or) {
-                data.insert(key.clone(), value?.clone());
-            }
-        }
-        Ok(data)
+        let keys = self
+            .provider
+            .credentials
+            .iter()
+            .filter_map(|(key, choices)| {
+                // If none is there, the error is that of the last, which is the usual one.
+                let found = choices.iter().map(|from| self.input.credential(from));
+                Some(
+                    found
+                        .reduce(Result::or)?
+                        .map(|value| (key.clone(), value.clone())),
+                )
+            });
+        join_all(keys).map(SecretData::from_iter)
     }
 }

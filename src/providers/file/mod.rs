@@ -12,64 +12,21 @@ mod addons;
 mod context;
 mod definition;
 mod delegate;
+mod error;
 mod folder;
+mod reader;
 mod template;
 
-use std::fmt::Display;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use regex::Regex;
 
 use crate::api::ErrorCode;
-use crate::delegate::{DelegateFactory, Input, VersionReq, WorkerDelegate};
+use crate::delegate::{DelegateFactory, Input, Read, VersionReq, WorkerDelegate};
 use addons::AddonSource;
+pub(crate) use error::{Error, Place};
 use folder::Folder;
 use template::{Data, Template};
-
-/// Why a provider's files cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error("cannot read {}: {source}", path.display())]
-    Read { path: PathBuf, source: io::Error },
-    #[error(
-        "{} holds no provider.yaml, nor does a folder in it; name a provider's folder, or a folder of them",
-        .0.display()
-    )]
-    NoProvider(PathBuf),
-    #[error("{place}: {problem}")]
-    Invalid { place: Place, problem: String },
-    #[error(transparent)]
-    Yaml(#[from] crate::yaml::Error),
-}
-
-impl From<Error> for crate::delegate::Error {
-    fn from(error: Error) -> Self {
-        Self::new(error.to_string())
-    }
-}
-
-/// A line of a file.
-#[derive(Clone, Debug)]
-pub(crate) struct Place {
-    file: String,
-    line: usize,
-}
-
-impl Place {
-    pub(crate) fn error(&self, problem: impl Display) -> Error {
-        Error::Invalid {
-            place: self.clone(),
-            problem: problem.to_string(),
-        }
-    }
-}
-
-impl Display for Place {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
 
 pub(crate) struct FileProvider {
     /// Where its type is given.
@@ -83,7 +40,7 @@ pub(crate) struct FileProvider {
     deployment_name: Option<Template>,
     multi_arch: bool,
     default_image: Option<Data>,
-    /// With the field that explains a roll.
+    /// Each expression, with the field name by which `plan` explains a roll.
     hash_inputs: Vec<(String, Template)>,
     pool_config_fields: Option<Vec<String>>,
     /// A key of the class Secret, and the keys of the Worker's Secret that may supply it.
@@ -107,6 +64,37 @@ pub(crate) fn load(paths: &[&Path]) -> Result<Vec<FileProvider>, Error> {
     folders.iter().map(definition::read).collect()
 }
 
+impl FileProvider {
+    /// Returns the paths in the context that the provider's templates read.
+    fn reads(&self) -> Vec<Read> {
+        let hashed = self.hash_inputs.iter().map(|(_, template)| template);
+        let templates = hashed
+            .chain(&self.deployment_name)
+            .chain([&self.provider_spec]);
+        let data = [
+            &self.class_labels,
+            &self.node_labels,
+            &self.seed_values,
+            &self.shoot_values,
+        ];
+        let node_template = Read {
+            path: ["pool", "providerConfig", "nodeTemplate"]
+                .map(Into::into)
+                .to_vec(),
+            whole: true,
+        };
+        (templates.flat_map(Template::reads))
+            .chain(
+                data.into_iter()
+                    .chain(&self.default_image)
+                    .flat_map(Data::reads),
+            )
+            .chain(self.addons.iter().flat_map(AddonSource::reads))
+            .chain([node_template])
+            .collect()
+    }
+}
+
 impl DelegateFactory for FileProvider {
     fn provider_type(&self) -> &str {
         &self.provider_type
@@ -123,7 +111,7 @@ impl DelegateFactory for FileProvider {
         Ok(Box::new(delegate::Delegate::new(self, input)?))
     }
 
-    /// The first match alone: a code too many may stop Gardener's retries.
+    /// Returns only the first match, because a wrong code may stop Gardener's retries.
     fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
         let mut rules = self.error_codes.iter();
         let found = rules.find(|(_, pattern)| pattern.is_match(message));

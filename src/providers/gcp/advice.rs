@@ -49,8 +49,8 @@ struct Advice(Vec<Error>);
 
 impl Advice {
     fn refused(&mut self, field: impl Display, problem: impl Display, cure: impl Display) {
-        let text = format!("{problem}, which Gardener refuses in a Shoot; {cure}");
-        self.0.push(Error::field(field, text));
+        let text = format!("{problem}, which Gardener refuses in a Shoot");
+        self.0.push(Error::field(field, text).cure(cure));
     }
 
     fn disk_types(&mut self, pool: &Pool, config: &WorkerConfig) {
@@ -193,25 +193,34 @@ impl Advice {
     }
 
     fn labels(&mut self, input: &Input, pool: &Pool) {
-        let mut say = |problem: String| self.0.push(Error::field("labels", problem));
+        let mut say = |problem: String, cure: &str| {
+            self.0.push(Error::field("labels", problem).cure(cure));
+        };
         let count = labels::of_instance(input, pool).len();
         if count > MAX_LABELS {
-            say(format!(
-                "make {count} labels of an instance, and Compute Engine takes {MAX_LABELS}; remove some"
-            ));
+            say(
+                format!(
+                    "make {count} labels of an instance, and Compute Engine takes {MAX_LABELS}"
+                ),
+                "remove some",
+            );
         }
         let mut seen = std::collections::BTreeMap::new();
         for given in pool.labels.keys() {
             let key = labels::key(given);
             if key.starts_with('-') {
-                say(format!(
-                    "{given:?} becomes {key:?}, which Compute Engine refuses; start it with a letter"
-                ));
+                say(
+                    format!("{given:?} becomes {key:?}, which Compute Engine refuses"),
+                    "start it with a letter",
+                );
             } else if let Some(other) = seen.insert(key.clone(), given).filter(|_| !key.is_empty())
             {
-                say(format!(
-                    "{other:?} and {given:?} both become {key:?} on an instance, where the latter wins; rename one"
-                ));
+                say(
+                    format!(
+                        "{other:?} and {given:?} both become {key:?} on an instance, where the latter wins"
+                    ),
+                    "rename one",
+                );
             }
         }
     }

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::validation;
-use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, worker_config};
+use crate::api::PoolNodeTemplate;
 
+/// A pool's `providerConfig`.
+///
 /// Lists are optional because Go writes an empty one as `null`. The parts that are `Serialize`
 /// have the same shape in the providerSpec.
 #[derive(Default, Deserialize)]
@@ -21,12 +21,6 @@ pub(super) struct WorkerConfig {
 }
 
 impl WorkerConfig {
-    pub(super) fn of(pool: &Pool) -> Result<Self, Error> {
-        let config = worker_config("gcp", pool)?;
-        validation::check(pool, &config)?;
-        Ok(config)
-    }
-
     pub(super) fn data_volumes(&self) -> &[DataVolume] {
         self.data_volumes.as_deref().unwrap_or_default()
     }

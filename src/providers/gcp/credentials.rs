@@ -8,7 +8,7 @@ const KEY_FILE: &str = "serviceaccount.json";
 /// The driver reads the first of these that exists.
 const KEYS: [&str; 3] = ["serviceAccountJSON", KEY_FILE, "credentialsConfig"];
 
-/// The driver refuses a key file with any other field. It needs the first three.
+/// The fields that the driver allows in a key file. It needs the first three.
 const KEY_FIELDS: [&str; 11] = [
     "project_id",
     "client_email",
@@ -37,23 +37,36 @@ const IMPERSONATION: [&str; 2] = [
     ":generateAccessToken",
 ];
 
+/// A problem of the key file, and its cure.
+type Refusal = (String, String);
+
 pub(super) fn check(input: &Input) -> Result<(), Error> {
     let present = KEYS.into_iter().find(|key| input.credential(key).is_ok());
     if present.is_none() && input.credential("config").is_ok() {
         return Err(Error::field(
             "spec.secretRef",
-            "the Secret of a workload identity lacks the key \"credentialsConfig\"; keep the \
-             cloudprovider webhook of gardener-extension-provider-gcp on, which adds it",
+            "the Secret of a workload identity lacks the key \"credentialsConfig\"",
+        )
+        .cure(
+            "keep the cloudprovider webhook of gardener-extension-provider-gcp on, which adds it",
         ));
     }
     let key = present.unwrap_or(KEY_FILE);
-    let refuse = |problem: String| {
-        let problem = format!("key {key:?} of the Secret {problem}");
-        Error::field("spec.secretRef", problem)
+    let refuse = |(problem, cure): Refusal| {
+        Error::field(
+            "spec.secretRef",
+            format!("key {key:?} of the Secret {problem}"),
+        )
+        .cure(cure)
     };
     // The parser's own message may quote the text.
     let file: Map<String, Value> = serde_json::from_slice(input.credential(key)?.expose())
-        .map_err(|_| refuse("is no JSON object; put the key file there as it is".into()))?;
+        .map_err(|_| {
+            refuse((
+                "is no JSON object".into(),
+                "put the key file there as it is".into(),
+            ))
+        })?;
     let file = Value::Object(file);
     match text(&file, "type") {
         "service_account" => key_file(&file).map_err(refuse),
@@ -64,34 +77,40 @@ pub(super) fn check(input: &Input) -> Result<(), Error> {
             }
             input.credential("token").map(drop)
         }
-        _ => Err(refuse(
-            "has a type that the driver refuses; use service_account or external_account".into(),
-        )),
+        _ => Err(refuse((
+            "has a type that the driver refuses".into(),
+            "use service_account or external_account".into(),
+        ))),
     }
 }
 
-fn key_file(file: &Value) -> Result<(), String> {
+fn key_file(file: &Value) -> Result<(), Refusal> {
     let mut needed = KEY_FIELDS.iter().take(3);
     if let Some(field) = needed.find(|field| text(file, field).is_empty()) {
-        return Err(format!("lacks {field}; use the whole key file"));
+        return Err((format!("lacks {field}"), "use the whole key file".into()));
     }
     let mut fields = file.as_object().into_iter().flatten();
     if !fields.all(|(name, value)| KEY_FIELDS.contains(&name.as_str()) && value.is_string()) {
         let allowed = KEY_FIELDS.join(", ");
-        return Err(format!(
-            "has a field that the driver refuses; keep only {allowed}, all as text"
+        return Err((
+            "has a field that the driver refuses".into(),
+            format!("keep only {allowed}, all as text"),
         ));
     }
     Ok(())
 }
 
-fn federation(file: &Value) -> Result<(), String> {
+fn federation(file: &Value) -> Result<(), Refusal> {
     if text(file, "audience").is_empty() {
-        return Err("lacks audience; name the provider of the workload identity pool".into());
+        return Err((
+            "lacks audience".into(),
+            "name the provider of the workload identity pool".into(),
+        ));
     }
     if let Some((field, only)) = FEDERATION.iter().find(|(f, only)| text(file, f) != *only) {
-        return Err(format!(
-            "has a {field} that the driver refuses; write {only}"
+        return Err((
+            format!("has a {field} that the driver refuses"),
+            format!("write {only}"),
         ));
     }
     let (field, [start, end]) = ("service_account_impersonation_url", IMPERSONATION);
@@ -99,8 +118,9 @@ fn federation(file: &Value) -> Result<(), String> {
     if url.is_empty() || (url.starts_with(start) && url.ends_with(end)) {
         return Ok(());
     }
-    Err(format!(
-        "has a {field} that the driver refuses; write {start}ADDRESS{end}"
+    Err((
+        format!("has a {field} that the driver refuses"),
+        format!("write {start}ADDRESS{end}"),
     ))
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::config::{DataVolume, DiskSettings, WorkerConfig};
 use crate::api::{Labels, Pool};
-use crate::delegate::{Error, disk_size_gib, drop_nulls};
+use crate::delegate::{Error, data_volume_sizes_gib, disk_size_gib, drop_nulls, join};
 
 /// The type of a local SSD.
 pub(super) const SCRATCH: &str = "SCRATCH";
@@ -17,40 +17,46 @@ pub(super) fn has_scratch(pool: &Pool) -> bool {
     types.any(|type_| type_ == Some(SCRATCH))
 }
 
-/// The boot disk, then the data volumes in the pool's order.
+/// Returns the boot disk, and then the data volumes in the pool's order.
 pub(super) fn of_instance(
     pool: &Pool,
     config: &WorkerConfig,
     image: &str,
     labels: &Labels,
 ) -> Result<Vec<Value>, Error> {
-    let Some(boot) = &pool.volume else {
-        let problem =
-            "is missing; give the boot disk a type and a size, such as pd-balanced and 50Gi";
-        return Err(Error::field("volume", problem));
-    };
-    if boot.type_.as_deref() == Some(SCRATCH) {
-        let problem = "a local SSD cannot boot; choose a type such as pd-balanced";
-        return Err(Error::field("volume.type", problem));
-    }
+    let ((type_, gib), sizes) = join((boot_disk(pool), data_volume_sizes_gib(pool)))?;
     let mut disks = vec![Disk {
         boot: true,
-        gib: disk_size_gib("volume.size", &boot.size)?,
-        type_: boot.type_.as_deref(),
+        gib,
+        type_,
         image: Some(image),
         settings: config.boot_volume.clone().unwrap_or_default(),
     }];
-    for (index, volume) in pool.data_volumes.iter().enumerate() {
+    for (volume, gib) in pool.data_volumes.iter().zip(sizes) {
         let extra = config.data_volumes().iter().find(|v| v.name == volume.name);
         disks.push(Disk {
             boot: false,
-            gib: disk_size_gib(&format!("dataVolumes[{index}].size"), &volume.size)?,
+            gib,
             type_: volume.type_.as_deref(),
             image: extra.and_then(|extra| extra.source_image.as_deref()),
             settings: extra.map(DataVolume::settings).unwrap_or_default(),
         });
     }
     Ok(disks.iter().map(|disk| disk.spec(config, labels)).collect())
+}
+
+/// Returns the boot disk's type and its size in GiB.
+fn boot_disk(pool: &Pool) -> Result<(Option<&str>, i32), Error> {
+    let boot = pool.volume.as_ref().ok_or_else(|| {
+        Error::field("volume", "is missing")
+            .cure("give the boot disk a type and a size, such as pd-balanced and 50Gi")
+    })?;
+    let type_ = match boot.type_.as_deref() {
+        Some(SCRATCH) => Err(Error::field("volume.type", "a local SSD cannot boot")
+            .cure("choose a type such as pd-balanced")),
+        other => Ok(other),
+    };
+    join((type_, disk_size_gib("volume.size", &boot.size)))
 }
 
 struct Disk<'a> {

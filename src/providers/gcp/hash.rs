@@ -7,7 +7,7 @@ use crate::delegate::{Error, HashExtras, HashItems, Input, Version};
 /// From this version of a pool on, the values of its `WorkerConfig` are hashed instead of its text.
 const HASHES_VALUES: Version = Version::new(1, 35, 0);
 
-/// Only hash V2 gets any. v1.53.4, the last release with hash V1, adds nothing to that one.
+/// Returns the extra items, all for hash V2. v1.53.4, the last release with hash V1, adds none to V1.
 pub(super) fn extras(
     input: &Input,
     pool: &Pool,
@@ -29,7 +29,8 @@ pub(super) fn extras(
     Ok(extras)
 }
 
-/// Leaves out the `storagePool` of data volumes. Some unset fields count as empty text.
+/// Adds the configuration's values, except the `storagePool` of data volumes.
+/// Some unset fields count as empty text.
 fn values(config: &WorkerConfig, items: &mut HashItems) {
     let or_empty = |text: &Option<String>| Some(text.clone().unwrap_or_default());
     if let Some(gpu) = &config.gpu {

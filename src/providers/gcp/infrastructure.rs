@@ -28,7 +28,7 @@ struct Resource {
 }
 
 impl InfrastructureStatus {
-    /// Newer shoots have none.
+    /// The address of the shoot's service account. Newer shoots have none.
     pub(super) fn service_account(&self) -> Option<&str> {
         let email = self.service_account_email.as_deref();
         email.filter(|email| !email.is_empty())
@@ -46,13 +46,14 @@ impl InfrastructureStatus {
             Some(subnet) if !subnet.name.is_empty() => Ok(&subnet.name),
             _ => Err(Error::field(
                 "spec.infrastructureProviderStatus.networks.subnets",
-                "names no subnet with purpose \"nodes\"; reconcile the Infrastructure",
-            )),
+                "names no subnet with purpose \"nodes\"",
+            )
+            .cure("reconcile the Infrastructure")),
         }
     }
 
-    /// The status has the names. The subnet's range stands only in the Shoot's `config`, and a VPC
-    /// has none.
+    /// Returns the network, with the names from the status and the subnet's range from the Shoot's
+    /// `config`. A VPC has no range.
     pub(super) fn network(&self, config: &Value) -> Network {
         let mut network = Network::new(&self.networks.vpc.name, None);
         if let Ok(subnet) = self.subnet() {

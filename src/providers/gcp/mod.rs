@@ -4,6 +4,7 @@
 //!   `advice` warns of the rest.
 //! - `infrastructure` finds the subnet and the service account.
 //! - `spec`, with `disks` and `labels`, builds what MCM's driver needs to create an instance.
+//! - `unused` names the fields that have no effect.
 //! - `hash` says which edits replace machines.
 //! - `credentials` checks what the driver signs in with.
 //! - `error_codes` classifies the messages of failed machines.
@@ -17,6 +18,7 @@ mod hash;
 mod infrastructure;
 mod labels;
 mod spec;
+mod unused;
 mod validation;
 
 use serde::{Deserialize, Serialize};
@@ -25,12 +27,15 @@ use serde_json::Value;
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::{
     Addon, DelegateFactory, Deployment, Error, Input, Network, Removal, WorkerDelegate, images,
+    join,
 };
-use config::WorkerConfig;
+
 use infrastructure::InfrastructureStatus;
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-gcp:v0.28.1";
 
+/// The label that holds a node's zone.
+///
 /// The CSI driver binds volumes to nodes by it, so the autoscaler must know it before a node exists.
 const ZONE_LABEL: &str = "topology.gke.io/zone";
 
@@ -61,7 +66,7 @@ struct ImageReference {
 
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
-        let extras = hash::extras(self.input, pool, &WorkerConfig::of(pool)?)?;
+        let extras = hash::extras(self.input, pool, &validation::worker_config(pool)?)?;
         let hash = self.input.pool_hash(pool, extras)?;
         let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
         for Deployment {
@@ -74,8 +79,11 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
-        let image = images::select::<ImageReference>(self.input, pool)?;
-        spec::class(self.input, pool, &deployment.zone, &image.reference.image)
+        let image = images::select::<ImageReference>(self.input, pool);
+        // Without an image the class is still built, for its own findings.
+        let name = image.as_ref().map_or("", |image| &image.reference.image);
+        let class = spec::class(self.input, pool, &deployment.zone, name);
+        join((image, class)).map(|(_, class)| class)
     }
 
     fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
@@ -103,8 +111,12 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn advice(&self, pool: &Pool) -> Vec<Error> {
-        let config = WorkerConfig::of(pool);
+        let config = validation::worker_config(pool);
         config.map_or(Vec::new(), |config| advice::of(self.input, pool, &config))
+    }
+
+    fn unused_fields(&self, pool: &Pool) -> Vec<Error> {
+        unused::fields(pool, &validation::worker_config(pool).unwrap_or_default())
     }
 
     fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {

@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::config::WorkerConfig;
 use super::infrastructure::InfrastructureStatus;
-use super::{disks, labels};
+use super::{disks, labels, validation};
 use crate::api::{MachineClass, Pool, Quantity};
-use crate::delegate::{Error, Input, drop_nulls};
+use crate::delegate::{Error, Input, drop_nulls, join};
 
 const COMPUTE_SCOPE: &str = "https://www.googleapis.com/auth/compute";
 /// The subnet's secondary range, from which each node gets the addresses of its pods.
@@ -19,9 +18,14 @@ pub(super) fn class(
     zone: &str,
     image: &str,
 ) -> Result<MachineClass, Error> {
-    let config = WorkerConfig::of(pool)?;
-    let infrastructure: InfrastructureStatus = input.infrastructure_status()?;
-    let mut template = input.node_template(pool, zone, config.node_template.as_ref())?;
+    let config = validation::worker_config(pool)?;
+    let labels = labels::of_instance(input, pool);
+    let infrastructure = input.infrastructure_status::<InfrastructureStatus>();
+    let ((interface, infrastructure), mut template, disks) = join((
+        infrastructure.and_then(|status| Ok((interface(input, &status)?, status))),
+        input.node_template(pool, zone, config.node_template.as_ref()),
+        disks::of_instance(pool, &config, image, &labels),
+    ))?;
     if let Some((template, gpu)) = template.as_mut().zip(config.gpu.as_ref()) {
         let count = Quantity::from(gpu.count.to_string().as_str());
         template.capacity.insert(GPU.into(), count);
@@ -31,7 +35,7 @@ pub(super) fn class(
     let has_gpus = config.gpu.is_some() || gpus.is_some_and(|count| count.value() != Ok(0));
     let migrates = !has_gpus && migrates_live(&pool.machine_type);
 
-    let (id, labels) = (input.technical_id(), labels::of_instance(input, pool));
+    let id = input.technical_id();
     let shoot = input.worker.name();
     let mut spec = json!({
         "region": input.worker.spec.region,
@@ -41,12 +45,12 @@ pub(super) fn class(
         // Nodes forward the traffic of their pods.
         "canIpForward": true,
         "deletionProtection": false,
-        "disks": disks::of_instance(pool, &config, image, &labels)?,
+        "disks": disks,
         "gpu": config.gpu,
         "labels": labels,
         "metadata": [{"key": "block-project-ssh-keys", "value": "TRUE"}],
         "minCpuPlatform": config.min_cpu_platform.as_ref().filter(|name| !name.is_empty()),
-        "networkInterfaces": [interface(input, &infrastructure)?],
+        "networkInterfaces": [interface],
         "scheduling": {
             "automaticRestart": true,
             "onHostMaintenance": if migrates { "MIGRATE" } else { "TERMINATE" },
@@ -68,6 +72,8 @@ pub(super) fn class(
     Ok(class)
 }
 
+/// Returns the network interface of an instance.
+///
 /// The Infrastructure says whether the subnet has a range for pods, and the Shoot whether nodes get
 /// IPv6. They differ while a shoot moves from dual stack back to IPv4.
 fn interface(input: &Input, infrastructure: &InfrastructureStatus) -> Result<Value, Error> {
@@ -88,6 +94,8 @@ fn interface(input: &Input, infrastructure: &InfrastructureStatus) -> Result<Val
     }))
 }
 
+/// Whether instances of this type can migrate during host maintenance.
+///
 /// Compute Engine cannot move bare metal, TPUs, H4D, or a Z3 with more than 18 TiB of local SSD.
 fn migrates_live(machine_type: &str) -> bool {
     const ENDINGS: [&str; 4] = ["-metal", "-1t", "-4t", "-8t"];

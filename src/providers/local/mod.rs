@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::api::{MachineClass, Pool};
 use crate::delegate::{
-    Addon, DelegateFactory, Deployment, Error, HashExtras, Input, WorkerDelegate, images,
+    Addon, DelegateFactory, Deployment, Error, HashExtras, Input, WorkerDelegate, images, join,
+    unread_fields,
 };
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-local:v1.149.3";
@@ -58,8 +59,12 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
         let id = self.input.technical_id();
+        let (image, template) = join((
+            self.image(pool),
+            self.input.node_template(pool, &deployment.zone, None),
+        ))?;
         let mut spec = json!({
-            "image": self.image(pool)?.reference.image,
+            "image": image.reference.image,
             "namespace": format!("infra-{id}"),
         });
         for family in &self.input.cluster.shoot().spec.networking.ip_families {
@@ -71,7 +76,7 @@ impl WorkerDelegate for Delegate<'_> {
             spec[key] = format!("shoot-machine-pods-{id}-{}", family.to_lowercase()).into();
         }
         let mut class = MachineClass::new("local", spec);
-        class.node_template = self.input.node_template(pool, &deployment.zone, None)?;
+        class.node_template = template;
         Ok(class)
     }
 
@@ -81,6 +86,10 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn addons(&self) -> Result<Vec<Addon>, Error> {
         Addon::nvidia_device_plugin(self.input).map(Vec::from_iter)
+    }
+
+    fn unused_fields(&self, pool: &Pool) -> Vec<Error> {
+        unread_fields(pool, &[])
     }
 
     fn mcm_seed_values(&self) -> Value {

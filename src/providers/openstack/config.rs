@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, Input, one_of, worker_config};
+use crate::delegate::{Error, Input, checked_worker_config, join_all, one_of};
 
 const POLICIES: [&str; 4] = [
     "affinity",
@@ -16,6 +16,8 @@ const POLICIES: [&str; 4] = [
     "soft-anti-affinity",
 ];
 
+/// A pool's `providerConfig`.
+///
 /// Lists are optional because Go writes an empty one as `null`.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,9 +45,7 @@ pub(super) struct MachineLabel {
 
 impl WorkerConfig {
     pub(super) fn of(input: &Input, pool: &Pool) -> Result<Self, Error> {
-        let config: Self = worker_config("openstack", pool)?;
-        config.check(input)?;
-        Ok(config)
+        checked_worker_config("openstack", pool, |config: &Self| config.check(input))
     }
 
     /// The policy of the pool's server group, if it wants one.
@@ -69,22 +69,21 @@ impl WorkerConfig {
         let offered = offered.into_iter().flatten().filter_map(Value::as_str);
         let mut policies = POLICIES.to_vec();
         policies.extend(offered.filter(|policy| !POLICIES.contains(policy)));
-        one_of(
+        let policy = one_of(
             "providerConfig.serverGroup.policy",
             self.policy(),
             &policies,
-        )?;
+        );
 
-        let unnamed = |field: String| {
-            let field = format!("providerConfig.{field}");
-            Err(Error::field(field, "is empty; write a name, or remove it"))
-        };
-        if let Some(index) = self.machine_labels().iter().position(|l| l.name.is_empty()) {
-            return unnamed(format!("machineLabels[{index}].name"));
-        }
-        match self.security_groups().iter().position(String::is_empty) {
-            Some(index) => unnamed(format!("additionalSecurityGroups[{index}]")),
-            None => Ok(()),
-        }
+        let labels = self.machine_labels().iter().enumerate();
+        let labels = labels.map(|(index, l)| (format!("machineLabels[{index}].name"), &l.name));
+        let groups = self.security_groups().iter().enumerate();
+        let groups = groups.map(|(at, name)| (format!("additionalSecurityGroups[{at}]"), name));
+        let unnamed = labels.chain(groups).filter(|(_, name)| name.is_empty());
+        let unnamed = unnamed.map(|(field, _)| {
+            Err(Error::field(format!("providerConfig.{field}"), "is empty")
+                .cure("write a name, or remove it"))
+        });
+        join_all([policy].into_iter().chain(unnamed)).map(drop)
     }
 }

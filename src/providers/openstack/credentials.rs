@@ -9,7 +9,7 @@ use crate::delegate::{Error, Input};
 const PASSWORD: &str = "password";
 const APPLICATION_SECRET: &str = "applicationCredentialSecret";
 
-/// Holds a secret, so it has no `Debug`.
+/// What the hooks sign in with. It holds a secret, so it has no `Debug`.
 pub(super) struct Credentials<'a> {
     pub(super) url: &'a str,
     pub(super) trust: Trust<'a>,
@@ -36,8 +36,9 @@ impl<'a> Credentials<'a> {
         let url = url.ok_or_else(|| {
             Error::field(
                 "the CloudProfile's providerConfig.keystoneURL",
-                format!("is missing for region {region}, and the Secret has no authURL; add one"),
+                format!("is missing for region {region}, and the Secret has no authURL"),
             )
+            .cure("add one")
         })?;
         // Gardener's webhook copies these into the Secret. They say nothing of another Keystone.
         let is_listed = Some(url) == listed;
@@ -83,16 +84,19 @@ fn identity<'a>(input: &'a Input, domain: &str) -> Result<(Value, &'a str), Erro
     let user =
         || Ok::<_, Error>(json!({"name": text(input, "username")?, "domain": {"name": domain}}));
     let given = |key| input.credential(key).is_ok();
-    let refuse = |problem: &str| Err(Error::field("spec.secretRef", problem));
+    let refuse =
+        |problem: &str, cure: &str| Err(Error::field("spec.secretRef", problem).cure(cure));
     let (method, proof, secret) = match (given(PASSWORD), given(APPLICATION_SECRET)) {
         (true, true) => {
             return refuse(
-                "the Secret has both password and applicationCredentialSecret; keep one",
+                "the Secret has both password and applicationCredentialSecret",
+                "keep one",
             );
         }
         (false, false) => {
             return refuse(
-                "the Secret has neither password nor applicationCredentialSecret; add one",
+                "the Secret has neither password nor applicationCredentialSecret",
+                "add one",
             );
         }
         (true, false) => {
@@ -115,8 +119,8 @@ fn identity<'a>(input: &'a Input, domain: &str) -> Result<(Value, &'a str), Erro
 
 fn text<'a>(input: &'a Input, key: &str) -> Result<&'a str, Error> {
     str::from_utf8(input.credential(key)?.expose()).map_err(|_| {
-        let problem = format!("key {key:?} of the Secret is not text; encode it in base64 once");
-        Error::field("spec.secretRef", problem)
+        let problem = format!("key {key:?} of the Secret is not text");
+        Error::field("spec.secretRef", problem).cure("encode it in base64 once")
     })
 }
 

@@ -89,7 +89,8 @@ fn present<'a>(field: &str, problem: &str, value: Option<&'a String>) -> Result<
     value.ok_or_else(|| {
         Error::field(
             format!("spec.infrastructureProviderStatus.{field}"),
-            format!("{problem}; reconcile the Infrastructure"),
+            problem,
         )
+        .cure("reconcile the Infrastructure")
     })
 }

@@ -63,7 +63,11 @@ pub(super) async fn sign_in(
         return Err(error.into());
     }
     let token = reply.header("x-subject-token");
-    let token = token.ok_or_else(|| reply.error("the reply has no token; check Keystone's URL"))?;
+    let token = token.ok_or_else(|| {
+        reply
+            .error("the reply has no token")
+            .cure("check Keystone's URL")
+    })?;
     client.conceal(token);
 
     let catalog = reply.json::<Issued>()?.token.catalog.into_iter();
@@ -74,11 +78,9 @@ pub(super) async fn sign_in(
         e.interface == "public" && regions.contains(&Some(region))
     });
     let endpoint = endpoint.ok_or_else(|| {
-        let problem = format!(
-            "Keystone's catalog has no public compute endpoint in {region:?}; check the region, \
-             and that the project may use it"
-        );
+        let problem = format!("Keystone's catalog has no public compute endpoint in {region:?}");
         Error::field("spec.region", problem)
+            .cure("check the region, and that the project may use it")
     })?;
     Ok(Session {
         token: token.into(),
@@ -99,9 +101,10 @@ pub(super) fn message(reply: &Reply) -> String {
 fn tokens_url(url: &str) -> Result<String, Error> {
     let url = url.trim_end_matches('/');
     if url.ends_with("/v2.0") {
-        return Err(Error::new(
-            "Keystone's URL ends in /v2.0, an API that Keystone no longer has; end it in /v3",
-        ));
+        return Err(
+            Error::new("Keystone's URL ends in /v2.0, an API that Keystone no longer has")
+                .cure("end it in /v3"),
+        );
     }
     let base = url.strip_suffix("/v3").unwrap_or(url);
     Ok(format!("{base}/v3/auth/tokens"))

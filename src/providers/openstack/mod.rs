@@ -1,7 +1,7 @@
 //! `OpenStack`, as `gardener-extension-provider-openstack` v1.57.0 drives it.
 //!
 //! - `config` reads a pool's `WorkerConfig`, and `infrastructure` the shoot's network.
-//! - `spec` builds what MCM's driver needs to create a server.
+//! - `spec`, with `tags`, builds what MCM's driver needs to create a server.
 //! - `hash` says which edits replace machines.
 //! - `groups` keeps the server groups, through `nova`, which signs in at `keystone` with the
 //!   `credentials`.
@@ -16,13 +16,14 @@ mod infrastructure;
 mod keystone;
 mod nova;
 mod spec;
+mod tags;
 
 use serde_json::Value;
 
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::{
     Addon, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network, Removal,
-    WorkerDelegate, images,
+    WorkerDelegate, images, join, unread_fields,
 };
 use config::WorkerConfig;
 use infrastructure::InfrastructureStatus;
@@ -77,9 +78,12 @@ impl WorkerDelegate for Delegate<'_> {
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
         let (input, zone) = (self.input, &deployment.zone);
         let config = WorkerConfig::of(input, pool)?;
-        let spec = spec::provider_spec(input, pool, &config, zone)?;
+        let (spec, template) = join((
+            spec::provider_spec(input, pool, &config, zone),
+            input.node_template(pool, zone, config.node_template.as_ref()),
+        ))?;
         let mut class = MachineClass::new("OpenStack", spec);
-        class.node_template = input.node_template(pool, zone, config.node_template.as_ref())?;
+        class.node_template = template;
         class.label("gardener.cloud/purpose", "machineclass");
         class.label_image(&pool.machine_image);
         Ok(class)
@@ -109,6 +113,10 @@ impl WorkerDelegate for Delegate<'_> {
         let mut faults = Vec::from_iter(usable.err());
         faults.extend(spec::preflight(self.input));
         faults
+    }
+
+    fn unused_fields(&self, pool: &Pool) -> Vec<Error> {
+        unread_fields(pool, &["volume.size", "volume.type", "providerConfig"])
     }
 
     fn veto_removal(&self, removal: Removal<'_>) -> Result<(), Error> {

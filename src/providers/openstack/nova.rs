@@ -93,8 +93,8 @@ impl<'a> Nova<'a> {
                 return Ok(groups);
             }
         }
-        let problem = format!("the project has over {MAX_GROUPS} server groups; delete some");
-        Err(Error::new(problem).into())
+        let problem = format!("the project has over {MAX_GROUPS} server groups");
+        Err(Error::new(problem).cure("delete some").into())
     }
 
     pub(super) async fn group(&mut self, id: &str) -> Result<Option<Group>, Stop> {

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::config::WorkerConfig;
-use super::groups;
 use super::infrastructure::InfrastructureStatus;
-use crate::api::{Labels, Pool, Quantity};
-use crate::delegate::{Error, Input, disk_size_gib, drop_nulls, images};
+use super::{groups, tags};
+use crate::api::{Pool, Quantity};
+use crate::delegate::{Error, Input, disk_size_gib, drop_nulls, images, join};
 
 /// An image's ID in the Worker's region, or else its name, which holds everywhere.
 #[derive(Serialize, Deserialize)]
@@ -30,15 +30,10 @@ impl TryFrom<Listed> for ImageReference {
         let id = listed.id.filter(|id| !id.is_empty());
         let image = listed.image.filter(|name| id.is_none() && !name.is_empty());
         if id.is_none() && image.is_none() {
-            return Err("names no image; add the region's id, or an image name");
+            return Err("names no image, neither by the region's id nor by an image name");
         }
         Ok(Self { id, image })
     }
-}
-
-/// The key by which MCM's driver knows the shoot's servers.
-pub(super) fn cluster_tag(input: &Input) -> String {
-    format!("kubernetes.io-cluster-{}", input.technical_id())
 }
 
 pub(super) fn provider_spec(
@@ -47,28 +42,44 @@ pub(super) fn provider_spec(
     config: &WorkerConfig,
     zone: &str,
 ) -> Result<Value, Error> {
-    let infrastructure: InfrastructureStatus = input.infrastructure_status()?;
-    let image = images::select::<ImageReference>(input, pool)?.reference;
-    let (disk_size, disk_type) = root_disk(input, pool)?;
-    let mut security_groups = vec![infrastructure.security_group()?];
-    security_groups.extend(config.security_groups().iter().map(String::as_str));
+    let infrastructure = input.infrastructure_status::<InfrastructureStatus>();
+    let resources = infrastructure
+        .as_ref()
+        .map_err(Clone::clone)
+        .and_then(|status| {
+            join((
+                status.security_group(),
+                status.network_id(),
+                status.subnet_ids(),
+                Ok(status.key_name().ok()),
+            ))
+        });
     let group = config.policy().map(|p| groups::saved_id(input, pool, p));
+    let (resources, image, (disk_size, disk_type), group) = join((
+        resources,
+        images::select::<ImageReference>(input, pool).map(|image| image.reference),
+        root_disk(input, pool),
+        group.transpose(),
+    ))?;
+    let (security_group, network, subnets, key_name) = resources;
+    let mut security_groups = vec![security_group];
+    security_groups.extend(config.security_groups().iter().map(String::as_str));
     let pods = input.cluster.shoot().pod_networks();
     let mut spec = json!({
         "region": input.worker.spec.region,
         "availabilityZone": zone,
         "flavorName": pool.machine_type,
-        "keyName": infrastructure.key_name().ok(),
+        "keyName": key_name,
         "imageID": image.id,
         "imageName": image.image,
-        "networkID": infrastructure.network_id()?,
-        "subnetIDs": infrastructure.subnet_ids()?,
+        "networkID": network,
+        "subnetIDs": subnets,
         "podNetworkCIDRs": (!pods.is_empty()).then_some(pods),
         "rootDiskSize": disk_size,
         "rootDiskType": disk_type.filter(|name| !name.is_empty()),
-        "serverGroupID": group.transpose()?.map(|id| id.unwrap_or_else(|| "(not yet known)".into())),
+        "serverGroupID": group.map(|id| id.unwrap_or_else(|| "(not yet known)".into())),
         "securityGroups": security_groups,
-        "tags": tags(input, pool, config),
+        "tags": tags::of_server(input, pool, config),
     });
     drop_nulls(&mut spec);
     Ok(json!({
@@ -78,7 +89,8 @@ pub(super) fn provider_spec(
     }))
 }
 
-/// The size in GiB and the type. Without a size, a server boots from its flavor's own disk.
+/// Returns the root disk's size in GiB and its type. Without a size, a server boots from its
+/// flavor's own disk.
 fn root_disk<'a>(
     input: &'a Input,
     pool: &'a Pool,
@@ -107,36 +119,29 @@ fn root_disk<'a>(
     Ok((size.or(offered), Some(&storage.type_)))
 }
 
-/// A server's metadata. Later entries win.
-fn tags(input: &Input, pool: &Pool, config: &WorkerConfig) -> Labels {
-    let legal = |c: char| c.is_ascii_alphanumeric() || "-_:. ".contains(c);
-    let own = config.machine_labels().iter().map(|l| (&l.name, &l.value));
-    let labels = pool.labels.iter().chain(own);
-    let labels = labels.map(|(key, value)| (key.replace(|c| !legal(c), "-"), value.clone()));
-    let marks = [cluster_tag(input), "kubernetes.io-role-node".into()];
-    let mut tags = Labels::new();
-    tags.extend(labels.chain(marks.map(|key| (key, "1".into()))));
-    tags
-}
-
-/// What Go lets pass, though the driver or Nova creates no server with it.
+/// Returns the faults that Go accepts, but with which the driver or Nova creates no server.
 pub(super) fn preflight(input: &Input) -> Vec<Error> {
     let status = input.infrastructure_status::<InfrastructureStatus>().ok();
     let mut faults = Vec::from_iter(status.and_then(|status| status.key_name().err()));
     if input.cluster.shoot().pod_networks().is_empty() {
-        faults.push(Error::field(
-            "the Cluster's spec.shoot.spec.networking.pods",
-            "is missing, and the driver creates no server without it; give the pods' range",
-        ));
+        faults.push(
+            Error::field(
+                "the Cluster's spec.shoot.spec.networking.pods",
+                "is missing, and the driver creates no server without it",
+            )
+            .cure("give the pods' range"),
+        );
     }
     for (index, pool) in input.worker.spec.pools.iter().enumerate() {
         let config = WorkerConfig::of(input, pool).unwrap_or_default();
         if config.policy() == Some("affinity") && pool.zones.len() > 1 {
-            faults.push(Error::field(
-                format!("spec.pools[{index}].providerConfig.serverGroup.policy"),
-                "affinity puts all servers on one host, which cannot be in several zones; keep \
-                 one zone, or write soft-affinity",
-            ));
+            faults.push(
+                Error::field(
+                    format!("spec.pools[{index}].providerConfig.serverGroup.policy"),
+                    "affinity puts all servers on one host, which cannot be in several zones",
+                )
+                .cure("keep one zone, or write soft-affinity"),
+            );
         }
     }
     faults

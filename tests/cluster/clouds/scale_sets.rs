@@ -286,6 +286,36 @@ fn other_fault_domains_roll_the_pools_and_a_set_stays_while_it_has_a_vm() {
 }
 
 #[test]
+fn a_replaced_set_of_go_is_deleted_in_a_resource_group_of_another_name() {
+    let scene = Scene {
+        cloud: Azure::start("shared").unwrap(),
+        ..Scene::new()
+    };
+    let (shoot, old) = (&scene.shoot, "vmo-cpu-Xy3kP0aQ");
+    shoot.edit_worker(|worker| {
+        worker["spec"]["infrastructureProviderStatus"]["resourceGroup"]["name"] = "shared".into();
+    });
+    scene.add_set(old, 3);
+    // Its VM proves the set to be the shoot's, so the pool adopts it.
+    let vm = (old.to_owned(), shoot.namespace.clone());
+    scene.cloud.state().vms.push(vm);
+    let _controller = scene.settle();
+    assert_eq!(scene.saved()[0], old);
+
+    scene.cloud.state().vms.clear();
+    shoot.edit("Cluster", &shoot.namespace, |cluster| {
+        let config = &mut cluster["spec"]["cloudProfile"]["spec"]["providerConfig"];
+        config["countFaultDomains"][0]["count"] = 2.into();
+    });
+    shoot.reconcile();
+    shoot.eventually("the old machines to go", || {
+        shoot.list("Machine").len() == 3
+    });
+    shoot.reconcile();
+    assert_eq!((scene.sets().len(), scene.sets()), (2, scene.saved()));
+}
+
+#[test]
 fn a_wrong_secret_is_named_and_a_workload_identity_signs_in() {
     let scene = Scene::new();
     let shoot = &scene.shoot;

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::api::{Group, PAUSE, Resource, State};
-use super::owner::Owner;
-use super::referenced;
+use super::owner::{Owner, referenced};
 use super::saved::{self, Entry};
 use crate::api::MachineClass;
 use crate::delegate::cloud::Stop;
@@ -98,9 +97,10 @@ async fn delete(group: &mut Group<'_>, set: &Resource, vms: &[Resource]) -> Resu
         None => Ok(Fate::Gone),
         // This may be what an earlier deletion came to. Waiting in silence would hide that.
         Some(_) if set.state() == State::Failed => Err(Error::new(format!(
-            "the last operation on scale set {name} has failed, and Azure is asked again to \
-             delete it; the activity log of the resource group says why"
+            "the last operation on scale set {name} has failed, and Azure is asked again \
+                 to delete it"
         ))
+        .cure("the activity log of the resource group says why")
         .into()),
         Some(pause) => Ok(Fate::Going(pause)),
     }

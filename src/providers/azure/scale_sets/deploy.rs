@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::api::{Group, PAUSE, Resource, State};
-use super::owner::{self, Owner};
-use super::referenced;
+use super::owner::{self, Owner, referenced};
 use super::saved::{self, Entry};
 use crate::api::MachineClass;
 use crate::delegate::cloud::Stop;
@@ -12,7 +11,7 @@ use crate::delegate::{Error, Input, Outcome};
 use crate::providers::azure::credentials::Credentials;
 use crate::providers::azure::endpoints::Overrides;
 use crate::providers::azure::infrastructure::InfrastructureStatus;
-use crate::providers::azure::{profile, spec};
+use crate::providers::azure::{profile, tags};
 
 pub(super) async fn run(
     overrides: &Overrides,
@@ -47,7 +46,13 @@ pub(super) async fn run(
             Ok(Step::Ready(entry)) => {
                 let place = entries.iter().position(|old| old.pool_name == pool);
                 entries.retain(|old| old.pool_name != pool);
+                own.retain(|old| old.name != entry.name && search.is_known_only_by(old));
                 entries.insert(place.unwrap_or(entries.len()), entry);
+                for replaced in own.into_iter().map(Entry::into_replaced) {
+                    if !entries.contains(&replaced) {
+                        entries.push(replaced);
+                    }
+                }
             }
             Ok(Step::Wait(what, pause)) => outcome = Outcome::pending(what, pause),
             Err(Stop::Failed(error)) => faults.push((pool, error)),
@@ -80,7 +85,13 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// `saved` has the pool's entries in the status.
+    /// Whether the set of `entry` exists, and only that entry shows it to be the shoot's.
+    fn is_known_only_by(&self, entry: &Entry) -> bool {
+        let mut sets = self.sets.iter().filter(|set| set.has_id(&entry.id));
+        sets.any(|set| !self.owner.owns(set) && !self.owner.is_foreign(set))
+    }
+
+    /// Finds or creates the pool's set. `saved` has the pool's entries in the status.
     async fn provide(&mut self, pool: &str, saved: &[Entry]) -> Result<Step, Stop> {
         let mut vanished = None;
         if let [entry] = saved {
@@ -118,7 +129,8 @@ impl Search<'_> {
         Ok(set)
     }
 
-    /// The number of fault domains cannot be changed. If the profile names none, any will do.
+    /// Whether a pool can use `set`. Its number of fault domains cannot be changed, so it must be
+    /// the CloudProfile's, if that names one.
     fn suits(&self, set: &Resource) -> bool {
         let counts = set.fault_domains().zip(profile::fault_domains(self.input));
         counts.is_none_or(|(has, wanted)| has == wanted)
@@ -139,7 +151,7 @@ impl Search<'_> {
         if !candidates.is_empty() && self.vms.is_none() {
             self.vms = Some(self.group.vms().await?);
         }
-        let cluster = spec::cluster_tag(self.input);
+        let cluster = tags::cluster_tag(self.input);
         let ranked = candidates.into_iter().filter_map(|set| {
             let in_class = referenced(self.existing).any(|id| set.has_id(id));
             let mut vms = self.vms.iter().flatten();
@@ -168,10 +180,8 @@ impl Search<'_> {
                 ));
             }
             Some(set) if !self.owner.owns(set) || !self.suits(set) => {
-                let problem = format!(
-                    "scale set {name} exists, but was not made for this pool; delete it in Azure"
-                );
-                return Err(Error::new(problem).into());
+                let problem = format!("scale set {name} exists, but was not made for this pool");
+                return Err(Error::new(problem).cure("delete it in Azure").into());
             }
             Some(set) if set.state() != State::Failed => {
                 return Ok(self.step(pool, saved, set, PAUSE));
@@ -182,9 +192,9 @@ impl Search<'_> {
         let (set, pause) = self.group.create(name, region, count, tags).await?;
         if set.state() == State::Failed || (there.is_some() && set.state() != State::Ready) {
             return Err(Error::new(format!(
-                "Azure has failed to create scale set {name}, and is asked again; the activity \
-                 log of the resource group says why"
+                "Azure has failed to create scale set {name}, and is asked again"
             ))
+            .cure("the activity log of the resource group says why")
             .into());
         }
         Ok(self.step(pool, saved, &set, pause))

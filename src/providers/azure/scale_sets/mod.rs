@@ -36,7 +36,8 @@ impl MachineDependencies for ScaleSets {
         result.or_else(Stop::outcome)
     }
 
-    /// A set of the Go extension does not show its fault domains by its name.
+    /// Drops the Go extension's sets from the status if the number of fault domains changes, because
+    /// their names do not show that they are outdated.
     fn foresee(&self, before: &Input, after: &Input) -> Result<Outcome, Error> {
         let counts = profile::fault_domains(before).zip(profile::fault_domains(after));
         if counts.is_none_or(|(old, new)| old == new) {
@@ -46,10 +47,4 @@ impl MachineDependencies for ScaleSets {
         entries.retain(|entry| entry.fault_domains(after).is_some());
         Ok(saved::write(Outcome::done(), &entries))
     }
-}
-
-/// The IDs of the scale sets that `classes` put their VMs into.
-fn referenced(classes: &[MachineClass]) -> impl Iterator<Item = &str> {
-    let specs = classes.iter().map(|class| &class.provider_spec);
-    specs.filter_map(|spec| spec["properties"]["machineSet"]["id"].as_str())
 }

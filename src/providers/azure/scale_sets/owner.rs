@@ -1,4 +1,4 @@
-//! Whose a scale set is.
+//! Decides which shoot and which pool a scale set belongs to.
 //!
 //! Go marks a set as Gardener's and names its pool, but not its shoot: Gardener gives each shoot a
 //! resource group, named after it. Our sets also name the shoot, and in a group of another name
@@ -7,6 +7,7 @@
 use serde_json::{Value, json};
 
 use super::api::Resource;
+use crate::api::MachineClass;
 use crate::delegate::Input;
 
 const MANAGED: &str = "machineset.azure.extensions.gardener.cloud";
@@ -49,8 +50,14 @@ pub(super) fn serves(set: &Resource, pool: &str) -> bool {
         .map_or_else(|| is_named_for(&set.name, pool), |tag| tag == pool)
 }
 
-/// `vmo-a-b-12345678` is of pool `a-b`, and not of `a`.
+/// Whether `name` is that of a set for `pool`. `vmo-a-b-12345678` is of pool `a-b`, and not of `a`.
 pub(super) fn is_named_for(name: &str, pool: &str) -> bool {
     let ending = name.strip_prefix(&format!("vmo-{pool}-"));
     ending.is_some_and(|e| e.len() == 8 && e.chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
+/// The IDs of the scale sets that `classes` put their VMs into.
+pub(super) fn referenced(classes: &[MachineClass]) -> impl Iterator<Item = &str> {
+    let specs = classes.iter().map(|class| &class.provider_spec);
+    specs.filter_map(|spec| spec["properties"]["machineSet"]["id"].as_str())
 }

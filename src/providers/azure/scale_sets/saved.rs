@@ -13,7 +13,7 @@ const FIELD: &str = "status.providerStatus.vmoDependencies";
 /// Far above the three that Azure has.
 const MAX_FAULT_DOMAINS: u64 = 16;
 
-/// Go decodes this strictly, so it can hold nothing more.
+/// A scale set in the Worker's status. Go decodes this strictly, so it can have no further field.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Entry {
@@ -30,6 +30,8 @@ pub(super) fn write(outcome: Outcome, entries: &[Entry]) -> Outcome {
     outcome.save(KEY, json!(Some(entries).filter(|list| !list.is_empty())))
 }
 
+/// Returns the name for a new set.
+///
 /// Go ends the name with eight random characters. Ours follow from what the set is made for, so a
 /// repeated request can make no second set, and the name tells `plan` when the set is outdated.
 pub(super) fn name_for(input: &Input, pool: &str, fault_domains: u64) -> String {
@@ -38,7 +40,14 @@ pub(super) fn name_for(input: &Input, pool: &str, fault_domains: u64) -> String 
 }
 
 impl Entry {
-    /// `None` if the name does not tell.
+    /// Turns this into the entry of a set that its pool has left. No pool has such a name, so
+    /// `clean_up` deletes the set once nothing uses it.
+    pub(super) fn into_replaced(mut self) -> Self {
+        self.pool_name.push_str("/replaced");
+        self
+    }
+
+    /// Returns the set's number of fault domains, or `None` if its name does not show it.
     pub(super) fn fault_domains(&self, input: &Input) -> Option<u64> {
         (0..=MAX_FAULT_DOMAINS).find(|count| name_for(input, &self.pool_name, *count) == self.name)
     }
@@ -56,8 +65,9 @@ pub(super) fn wanted_fault_domains(input: &Input) -> Result<u64, Error> {
         let region = &input.worker.spec.region;
         Error::field(
             "the CloudProfile's providerConfig.countFaultDomains",
-            format!("has no count for region {region}, which a pool without zones needs; add one"),
+            format!("has no count for region {region}, which a pool without zones needs"),
         )
+        .cure("add one")
     })
 }
 
@@ -66,10 +76,7 @@ fn current(input: &Input, pool: &Pool) -> Result<Option<Entry>, Error> {
     let mut own = read(input)?;
     own.retain(|entry| entry.pool_name == pool.name);
     if own.len() > 1 {
-        return Err(Error::field(
-            FIELD,
-            "lists two scale sets for the pool; keep one",
-        ));
+        return Err(Error::field(FIELD, "lists two scale sets for the pool").cure("keep one"));
     }
     Ok(own.pop().filter(|entry| !entry.is_outdated(input)))
 }

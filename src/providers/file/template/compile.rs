@@ -10,21 +10,26 @@ use super::helpers;
 use super::slots::{LINE, SLOT};
 use crate::delegate::unknown_name;
 use crate::providers::file::context::Scope;
+use crate::providers::file::error::Problem;
 
 /// Levels of blocks, counting each `else if`, and brackets in one expression.
 const MAX_DEPTH: usize = 32;
 
 /// A problem and its line.
-type Refusal = (usize, String);
+type Refusal = (usize, Problem);
 
 pub(super) fn compile(text: &str, scope: Scope) -> Result<Template, Refusal> {
     let line_at = |offset| 1 + text.bytes().take(offset).filter(|b| *b == b'\n').count();
     if let Some(offset) = text.find([SLOT, LINE]) {
-        let problem = "the characters U+E000 and U+E001 are reserved; remove them";
-        return Err((line_at(offset), problem.into()));
+        let problem =
+            Problem::new("the characters U+E000 and U+E001 are reserved").cure("remove them");
+        return Err((line_at(offset), problem));
     }
     if let Some(offset) = too_deep(text) {
-        let problem = format!("this nests deeper than the limit of {MAX_DEPTH} levels; flatten it");
+        let problem = Problem::new(format!(
+            "this nests deeper than the limit of {MAX_DEPTH} levels"
+        ))
+        .cure("flatten it");
         return Err((line_at(offset), problem));
     }
     let mut template = Template::compile(text).map_err(|error| {
@@ -34,7 +39,7 @@ pub(super) fn compile(text: &str, scope: Scope) -> Result<Template, Refusal> {
         };
         let cure = "close each {{…}} and each {{#block}}, and write \\{{ for plain braces";
         let line = error.pos().map_or(1, |(line, _)| line);
-        (line, format!("{problem}; {cure}"))
+        (line, Problem::new(problem).cure(cure))
     })?;
     let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
     let rewriter = Rewriter {
@@ -46,7 +51,7 @@ pub(super) fn compile(text: &str, scope: Scope) -> Result<Template, Refusal> {
     Ok(template)
 }
 
-/// The parser recurses, so depth is measured before it runs.
+/// Returns the offset at which `text` nests too deeply. This runs before the parser, which recurses.
 fn too_deep(text: &str) -> Option<usize> {
     let mut open: Vec<usize> = Vec::new();
     let mut offset = 0;
@@ -126,8 +131,9 @@ impl Rewriter<'_> {
                 }
                 TemplateElement::Comment(_) => {}
                 _ => {
-                    let problem = "partials and decorators are not supported; write the text out";
-                    return Err(refuse(problem.into()));
+                    let problem = Problem::new("partials and decorators are not supported")
+                        .cure("write the text out");
+                    return Err(refuse(problem));
                 }
             }
         }
@@ -163,7 +169,7 @@ impl Rewriter<'_> {
         names.any(|name| path.split('.').next() == Some(name))
     }
 
-    fn call(&self, call: &HelperTemplate, known: &[&str], depth: usize) -> Result<(), String> {
+    fn call(&self, call: &HelperTemplate, known: &[&str], depth: usize) -> Result<(), Problem> {
         let name = name_of(&call.name);
         if !known.contains(&name) {
             let what = if call.block { "block" } else { "helper" };
@@ -173,7 +179,7 @@ impl Rewriter<'_> {
         parameters.try_for_each(|parameter| self.parameter(parameter, depth))
     }
 
-    fn parameter(&self, parameter: &Parameter, depth: usize) -> Result<(), String> {
+    fn parameter(&self, parameter: &Parameter, depth: usize) -> Result<(), Problem> {
         match parameter {
             Parameter::Subexpression(inner) => match inner.as_element() {
                 TemplateElement::Expression(call) => self.call(call, &helpers::functions(), depth),
@@ -198,9 +204,10 @@ impl Rewriter<'_> {
                     .any(|name| raw.starts_with(name))
                     && !self.names_block_parameter(raw) =>
             {
-                Err(format!(
-                    "{raw} means a field of the item here; write @root.{raw} or this.{raw}"
-                ))
+                Err(
+                    Problem::new(format!("{raw} means a field of the item here"))
+                        .cure(format!("write @root.{raw} or this.{raw}")),
+                )
             }
             _ => Ok(()),
         }

@@ -3,8 +3,11 @@
 use handlebars::Context;
 use serde_json::{Map, Value};
 
-use super::{Error, Place, Scope, Template, slots};
+use super::{Template, slots};
 use crate::api::Labels;
+use crate::delegate::Read;
+use crate::providers::file::context::Scope;
+use crate::providers::file::error::{Error, Place};
 
 pub(in crate::providers::file) enum Data {
     Fixed(Value),
@@ -62,6 +65,18 @@ impl Data {
                 }
                 Ok(map.into())
             }
+        }
+    }
+
+    /// Returns the paths in the context that its templates read.
+    pub(in crate::providers::file) fn reads(&self) -> Vec<Read> {
+        match self {
+            Self::Fixed(_) => Vec::new(),
+            Self::Text(template) => template.reads(),
+            Self::List(items) => items.iter().flat_map(Self::reads).collect(),
+            Self::Map(entries) => (entries.iter())
+                .flat_map(|(key, field)| [key.reads(), field.reads()].concat())
+                .collect(),
         }
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::slots::{Slots, as_text};
 use crate::delegate::disk_size_gib;
+use crate::providers::file::error::Problem;
 
 /// What `compile` wraps every expression in. Templates cannot name it.
 pub(super) const INSERT: &str = "insert";
@@ -17,7 +18,7 @@ const BUILT_IN: [&str; 7] = ["gt", "gte", "lt", "lte", "and", "or", "len"];
 const MAX_TEXT: usize = 1 << 20;
 
 /// None is a result without a value, which only `if`, `unless` and `default` take.
-type Answer = Result<Option<Value>, String>;
+type Answer = Result<Option<Value>, Problem>;
 type Own = fn(&Helper<'_>) -> Answer;
 
 const OWN: [(&str, Own); 12] = [
@@ -33,7 +34,7 @@ const OWN: [(&str, Own); 12] = [
     }),
     ("concat", concat),
     ("default", default),
-    ("fail", |call| Err(joined(call)?)),
+    ("fail", |call| Err(Problem::new(joined(call)?))),
     ("find", find),
     ("gib", gib),
     ("int", int),
@@ -77,40 +78,43 @@ impl<F: Fn(&Helper<'_>) -> Answer> HelperDef for Function<F> {
         _: &'rc Context,
         _: &mut RenderContext<'reg, 'rc>,
     ) -> Result<ScopedJson<'rc>, RenderError> {
-        let answer = self.0(call).map_err(RenderErrorReason::Other)?;
+        let answer =
+            self.0(call).map_err(|problem| RenderErrorReason::NestedError(problem.into()))?;
         Ok(answer.map_or(ScopedJson::Missing, ScopedJson::Derived))
     }
 }
 
-pub(super) fn no_value(path: Option<&str>) -> String {
-    format!(
-        "{} has no value; set it, or have the template do without it by {{{{#if}}}} or `default`",
+pub(super) fn no_value(path: Option<&str>) -> Problem {
+    Problem::new(format!(
+        "{} has no value",
         path.unwrap_or("what this line looks up")
-    )
+    ))
+    .cure("set it, or have the template do without it by {{#if}} or `default`")
 }
 
-fn present<'a>(param: &'a PathAndJson<'_>) -> Result<&'a Value, String> {
+fn present<'a>(param: &'a PathAndJson<'_>) -> Result<&'a Value, Problem> {
     match param.value() {
         Value::Null => Err(no_value(param.relative_path().map(String::as_str))),
         value => Ok(value),
     }
 }
 
-fn argument<'a, 'rc>(call: &'a Helper<'rc>, index: usize) -> Result<&'a PathAndJson<'rc>, String> {
-    call.param(index)
-        .ok_or_else(|| format!("{} lacks argument {}; add it", call.name(), index + 1))
+fn argument<'a, 'rc>(call: &'a Helper<'rc>, index: usize) -> Result<&'a PathAndJson<'rc>, Problem> {
+    call.param(index).ok_or_else(|| {
+        Problem::new(format!("{} lacks argument {}", call.name(), index + 1)).cure("add it")
+    })
 }
 
-fn required<'a>(call: &'a Helper<'_>, index: usize) -> Result<&'a Value, String> {
+fn required<'a>(call: &'a Helper<'_>, index: usize) -> Result<&'a Value, Problem> {
     present(argument(call, index)?)
 }
 
 /// Null if the argument has no value.
-fn maybe<'a>(call: &'a Helper<'_>, index: usize) -> Result<&'a Value, String> {
+fn maybe<'a>(call: &'a Helper<'_>, index: usize) -> Result<&'a Value, Problem> {
     argument(call, index).map(PathAndJson::value)
 }
 
-fn text(call: &Helper<'_>, index: usize) -> Result<String, String> {
+fn text(call: &Helper<'_>, index: usize) -> Result<String, Problem> {
     as_text(required(call, index)?)
 }
 
@@ -119,14 +123,14 @@ fn field<'a>(call: &'a Helper<'_>) -> &'a str {
     path.map_or(call.name(), String::as_str)
 }
 
-fn bounded(bytes: usize) -> Result<(), String> {
+fn bounded(bytes: usize) -> Result<(), Problem> {
     if bytes > MAX_TEXT {
-        return Err("a text is larger than the limit of 1 MiB; shorten it".into());
+        return Err(Problem::new("a text is larger than the limit of 1 MiB").cure("shorten it"));
     }
     Ok(())
 }
 
-fn joined(call: &Helper<'_>) -> Result<String, String> {
+fn joined(call: &Helper<'_>) -> Result<String, Problem> {
     let mut all = String::new();
     for index in 0..call.params().len() {
         all.push_str(&text(call, index)?);
@@ -173,17 +177,15 @@ fn lookup(call: &Helper<'_>) -> Answer {
 }
 
 fn gib(call: &Helper<'_>) -> Answer {
-    let size = disk_size_gib(field(call), &text(call, 0)?).map_err(|error| error.to_string())?;
+    let size = disk_size_gib(field(call), &text(call, 0)?)?;
     Ok(Some(size.into()))
 }
 
 fn int(call: &Helper<'_>) -> Answer {
     let text = text(call, 0)?;
     let number: i64 = text.parse().map_err(|_| {
-        format!(
-            "{}: {text:?} is not a whole number; write digits",
-            field(call)
-        )
+        Problem::new(format!("{}: {text:?} is not a whole number", field(call)))
+            .cure("write digits")
     })?;
     Ok(Some(number.into()))
 }

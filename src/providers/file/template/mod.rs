@@ -9,12 +9,14 @@
 //!
 //! - `compile` checks a template and rewrites its expressions to leave slots.
 //! - `helpers` are the functions that templates may call.
+//! - `reads` finds the fields of a pool that a template uses.
 //! - `slots` holds the output and the values, and joins them.
 //! - `data` is a part of `provider.yaml` whose strings are templates.
 
 mod compile;
 mod data;
 mod helpers;
+mod reads;
 mod slots;
 #[cfg(test)]
 mod tests;
@@ -23,8 +25,9 @@ use handlebars::{Context, RenderContext, RenderErrorReason, Renderable};
 use serde_json::Value;
 
 use super::context::Scope;
+use super::error::{Error, Place, Problem};
 use super::folder::Source;
-use super::{Error, Place};
+use crate::delegate::Read;
 use crate::yaml;
 pub(super) use data::Data;
 use slots::{Draft, Slots};
@@ -75,7 +78,10 @@ impl Template {
         let inner = text.strip_prefix("{{").and_then(|t| t.strip_suffix("}}"));
         let inner = inner.unwrap_or(text).trim();
         if inner.is_empty() || inner.contains("{{") {
-            return Err(place.error("write one expression, such as pool.providerConfig.disk"));
+            return Err(place.error(
+                Problem::new("this is not one expression")
+                    .cure("write one expression, such as pool.providerConfig.disk"),
+            ));
         }
         let text = if inner.contains(' ') && !inner.starts_with('(') {
             format!("{{{{default ({inner}) null}}}}")
@@ -94,11 +100,14 @@ impl Template {
             let problem = match error.reason() {
                 RenderErrorReason::MissingVariable(path) => helpers::no_value(path.as_deref()),
                 RenderErrorReason::ParamNotFoundForName(helper, _)
-                | RenderErrorReason::ParamNotFoundForIndex(helper, _) => format!(
-                    "an argument of {helper} has no value; give it a fallback with `default`"
-                ),
-                RenderErrorReason::IOError(error) => error.to_string(),
-                other => other.to_string(),
+                | RenderErrorReason::ParamNotFoundForIndex(helper, _) => {
+                    Problem::new(format!("an argument of {helper} has no value"))
+                        .cure("give it a fallback with `default`")
+                }
+                RenderErrorReason::IOError(_) => slots::too_large(),
+                RenderErrorReason::NestedError(error) => (error.downcast_ref().cloned())
+                    .unwrap_or_else(|| Problem::new(error.to_string())),
+                other => Problem::new(other.to_string()),
             };
             self.origin.at(error.line_no.unwrap_or(1)).error(problem)
         })?;
@@ -106,7 +115,12 @@ impl Template {
         Ok(Draft::new(&text, slots))
     }
 
-    pub(super) fn error(&self, problem: impl std::fmt::Display) -> Error {
+    /// Returns the paths in the context that the template reads.
+    pub(super) fn reads(&self) -> Vec<Read> {
+        reads::of(&self.body)
+    }
+
+    pub(super) fn error(&self, problem: Problem) -> Error {
         self.origin.at(1).error(problem)
     }
 
@@ -125,21 +139,23 @@ impl Template {
     /// The output as YAML documents.
     pub(super) fn documents(&self, context: &Context) -> Result<Vec<Value>, Error> {
         let draft = self.render(context)?;
-        let error = |line, problem: &str| {
-            (self.origin.at(draft.source_line(line))).error(slots::shown(problem))
-        };
+        let error =
+            |line, problem: Problem| (self.origin.at(draft.source_line(line))).error(problem);
         let documents = yaml::read("", draft.text.as_bytes()).map_err(|found| {
             // The reader escapes a key in its message, and counts the lines of the output.
             let problem = found.problem.to_string();
             if found.is_repeated_key() {
-                error(found.line, "this key is already in the map; remove one")
+                error(
+                    found.line,
+                    Problem::new("this key is already in the map").cure("remove one"),
+                )
             } else {
-                error(found.line, &problem)
+                error(found.line, Problem::new(slots::shown(&problem)))
             }
         })?;
         let fill = |document: &yaml::Document| {
             let filled = draft.fill_tree(&document.unquoted(), &document.value, "");
-            filled.map_err(|(path, problem)| error(document.line_of(&path), &problem))
+            filled.map_err(|(path, problem)| error(document.line_of(&path), problem))
         };
         documents.iter().map(fill).collect()
     }
@@ -148,7 +164,8 @@ impl Template {
     pub(super) fn map(&self, context: &Context) -> Result<Value, Error> {
         match <[Value; 1]>::try_from(self.documents(context)?) {
             Ok([map @ Value::Object(_)]) => Ok(map),
-            _ => Err(self.error("the output is not one map; write `key: value` lines")),
+            _ => Err(self
+                .error(Problem::new("the output is not one map").cure("write `key: value` lines"))),
         }
     }
 }

@@ -7,6 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Map, Value};
 
+use crate::providers::file::error::Problem;
+
 /// Stands on both sides of a slot's number. YAML takes these private characters for letters.
 pub(super) const SLOT: char = '\u{e000}';
 /// Stands on both sides of the number of the template's line that the next text is from.
@@ -14,7 +16,10 @@ pub(super) const LINE: char = '\u{e001}';
 
 /// Bytes of text, and bytes of values, in one rendering.
 const MAX_BYTES: usize = 4 << 20;
-const TOO_LARGE: &str = "the output is larger than the limit of 4 MiB; loop over less";
+
+pub(super) fn too_large() -> Problem {
+    Problem::new("the output is larger than the limit of 4 MiB").cure("loop over less")
+}
 
 /// The values so far, each with its size, and the sum of those.
 #[derive(Default)]
@@ -22,12 +27,12 @@ pub(super) struct Slots(Mutex<(Vec<(Value, usize)>, usize)>);
 
 impl Slots {
     /// Keeps a value, and gives the text that stands for it.
-    pub(super) fn add(&self, value: &Value) -> Result<String, String> {
+    pub(super) fn add(&self, value: &Value) -> Result<String, Problem> {
         let (values, bytes) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let size = value.to_string().len();
         *bytes += size;
         if *bytes > MAX_BYTES {
-            return Err(TOO_LARGE.into());
+            return Err(too_large());
         }
         let slot = format!("{SLOT}{}{SLOT}", values.len());
         values.push((value.clone(), size));
@@ -41,7 +46,7 @@ pub(super) struct Text(String);
 impl handlebars::Output for Text {
     fn write(&mut self, text: &str) -> io::Result<()> {
         if self.0.len() + text.len() > MAX_BYTES {
-            return Err(io::Error::other(TOO_LARGE));
+            return Err(io::Error::other(too_large()));
         }
         self.0.push_str(text);
         Ok(())
@@ -80,17 +85,18 @@ impl Draft {
         found.or(self.lines.last()).copied().unwrap_or(1)
     }
 
-    fn slot(&self, number: &str) -> Result<&Value, String> {
+    fn slot(&self, number: &str) -> Result<&Value, Problem> {
         let found = number.parse().ok().and_then(|n: usize| self.values.get(n));
-        let (value, size) = found.ok_or("the character U+E000 is reserved; remove it")?;
+        let (value, size) = found
+            .ok_or_else(|| Problem::new("the character U+E000 is reserved").cure("remove it"))?;
         self.filled.set(self.filled.get() + size);
         if self.filled.get() > MAX_BYTES {
-            return Err(TOO_LARGE.into());
+            return Err(too_large());
         }
         Ok(value)
     }
 
-    pub(super) fn fill_text(&self, text: &str) -> Result<String, String> {
+    pub(super) fn fill_text(&self, text: &str) -> Result<String, Problem> {
         let mut filled = String::new();
         for (index, part) in text.split(SLOT).enumerate() {
             if index % 2 == 0 {
@@ -102,7 +108,7 @@ impl Draft {
         Ok(filled)
     }
 
-    pub(super) fn fill_value(&self, text: &str) -> Result<Value, String> {
+    pub(super) fn fill_value(&self, text: &str) -> Result<Value, Problem> {
         let lone = text.strip_prefix(SLOT).and_then(|t| t.strip_suffix(SLOT));
         match lone.filter(|number| !number.contains(SLOT)) {
             Some(number) => self.slot(number).cloned(),
@@ -117,7 +123,7 @@ impl Draft {
         unquoted: &HashSet<&str>,
         value: &Value,
         path: &str,
-    ) -> Result<Value, (String, String)> {
+    ) -> Result<Value, (String, Problem)> {
         match value {
             Value::String(text) if unquoted.contains(text.as_str()) => {
                 self.fill_value(text).map_err(|e| (path.into(), e))
@@ -145,30 +151,33 @@ impl Draft {
     }
 }
 
-/// A user's label must not replace a key that the template sets.
+/// Inserts `value`, unless `key` already has a different one. So a user's label cannot replace a key
+/// that the template sets.
 pub(super) fn insert_once(
     map: &mut Map<String, Value>,
     key: String,
     value: Value,
-) -> Result<(), String> {
+) -> Result<(), Problem> {
     if map.get(&key).is_some_and(|first| *first != value) {
-        return Err(format!(
-            "the key {key:?} gets two different values; rename one"
-        ));
+        return Err(
+            Problem::new(format!("the key {key:?} gets two different values")).cure("rename one"),
+        );
     }
     map.insert(key, value);
     Ok(())
 }
 
-pub(super) fn as_text(value: &Value) -> Result<String, String> {
+pub(super) fn as_text(value: &Value) -> Result<String, Problem> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Bool(_) | Value::Number(_) => Ok(value.to_string()),
-        Value::Null => Err("null cannot be part of a text; give a text instead".into()),
-        Value::Array(_) | Value::Object(_) => Err(
-            "a list or a map cannot be part of a text; let it stand alone and without quotes, or loop over it with {{#each}}"
-                .into(),
-        ),
+        Value::Null => {
+            Err(Problem::new("null cannot be part of a text").cure("give a text instead"))
+        }
+        Value::Array(_) | Value::Object(_) => {
+            Err(Problem::new("a list or a map cannot be part of a text")
+                .cure("let it stand alone and without quotes, or loop over it with {{#each}}"))
+        }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::names::Names;
 use super::status::{Entry, Status};
-use super::{Names, id_in, requests};
+use super::wanted::{id_in, requests};
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::cloud::Stop;
 use crate::delegate::{Error, Input, Outcome};
@@ -78,11 +79,11 @@ fn is_borrowed(names: Names<'_>, entry: &Entry) -> bool {
 
 fn occupied(group: &Group) -> Error {
     let (name, server) = (&group.name, group.members.first().map_or("", |id| id));
-    let text = format!(
-        "server group {name} still has server {server}, which is no machine of the shoot; delete \
-         that server or the group"
-    );
-    Error::new(text).with_code(ErrorCode::Dependencies)
+    let text =
+        format!("server group {name} still has server {server}, which is no machine of the shoot");
+    Error::new(text)
+        .cure("delete that server or the group")
+        .with_code(ErrorCode::Dependencies)
 }
 
 fn stranded(cause: &Error, status: &Status) -> Error {

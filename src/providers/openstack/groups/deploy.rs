@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
+use super::names::Names;
 use super::status::{Entry, Status};
-use super::{Names, id_in, requests};
+use super::wanted::{id_in, requests};
 use crate::api::{MachineClass, Pool};
 use crate::delegate::cloud::Stop;
 use crate::delegate::{Error, Input, Outcome};
 use crate::providers::openstack::nova::{Group, Nova};
-use crate::providers::openstack::spec::cluster_tag;
+use crate::providers::openstack::tags::cluster_tag;
 
 /// A fault stops only the pools that want a group. Without any, the cloud is not called.
 pub(super) async fn all(input: &Input, existing: &[MachineClass]) -> Result<Outcome, Error> {

@@ -12,13 +12,14 @@ mod clean_up;
 mod deploy;
 mod names;
 mod status;
+mod wanted;
 
-use super::config::WorkerConfig;
 use super::credentials::Credentials;
 use crate::api::{MachineClass, Pool};
 use crate::delegate::{Error, Input, MachineDependencies, Outcome, async_trait};
 use names::Names;
 use status::Status;
+use wanted::requests;
 
 pub(super) struct ServerGroups;
 
@@ -32,7 +33,8 @@ impl MachineDependencies for ServerGroups {
         clean_up::all(input, in_use).await
     }
 
-    /// An old-style name does not show its group's policy, but the pool before the edit does.
+    /// Drops a group with an old-style name from the status if its pool's policy changes, because
+    /// such a name does not show the policy.
     fn foresee(&self, before: &Input, after: &Input) -> Result<Outcome, Error> {
         let (mut status, names) = (Status::of(after)?, Names::of(after));
         for (pool, former) in requests(before) {
@@ -65,15 +67,4 @@ pub(super) fn check_credentials(input: &Input) -> Result<(), Error> {
         return Ok(());
     }
     Credentials::of(input).map(drop)
-}
-
-/// The pools that want a group, each with its policy. The delegate reports those at fault.
-fn requests(input: &Input) -> Vec<(&Pool, String)> {
-    let wish = |pool| Some((pool, WorkerConfig::of(input, pool).ok()?.policy()?.into()));
-    input.worker.spec.pools.iter().filter_map(wish).collect()
-}
-
-fn id_in(class: &MachineClass) -> Option<&str> {
-    let id = class.provider_spec["spec"]["serverGroupID"].as_str();
-    id.filter(|id| !id.is_empty())
 }

@@ -36,8 +36,9 @@ impl<'a> Names<'a> {
         let uid = self.uid.ok_or_else(|| {
             Error::field(
                 "the Cluster's spec.shoot.metadata.uid",
-                "is missing or too short, and names the server groups; copy it from the Shoot",
+                "is missing or too short, and names the server groups",
             )
+            .cure("copy it from the Shoot")
         })?;
         Ok(format!("{uid}-{}", hash(pool, policy)))
     }
