@@ -78,9 +78,28 @@ impl Desired {
         input: &Input,
         settings: Settings,
     ) -> Result<Self, delegate::Error> {
+        let credentials = delegate.credentials()?;
+        Ok(Self::with_credentials(
+            factory,
+            delegate,
+            input,
+            settings,
+            credentials,
+        ))
+    }
+
+    /// Like [`new`](Self::new), with the keys for the class Secrets given. `check` uses it to find
+    /// the pools' faults even if those keys are missing.
+    pub(crate) fn with_credentials(
+        factory: &dyn DelegateFactory,
+        delegate: &dyn WorkerDelegate,
+        input: &Input,
+        settings: Settings,
+        credentials: SecretData,
+    ) -> Self {
         let mut desired = Self {
             hibernating: input.cluster.shoot().hibernation_enabled(),
-            credentials: delegate.credentials()?,
+            credentials,
             ..Self::default()
         };
         let builder = objects::Builder {
@@ -105,7 +124,7 @@ impl Desired {
         }
         desired.faults.dedup();
         desired.reject(validate::collisions(&desired.groups));
-        Ok(desired)
+        desired
     }
 
     /// Takes pools out of the work.

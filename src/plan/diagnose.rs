@@ -4,6 +4,7 @@
 //! fault, the class is built from a substitute, only to learn its findings. Nothing that is built
 //! here is ever applied.
 
+use super::validate;
 use crate::api::{IntOrString, Pool};
 use crate::delegate::{Deployment, Error, Input, WorkerDelegate, node_agent_items};
 
@@ -40,7 +41,14 @@ pub(super) fn without_deployments(
             let classes = classes(delegate, pool, &deployments).and_then(|error| {
                 error.filter(|f| has_zones || f.field().is_some() && !f.is_within("zones"))
             });
-            Error::merge(outside_config(error).into_iter().chain(classes))
+            // With other zones, the names would most likely be Gardener's usual ones.
+            let bad_zones = error.findings().iter().any(|f| f.is_within("zones"));
+            let names = validate::names(&deployments).err().filter(|_| bad_zones);
+            Error::merge(
+                [outside_config(error), names, classes]
+                    .into_iter()
+                    .flatten(),
+            )
         }
     };
     Error::merge(node_agent_items(input, pool).err().into_iter().chain(rest))

@@ -168,6 +168,8 @@ fn bad_zones_hide_nothing_and_cause_nothing() {
     let fields = json!({"zones": ["x", "y"], "providerConfig": {"a": 1}});
     let found = Case::new("aws").pool(&fields).fields("error");
     assert_eq!(found, "providerConfig.a zones zones[1]");
+    let fields = json!({"zones": [], "name": "p".repeat(50)});
+    assert_eq!(Case::new("aws").pool(&fields).fields("error"), "name zones");
 }
 
 #[test]
@@ -181,6 +183,16 @@ fn a_file_provider_reports_its_template_beside_a_missing_image() {
     assert_eq!(
         case.fields("error"),
         "machineImage providerConfig.a providerConfig.b spec.pools[0]"
+    );
+}
+
+#[test]
+fn a_missing_credential_hides_no_fault_of_a_pool() {
+    let case = Case::with_template("", "credentials: {a: absent, b: gone}")
+        .pool(&json!({"maxSurge": "x"}));
+    assert_eq!(
+        case.fields("error"),
+        "maxSurge spec.secretRef spec.secretRef"
     );
 }
 

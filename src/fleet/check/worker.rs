@@ -24,9 +24,11 @@ pub(crate) fn worker(
             match factory.init(input) {
                 Ok(delegate) => {
                     errors.extend(delegate.preflight());
-                    let desired = Desired::new(factory, &*delegate, input, Settings::default());
-                    let desired = desired.map_err(|error| errors.push(error));
-                    built = Some((delegate, desired.unwrap_or_default()));
+                    let keys = delegate.credentials().map_err(|error| errors.push(error));
+                    let (keys, settings) = (keys.unwrap_or_default(), Settings::default());
+                    let desired =
+                        Desired::with_credentials(factory, &*delegate, input, settings, keys);
+                    built = Some((delegate, desired));
                 }
                 Err(error) => errors.push(error),
             }
