@@ -15,6 +15,8 @@
 
 mod net;
 
+mod text;
+
 mod yaml;
 
 pub mod api;
@@ -25,16 +27,22 @@ pub mod delegate;
 
 pub mod providers;
 
+mod machines;
+
 mod plan;
 
-mod seed;
+mod gardener;
+
+mod preview;
+
+mod client;
 
 mod actuator;
 
 mod controller;
 
-mod fleet;
-
 mod storage;
+
+mod ops;
 
 pub mod cli;

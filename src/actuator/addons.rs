@@ -2,11 +2,13 @@
 //! one holds up neither the others nor the machines.
 
 use serde_json::Value;
+use tokio::task::block_in_place;
 
 use super::Actuator;
-use super::applied::{self, Scope};
+use super::applied::Scope;
 use super::error::Error;
-use super::run::Run;
+use super::state::OperationState;
+use crate::api::managed_resource;
 use crate::api::names::ADDON_PREFIX;
 use crate::delegate::{self, Addon, Input};
 
@@ -26,7 +28,7 @@ pub(crate) fn addon_objects(
     };
     let text = text.map_err(|error| delegate::Error::field(format!("add-on {name}"), error))?;
     let manifests = [(format!("{name}.yaml"), text)];
-    let mut objects = applied::managed_resource(&format!("{ADDON_PREFIX}{name}"), manifests);
+    let mut objects = managed_resource(&format!("{ADDON_PREFIX}{name}"), manifests);
     for object in &mut objects {
         object["metadata"]["namespace"] = input.worker.namespace().into();
     }
@@ -34,48 +36,52 @@ pub(crate) fn addon_objects(
 }
 
 impl Actuator {
-    /// An add-on that fails stays as it is in the shoot, and becomes a setback of the run.
-    pub(super) async fn sync_addons(
+    /// An add-on that fails stays as it is in the shoot, and is reported while the machines go on.
+    pub(super) async fn deploy_addons(
         &self,
-        run: &mut Run,
+        op: &mut OperationState,
         input: &Input,
-        addons: Result<Vec<Addon>, delegate::Error>,
+        addons: &Result<Vec<Addon>, delegate::Error>,
     ) -> Result<(), Error> {
         let addons = match addons {
             Ok(addons) => addons,
             Err(error) => {
-                run.setbacks.push(delegate::Error::field("add-ons", error));
+                op.worker_errors
+                    .push(delegate::Error::field("add-ons", error));
                 return Ok(());
             }
         };
         let mut names = Vec::new();
-        for addon in &addons {
+        for addon in addons {
             let name = format!("{ADDON_PREFIX}{}", addon.name());
-            match addon_objects(addon, &addons, input) {
+            match block_in_place(|| addon_objects(addon, addons, input)) {
                 Ok(objects) => {
-                    let synced = self.sync_applied(run, objects.into(), Scope::Addon(&name));
+                    let synced = self.sync_applied(op, objects.into(), Scope::Addon(&name));
                     let synced = synced.await;
-                    note(run, &format!("add-on {}", addon.name()), synced)?;
+                    note(op, &format!("add-on {}", addon.name()), synced)?;
                 }
-                Err(error) => run.setbacks.push(error),
+                Err(error) => op.worker_errors.push(error),
             }
             names.push(name);
         }
         // An add-on may be missing only because of a typo in a pool or in its own name.
-        if run.faults.is_empty() && run.setbacks.is_empty() {
-            let withdrawn = self.sync_applied(run, Vec::new(), Scope::AddonsBut(&names));
+        if !op.is_blocked() {
+            let withdrawn = self.sync_applied(op, Vec::new(), Scope::AddonsBut(&names));
             let withdrawn = withdrawn.await;
-            note(run, "add-ons", withdrawn)?;
+            note(op, "add-ons", withdrawn)?;
         }
-        run.setbacks.dedup();
+        op.worker_errors.dedup();
         Ok(())
     }
 }
 
-fn note(run: &mut Run, subject: &str, result: Result<bool, Error>) -> Result<(), Error> {
+/// Keeps an error for the status. Only a conflict ends the pass.
+fn note(op: &mut OperationState, subject: &str, result: Result<bool, Error>) -> Result<(), Error> {
     match result {
         Err(error) if error.is_conflict() => return Err(error),
-        Err(error) => run.setbacks.push(delegate::Error::field(subject, error)),
+        Err(error) => op
+            .worker_errors
+            .push(delegate::Error::field(subject, error)),
         Ok(_) => {}
     }
     Ok(())

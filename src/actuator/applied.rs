@@ -13,14 +13,11 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::error::Error;
-use super::run::Run;
+use super::state::OperationState;
 use super::{Actuator, drift};
-use crate::api::{
-    Kind, Labels, ManagedResource, ManagedResourceSpec, Meta, ObjectMeta, Secret, SecretReference,
-    names,
-};
+use crate::api::{Kind, ManagedResource, Meta, ObjectMeta, names};
+use crate::client::{self, Stored};
 use crate::plan::Wait;
-use crate::seed::{self, Stored};
 
 /// Starts the names of our ManagedResources and of their Secrets.
 const RESOURCE_PREFIX: &str = "extension-worker-";
@@ -92,47 +89,15 @@ impl Scope<'_> {
     }
 }
 
-/// A ManagedResource and its Secret, which holds `manifests` by key.
-pub(crate) fn managed_resource(
-    name: &str,
-    manifests: impl IntoIterator<Item = (String, String)>,
-) -> [Value; 2] {
-    let metadata = ObjectMeta {
-        name: Some(name.into()),
-        ..ObjectMeta::default()
-    };
-    let data = manifests
-        .into_iter()
-        .map(|(key, text)| (key, text.into_bytes().into()))
-        .collect();
-    let secret = Secret {
-        metadata: metadata.clone(),
-        type_: Some("Opaque".into()),
-        data,
-    };
-    let spec = ManagedResourceSpec {
-        secret_refs: vec![SecretReference {
-            name: name.into(),
-            namespace: String::new(),
-        }],
-        inject_labels: Labels::from([("shoot.gardener.cloud/no-cleanup".into(), "true".into())]),
-        ..ManagedResourceSpec::default()
-    };
-    [
-        Kind::SECRET.manifest(&secret),
-        Kind::MANAGED_RESOURCE.manifest(&ManagedResource { metadata, spec }),
-    ]
-}
-
 impl Actuator {
     /// Makes `objects` the applied ones of `scope`. Returns whether any had to be written.
     pub(super) async fn sync_applied(
         &self,
-        run: &mut Run,
+        op: &mut OperationState,
         objects: Vec<Value>,
         scope: Scope<'_>,
     ) -> Result<bool, Error> {
-        let namespace = run.record.metadata.namespace().to_owned();
+        let namespace = op.worker.metadata.namespace().to_owned();
         let mut references = Vec::new();
         for object in &objects {
             let mut reference = Reference::of(object, &namespace)?;
@@ -159,8 +124,8 @@ impl Actuator {
             .flatten()
             .collect();
         // Only now: an object that we may not even read could never leave the list again.
-        let listed = listed(&run.record.metadata);
-        self.list(run, &listed.union(&wanted).collect()).await?;
+        let listed = listed(&op.worker.metadata);
+        self.list(op, &listed.union(&wanted).collect()).await?;
         for (kind, Reference(_, _, namespace, name), object) in &outdated {
             self.seed.apply(kind, namespace, name, object).await?;
             tracing::info!(kind = %kind.name, name, "apply");
@@ -174,7 +139,7 @@ impl Actuator {
         {
             self.delete_applied(reference, &namespace).await?;
         }
-        self.list(run, &wanted.iter().chain(others).collect())
+        self.list(op, &wanted.iter().chain(others).collect())
             .await?;
         Ok(!outdated.is_empty())
     }
@@ -184,14 +149,14 @@ impl Actuator {
     /// With `keep_objects`, what they have put into the shoot stays there.
     pub(super) async fn remove_applied(
         &self,
-        run: &mut Run,
+        op: &mut OperationState,
         managed: bool,
         keep_objects: bool,
     ) -> Result<Option<Wait>, Error> {
-        let home = run.record.metadata.namespace();
-        let mut listed = listed(&run.record.metadata);
+        let home = op.worker.metadata.namespace();
+        let mut listed = listed(&op.worker.metadata);
         if managed && listed.iter().all(Reference::is_addon) {
-            listed.extend(unlisted_mcm(run));
+            listed.extend(unlisted_mcm(op));
         }
         listed.retain(|reference| managed || reference.is_ours_alone());
         let (resources, others): (Vec<_>, Vec<_>) = listed
@@ -234,10 +199,14 @@ impl Actuator {
         Ok(None)
     }
 
-    async fn list(&self, run: &mut Run, references: &BTreeSet<&Reference>) -> Result<(), Error> {
+    async fn list(
+        &self,
+        op: &mut OperationState,
+        references: &BTreeSet<&Reference>,
+    ) -> Result<(), Error> {
         let text = (!references.is_empty()).then(|| json!(references).to_string());
-        Ok(run
-            .record
+        Ok(op
+            .worker
             .edit(&self.seed, |metadata| {
                 metadata.annotate(names::APPLIED, text);
             })
@@ -286,7 +255,7 @@ impl Actuator {
             .kind(&self.seed, &reference.0, &reference.1)
             .await
         {
-            Err(seed::Error::UnknownKind { .. }) => Ok(None),
+            Err(client::Error::UnknownKind { .. }) => Ok(None),
             kind => Ok(Some(kind?)),
         }
     }
@@ -321,12 +290,12 @@ fn listed(worker: &ObjectMeta) -> BTreeSet<Reference> {
 }
 
 /// The objects that the Go extensions deploy for MCM, of which they keep no list.
-fn unlisted_mcm(run: &Run) -> BTreeSet<Reference> {
-    let namespace = run.record.metadata.namespace();
+fn unlisted_mcm(op: &OperationState) -> BTreeSet<Reference> {
+    let namespace = op.worker.metadata.namespace();
     let mcm = names::MCM;
     let global = format!(
         "extensions.gardener.cloud:provider-{}:{namespace}:{mcm}",
-        run.provider_type
+        op.provider_type
     );
     let objects = [
         ("apps/v1", "Deployment", mcm.into()),

@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
 use super::error::Error;
-use crate::api::names;
+use crate::api::{Kind, managed_resource, names};
 use crate::chart::{self, Capabilities, Chart, Release, merge_values};
 use crate::delegate::{self, Addon, Input, WorkerDelegate};
 
@@ -17,13 +17,13 @@ static SEED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controll
 static SHOOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-shoot");
 
 /// What a delegate says about charts.
-pub(super) struct Blueprint {
+pub(super) struct ChartValues {
     seed_values: Value,
     shoot_values: Value,
     pub(super) addons: Result<Vec<Addon>, delegate::Error>,
 }
 
-impl Blueprint {
+impl ChartValues {
     pub(super) fn new(delegate: &dyn WorkerDelegate) -> Self {
         Self {
             seed_values: delegate.mcm_seed_values(),
@@ -31,6 +31,14 @@ impl Blueprint {
             addons: delegate.addons(),
         }
     }
+}
+
+/// What the seed chart needs to know of the seed.
+#[derive(Clone, Copy)]
+pub(super) struct SeedFacts<'a> {
+    pub(super) namespace_uid: &'a str,
+    pub(super) replicas: i32,
+    pub(super) capabilities: &'a Capabilities,
 }
 
 /// An operator's replacements for one of the charts. Each is for one provider type, or for all.
@@ -71,15 +79,29 @@ impl McmCharts {
         })
     }
 
-    pub(super) fn seed_objects(
+    /// Everything that the seed needs for MCM: the request for its token, the objects of the seed
+    /// chart, and a ManagedResource with those of the shoot chart.
+    pub(super) fn objects(
         &self,
         input: &Input,
-        blueprint: &Blueprint,
-        (namespace_uid, replicas): (&str, i32),
-        capabilities: &Capabilities,
+        chart_values: &ChartValues,
+        seed: SeedFacts,
+    ) -> Result<Vec<Value>, Error> {
+        let mut objects = vec![access_secret()];
+        objects.extend(self.seed_objects(input, chart_values, seed)?);
+        let manifests = [self.shoot_manifests(input, chart_values)?];
+        objects.extend(managed_resource(names::MCM_SHOOT_RESOURCE, manifests));
+        Ok(objects)
+    }
+
+    fn seed_objects(
+        &self,
+        input: &Input,
+        chart_values: &ChartValues,
+        seed: SeedFacts,
     ) -> Result<Vec<Value>, Error> {
         let provider = &input.worker.spec.provider_type;
-        let (chart, mut values) = self.seed.for_provider(provider, &blueprint.seed_values);
+        let (chart, mut values) = self.seed.for_provider(provider, &chart_values.seed_values);
         // The charts of the Go extensions look for both images in this map.
         let sidecar = (
             format!("{}-provider-{provider}", names::MCM),
@@ -93,15 +115,15 @@ impl McmCharts {
         values = images;
         let facts = json!({
             "images": self.images,
-            "replicas": replicas,
-            "namespace": {"uid": namespace_uid},
+            "replicas": seed.replicas,
+            "namespace": {"uid": seed.namespace_uid},
             "genericTokenKubeconfigSecretName": input.cluster.generic_kubeconfig(),
         });
         merge_values(&mut values, facts);
         let rendered = chart.render(
             &Release::new(names::MCM, input.worker.namespace()),
             &values,
-            capabilities,
+            seed.capabilities,
         );
         rendered
             .and_then(|rendered| rendered.objects())
@@ -112,14 +134,14 @@ impl McmCharts {
     }
 
     /// The chart's name, and its manifests for the shoot's `kube-system`.
-    pub(super) fn shoot_manifests(
+    fn shoot_manifests(
         &self,
         input: &Input,
-        blueprint: &Blueprint,
+        chart_values: &ChartValues,
     ) -> Result<(String, String), Error> {
         let (chart, values) = self
             .shoot
-            .for_provider(&input.worker.spec.provider_type, &blueprint.shoot_values);
+            .for_provider(&input.worker.spec.provider_type, &chart_values.shoot_values);
         let version = &input.cluster.shoot().spec.kubernetes.version;
         let capabilities = Capabilities::from_flags(Some(version), &[]);
         let rendered = chart.render(
@@ -176,4 +198,22 @@ fn default_image() -> Value {
             })
     });
     IMAGE.clone()
+}
+
+/// Asks Gardener's token requestor for a token of the shoot. The data is the requestor's.
+fn access_secret() -> Value {
+    Kind::SECRET.manifest(&json!({
+        "metadata": {
+            "name": format!("shoot-access-{}", names::MCM),
+            "labels": {
+                "resources.gardener.cloud/purpose": "token-requestor",
+                "resources.gardener.cloud/class": "shoot",
+            },
+            "annotations": {
+                "serviceaccount.resources.gardener.cloud/name": names::MCM,
+                "serviceaccount.resources.gardener.cloud/namespace": "kube-system",
+            },
+        },
+        "type": "Opaque",
+    }))
 }

@@ -2,26 +2,30 @@
 
 use super::Actuator;
 use super::error::Error;
-use super::pass::{Step, Subject};
-use super::run::Run;
+use super::reading::Subject;
+use super::state::{OperationState, Outcome};
 use crate::api::{Kind, Meta, Worker};
-use crate::plan::{self, Desired, Next};
-use crate::seed::Stored;
+use crate::client::Stored;
+use crate::plan::{self, Consents, Desired, Intent, Next, Situation};
 
 impl Actuator {
     /// Needs no valid Worker and no Cluster, unless the provider has to clean up in its cloud.
-    pub(super) async fn delete(&self, run: &mut Run, subject: Subject) -> Result<Step, Error> {
+    pub(super) async fn delete(
+        &self,
+        op: &mut OperationState,
+        subject: Subject,
+    ) -> Result<Outcome, Error> {
         // In a force-deletion, gardenlet removes the machine objects, and the VMs are abandoned.
-        if subject.rival.is_some()
+        if subject.other_worker.is_some()
             || subject
                 .cluster
                 .as_ref()
                 .is_ok_and(|cluster| cluster.shoot().needs_force_deletion())
         {
-            return Ok(Step::Done);
+            return Ok(Outcome::Done);
         }
-        let namespace = run.record.metadata.namespace().to_owned();
-        let factory = self.options.registry.factory(&run.provider_type)?;
+        let namespace = op.worker.metadata.namespace().to_owned();
+        let factory = self.options.registry.factory(&op.provider_type)?;
         // MCM watches one namespace; a finalizer elsewhere is another shoot's.
         let credentials = subject.worker.as_ref().ok().map(Worker::credentials_ref);
         let credentials: Option<Stored> =
@@ -38,15 +42,16 @@ impl Actuator {
             .as_ref()
             .map_err(ToString::to_string)
             .and_then(|input| {
-                self.delegate(factory, input).map_err(|error| {
+                self.ask_delegate(factory, input).map_err(|error| {
                     // An error with a code, such as bad credentials, is the owner's to mend.
                     let coded = !error.codes().is_empty();
-                    run.setbacks.extend(coded.then(|| error.to_setback()));
+                    op.worker_errors
+                        .extend(coded.then(|| error.to_worker_error()));
                     error.to_string()
                 })
             });
-        let (desired, blueprint) = match asked {
-            Ok((desired, blueprint)) => (desired, Some(blueprint)),
+        let (desired, chart_values) = match asked {
+            Ok((desired, chart_values)) => (desired, Some(chart_values)),
             Err(error) => {
                 tracing::warn!(%error, "deleting with the classes as they are");
                 (Desired::default(), None)
@@ -54,47 +59,54 @@ impl Actuator {
         };
 
         let observed = self.seed.observe(&namespace).await?;
-        let plan = plan::delete(
-            &desired,
-            &observed,
-            credentials.as_ref().map(|secret| &secret.metadata),
-        );
-        let managed = self
-            .manages_mcm(&run.record.metadata, &observed, false)
-            .await?;
+        let situation = Situation {
+            intent: Intent::Delete {
+                desired: &desired,
+                observed: &observed,
+                credentials: credentials.as_ref().map(|secret| &secret.metadata),
+            },
+            consents: Consents::default(),
+            volumes: &[],
+        };
+        let plan = plan::decide(&situation).plan;
+        let managed = self.owns_mcm(&op.worker.metadata, &observed, false).await?;
         if plan.mcm_replicas.is_some() {
-            let charts = input.as_ref().ok().zip(blueprint.as_ref());
+            let charts = input.as_ref().ok().zip(chart_values.as_ref());
             let replicas = plan.mcm_replicas;
-            let deployed = self.deploy_mcm(run, charts, managed, &observed, replicas);
+            let deployed = self.deploy_mcm(op, charts, managed, &observed, replicas);
             match deployed.await {
                 Err(error) if error.is_charts_fault() && observed.mcm.is_some() => {
                     tracing::warn!(%error, "deleting with machine-controller-manager as it is");
-                    self.deploy_mcm(run, None, managed, &observed, replicas)
+                    self.deploy_mcm(op, None, managed, &observed, replicas)
                         .await?
                 }
                 deployed => deployed?,
             };
         }
-        self.seed.execute(&run.record.metadata, plan.stages).await?;
+        let mut writes = self.seed.writes(&op.worker.metadata);
+        writes.send(plan.stages()).await;
+        writes.finish().await?;
         let wait = match plan.next {
-            Next::Again => return Ok(Step::Again),
+            Next::Again => return Ok(Outcome::Again),
             Next::Wait(wait) => Some(wait),
-            Next::Done => self.remove_applied(run, managed, false).await?,
+            Next::Done => self.remove_applied(op, managed, false).await?,
         };
         if let Some(wait) = wait {
-            run.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
-            return Ok(Step::Unfinished);
+            op.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
+            return Ok(Outcome::Unfinished);
         }
         // The hook cannot run without an input, and has left nothing if it has saved nothing.
-        if input.is_err() && !plan::has_saved_fields(run.record.status.provider_status.as_ref()) {
-            return Ok(Step::Done);
+        if input.is_err()
+            && !plan::status::has_saved_fields(op.worker.status.provider_status.as_ref())
+        {
+            return Ok(Outcome::Done);
         }
         if !self
-            .clean_up(run, factory, || Ok((input?, Vec::new())))
+            .clean_up_dependencies(op, factory, || Ok((input?, Vec::new())))
             .await?
         {
-            return Ok(Step::Unfinished);
+            return Ok(Outcome::Unfinished);
         }
-        Ok(Step::Done)
+        Ok(Outcome::Done)
     }
 }

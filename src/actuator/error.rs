@@ -2,13 +2,14 @@
 
 use crate::api::{DecodeError, ErrorCode};
 use crate::delegate::{self, DelegateFactory, RegistryError};
-use crate::plan::state;
-use crate::{chart, seed};
+use crate::plan::SavedError;
+use crate::plan::migrate::Unsavable;
+use crate::{chart, client};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(transparent)]
-    Seed(#[from] seed::Error),
+    Client(#[from] client::Error),
     #[error(transparent)]
     Registry(#[from] RegistryError),
     #[error("the Worker cannot be decoded: {0}; correct that field")]
@@ -20,7 +21,7 @@ pub(crate) enum Error {
     #[error(
         "the machines of this namespace belong to Worker {0}; give each Worker a namespace of its own"
     )]
-    Rival(String),
+    OtherWorker(String),
     #[error("{step}: {source}")]
     Provider {
         step: &'static str,
@@ -41,10 +42,10 @@ pub(crate) enum Error {
     )]
     State {
         place: &'static str,
-        source: state::Error,
+        source: SavedError,
     },
-    #[error("{0}")]
-    Held(String),
+    #[error(transparent)]
+    Unsavable(#[from] Unsavable),
     #[error("the pass ended in an internal error; please report it with the controller's log")]
     Panicked,
 }
@@ -74,7 +75,7 @@ impl Error {
         }
     }
 
-    pub(super) fn to_setback(&self) -> delegate::Error {
+    pub(super) fn to_worker_error(&self) -> delegate::Error {
         let error = delegate::Error::new(self.to_string());
         (self.codes().iter().copied()).fold(error, delegate::Error::with_code)
     }
@@ -85,9 +86,9 @@ impl Error {
             self,
             Self::Chart { .. }
                 | Self::Manifest(_)
-                | Self::Seed(
-                    seed::Error::UnknownKind { .. }
-                        | seed::Error::Refused {
+                | Self::Client(
+                    client::Error::UnknownKind { .. }
+                        | client::Error::Refused {
                             code: 400 | 403 | 422,
                             ..
                         }
@@ -96,6 +97,6 @@ impl Error {
     }
 
     pub(super) fn is_conflict(&self) -> bool {
-        matches!(self, Self::Seed(error) if error.is_conflict())
+        matches!(self, Self::Client(error) if error.is_conflict())
     }
 }

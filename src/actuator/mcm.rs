@@ -2,15 +2,17 @@
 
 use futures::future::try_join;
 use serde_json::{Value, json};
+use tokio::task::block_in_place;
 
-use super::charts::Blueprint;
+use super::charts::{ChartValues, SeedFacts};
 use super::error::Error;
-use super::run::Run;
+use super::state::OperationState;
 use super::{Actuator, McmMode, applied};
 use crate::api::{Kind, Meta, ObjectMeta, names};
+use crate::client::{self, Client, Stored};
 use crate::delegate::Input;
-use crate::plan::{ControlPlaneDeployment, Notice, Observed};
-use crate::seed::{self, Seed, Stored};
+use crate::machines::{ControlPlaneDeployment, Observed};
+use crate::plan::{Desired, Event};
 
 /// Its counterpart where gardenlet owns MCM.
 const GARDENLET_RESOURCE: &str = "shoot-core-machine-controller-manager";
@@ -20,10 +22,10 @@ impl McmMode {
     /// Whether we deploy MCM in `namespace`, where `mcm` is its live Deployment.
     pub(crate) async fn manages(
         self,
-        seed: &Seed,
+        seed: &Client,
         namespace: &str,
         mcm: Option<&ControlPlaneDeployment>,
-    ) -> Result<bool, seed::Error> {
+    ) -> Result<bool, client::Error> {
         // Our chart, like those of the Go extensions, puts this label on the pods alone.
         let gardenlets = |mcm: &ControlPlaneDeployment| {
             mcm.metadata.label("gardener.cloud/role") == Some("controlplane")
@@ -41,9 +43,11 @@ impl McmMode {
 }
 
 impl Actuator {
+    /// Whether we deploy MCM for this Worker.
+    ///
     /// Gardenlet removes its own MCM early in a migration. So while the shoot is `leaving`, the
     /// lack of a sign of gardenlet's proves nothing, and there has to be one of ours.
-    pub(super) async fn manages_mcm(
+    pub(super) async fn owns_mcm(
         &self,
         worker: &ObjectMeta,
         observed: &Observed,
@@ -76,25 +80,25 @@ impl Actuator {
     /// Without `charts`, which takes a working delegate, MCM is only scaled.
     pub(super) async fn deploy_mcm(
         &self,
-        run: &mut Run,
-        charts: Option<(&Input, &Blueprint)>,
+        op: &mut OperationState,
+        charts: Option<(&Input, &ChartValues)>,
         managed: bool,
         observed: &Observed,
         replicas: Option<i32>,
     ) -> Result<Option<ControlPlaneDeployment>, Error> {
-        let namespace = run.record.metadata.namespace().to_owned();
+        let namespace = op.worker.metadata.namespace().to_owned();
         let mut mcm = observed.mcm.clone();
-        if let Some((input, blueprint)) = charts {
+        if let Some((input, chart_values)) = charts {
             let replicas = replicas
                 .or(mcm.as_ref().map(ControlPlaneDeployment::replicas))
                 .unwrap_or(0);
             let objects = if managed {
-                self.mcm_objects(input, blueprint, replicas).await?
+                self.mcm_objects(input, chart_values, replicas).await?
             } else {
                 Vec::new()
             };
             if self
-                .sync_applied(run, objects, applied::Scope::Mcm { managed })
+                .sync_applied(op, objects, applied::Scope::Mcm { managed })
                 .await?
             {
                 mcm = self
@@ -119,7 +123,7 @@ impl Actuator {
     async fn mcm_objects(
         &self,
         input: &Input,
-        blueprint: &Blueprint,
+        chart_values: &ChartValues,
         replicas: i32,
     ) -> Result<Vec<Value>, Error> {
         let name = input.worker.namespace();
@@ -131,19 +135,13 @@ impl Actuator {
         let uid = namespace
             .and_then(|namespace| namespace.metadata.uid)
             .unwrap_or_default();
-        let charts = &self.options.charts;
-        let mut objects = vec![access_secret()];
-        objects.extend(charts.seed_objects(
-            input,
-            blueprint,
-            (&uid, replicas),
-            &served.capabilities,
-        )?);
-        objects.extend(applied::managed_resource(
-            names::MCM_SHOOT_RESOURCE,
-            [charts.shoot_manifests(input, blueprint)?],
-        ));
-        Ok(objects)
+        let seed = SeedFacts {
+            namespace_uid: &uid,
+            replicas,
+            capabilities: &served.capabilities,
+        };
+        // Rendering takes long enough to hold up the other tasks of an async worker thread.
+        block_in_place(|| self.options.charts.objects(input, chart_values, seed))
     }
 
     pub(super) async fn scale(
@@ -171,23 +169,25 @@ impl Actuator {
         }
     }
 
-    /// Where MCM is ours, gardenlet also leaves it to us to stop the autoscaler for hibernation.
+    /// Stops the autoscaler for a hibernation, or starts it. Where MCM is ours, gardenlet leaves
+    /// that to us too.
     pub(super) async fn scale_autoscaler(
         &self,
-        namespace: &str,
-        replicas: i32,
+        input: &Input,
+        desired: &Desired,
     ) -> Result<(), Error> {
-        let live: Option<ControlPlaneDeployment> = self
+        let namespace = input.worker.namespace();
+        let live = self
             .seed
-            .get(&Kind::DEPLOYMENT, namespace, AUTOSCALER)
-            .await?;
-        self.scale(
-            namespace,
-            live.filter(|live| replicas == 0 || live.replicas() == 0),
-            replicas,
-        )
-        .await
-        .map(drop)
+            .get(const { &Kind::DEPLOYMENT }, namespace, AUTOSCALER);
+        let live: Option<ControlPlaneDeployment> = live.await?;
+        let to_scale = |live: &ControlPlaneDeployment| {
+            desired.hibernating || (live.replicas() == 0 && !desired.leaves_to_watchdog(live))
+        };
+        let replicas = (!desired.hibernating).into();
+        self.scale(namespace, live.filter(to_scale), replicas)
+            .await
+            .map(drop)
     }
 
     pub(super) async fn mcm_pods(&self, namespace: &str) -> Result<Vec<Stored>, Error> {
@@ -219,9 +219,9 @@ impl Actuator {
                 "restarted machine-controller-manager: nothing moves, and {deployment} has no MachineSet for its class"
             );
             self.seed
-                .notify(
+                .record_event(
                     worker,
-                    Notice {
+                    Event {
                         warning: true,
                         reason: "MachineControllerStuck",
                         text,
@@ -231,22 +231,4 @@ impl Actuator {
         }
         Ok(())
     }
-}
-
-/// Asks Gardener's token requestor for a token of the shoot. The data is the requestor's.
-fn access_secret() -> Value {
-    Kind::SECRET.manifest(&json!({
-        "metadata": {
-            "name": format!("shoot-access-{}", names::MCM),
-            "labels": {
-                "resources.gardener.cloud/purpose": "token-requestor",
-                "resources.gardener.cloud/class": "shoot",
-            },
-            "annotations": {
-                "serviceaccount.resources.gardener.cloud/name": names::MCM,
-                "serviceaccount.resources.gardener.cloud/namespace": "kube-system",
-            },
-        },
-        "type": "Opaque",
-    }))
 }

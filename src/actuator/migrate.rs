@@ -8,46 +8,73 @@ use serde_json::{Value, json};
 
 use super::Actuator;
 use super::error::Error;
-use super::pass::{Step, Subject};
-use super::run::Run;
+use super::reading::Subject;
+use super::state::{OperationState, Outcome};
 use crate::api::{Kind, Meta, Worker, names};
-use crate::plan::state::SavedMachines;
-use crate::plan::{Action, Change, ControlPlaneDeployment, Observed, Wait, merge_patch};
-use crate::seed::Stored;
+use crate::client::Stored;
+use crate::machines::{ControlPlaneDeployment, Observed};
+use crate::plan::{self, Change, SavedMachines, Verb, Wait, merge_patch};
 
 impl Actuator {
-    pub(super) async fn migrate(&self, run: &mut Run, subject: Subject) -> Result<Step, Error> {
-        if subject.rival.is_some() {
-            return Ok(Step::Done);
+    pub(super) async fn migrate(
+        &self,
+        op: &mut OperationState,
+        subject: Subject,
+    ) -> Result<Outcome, Error> {
+        if subject.other_worker.is_some() {
+            return Ok(Outcome::Done);
         }
-        let namespace = run.record.metadata.namespace().to_owned();
+        let namespace = op.worker.metadata.namespace().to_owned();
         let observed = self.seed.observe(&namespace).await?;
-        let managed = self
-            .manages_mcm(&run.record.metadata, &observed, true)
-            .await?;
+        let managed = self.owns_mcm(&op.worker.metadata, &observed, true).await?;
         let wait = if managed {
-            self.stop_mcm(run, &observed).await?
+            self.stop_mcm(op, &observed).await?
         } else {
             None
         };
+        if wait.is_none() && self.prepare_saving(op, &observed).await? {
+            return Ok(Outcome::Again);
+        }
         if managed && wait.is_none() {
-            self.save_machines(run, &subject, &observed).await?;
-            if self.abandon(run, &subject, &observed).await? {
-                return Ok(Step::Again);
+            self.save_machines(op, &subject, &observed).await?;
+            if self.abandon(op, &subject, &observed).await? {
+                return Ok(Outcome::Again);
             }
         }
         let wait = match wait {
-            None => self.remove_applied(run, managed, true).await?,
+            None => self.remove_applied(op, managed, true).await?,
             wait => wait,
         };
-        Ok(wait.map_or(Step::Done, |wait| {
-            run.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
-            Step::Unfinished
+        Ok(wait.map_or(Outcome::Done, |wait| {
+            op.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
+            Outcome::Unfinished
         }))
     }
 
-    async fn stop_mcm(&self, run: &mut Run, observed: &Observed) -> Result<Option<Wait>, Error> {
-        let namespace = run.record.metadata.namespace();
+    /// Sees to it that every machine and StorageCluster will be saved, by us or by gardenlet. True
+    /// if it has written.
+    async fn prepare_saving(
+        &self,
+        op: &OperationState,
+        observed: &Observed,
+    ) -> Result<bool, Error> {
+        let worker = &op.worker.metadata;
+        if worker.annotation(names::STATE_SAVED).is_some() {
+            return Ok(false);
+        }
+        let storage = self.storage_clusters(worker.namespace()).await?;
+        let changes = plan::migrate::prepare(observed, &storage)?;
+        let any = !changes.is_empty();
+        self.seed.execute(worker, &[changes]).await?;
+        Ok(any)
+    }
+
+    async fn stop_mcm(
+        &self,
+        op: &mut OperationState,
+        observed: &Observed,
+    ) -> Result<Option<Wait>, Error> {
+        let namespace = op.worker.metadata.namespace();
         let mcm = self.scale(namespace, observed.mcm.clone(), 0).await?;
         let text = || "waiting for machine-controller-manager to stop".into();
         if let Some(mcm) = mcm.filter(ControlPlaneDeployment::is_running) {
@@ -69,14 +96,14 @@ impl Actuator {
     /// Saves once: a second time would miss the objects that have been removed since.
     async fn save_machines(
         &self,
-        run: &mut Run,
+        op: &mut OperationState,
         subject: &Subject,
         observed: &Observed,
     ) -> Result<(), Error> {
-        if run.record.metadata.annotation(names::STATE_SAVED).is_some() {
+        if op.worker.metadata.annotation(names::STATE_SAVED).is_some() {
             return Ok(());
         }
-        let namespace = Some(run.record.metadata.namespace());
+        let namespace = Some(op.worker.metadata.namespace());
         let (sets, machines) = try_join(
             self.seed.list(&Kind::MACHINE_SET, namespace, ""),
             self.seed.list(&Kind::MACHINE, namespace, ""),
@@ -91,11 +118,11 @@ impl Actuator {
                 .and_then(|worker| worker.status.state.clone());
             let new = json!(SavedMachines::of(&observed.snapshot, &sets, &machines));
             if let Some(patch) = merge_patch(&json!({"state": old}), &json!({"state": new})) {
-                run.record.patch_status(&self.seed, patch).await?;
+                op.worker.patch_status(&self.seed, patch).await?;
             }
         }
-        Ok(run
-            .record
+        Ok(op
+            .worker
             .edit(&self.seed, |metadata| {
                 metadata.annotate(names::STATE_SAVED, Some("true".into()));
             })
@@ -105,11 +132,11 @@ impl Actuator {
     /// Removes the machine objects without their VMs. False if there was nothing left to remove.
     async fn abandon(
         &self,
-        run: &Run,
+        op: &OperationState,
         subject: &Subject,
         observed: &Observed,
     ) -> Result<bool, Error> {
-        let worker = &run.record.metadata;
+        let worker = &op.worker.metadata;
         let snapshot = &observed.snapshot;
         let objects = [
             (Kind::MACHINE, snapshot.machines.keys().collect::<Vec<_>>()),
@@ -122,16 +149,16 @@ impl Actuator {
             (Kind::SECRET, observed.secrets.keys().collect()),
         ];
         let reason = "the machines move to another seed";
-        let all = |action: Action| -> Vec<Change> {
+        let all = |verb: Verb| -> Vec<Change> {
             let named = objects
                 .iter()
                 .flat_map(|(kind, names)| names.iter().map(move |name| (kind, name)));
             named
-                .map(|(kind, name)| Change::new(kind.clone(), name, action.clone(), reason))
+                .map(|(kind, name)| Change::new(kind.clone(), name, verb.clone(), reason))
                 .collect()
         };
         let finalizers = |finalizers: Value| json!({"metadata": {"finalizers": finalizers}});
-        let mut released = all(Action::Patch(finalizers(Value::Null)));
+        let mut released = all(Verb::Patch(finalizers(Value::Null)));
         if let Ok((namespace, name)) = subject.worker.as_ref().map(Worker::credentials_ref)
             && namespace == worker.namespace()
             && let Some(Stored { metadata }) = self.seed.get(&Kind::SECRET, namespace, name).await?
@@ -146,16 +173,20 @@ impl Actuator {
                 .filter(|f| !names::MCM_FINALIZERS.contains(&f.as_str()));
             let mut patch = finalizers(json!(others.collect::<Vec<_>>()));
             patch["metadata"]["resourceVersion"] = json!(metadata.resource_version);
-            released.push(Change::new(
-                Kind::SECRET,
-                name,
-                Action::Patch(patch),
-                reason,
-            ));
+            released.push(Change::new(Kind::SECRET, name, Verb::Patch(patch), reason));
         }
         let any = !released.is_empty();
         self.seed
-            .execute(worker, vec![released, all(Action::Delete { uid: None })])
+            .execute(
+                worker,
+                &[
+                    released,
+                    all(Verb::Delete {
+                        uid: None,
+                        version: None,
+                    }),
+                ],
+            )
             .await?;
         Ok(any)
     }

@@ -1,48 +1,46 @@
-//! One pass over one Worker: observe, delegate, plan, write, report.
+//! One pass over one Worker: read, decide, write, report.
 //!
 //! ```text
-//! pass ─▶ accept the request ─▶ reconcile │ delete │ migrate ─▶ conclude
-//!         (status, then annotation)        mcm: charts, replicas    success, or a wait, or an error
+//! pass ─▶ accept the request ─▶ reconcile │ delete │ migrate ─▶ report success, a wait or an error
 //! check ─▶ measure a waiting Worker against the cache ─▶ report progress, or ask for a pass
 //! ```
 //!
-//! A pass returns as soon as it has written, with a [`Verdict`] that tells the controller what to
-//! wait for. What [`Memory`] keeps between passes only saves requests; losing it loses nothing.
+//! Start reading at `pass.rs`, then `reconcile.rs`. A pass returns as soon as it has written, with
+//! a [`Requeue`] that tells the controller when to call again. The [`WorkerState`] that is kept
+//! between passes only saves requests, so a restart loses nothing.
 
 mod addons;
 mod applied;
 mod charts;
 mod delete;
+mod dependencies;
+mod deployments;
 pub(crate) mod drift;
 mod error;
-mod hooks;
-mod marks;
+mod go_controllers;
 mod mcm;
 mod migrate;
 mod observe_only;
 mod pace;
 mod pass;
+mod reading;
 mod reconcile;
-mod record;
 mod report;
-mod run;
 mod saved;
-mod take_over;
+mod state;
+mod status_writer;
+mod storage;
 
 use std::time::Duration;
 
-use futures::future::BoxFuture;
-
 pub(crate) use addons::addon_objects;
-pub(crate) use applied::managed_resource;
 pub(crate) use charts::{ChartConfig, McmCharts};
-pub(crate) use run::{Memory, Verdict};
+pub(crate) use state::{Requeue, WorkerState};
 
 use crate::api::WorkerHead;
-use crate::api::storage::Stake;
+use crate::client::{Client, Discovery};
 use crate::delegate::Registry;
 use crate::plan;
-use crate::seed::{self, Discovery, Seed};
 
 /// Who deploys machine-controller-manager.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -56,10 +54,6 @@ pub(crate) enum McmMode {
     External,
 }
 
-/// Reads the bound volumes on the machines of a namespace.
-pub(crate) type Stakes =
-    for<'a> fn(&'a Seed, &'a str) -> BoxFuture<'a, Result<Vec<Stake>, seed::Error>>;
-
 pub(crate) struct Options {
     pub(crate) registry: Registry,
     /// The values of `spec.class` that we serve.
@@ -71,25 +65,27 @@ pub(crate) struct Options {
     pub(crate) stall_timeout: Duration,
     pub(crate) observe_only: bool,
     /// The garden cluster, which has the machines of a restore if the Worker does not.
-    pub(crate) garden: Option<Seed>,
-    /// With this, a pool is held rather than lose bound volumes.
-    pub(crate) stakes: Option<Stakes>,
+    pub(crate) garden: Option<Client>,
+    /// StorageClusters are served, so their bound volumes are protected.
+    pub(crate) storage: bool,
 }
 
 pub(crate) struct Actuator {
-    pub(crate) seed: Seed,
+    pub(crate) seed: Client,
     pub(crate) options: Options,
     discovery: Discovery,
     pace: pace::Pace,
+    go_controllers: go_controllers::Lookups,
 }
 
 impl Actuator {
-    pub(crate) fn new(seed: Seed, options: Options) -> Self {
+    pub(crate) fn new(seed: Client, options: Options) -> Self {
         Self {
             seed,
             options,
             discovery: Discovery::default(),
             pace: pace::Pace::default(),
+            go_controllers: go_controllers::Lookups::default(),
         }
     }
 

@@ -1,56 +1,58 @@
-//! Says what a pass would write, and writes nothing.
+//! Logs what a pass would write, and writes nothing.
 
 use super::Actuator;
 use super::error::Error;
-use super::pass::Subject;
-use crate::api::Meta;
-use crate::plan::{self, guard, listed};
+use super::reading::Subject;
+use crate::api::WorkerHead;
+use crate::plan::{Disruption, Guard, Reconcile, TakeOver, trigger};
+use crate::text::listed;
 
 impl Actuator {
-    pub(super) async fn compare(&self, subject: Subject) -> Result<(), Error> {
+    pub(super) async fn observe_only(
+        &self,
+        head: &WorkerHead,
+        take_over: Option<TakeOver>,
+        subject: Subject,
+    ) -> Result<(), Error> {
+        if let Some(why) = trigger::reason_to_skip(head) {
+            tracing::info!(result = "skipped", "{why}");
+            return Ok(());
+        }
         let input = self.input(subject).await?;
-        let factory = self
-            .options
-            .registry
-            .factory(&input.worker.spec.provider_type)?;
-        let (mut desired, _) = self.delegate(factory, &input)?;
-        let observed = self.seed.observe(input.worker.metadata.namespace()).await?;
-        desired.reject(guard::zone_moves(
-            &input.worker.metadata,
-            &desired,
-            &observed,
-        ));
+        let factory = self.options.registry.factory(&head.spec.provider_type)?;
+        let (desired, _) = self.ask_delegate(factory, &input)?;
+        let observed = self.seed.observe(input.worker.namespace()).await?;
+        let request = Reconcile {
+            take_over: take_over.as_ref(),
+            ..Reconcile::new(&desired, &observed)
+        };
+        let decision = self.decide(&head.metadata, request).await?;
 
-        let disruptions = guard::disruptions(&desired, &observed);
-        let changes = plan::reconcile(&desired, &observed, false)
-            .stages
-            .into_iter()
-            .flatten();
-        let mut lines: Vec<String> = desired.faults.iter().map(ToString::to_string).collect();
-        lines.extend(disruptions.iter().map(|(change, _)| change.clone()));
-        lines.extend(changes.map(|c| {
-            format!(
-                "{} {} {} ({})",
-                c.action.verb(),
-                c.kind.name,
-                c.name,
-                c.reason
-            )
+        let mut lines: Vec<String> = decision.invalid.iter().map(ToString::to_string).collect();
+        lines.extend(decision.disruptions.iter().map(ToString::to_string));
+        lines.extend(decision.holds.iter().map(ToString::to_string));
+        lines.extend(decision.plan.stages().flatten().map(|change| {
+            let (verb, kind) = (change.verb.name(), &change.kind.name);
+            format!("{verb} {kind} {} ({})", change.name, change.reason)
         }));
         if lines.is_empty() {
             tracing::info!(result = "equal", "our objects equal the live ones");
-        } else {
-            let result = match (disruptions.is_empty(), desired.faults.is_empty()) {
-                (false, _) => "rolls",
-                (true, false) => "error",
-                (true, true) => "updates",
-            };
-            tracing::warn!(
-                result,
-                "our objects differ from the live ones: {}",
-                listed(&lines, 50, "; ")
-            );
+            return Ok(());
         }
+        let refused = decision.holds.iter().any(|h| h.guard == Guard::ZoneChange);
+        let result = if decision
+            .disruptions
+            .iter()
+            .any(Disruption::changes_machines)
+        {
+            "rolls"
+        } else if refused || !decision.invalid.is_empty() {
+            "error"
+        } else {
+            "updates"
+        };
+        let lines = listed(&lines, 50, "; ");
+        tracing::warn!(result, "our objects differ from the live ones: {lines}");
         Ok(())
     }
 }

@@ -8,258 +8,245 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::error::Error;
-use super::record::Record;
-use super::run::Run;
-use super::{Actuator, Memory, Verdict};
+use super::reading::Subject;
+use super::state::{OperationState, Outcome, Requeue, WorkerState};
+use super::status_writer::StatusWriter;
+use super::{Actuator, go_controllers};
 use crate::api::status::Operation;
-use crate::api::{self, Cluster, Kind, Meta, ObjectMeta, Worker, WorkerHead, names};
+use crate::api::{self, Kind, Meta, ObjectMeta, WorkerHead, names};
+use crate::client::{self, Key};
 use crate::delegate::Input;
-use crate::plan::trigger;
-use crate::seed::Key;
+use crate::machines::workers;
+use crate::plan::{TakeOver, trigger};
 
-/// A conflict is routine, but one that comes back this often has a cause that someone must mend.
-const PATIENT_CONFLICTS: u32 = 12;
+/// So many conflicts in a row are retried at once. More are reported as an error.
+const MAX_QUIET_CONFLICTS: u32 = 12;
 
-/// How an operation has left things.
-pub(super) enum Step {
-    Done,
-    Again,
-    /// The run has a wait, or faults, or both.
-    Unfinished,
-}
-
-/// A Worker with its Cluster. A broken one still has an operation to report on, or to carry out.
-pub(super) struct Subject {
-    pub(super) worker: Result<Worker, Error>,
-    pub(super) cluster: Result<Cluster, Error>,
-    /// The Worker that the namespace's machines belong to, if it is another.
-    pub(super) rival: Option<String>,
+struct ReadWorker {
+    head: WorkerHead,
+    take_over: Option<TakeOver>,
+    subject: Subject,
 }
 
 impl Actuator {
     /// Does what can be done for a Worker now.
-    pub(crate) async fn pass(&self, key: &Key, memory: &mut Memory) -> Verdict {
+    pub(crate) async fn pass(&self, key: &Key, state: &mut WorkerState) -> Requeue {
         // A provider's panic must cost only its Worker.
-        let result = AssertUnwindSafe(Box::pin(self.try_pass(key, memory)))
+        let result = AssertUnwindSafe(Box::pin(self.try_pass(key, state)))
             .catch_unwind()
             .await;
-        memory.panicked = result.is_err();
-        let verdict = match result.unwrap_or(Err(Error::Panicked)) {
-            Ok(verdict) => {
-                memory.conflicts = 0;
-                verdict
+        state.panicked = result.is_err();
+        let requeue = match result.unwrap_or(Err(Error::Panicked)) {
+            Ok(requeue) => {
+                state.conflicts = 0;
+                requeue
             }
-            Err(error) => self.fail(&error, memory).await,
+            Err(error) => self.fail(&error, state).await,
         };
-        if let Some(run) = &memory.run {
-            memory
+        if let Some(op) = &state.operation {
+            state
                 .version
-                .clone_from(&run.record.metadata.resource_version);
+                .clone_from(&op.worker.metadata.resource_version);
         }
-        verdict
+        requeue
     }
 
-    async fn try_pass(&self, key: &Key, memory: &mut Memory) -> Result<Verdict, Error> {
-        if let Some(run) = &mut memory.run {
-            run.wait = None;
-            run.faults.clear();
-            run.setbacks.clear();
+    async fn try_pass(&self, key: &Key, state: &mut WorkerState) -> Result<Requeue, Error> {
+        if let Some(op) = &mut state.operation {
+            op.begin_pass();
         }
-        let read = self.read(key).await?;
-        memory.version = read
-            .as_ref()
-            .and_then(|(head, _)| head.metadata.resource_version.clone());
-        let earlier = memory.run.take();
-        let Some((head, subject)) = read.filter(|(head, _)| self.serves(head)) else {
-            return Ok(Verdict::Rest);
+        let read = self.read_worker(key).await?;
+        state.version =
+            (read.as_ref()).and_then(|read| read.head.metadata.resource_version.clone());
+        let earlier = state.operation.take();
+        let Some(ReadWorker {
+            head,
+            take_over,
+            subject,
+        }) = read.filter(|r| self.serves(&r.head))
+        else {
+            return Ok(Requeue::OnChange);
         };
         if self.options.observe_only {
-            if let Some(why) = trigger::departure(&head) {
-                tracing::info!(result = "skipped", "{why}");
-                return Ok(Verdict::Rest);
-            }
-            return Box::pin(self.compare(subject))
-                .await
-                .map(|()| Verdict::Rest);
+            Box::pin(self.observe_only(&head, take_over, subject)).await?;
+            return Ok(Requeue::OnChange);
         }
-        let failed = subject
-            .cluster
-            .as_ref()
-            .is_ok_and(|cluster| cluster.shoot().has_failed());
-        let Some(operation) = trigger::due(&head, memory.forced).filter(|_| !failed) else {
+        let failed = (subject.cluster.as_ref()).is_ok_and(|cluster| cluster.shoot().has_failed());
+        let Some(operation) = trigger::due(&head, state.forced).filter(|_| !failed) else {
             if failed {
                 tracing::info!("the shoot has failed; nothing is done until it is retried");
             }
-            memory.forced = false;
-            return Ok(Verdict::Rest);
+            state.forced = false;
+            return Ok(Requeue::OnChange);
         };
+        let other = self
+            .go_controllers
+            .find(&self.seed, &head.spec.provider_type);
+        if other.await?.is_some() {
+            return Ok(Requeue::After(go_controllers::MAX_AGE));
+        }
         tracing::Span::current().record("operation", tracing::field::debug(operation));
 
-        let run = memory
-            .run
-            .insert(self.accept(head, operation, earlier).await?);
-        memory.forced = false;
+        let accepted = self.accept(head, operation, take_over, earlier).await?;
+        let op = state.operation.insert(accepted);
+        state.forced = false;
         // A finalizer would only stand in the way of a Worker that cannot have machines.
-        let holds = subject.rival.is_none() && subject.worker.is_ok() && subject.cluster.is_ok();
-        run.record
-            .edit(&self.seed, |metadata| claim(metadata, operation, holds))
-            .await?;
-        let step = match operation {
-            Operation::Delete => Box::pin(self.delete(run, subject)).await?,
-            Operation::Migrate => Box::pin(self.migrate(run, subject)).await?,
-            _ => Box::pin(self.reconcile(run, subject)).await?,
+        let finalize =
+            subject.other_worker.is_none() && subject.worker.is_ok() && subject.cluster.is_ok();
+        let begin = |metadata: &mut ObjectMeta| mark_begun(metadata, operation, finalize);
+        op.worker.edit(&self.seed, begin).await?;
+        let outcome = match operation {
+            Operation::Delete => Box::pin(self.delete(op, subject)).await?,
+            Operation::Migrate => Box::pin(self.migrate(op, subject)).await?,
+            _ => Box::pin(self.reconcile(op, subject)).await?,
         };
-        match step {
-            Step::Again => Ok(Verdict::Again),
-            Step::Unfinished => {
-                self.report(run).await?;
-                Ok(if run.faults.is_empty() && run.setbacks.is_empty() {
-                    Verdict::Rest
+        match outcome {
+            Outcome::Again => Ok(Requeue::Now),
+            Outcome::Unfinished => {
+                self.report(op).await?;
+                Ok(if op.is_blocked() {
+                    Requeue::AfterBackoff
                 } else {
-                    Verdict::Retry
+                    Requeue::OnChange
                 })
             }
-            Step::Done => {
-                self.succeed(&mut run.record).await?;
-                memory.version = memory
-                    .run
-                    .take()
-                    .and_then(|run| run.record.metadata.resource_version);
-                Ok(Verdict::Rest)
+            Outcome::Done => {
+                self.succeed(&mut op.worker).await?;
+                let done = state.operation.take();
+                state.version = done.and_then(|op| op.worker.metadata.resource_version);
+                Ok(Requeue::OnChange)
             }
         }
     }
 
-    async fn read(&self, key: &Key) -> Result<Option<(WorkerHead, Subject)>, Error> {
-        let (workers, cluster) = join(
-            self.seed
-                .list::<Box<RawValue>>(&Kind::WORKER, Some(&key.namespace), ""),
+    /// Reads the Worker and its Cluster afresh. `None` if the Worker is gone.
+    async fn read_worker(&self, key: &Key) -> Result<Option<ReadWorker>, Error> {
+        let (texts, cluster) = join(
+            (self.seed).list::<Box<RawValue>>(&Kind::WORKER, Some(&key.namespace), ""),
             self.seed.cluster(&key.namespace),
         )
         .await;
-        let workers = workers?;
-        let head = |text| serde_json::from_str::<WorkerHead>(text).unwrap_or_default();
-        let (own, others): (Vec<_>, Vec<_>) = workers
-            .iter()
-            .map(|w| (head(w.get()), w.get()))
-            .partition(|(head, _)| head.metadata.name() == key.name);
-        let Some((head, worker)) = own.into_iter().next() else {
+        let texts = texts?;
+        let head = |text: &RawValue| serde_json::from_str(text.get()).unwrap_or_default();
+        let heads: Vec<WorkerHead> = texts.iter().map(|text| head(text)).collect();
+        let served = workers::served(heads.iter().map(|head| &head.metadata));
+        let other_worker = served.filter(|name| *name != key.name).map(Into::into);
+        let mut all = heads.into_iter().zip(&texts);
+        let Some((head, text)) = all.find(|(head, _)| head.metadata.name() == key.name) else {
             return Ok(None);
         };
         let cluster = match cluster {
             Ok(cluster) => cluster.ok_or_else(|| Error::NoCluster(key.namespace.clone())),
-            Err(error @ crate::seed::Error::Undecodable { .. }) => Err(error.into()),
+            Err(error @ client::Error::Undecodable { .. }) => Err(error.into()),
             // Whether the shoot has failed or is to be force-deleted must not be guessed.
             Err(error) => return Err(error.into()),
         };
-        let rival = trigger::rival(
-            &head.metadata,
-            others.iter().map(|(other, _)| &other.metadata),
-        )
-        .map(Into::into);
-        let worker = serde_json::from_str(worker)
-            // From a tree, so that the error names the field and no place in a text that nobody has.
-            .or_else(|_| api::decode(serde_json::from_str::<Value>(worker).unwrap_or_default()))
+        let tree = || serde_json::from_str::<Value>(text.get()).unwrap_or_default();
+        let worker = serde_json::from_str(text.get())
+            // Again from a tree, so that the error names the field and not a position in the reply.
+            .or_else(|_| api::decode(tree()))
             .map_err(Error::Undecodable);
-        Ok(Some((
+        Ok(Some(ReadWorker {
+            take_over: TakeOver::of(&head, || api::managed_fields(text)),
             head,
-            Subject {
+            subject: Subject {
+                namespace: key.namespace.clone(),
                 worker,
                 cluster,
-                rival,
+                other_worker,
             },
-        )))
+        }))
     }
 
+    /// Reads the Secrets that the delegate needs.
     pub(super) async fn input(&self, subject: Subject) -> Result<Input, Error> {
-        match subject.rival {
-            Some(rival) => Err(Error::Rival(rival)),
+        match subject.other_worker {
+            Some(other) => Err(Error::OtherWorker(other)),
             None => Ok(self.seed.input(subject.worker?, subject.cluster?).await?),
         }
     }
 
-    /// Goes on with the `earlier` run if the request is the same, else records a new one.
+    /// Goes on with the `earlier` operation if the request is the same, else records a new one.
     async fn accept(
         &self,
         head: WorkerHead,
         operation: Operation,
-        earlier: Option<Box<Run>>,
-    ) -> Result<Box<Run>, Error> {
+        take_over: Option<TakeOver>,
+        earlier: Option<Box<OperationState>>,
+    ) -> Result<Box<OperationState>, Error> {
+        let take_over =
+            take_over.filter(|_| matches!(operation, Operation::Create | Operation::Reconcile));
         let provider_type = head.spec.provider_type.clone();
-        let mut record = Record::new(head, operation);
-        let same = |run: &Run| {
-            run.record.operation == operation
-                && record.state() == run.record.state()
-                && trigger::request_signature(&run.record.metadata)
-                    == trigger::request_signature(&record.metadata)
+        let mut writer = StatusWriter::new(head, operation, take_over);
+        let same = |op: &OperationState| {
+            op.worker.operation == operation
+                && writer.state() == op.worker.state()
+                && trigger::request_signature(&op.worker.metadata)
+                    == trigger::request_signature(&writer.metadata)
         };
-        if let Some(mut run) = earlier.filter(|run| same(run)) {
-            // What was drafted but never written is gone with the old record.
-            run.published &= !run.record.is_dirty();
-            run.record = record;
-            return Ok(run);
+        if let Some(mut op) = earlier.filter(|op| same(op)) {
+            // What was drafted but never written is gone with the old writer.
+            op.published &= !op.worker.is_dirty();
+            op.worker = writer;
+            return Ok(op);
         }
         tracing::info!("starting");
-        record.start();
-        record.flush(&self.seed).await?;
-        Ok(Box::new(Run::new(record, provider_type)))
+        writer.start();
+        writer.flush(&self.seed).await?;
+        Ok(Box::new(OperationState::new(writer, provider_type)))
     }
 
-    async fn succeed(&self, record: &mut Record) -> Result<(), Error> {
-        let operation = record.operation;
-        let consents = [
-            names::ACCEPT_TAKE_OVER,
-            names::ACCEPT_ZONE_CHANGE,
-            names::ACCEPT_VOLUME_LOSS,
-        ];
-        record
+    async fn succeed(&self, writer: &mut StatusWriter) -> Result<(), Error> {
+        let operation = writer.operation;
+        writer
             .edit(&self.seed, |metadata| {
-                for key in consents {
+                for key in names::CONSENTS {
                     metadata.annotate(key, None);
                 }
             })
             .await?;
-        record.succeed();
-        record.flush(&self.seed).await?;
-        record
-            .edit(&self.seed, |metadata| release(metadata, operation))
+        writer.succeed();
+        writer.flush(&self.seed).await?;
+        writer
+            .edit(&self.seed, |metadata| mark_succeeded(metadata, operation))
             .await?;
         tracing::info!("succeeded");
         Ok(())
     }
 
-    async fn fail(&self, error: &Error, memory: &mut Memory) -> Verdict {
-        memory.conflicts = if error.is_conflict() {
-            memory.conflicts.saturating_add(1)
+    async fn fail(&self, error: &Error, state: &mut WorkerState) -> Requeue {
+        state.conflicts = if error.is_conflict() {
+            state.conflicts.saturating_add(1)
         } else {
             0
         };
-        if (1..=PATIENT_CONFLICTS).contains(&memory.conflicts) {
+        if (1..=MAX_QUIET_CONFLICTS).contains(&state.conflicts) {
             tracing::debug!(%error, "looking again");
-            return Verdict::Again;
+            return Requeue::Now;
         }
         tracing::warn!("{error}");
-        let Some(run) = &mut memory.run else {
-            return Verdict::Retry;
+        let Some(op) = &mut state.operation else {
+            return Requeue::AfterBackoff;
         };
-        run.wait = None;
-        run.record
+        op.wait = None;
+        op.worker
             .fail(&error.to_string(), &error.codes().iter().copied().collect());
-        if let Err(error) = run.record.flush(&self.seed).await {
+        if let Err(error) = op.worker.flush(&self.seed).await {
             tracing::warn!(%error, "the error could not be reported");
         }
-        Verdict::Retry
+        Requeue::AfterBackoff
     }
 }
 
-/// The metadata once the status shows the run.
-fn claim(metadata: &mut ObjectMeta, operation: Operation, holds: bool) {
+/// Removes the request and adds the finalizer. The status must show the operation by now, so that
+/// a crash cannot lose the request.
+fn mark_begun(metadata: &mut ObjectMeta, operation: Operation, finalize: bool) {
     if metadata.annotation(names::OPERATION) == Some("reconcile") {
         metadata.annotate(names::OPERATION, None);
     }
     if operation != Operation::Migrate {
         metadata.annotate(names::STATE_SAVED, None);
-        if holds && !metadata.is_deleting() && !metadata.has_finalizer(names::WORKER_FINALIZER) {
+        if finalize && !metadata.is_deleting() && !metadata.has_finalizer(names::WORKER_FINALIZER) {
             metadata
                 .finalizers
                 .get_or_insert_default()
@@ -268,8 +255,8 @@ fn claim(metadata: &mut ObjectMeta, operation: Operation, holds: bool) {
     }
 }
 
-/// The metadata once the status shows success.
-fn release(metadata: &mut ObjectMeta, operation: Operation) {
+/// Removes the request of a migration or a restore, and the finalizer where the Worker may go.
+fn mark_succeeded(metadata: &mut ObjectMeta, operation: Operation) {
     if matches!(operation, Operation::Migrate | Operation::Restore) {
         metadata.annotate(names::OPERATION, None);
     }

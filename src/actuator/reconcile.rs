@@ -1,284 +1,231 @@
-//! Create, reconcile and restore.
+//! Create, reconcile and restore: the main path of the extension.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use futures::future::try_join;
 use jiff::{SignedDuration, Timestamp};
 
-use super::charts::Blueprint;
+use super::Actuator;
+use super::charts::ChartValues;
 use super::error::Error;
-use super::pass::{Step, Subject};
-use super::run::Run;
-use super::{Actuator, take_over};
-use crate::api::status::{InPlaceUpdates, Operation};
-use crate::api::{Kind, Meta, ObjectMeta};
-use crate::delegate::{self, DelegateFactory, Input};
-
-use crate::plan::{
-    self, Change, Desired, Fault, Group, Next, Observed, Progress, Until, Wait, guard, losses,
-};
-use crate::seed::Stored;
+use super::reading::{Reading, Subject};
+use super::state::{OperationState, Outcome};
+use crate::api::Kind;
+use crate::api::status::Operation;
+use crate::delegate::{DelegateFactory, Input};
+use crate::machines::ControlPlaneDeployment;
+use crate::plan::{self, Decision, Desired, Next, Progress, Reconcile, Restore, Until, Wait};
 
 /// How long MCM may take to make the set of a new deployment.
 const STUCK_AGE: Duration = Duration::from_mins(2);
 
 impl Actuator {
-    pub(super) async fn reconcile(&self, run: &mut Run, subject: Subject) -> Result<Step, Error> {
-        let factory = self.options.registry.factory(&run.provider_type)?;
-        let Some((input, mut observed)) = self.gather(run, factory, subject).await? else {
-            return Ok(Step::Unfinished);
+    pub(super) async fn reconcile(
+        &self,
+        op: &mut OperationState,
+        subject: Subject,
+    ) -> Result<Outcome, Error> {
+        let Some(read) = self.read_machines(op, subject).await? else {
+            return Ok(Outcome::Unfinished);
         };
-        let namespace = input.worker.namespace();
-        let (mut desired, blueprint) = self.delegate(factory, &input)?;
-        desired.blame(std::mem::take(&mut run.faults));
-        plan::accept_unchangeable(&desired, &mut observed, &run.unchangeable);
-        desired.reject(guard::zone_moves(&run.record.metadata, &desired, &observed));
-        desired.reject(
-            self.losses(&run.record.metadata, &desired, &observed)
-                .await?,
-        );
-        run.faults.clone_from(&desired.faults);
-        take_over::check(&mut run.record, &desired, &observed)?;
-
-        let restoring = run.record.operation == Operation::Restore;
-        if restoring && !desired.faults.is_empty() {
-            // MCM would take the VMs of a pool that was not restored for orphans.
-            return Ok(Step::Unfinished);
+        if self
+            .restore_storage(&op.worker.metadata, &read.observed)
+            .await?
+        {
+            return Ok(Outcome::Again);
         }
-        let leaving = !restoring && input.cluster.shoot().is_leaving();
-        let managed = self
-            .manages_mcm(&run.record.metadata, &observed, leaving)
-            .await?;
-        let restore = if restoring {
-            plan::restore(
-                &desired,
-                &observed,
-                &self.saved_machines(&input).await?,
-                managed,
-            )
+
+        let restoring = op.worker.operation == Operation::Restore;
+        let saved = if restoring {
+            self.saved_machines(&read.input).await?
         } else {
             None
         };
-        let restored = restore.is_none();
-        let plan =
-            restore.unwrap_or_else(|| plan::reconcile(&desired, &observed, managed || restoring));
-        let mcm = self
-            .deploy_mcm(
-                run,
-                Some((&input, &blueprint)),
-                managed,
-                &observed,
-                plan.mcm_replicas,
-            )
-            .await?;
-        if managed && desired.hibernating {
-            self.scale_autoscaler(namespace, 0).await?;
+        let take_over = op.worker.take_over.clone();
+        let request = Reconcile {
+            desired: &read.desired,
+            observed: &read.observed,
+            owns_mcm: read.owns_mcm,
+            take_over: take_over.as_ref(),
+            restore: restoring.then(|| saved.as_ref().map_or(Restore::Unknown, Restore::Saved)),
+        };
+        let decision = self.decide(&op.worker.metadata, request).await?;
+        op.take_up(&decision);
+        if decision.holds_everything() {
+            return Ok(Outcome::Unfinished);
         }
-        if !restored {
-            self.seed.execute(&run.record.metadata, plan.stages).await?;
-        } else if !self
-            .write(run, plan.stages, &mut desired, &observed)
+        self.warn_of_unused_fields(op, &read.desired).await;
+
+        let mcm = self.deploy_mcm_charts(op, &read, &decision).await?;
+        let worker = op.worker.metadata.clone();
+        let mut writes = self.seed.writes(&worker);
+        writes.send(&decision.plan.classes).await; // Machine classes and their Secrets.
+        writes.send(&decision.plan.deployments).await; // Machine deployments.
+        let written = writes.finish().await;
+        if !self
+            .record_deployments_and_images(op, &read, &decision, written)
             .await?
         {
-            return Ok(Step::Again);
+            return Ok(Outcome::Again);
         }
-        self.sync_addons(run, &input, blueprint.addons).await?;
-        let wait = match (plan.next, mcm) {
-            (Next::Again, _) => return self.flush(run, Step::Again).await,
-            (Next::Wait(wait), _) => wait,
-            (Next::Done, _) if !desired.faults.is_empty() => match missing_secret(&input) {
+        self.deploy_addons(op, &read.input, &read.chart_values.addons)
+            .await?;
+
+        if let Some(outcome) = self.wait_for_machines(op, &read, &decision, mcm).await? {
+            return Ok(outcome);
+        }
+        self.clean_up(op, &read, &decision).await
+    }
+
+    /// Reads the Secrets and the machines, and asks the delegate. `None` while the provider is
+    /// still deploying what the machines depend on.
+    async fn read_machines(
+        &self,
+        op: &mut OperationState,
+        subject: Subject,
+    ) -> Result<Option<Reading<'_>>, Error> {
+        let factory = self.options.registry.factory(&op.provider_type)?;
+        let namespace = subject.namespace.clone();
+        let observe = Box::pin(async { Ok(self.seed.observe(&namespace).await?) });
+        let (input, mut observed) = match op.due_dependencies(factory) {
+            None => try_join(self.input(subject), observe).await?,
+            // That may take minutes, so the machines are read after it.
+            Some(dependencies) => {
+                let mut input = self.input(subject).await?;
+                if !self
+                    .deploy_dependencies(op, factory, dependencies, &mut input)
+                    .await?
+                {
+                    return Ok(None);
+                }
+                (input, observe.await?)
+            }
+        };
+        let (mut desired, chart_values) = self.ask_delegate(factory, &input)?;
+        desired.reject_instead(std::mem::take(&mut op.pool_errors));
+        plan::accept_unchangeable(&desired, &mut observed, &op.unchangeable);
+
+        let leaving =
+            op.worker.operation != Operation::Restore && input.cluster.shoot().is_leaving();
+        let owns_mcm = self
+            .owns_mcm(&op.worker.metadata, &observed, leaving)
+            .await?;
+        Ok(Some(Reading {
+            factory,
+            input,
+            desired,
+            chart_values,
+            observed,
+            owns_mcm,
+        }))
+    }
+
+    /// Applies MCM's charts where MCM is ours, and scales it. Returns its Deployment.
+    async fn deploy_mcm_charts(
+        &self,
+        op: &mut OperationState,
+        read: &Reading<'_>,
+        decision: &Decision<'_>,
+    ) -> Result<Option<ControlPlaneDeployment>, Error> {
+        let charts = Some((&read.input, &read.chart_values));
+        let replicas = decision.plan.mcm_replicas;
+        let mcm = self
+            .deploy_mcm(op, charts, read.owns_mcm, &read.observed, replicas)
+            .await?;
+        if read.owns_mcm && read.desired.hibernating {
+            self.scale_autoscaler(&read.input, &read.desired).await?;
+        }
+        op.watchdog_holds_mcm = mcm
+            .as_ref()
+            .is_some_and(ControlPlaneDeployment::is_held_by_watchdog);
+        Ok(mcm)
+    }
+
+    /// Ends the pass if there is something to wait for. `None` once the machines are as they should be.
+    async fn wait_for_machines(
+        &self,
+        op: &mut OperationState,
+        read: &Reading<'_>,
+        decision: &Decision<'_>,
+        mcm: Option<ControlPlaneDeployment>,
+    ) -> Result<Option<Outcome>, Error> {
+        let wait = match (&decision.plan.next, mcm) {
+            (Next::Again, _) => {
+                op.worker.flush(&self.seed).await?;
+                return Ok(Some(Outcome::Again));
+            }
+            (Next::Wait(wait), _) => wait.clone(),
+            (Next::Done, _) if !decision.is_complete() => match wait_for_user_data(&read.input) {
                 Some(wait) => wait,
-                None => return Ok(Step::Unfinished),
+                None => return Ok(Some(Outcome::Unfinished)),
             },
-            (Next::Done, Some(mcm)) if managed && mcm.is_rolling_out() => {
+            (Next::Done, Some(mcm)) if read.owns_mcm && mcm.is_rolling_out() => {
                 let text = "waiting for the pods of machine-controller-manager".into();
                 Wait::for_change(Kind::DEPLOYMENT, &mcm.metadata, 99, text)
             }
-            (Next::Done, _) => {
-                return self
-                    .finish(run, factory, input, (&desired, &observed), managed)
-                    .await;
-            }
+            (Next::Done, _) => return Ok(None),
         };
-        if run.begin_wait(wait, &observed.snapshot, self.options.stall_timeout) {
-            let age = SignedDuration::try_from(STUCK_AGE.min(self.options.stall_timeout))
-                .unwrap_or_default();
-            if let Some(deployment) = guard::stuck_deployment(&observed, Timestamp::now(), age) {
-                self.restart_mcm(&run.record.metadata, deployment).await?;
-            }
-        }
-        Ok(Step::Unfinished)
-    }
-
-    /// Reads the Secrets and the machines. `None` while the provider's hook is pending.
-    async fn gather(
-        &self,
-        run: &mut Run,
-        factory: &dyn DelegateFactory,
-        subject: Subject,
-    ) -> Result<Option<(Input, Observed)>, Error> {
-        let namespace = run.record.metadata.namespace().to_owned();
-        let observe = Box::pin(async { Ok(self.seed.observe(&namespace).await?) });
-        let Some(hooks) = run.due_hooks(factory) else {
-            return try_join(self.input(subject), observe).await.map(Some);
-        };
-        // A hook may take minutes, so the machines are read after it.
-        let mut input = self.input(subject).await?;
-        if !self
-            .deploy_dependencies(run, factory, hooks, &mut input)
-            .await?
+        let timeout = self.options.stall_timeout;
+        let stalled = op.begin_wait(wait, &read.observed.snapshot, timeout);
+        let age = SignedDuration::try_from(STUCK_AGE.min(timeout)).unwrap_or_default();
+        if stalled
+            && let Some(stuck) = plan::stuck_deployment(&read.observed, Timestamp::now(), age)
         {
-            return Ok(None);
+            self.restart_mcm(&op.worker.metadata, stuck).await?;
         }
-        Ok(Some((input, observe.await?)))
-    }
-
-    /// The pools that would lose bound volumes. Those are read only if machines are about to go.
-    async fn losses(
-        &self,
-        worker: &ObjectMeta,
-        desired: &Desired,
-        observed: &Observed,
-    ) -> Result<Vec<Fault>, Error> {
-        let Some(read) = self.options.stakes else {
-            return Ok(Vec::new());
-        };
-        let threats = losses::threats(desired, observed);
-        if threats.is_empty() {
-            return Ok(Vec::new());
-        }
-        let stakes = read(&self.seed, worker.namespace()).await?;
-        Ok(losses::holds(worker, &threats, &stakes))
-    }
-
-    /// Writes the stages and publishes the result. False if the plan has to be made again.
-    async fn write(
-        &self,
-        run: &mut Run,
-        stages: Vec<Vec<Change>>,
-        desired: &mut Desired,
-        observed: &Observed,
-    ) -> Result<bool, Error> {
-        let edits = stages
-            .iter()
-            .flatten()
-            .filter(|change| change.edits_deployment_spec());
-        let edited: BTreeSet<String> = edits.map(|change| change.name.clone()).collect();
-        let result = self.seed.execute(&run.record.metadata, stages).await;
-        let live = match &result {
-            Err(error) if error.is_conflict() => return Ok(result.map(|()| false)?),
-            Ok(()) if edited.is_empty() => BTreeMap::new(),
-            _ => self.generations(run.record.metadata.namespace()).await?,
-        };
-        if let Err(error) = &result {
-            // The other pools have been written, and the autoscaler must learn of their bounds.
-            let unwritten = |group: &&Group| {
-                let before = observed
-                    .snapshot
-                    .deployments
-                    .get(group.name())
-                    .map(|d| &d.generation);
-                let now = live.get(group.name());
-                now.is_none() || (edited.contains(group.name()) && now == before)
-            };
-            let fault = |group: &Group| Fault {
-                pool: group.pool.clone(),
-                error: delegate::Error::new(error.to_string()),
-            };
-            desired.reject(desired.groups.iter().filter(unwritten).map(fault).collect());
-        }
-        let status = &mut run.record.status;
-        status.provider_status =
-            Some(desired.provider_status(&run.provider_type, status.provider_status.as_ref()));
-        let bounds = desired.bounds(&status.machine_deployments);
-        run.record.publish(bounds, run.published);
-        run.published = true;
-        result?;
-
-        let unmoved = |(name, generation): &(String, i64)| {
-            edited.contains(name)
-                && observed
-                    .snapshot
-                    .deployments
-                    .get(name)
-                    .is_some_and(|d| d.generation == *generation)
-        };
-        let unchangeable: Vec<_> = live.into_iter().filter(unmoved).collect();
-        let landed = unchangeable.is_empty();
-        run.unchangeable.extend(unchangeable);
-        Ok(landed)
-    }
-
-    async fn generations(&self, namespace: &str) -> Result<BTreeMap<String, i64>, Error> {
-        let deployments: Vec<Stored> = self
-            .seed
-            .list(&Kind::MACHINE_DEPLOYMENT, Some(namespace), "")
-            .await?;
-        let entry = |Stored { metadata }| {
-            (
-                metadata.name().into(),
-                metadata.generation.unwrap_or_default(),
-            )
-        };
-        Ok(deployments.into_iter().map(entry).collect())
-    }
-
-    async fn flush(&self, run: &mut Run, step: Step) -> Result<Step, Error> {
-        run.record.flush(&self.seed).await?;
-        Ok(step)
+        Ok(Some(Outcome::Unfinished))
     }
 
     /// The last steps, once the machines are as they should be.
-    async fn finish(
+    async fn clean_up(
         &self,
-        run: &mut Run,
-        factory: &dyn DelegateFactory,
-        input: Input,
-        (desired, observed): (&Desired, &Observed),
-        managed: bool,
-    ) -> Result<Step, Error> {
-        let updates = &mut run.record.status.in_place_updates;
-        let old = updates.take().unwrap_or_default().worker_pool_to_hash_map;
-        let hashes = plan::in_place_hashes(desired, observed, &old);
-        *updates = (!hashes.is_empty()).then_some(InPlaceUpdates {
-            worker_pool_to_hash_map: hashes,
-        });
+        op: &mut OperationState,
+        read: &Reading<'_>,
+        decision: &Decision<'_>,
+    ) -> Result<Outcome, Error> {
+        let Reading {
+            input,
+            desired,
+            observed,
+            ..
+        } = read;
+        self.seed
+            .execute(&op.worker.metadata, &decision.plan.unused)
+            .await?;
+        let updates = &mut op.worker.status.in_place_updates;
+        *updates = plan::status::in_place_updates(desired, &observed.snapshot, updates.as_ref());
 
         let autoscaled = input
             .worker
             .spec
             .pools
             .iter()
-            .any(|pool| pool.maximum > pool.minimum);
-        if managed && autoscaled && !desired.hibernating {
-            self.scale_autoscaler(input.worker.namespace(), 1).await?;
+            .any(|p| p.maximum > p.minimum);
+        if read.owns_mcm && autoscaled && !desired.hibernating {
+            self.scale_autoscaler(input, desired).await?;
         }
-        let in_use = || plan::remaining_classes(desired, observed);
-        if !self
-            .clean_up(run, factory, || Ok((input, in_use())))
-            .await?
-        {
-            return Ok(Step::Unfinished);
-        }
-        Ok(if run.setbacks.is_empty() {
-            Step::Done
+        let remaining = || Ok((input.clone(), plan::remaining_classes(desired, observed)));
+        let clean = self
+            .clean_up_dependencies(op, read.factory, remaining)
+            .await?;
+        Ok(if clean && op.worker_errors.is_empty() {
+            Outcome::Done
         } else {
-            Step::Unfinished
+            Outcome::Unfinished
         })
     }
 
     /// Asks the delegate for everything at once, so that it never lives across a request.
-    pub(super) fn delegate(
+    pub(super) fn ask_delegate(
         &self,
         factory: &dyn DelegateFactory,
         input: &Input,
-    ) -> Result<(Desired, Blueprint), Error> {
+    ) -> Result<(Desired, ChartValues), Error> {
         let ask = || {
             let delegate = factory.init(input)?;
             let mut desired = Desired::new(factory, &*delegate, input, self.options.settings)?;
             desired.reject(desired.unknown_ids());
-            Ok((desired, Blueprint::new(&*delegate)))
+            Ok((desired, ChartValues::new(&*delegate)))
         };
         ask().map_err(|source| {
             Error::provider(factory, "the provider cannot serve the Worker", source)
@@ -286,8 +233,9 @@ impl Actuator {
     }
 }
 
-/// A pool that lacks only its user data need not sit out a back-off.
-fn missing_secret(input: &Input) -> Option<Wait> {
+/// Watches for a user data Secret that is missing, so that the Worker goes on as soon as it
+/// appears and not only at its next retry.
+fn wait_for_user_data(input: &Input) -> Option<Wait> {
     let name = input.missing_user_data()?.into();
     Some(Wait {
         until: Until::Changed {

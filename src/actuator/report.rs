@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use tokio::time::Instant;
 
-use super::run::Run;
-use super::{Actuator, Memory};
+use super::Actuator;
+use super::state::{OperationState, WorkerState};
 use crate::api::status::State;
 use crate::api::{ErrorCode, duration};
-use crate::plan::{Snapshot, Until, Wait, listed};
-use crate::{delegate, seed};
+use crate::machines::Snapshot;
+use crate::plan::{Desired, Event, Until, Wait};
+use crate::text::listed;
+use crate::{client, delegate};
 
 impl Actuator {
     /// Measures a waiting Worker against the cache, which costs no read. `view` lends the snapshot.
@@ -17,54 +19,68 @@ impl Actuator {
     /// Returns whether a pass is needed. The cache may be stale, so only a pass acts on what it shows.
     pub(crate) async fn check(
         &self,
-        memory: &mut Memory,
+        state: &mut WorkerState,
         view: impl FnOnce(&mut dyn FnMut(&Snapshot)),
     ) -> bool {
-        let Some(run) = memory.run.as_mut() else {
+        let Some(op) = state.operation.as_mut() else {
             return false;
         };
         let mut needs_pass = false;
         if let Some(Wait {
             until: Until::Machines(goal),
             progress,
-        }) = &mut run.wait
+        }) = &mut op.wait
         {
             view(&mut |snapshot| {
                 needs_pass = goal.needs_pass(snapshot);
-                *progress = goal.progress(snapshot, run.machines);
+                *progress = goal.progress(snapshot, op.machines);
             });
             let progress = progress.clone();
-            run.track(&progress);
+            op.track(&progress);
         }
-        if run.wait.is_none() {
+        if op.wait.is_none() {
             return false;
         }
-        if needs_pass || Instant::now() >= run.stall_due(self.options.stall_timeout) {
+        if needs_pass || Instant::now() >= op.stall_due(self.options.stall_timeout) {
             return true;
         }
-        let reported = self.report(run).await;
-        memory
+        let reported = self.report(op).await;
+        state
             .version
-            .clone_from(&run.record.metadata.resource_version);
+            .clone_from(&op.worker.metadata.resource_version);
         reported.is_err()
     }
 
-    /// Writes the state of an unfinished run: Error if something stands in its way, else Processing.
-    pub(super) async fn report(&self, run: &mut Run) -> Result<(), seed::Error> {
-        let progress = run.wait.as_ref().map(|wait| &wait.progress);
+    /// Records one Event for each operation that names the fields which have no effect.
+    pub(super) async fn warn_of_unused_fields(&self, op: &mut OperationState, desired: &Desired) {
+        if !desired.unused_fields.is_empty() && !std::mem::replace(&mut op.warned, true) {
+            let event = Event {
+                warning: true,
+                reason: "FieldHasNoEffect",
+                text: listed(&desired.unused_fields, 10, ". "),
+            };
+            self.seed.record_event(&op.worker.metadata, event).await;
+        }
+    }
+
+    /// Writes the state of an unfinished operation: Error if something stands in its way, else Processing.
+    pub(super) async fn report(&self, op: &mut OperationState) -> Result<(), client::Error> {
+        let progress = op.wait.as_ref().map(|wait| &wait.progress);
         let mut problems: Vec<String> = Vec::new();
-        let mut codes: BTreeSet<ErrorCode> = run
-            .faults
+        let mut codes: BTreeSet<ErrorCode> = op
+            .pool_errors
             .iter()
-            .flat_map(|fault| fault.error.codes())
+            .flat_map(|invalid| invalid.error.codes())
             .copied()
             .collect();
-        problems.extend((!run.faults.is_empty()).then(|| listed(&run.faults, 10, ". ")));
-        problems.extend((!run.setbacks.is_empty()).then(|| listed(&run.setbacks, 10, ". ")));
-        codes.extend(run.setbacks.iter().flat_map(delegate::Error::codes));
+        problems.extend((!op.pool_errors.is_empty()).then(|| listed(&op.pool_errors, 10, ". ")));
+        problems.extend((!op.holds.is_empty()).then(|| listed(&op.holds, 10, ". ")));
+        problems
+            .extend((!op.worker_errors.is_empty()).then(|| listed(&op.worker_errors, 10, ". ")));
+        codes.extend(op.worker_errors.iter().flat_map(delegate::Error::codes));
         if let Some(progress) = progress {
             problems.extend(progress.failure_text());
-            if let Ok(factory) = self.options.registry.factory(&run.provider_type) {
+            if let Ok(factory) = self.options.registry.factory(&op.provider_type) {
                 codes.extend(
                     progress
                         .failures
@@ -73,7 +89,7 @@ impl Actuator {
                 );
             }
         }
-        if run.stalled_at.is_some() && problems.is_empty() {
+        if op.stalled_at.is_some() && problems.is_empty() {
             problems.push(format!(
                 "nothing has moved for {}",
                 duration::format(self.options.stall_timeout)
@@ -89,24 +105,28 @@ impl Actuator {
                 .map(|progress| progress.text.clone())
                 .filter(|text| !text.is_empty()),
         );
+        if op.watchdog_holds_mcm {
+            let note = "dependency-watchdog holds machine-controller-manager at 0 replicas";
+            problems.push(note.into());
+        }
         let text = problems.join(". ");
 
-        let news = !run.record.says(state, &text);
+        let news = !op.worker.says(state, &text);
         let urgent =
-            run.record.is_dirty() || (state == State::Error && run.record.state() != Some(state));
-        let defer = || self.pace.defer(run.reported_at, Instant::now());
-        run.report_at = (news && !urgent).then(defer).flatten();
-        if news && run.report_at.is_none() {
+            op.worker.is_dirty() || (state == State::Error && op.worker.state() != Some(state));
+        let defer = || self.pace.defer(op.reported_at, Instant::now());
+        op.report_at = (news && !urgent).then(defer).flatten();
+        if news && op.report_at.is_none() {
             if state == State::Error {
                 tracing::warn!("{text}");
-                run.record.fail(&text, &codes);
+                op.worker.fail(&text, &codes);
             } else {
                 tracing::info!("{text}");
-                run.record
+                op.worker
                     .progress(progress.map_or(1, |progress| progress.percent), &text);
             }
-            run.reported_at = Instant::now();
+            op.reported_at = Instant::now();
         }
-        run.record.flush(&self.seed).await
+        op.worker.flush(&self.seed).await
     }
 }

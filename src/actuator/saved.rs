@@ -4,37 +4,40 @@ use serde_json::Value;
 
 use super::Actuator;
 use super::error::Error;
+use crate::api::json::items;
 use crate::api::{Kind, Meta};
 use crate::delegate::Input;
-use crate::plan::state::SavedMachines;
+use crate::plan::SavedMachines;
 
 impl Actuator {
-    /// Gardenlet puts the machines into the Worker since v1.134; before, they are in the garden.
-    pub(super) async fn saved_machines(&self, input: &Input) -> Result<SavedMachines, Error> {
+    /// Gardenlet puts the machines into the Worker since v1.134. Before, they are in the garden's
+    /// ShootState. `None` if neither is there to read.
+    pub(super) async fn saved_machines(
+        &self,
+        input: &Input,
+    ) -> Result<Option<SavedMachines>, Error> {
         let read = |place, state| {
-            SavedMachines::read(state).map_err(|source| Error::State { place, source })
+            let saved = SavedMachines::read(state).map(Some);
+            saved.map_err(|source| Error::State { place, source })
         };
-        match (&input.worker.status.state, &self.options.garden) {
-            (Some(state), _) => read("status.state", state),
-            (None, None) => Ok(SavedMachines::default()),
-            (None, Some(garden)) => {
-                let shoot = &input.cluster.shoot().metadata;
-                let found: Option<Value> = garden
-                    .get(&Kind::SHOOT_STATE, shoot.namespace(), shoot.name())
-                    .await?;
-                let found = found.ok_or_else(|| {
-                    let name = format!("{}/{}", shoot.namespace(), shoot.name());
-                    Error::Held(format!("neither status.state nor ShootState {name} exists, so the machines are unknown; restore one of them"))
-                })?;
-                let mut entries = found["spec"]["gardener"].as_array().into_iter().flatten();
-                let state = entries
-                    .find(|entry| entry["name"] == "machine-state")
-                    .map(|entry| &entry["data"]);
-                state.filter(|data| !data.is_null()).map_or_else(
-                    || Ok(SavedMachines::default()),
-                    |data| read("the ShootState", data),
-                )
-            }
+        let garden = match (&input.worker.status.state, &self.options.garden) {
+            (Some(state), _) => return read("status.state", state),
+            (None, None) => return Ok(None),
+            (None, Some(garden)) => garden,
+        };
+        let shoot = &input.cluster.shoot().metadata;
+        let found = garden.get::<Value>(
+            const { &Kind::SHOOT_STATE },
+            shoot.namespace(),
+            shoot.name(),
+        );
+        let Some(found) = found.await? else {
+            return Ok(None);
+        };
+        let entry = items(&found["spec"]["gardener"]).find(|e| e["name"] == "machine-state");
+        match entry.map(|entry| &entry["data"]) {
+            None | Some(Value::Null) => Ok(Some(SavedMachines::default())),
+            Some(data) => read("the ShootState", data),
         }
     }
 }

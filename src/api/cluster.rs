@@ -221,10 +221,12 @@ impl Shoot {
 
     /// The address ranges of pods: the one asked for, then those that the infrastructure has added.
     pub fn pod_networks(&self) -> Vec<&str> {
-        let mut ranges: Vec<&str> = self.spec.networking.pods.as_deref().into_iter().collect();
-        let added = self.status.networking.pods.iter().map(String::as_str);
-        ranges.extend(added.filter(|range| self.spec.networking.pods.as_deref() != Some(range)));
-        ranges
+        networks(&self.spec.networking.pods, &self.status.networking.pods)
+    }
+
+    /// The address ranges of nodes: the one asked for, then those that the infrastructure has added.
+    pub(crate) fn node_networks(&self) -> Vec<&str> {
+        networks(&self.spec.networking.nodes, &self.status.networking.nodes)
     }
 
     /// The prefix length of each node's range of pod addresses, if the Shoot sets it.
@@ -246,6 +248,12 @@ impl Shoot {
             .is_some_and(|o| o.state == "Failed")
     }
 
+    /// Whether gardenlet has begun an operation and not yet brought it to a good end.
+    pub(crate) fn is_unfinished(&self) -> bool {
+        let last = self.status.last_operation.as_ref();
+        last.is_some_and(|operation| operation.state != "Succeeded")
+    }
+
     /// Its control plane is moving to another seed.
     pub(crate) fn is_leaving(&self) -> bool {
         self.status
@@ -260,6 +268,12 @@ impl Shoot {
         // The spellings of Go's `strconv.ParseBool`.
         value.is_some_and(|v| matches!(v.as_str(), "1" | "t" | "T" | "true" | "TRUE" | "True"))
     }
+}
+
+fn networks<'a>(asked: impl Into<Option<&'a String>>, added: &'a [String]) -> Vec<&'a str> {
+    let asked = asked.into();
+    let added = added.iter().filter(|range| Some(*range) != asked);
+    asked.into_iter().chain(added).map(String::as_str).collect()
 }
 
 /// What a shoot's owner asks for.
@@ -286,6 +300,7 @@ pub struct Networking {
     #[serde(deserialize_with = "nullable")]
     pub ip_families: Vec<String>,
     pods: Option<String>,
+    nodes: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -293,6 +308,8 @@ pub struct Networking {
 struct NetworkingStatus {
     #[serde(deserialize_with = "nullable")]
     pods: Vec<String>,
+    #[serde(deserialize_with = "nullable")]
+    nodes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -369,6 +386,9 @@ pub(crate) struct ShootStatus {
     #[serde(rename = "technicalID")]
     pub(crate) technical_id: String,
     last_operation: Option<ShootOperation>,
+    /// It stays true until the shoot has woken up.
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) hibernated: bool,
     #[serde(deserialize_with = "nullable")]
     networking: NetworkingStatus,
     #[serde(deserialize_with = "nullable")]

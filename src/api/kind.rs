@@ -39,6 +39,8 @@ impl Kind {
     pub(crate) const EVENT: Self = Self::new("v1", "Event", "events");
     pub(crate) const NAMESPACE: Self = Self::global("v1", "Namespace", "namespaces");
     pub(crate) const NODE: Self = Self::global("v1", "Node", "nodes");
+    pub(crate) const PERSISTENT_VOLUME: Self =
+        Self::global("v1", "PersistentVolume", "persistentvolumes");
     pub(crate) const POD: Self = Self::new("v1", "Pod", "pods");
     pub(crate) const LEASE: Self = Self::new("coordination.k8s.io/v1", "Lease", "leases");
     pub(crate) const SECRET: Self = Self::new("v1", "Secret", "secrets");

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{IntOrString, Labels, Resources, SecretReference, nullable};
+use super::{IntOrString, Labels, Meta, Resources, SecretReference, nullable};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -316,6 +316,18 @@ pub(crate) struct Machine {
     pub(crate) metadata: ObjectMeta,
     pub(crate) spec: MachineSpec,
     pub(crate) status: MachineStatus,
+}
+
+impl Machine {
+    /// The name of its node, once it has one.
+    pub(crate) fn node(&self) -> Option<&str> {
+        self.metadata.label("node").filter(|name| !name.is_empty())
+    }
+
+    /// Whether the cloud is known to have a VM for it.
+    pub(crate) fn has_vm(&self) -> bool {
+        !self.spec.provider_id.is_empty() || self.node().is_some()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -4,6 +4,9 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeSeed, IgnoredAny, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use serde_json::Value;
+use serde_json::value::RawValue;
+
 use super::ObjectMeta;
 
 /// Accessors that hide which parts of the metadata are optional.
@@ -115,4 +118,19 @@ mod tests {
         sent["managedFields"] = json!([{"manager": "kubectl"}]);
         assert_eq!(json!(super::metadata(sent).unwrap()), kept);
     }
+}
+
+/// The `metadata.managedFields` of an object's JSON text, or null. [`metadata`] leaves them out.
+pub(crate) fn managed_fields(object: &RawValue) -> Value {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Metadata {
+        managed_fields: Value,
+    }
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    let object = serde_json::from_str::<Object>(object.get());
+    object.map_or(Value::Null, |object| object.metadata.managed_fields)
 }

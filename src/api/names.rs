@@ -9,6 +9,18 @@ pub(crate) const POOL_LABEL: &str = "worker.gardener.cloud/pool";
 pub(crate) const WORKER_LABEL: &str = "worker.gardener.cloud/name";
 /// Ties a MachineDeployment to its sets and machines.
 pub(crate) const DEPLOYMENT_LABEL: &str = "name";
+/// MCM's label by which a MachineSet selects its machines, beside [`DEPLOYMENT_LABEL`].
+pub(crate) const TEMPLATE_HASH_LABEL: &str = "machine-template-hash";
+/// A node label by gardenlet: the pool's `nodeAgentSecretName`.
+pub(crate) const NODE_AGENT_SECRET_LABEL: &str =
+    "worker.gardener.cloud/gardener-node-agent-secret-name";
+/// On a Machine: MCM removes those with the lowest number first. The default is 3.
+pub(crate) const MACHINE_PRIORITY: &str = "machinepriority.machine.sapcloud.io";
+/// On a Machine: with `now`, MCM and the autoscaler spare it for the pool's `machinePreserveTimeout`.
+pub(crate) const PRESERVE: &str = "node.machine.sapcloud.io/preserve";
+/// On a Deployment that dependency-watchdog has scaled down.
+pub(crate) const WATCHDOG_ACTIVE: &str =
+    "dependency-watchdog.gardener.cloud/meltdown-protection-active";
 /// With the value `True`, MCM deletes a machine without draining it.
 pub(crate) const FORCE_DELETION_LABEL: &str = "force-deletion";
 pub(crate) const PURPOSE_LABEL: &str = "gardener.cloud/purpose";
@@ -30,6 +42,9 @@ pub(crate) const ACCEPT_TAKE_OVER: &str =
 /// On a Worker, by an operator: the pools whose deployments may move to other zones, once.
 pub(crate) const ACCEPT_ZONE_CHANGE: &str =
     "gardener-worker.extensions.gardener.cloud/accept-zone-change";
+/// On a Worker, by an operator: a restore may go on although no machines were saved.
+pub(crate) const ACCEPT_MISSING_MACHINES: &str =
+    "gardener-worker.extensions.gardener.cloud/accept-missing-machines";
 /// On a Worker: the objects that were applied for it from charts.
 pub(crate) const APPLIED: &str = "gardener-worker.extensions.gardener.cloud/applied";
 /// On a Worker: this migration has saved the machines in `status.state`.
@@ -42,13 +57,17 @@ pub(crate) const DIGEST: &str = "gardener-worker.extensions.gardener.cloud/diges
 pub(crate) const HASH_INPUTS: &str = "gardener-worker.extensions.gardener.cloud/hash-inputs";
 /// On a MachineDeployment: the other zones of its pool do not shrink until it is available.
 pub(crate) const ARRIVING: &str = "gardener-worker.extensions.gardener.cloud/arriving";
-/// On a Machine, by `machines detach`: the MachineDeployment that it was taken from.
+/// On a MachineDeployment: the detached machines, for each of which it has one more replica.
+pub(crate) const DETACHED: &str = "gardener-worker.extensions.gardener.cloud/detached";
+/// On a Machine, by `machines detach`: the MachineDeployment for which it no longer counts.
 pub(crate) const DETACHED_FROM: &str = "gardener-worker.extensions.gardener.cloud/detached-from";
 /// On a detached Machine: it counts as replaced once that deployment has this many ready machines.
 pub(crate) const REPLACED_AT: &str = "gardener-worker.extensions.gardener.cloud/replaced-at-ready";
 /// On a Worker or a StorageCluster, by an operator: names the bound volumes that may go.
 pub(crate) const ACCEPT_VOLUME_LOSS: &str =
     "gardener-worker.extensions.gardener.cloud/accept-volume-loss";
+/// On a MachineSet, while its shoot moves between seeds: the StorageClusters of its pool, as JSON.
+pub(crate) const SAVED_STORAGE: &str = "gardener-worker.extensions.gardener.cloud/storage-clusters";
 pub(crate) const STORAGE_FINALIZER: &str = "gardener-worker.extensions.gardener.cloud/storage";
 /// A label in the shoot: the StorageCluster that an object is of.
 pub(crate) const STORAGE_CLUSTER: &str =
@@ -59,6 +78,14 @@ pub(crate) const STORAGE_EXPORT: &str = "gardener-worker.extensions.gardener.clo
 pub(crate) const STORAGE_MACHINE: &str = "gardener-worker.extensions.gardener.cloud/machine";
 /// On a Node: the StorageClusters for whose sake the autoscaler must leave it.
 pub(crate) const STORAGE_KEEPS: &str = "gardener-worker.extensions.gardener.cloud/kept-for";
+
+/// The annotations by which an operator lets a held Worker go on. They are removed on success.
+pub(crate) const CONSENTS: [&str; 4] = [
+    ACCEPT_TAKE_OVER,
+    ACCEPT_ZONE_CHANGE,
+    ACCEPT_VOLUME_LOSS,
+    ACCEPT_MISSING_MACHINES,
+];
 
 /// Our name in an object's `managedFields`.
 pub(crate) const FIELD_MANAGER: &str = "gardener-worker";

@@ -1,11 +1,13 @@
 //! The StorageCluster resource: storage on the disks of one pool's machines.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Labels, Meta, ObjectMeta, Quantity};
+use super::machine::MachineSet;
+use super::{Labels, Meta, ObjectMeta, Quantity, names};
 
 /// Storage on the disks of one worker pool.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -18,7 +20,7 @@ pub(crate) struct StorageCluster {
     pub(crate) status: Status,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-validations" = [{
     "rule": "self.driver == oldSelf.driver && self.pool == oldSelf.pool && self.path == oldSelf.path",
     "message": "driver, pool and path cannot change, as the data would stay behind; create another StorageCluster",
@@ -36,13 +38,13 @@ pub(crate) struct Spec {
     pub(crate) exports: Vec<Export>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Export {
     /// Names its folder below `path`.
     pub(crate) name: String,
     /// What claims are matched against. It is no quota.
     pub(crate) capacity: Quantity,
-    /// The addresses or CIDR ranges that may mount it. Empty means all.
+    /// The addresses or CIDR ranges that may mount it. Empty means the shoot's nodes.
     #[serde(default)]
     pub(crate) clients: Vec<String>,
 }
@@ -119,7 +121,7 @@ pub(crate) struct Volume {
 /// machine of the pool may have, because they cannot be read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Stake {
+pub(crate) struct BoundVolume {
     pub(crate) storage_cluster: String,
     pub(crate) volume: Option<String>,
     pub(crate) claim: Option<String>,
@@ -134,16 +136,16 @@ pub(crate) struct Stake {
 
 impl StorageCluster {
     /// What its status says would be lost with its machines.
-    pub(crate) fn stakes(&self) -> Vec<Stake> {
-        let unknown = Stake {
+    pub(crate) fn bound_volumes(&self) -> Vec<BoundVolume> {
+        let unknown = BoundVolume {
             storage_cluster: self.metadata.name().into(),
             pool: self.spec.pool.clone(),
-            ..Stake::default()
+            ..BoundVolume::default()
         };
-        let mut stakes = Vec::new();
+        let mut volumes = Vec::new();
         let nodes = self.status.nodes.iter();
         for node in nodes.filter(|node| node.phase != Phase::Deleting) {
-            stakes.extend(node.bound().map(|volume| Stake {
+            volumes.extend(node.bound().map(|volume| BoundVolume {
                 volume: Some(volume.name.clone()),
                 claim: volume.claim.clone(),
                 claim_uid: volume.claim_uid.clone(),
@@ -154,9 +156,9 @@ impl StorageCluster {
         }
         // The finalizer comes before anything in the shoot.
         let refused = self.status.state == Some(State::Error)
-            && !self.metadata.has_finalizer(super::names::STORAGE_FINALIZER);
-        stakes.extend((!self.status.volumes_known && !refused).then_some(unknown));
-        stakes
+            && !self.metadata.has_finalizer(names::STORAGE_FINALIZER);
+        volumes.extend((!self.status.volumes_known && !refused).then_some(unknown));
+        volumes
     }
 }
 
@@ -166,7 +168,33 @@ impl Node {
     }
 }
 
-impl Stake {
+/// The specs of the StorageClusters that `set` carries from one seed to the next, by name.
+///
+/// Gardener does not move a StorageCluster, but it saves the annotations of MachineSets.
+pub(crate) fn saved_on(set: &MachineSet) -> BTreeMap<String, Spec> {
+    let text = set.metadata.annotation(names::SAVED_STORAGE);
+    text.and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or_default()
+}
+
+impl BoundVolume {
+    /// The volumes of a namespace's `clusters`. Those of a StorageCluster that has moved here on
+    /// one of the `sets`, and is yet to be created again, are unknown.
+    pub(crate) fn all<'a>(
+        clusters: &[StorageCluster],
+        sets: impl IntoIterator<Item = &'a MachineSet>,
+    ) -> Vec<Self> {
+        let mut saved: BTreeMap<String, Spec> = sets.into_iter().flat_map(saved_on).collect();
+        saved.retain(|name, _| clusters.iter().all(|c| c.metadata.name() != name));
+        let unknown = saved.into_iter().map(|(storage_cluster, spec)| Self {
+            storage_cluster,
+            pool: spec.pool,
+            ..Self::default()
+        });
+        let known = clusters.iter().flat_map(StorageCluster::bound_volumes);
+        known.chain(unknown).collect()
+    }
+
     /// Whether it goes with that machine of that pool.
     pub(crate) fn is_on(&self, machine: &str, pool: Option<&str>) -> bool {
         match &self.machine {
@@ -176,7 +204,7 @@ impl Stake {
     }
 }
 
-impl fmt::Display for Stake {
+impl fmt::Display for BoundVolume {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.volume, &self.claim) {
             (Some(volume), Some(claim)) => write!(f, "volume {volume} of claim {claim}"),

@@ -12,10 +12,10 @@ use super::{Error, block_on};
 use crate::actuator::McmMode;
 use crate::api::Kind;
 use crate::delegate::Registry;
-use crate::fleet::access::{self, Subject};
-use crate::fleet::check::Preflight;
-use crate::fleet::check::{self, Finding, Severity, Topic};
-use crate::plan::counted;
+use crate::ops::access::{self, Subject};
+use crate::ops::check::Preflight;
+use crate::ops::check::{self, Finding, Severity, Topic};
+use crate::text::counted;
 
 #[derive(Debug, clap::Args)]
 #[command(

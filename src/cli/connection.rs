@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Error;
-use crate::seed::{Connection, Seed};
+use crate::client::{Client, Connection};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "connection")]
@@ -19,7 +19,7 @@ pub(super) struct Args {
 
 impl Args {
     /// `deadline` is how long one request may take.
-    pub(super) async fn connect(&self, deadline: Duration) -> Result<Seed, Error> {
+    pub(super) async fn connect(&self, deadline: Duration) -> Result<Client, Error> {
         self.connect_as(deadline, None).await
     }
 
@@ -28,12 +28,12 @@ impl Args {
         &self,
         deadline: Duration,
         user: Option<&str>,
-    ) -> Result<Seed, Error> {
+    ) -> Result<Client, Error> {
         let connection = Connection {
             kubeconfig: self.kubeconfig.clone(),
             context: self.context.clone(),
             deadline,
         };
-        Ok(Seed::connect_as(&connection, user).await?)
+        Ok(Client::connect_as(&connection, user).await?)
     }
 }

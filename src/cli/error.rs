@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::delegate::RegistryError;
-use crate::{chart, seed, yaml};
+use crate::{chart, client, yaml};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -29,11 +29,11 @@ pub(super) enum Error {
     #[error(transparent)]
     Registry(#[from] RegistryError),
     #[error(transparent)]
-    Seed(#[from] seed::Error),
+    Client(#[from] client::Error),
     #[error(transparent)]
     Controller(#[from] crate::controller::Error),
     #[error(transparent)]
-    Fleet(#[from] crate::fleet::Error),
+    Operation(#[from] crate::ops::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     #[error("cannot start: {0}")]

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::scope::positive_duration;
+use crate::client::Key;
 use crate::controller::{Address, Heartbeat};
-use crate::seed::Key;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "process")]

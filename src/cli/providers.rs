@@ -12,7 +12,7 @@ use super::{Error, block_on};
 use crate::actuator::McmMode;
 use crate::api::{Kind, Quantity, names};
 use crate::delegate::Registry;
-use crate::fleet::offer::{Offer, Type};
+use crate::ops::choices::{Choices, Type};
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -44,7 +44,7 @@ pub(super) struct Args {
 #[derive(Serialize)]
 struct Document<'a> {
     providers: Vec<Provider<'a>>,
-    offers: Vec<Offer>,
+    offers: Vec<Choices>,
 }
 
 #[derive(Serialize)]
@@ -91,7 +91,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
     }
 }
 
-fn from_files(args: &Args, registry: &Registry) -> Result<Vec<Offer>, Error> {
+fn from_files(args: &Args, registry: &Registry) -> Result<Vec<Choices>, Error> {
     let namespace = args.scope.namespace.as_deref();
     let manifests = Manifests::read(&args.files, namespace)?;
     let mut offers = Vec::new();
@@ -102,7 +102,7 @@ fn from_files(args: &Args, registry: &Registry) -> Result<Vec<Offer>, Error> {
             Some(worker) => Some(manifests.input(worker)?.worker),
             None => lint::cluster(cluster).map(|_| None)?,
         };
-        let offer = Offer::new(registry, &cluster.value, worker, jiff::Timestamp::now());
+        let offer = Choices::new(registry, &cluster.value, worker, jiff::Timestamp::now());
         offers.push(offer.map_err(|e| Error::input(format!("{}: {e}", cluster.place(""))))?);
     }
     if offers.is_empty() {
@@ -114,9 +114,9 @@ fn from_files(args: &Args, registry: &Registry) -> Result<Vec<Offer>, Error> {
     Ok(offers)
 }
 
-async fn from_seed(args: &Args, registry: &Registry) -> Result<(Vec<Offer>, McmMode), Error> {
+async fn from_seed(args: &Args, registry: &Registry) -> Result<(Vec<Choices>, McmMode), Error> {
     let (seed, namespace) = args.scope.connect().await?;
-    let offer = Offer::read(&seed, registry, &namespace).await?;
+    let offer = Choices::read(&seed, registry, &namespace).await?;
     let mcm = seed.get(&Kind::DEPLOYMENT, &namespace, names::MCM).await?;
     let mode = if args.mcm.manages(&seed, &namespace, mcm.as_ref()).await? {
         McmMode::Managed
@@ -126,7 +126,7 @@ async fn from_seed(args: &Args, registry: &Registry) -> Result<(Vec<Offer>, McmM
     Ok((vec![offer], mode))
 }
 
-fn narrow(offers: &mut Vec<Offer>, zone: &String) -> Result<(), Error> {
+fn narrow(offers: &mut Vec<Choices>, zone: &String) -> Result<(), Error> {
     let known: Vec<String> = offers.iter().flat_map(|o| o.zones.clone()).collect();
     if !known.contains(zone) {
         return Err(Error::input(if known.is_empty() {
@@ -205,7 +205,7 @@ fn text(document: &Document, style: Style) -> String {
     blocks.join("\n\n")
 }
 
-fn type_row(offer: &Offer, machine_type: &Type) -> Vec<String> {
+fn type_row(offer: &Choices, machine_type: &Type) -> Vec<String> {
     let amount = |amount: Option<&Quantity>| amount.map_or("-".into(), ToString::to_string);
     vec![
         machine_type.name.clone(),
@@ -221,7 +221,7 @@ fn type_row(offer: &Offer, machine_type: &Type) -> Vec<String> {
     ]
 }
 
-fn images(offer: &Offer, family: &[&Type]) -> String {
+fn images(offer: &Choices, family: &[&Type]) -> String {
     let images = offer.images.iter();
     let images = images.filter(|image| family.iter().any(|t| t.images.contains(&image.id())));
     let images = images.map(|image| match image.classification.as_deref() {

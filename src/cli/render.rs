@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use super::files::{Manifest, Manifests};
 use super::{Error, say};
 use crate::actuator::addon_objects;
-use crate::api::status::{InPlaceUpdates, Operation, State};
+use crate::api::status::{Operation, State};
 use crate::api::{Kind, Labels, ObjectMeta, WorkerStatus, names};
 use crate::delegate::{Input, Registry};
-use crate::plan::{self, Desired, Observed, Settings};
+use crate::machines::Snapshot;
+use crate::plan::status::{Written, in_place_updates};
+use crate::plan::{Desired, Settings};
 use crate::yaml;
 
 /// Not base64, so that output without secrets cannot be applied by mistake.
@@ -34,9 +36,8 @@ pub(super) struct Args {
     /// Print user data and credentials
     #[arg(long)]
     show_secrets: bool,
-    /// Render as a controller with --safe-surge does
-    #[arg(long)]
-    safe_surge: bool,
+    #[command(flatten)]
+    settings: super::scope::SettingsArgs,
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
@@ -50,14 +51,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
     let manifests = Manifests::read(&args.files, args.namespace.as_deref())?;
     let (mut objects, mut findings) = (Vec::new(), Vec::new());
     for worker in manifests.workers()? {
-        match render(
-            worker,
-            &manifests,
-            registry,
-            Settings {
-                safe_surge: args.safe_surge,
-            },
-        ) {
+        match render(worker, &manifests, registry, args.settings.into()) {
             Ok(rendered) => objects.extend(rendered),
             Err(error) => findings.push(error.to_string()),
         }
@@ -94,10 +88,10 @@ fn render(
     let refuse = |error| Error::input(worker.finding("spec", &error));
     let delegate = factory.init(&input).map_err(refuse)?;
     let desired = Desired::new(factory, &*delegate, &input, settings).map_err(refuse)?;
-    if !desired.faults.is_empty() {
+    if !desired.invalid.is_empty() {
         return Err(Error::Input(
             desired
-                .faults
+                .invalid
                 .iter()
                 .flat_map(|fault| worker.fault(fault))
                 .collect(),
@@ -114,10 +108,10 @@ fn render(
         resources.extend(addon_objects(addon, &addons, &input).map_err(refuse)?);
     }
 
-    let groups = || desired.groups.iter();
-    let secrets = groups().map(|group| Kind::SECRET.manifest(&group.secret));
-    let classes = groups().map(|group| Kind::MACHINE_CLASS.manifest(&group.class));
-    let deployments = groups().map(|group| Kind::MACHINE_DEPLOYMENT.manifest(&group.deployment));
+    let zones = || desired.zones.iter();
+    let secrets = zones().map(|zone| Kind::SECRET.manifest(&zone.secret));
+    let classes = zones().map(|zone| Kind::MACHINE_CLASS.manifest(&zone.class));
+    let deployments = zones().map(|zone| Kind::MACHINE_DEPLOYMENT.manifest(&zone.deployment));
     Ok(secrets
         .chain(classes)
         .chain(deployments)
@@ -129,16 +123,14 @@ fn render(
 /// The Worker once its machines are ready. Times, and what the API server adds, are left out.
 fn settled(worker: &Manifest, input: &Input, desired: &Desired) -> Value {
     let (metadata, old) = (&input.worker.metadata, &input.worker.status);
-    let hashes = plan::in_place_hashes(desired, &Observed::default(), &Labels::new());
+    let written = Written {
+        zones: &Vec::from_iter(&desired.zones),
+        complete: true,
+    };
     let mut status = json!(WorkerStatus {
-        provider_status: Some(desired.provider_status(
-            &input.worker.spec.provider_type,
-            old.provider_status.as_ref()
-        )),
-        machine_deployments: desired.bounds(&[]),
-        in_place_updates: (!hashes.is_empty()).then_some(InPlaceUpdates {
-            worker_pool_to_hash_map: hashes
-        }),
+        provider_status: Some(written.provider_status(&input.worker.spec.provider_type, old)),
+        machine_deployments: written.bounds(old),
+        in_place_updates: in_place_updates(desired, &Snapshot::default(), None),
         ..WorkerStatus::default()
     });
     let created = old

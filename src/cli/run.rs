@@ -10,10 +10,9 @@ use super::logging::Logging;
 use super::scope::positive_duration;
 use super::{Error, block_on, connection, mcm, process, storage};
 use crate::actuator::{self, Actuator};
+use crate::client::{Client, Connection, Rate};
 use crate::controller;
 use crate::delegate::Registry;
-use crate::plan::Settings;
-use crate::seed::{Connection, Rate, Seed};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -53,9 +52,8 @@ pub(super) struct Args {
     /// Write nothing; log for each Worker whether our objects equal the live ones
     #[arg(long)]
     observe_only: bool,
-    /// Give surge 1 to zones whose share of both maxSurge and maxUnavailable is 0
-    #[arg(long)]
-    safe_surge: bool,
+    #[command(flatten)]
+    settings: super::scope::SettingsArgs,
     /// Report an error when no machine has moved for this long
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = positive_duration)]
     stall_timeout: Duration,
@@ -95,7 +93,7 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
         let seed = seed.with_own_limits(Rate::new(args.kube_api_qps, args.kube_api_burst));
         let garden = match args.garden_kubeconfig {
             kubeconfig @ Some(_) => Some(
-                Seed::connect(&Connection {
+                Client::connect(&Connection {
                     kubeconfig,
                     context: None,
                     deadline: args.request_timeout,
@@ -107,15 +105,13 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
         let actuator = actuator::Options {
             registry,
             classes: args.extension_classes,
-            settings: Settings {
-                safe_surge: args.safe_surge,
-            },
+            settings: args.settings.into(),
             mcm: args.mcm.mcm,
             charts,
             stall_timeout: args.stall_timeout,
             observe_only: args.observe_only,
             garden,
-            stakes: args.storage.stakes(),
+            storage: args.storage.storage,
         };
         let writes = !args.observe_only;
         let in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
@@ -129,7 +125,7 @@ pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
                 .filter(|_| writes),
             metrics_address,
             health_address,
-            storage,
+            storage: storage.filter(|_| writes),
             namespace: args.namespace,
             max_concurrent: args.max_concurrent_reconciles,
             ignore_operation_annotation: args.ignore_operation_annotation,

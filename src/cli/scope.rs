@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::{Error, connection};
 use crate::api::duration;
-use crate::seed::{Connection, Seed};
+use crate::client::{Client, Connection};
+use crate::plan::Settings;
 
 /// Short, so that a server that swallows requests is reported while someone still watches.
 pub(super) const DEADLINE: Duration = Duration::from_secs(10);
@@ -23,6 +24,21 @@ pub(super) struct Args {
     pub(super) connection: connection::Args,
 }
 
+/// The flags that change a Worker's objects. `plan` and `render` need those of the controller.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub(super) struct SettingsArgs {
+    /// Give surge 1 to zones whose share of both maxSurge and maxUnavailable is 0; false gives the
+    /// numbers of the Go extensions
+    #[arg(long, num_args = 0..=1, require_equals = true, default_value_t = true, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
+    safe_surge: bool,
+}
+
+impl From<SettingsArgs> for Settings {
+    fn from(SettingsArgs { safe_surge }: SettingsArgs) -> Self {
+        Self { safe_surge }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
     #[default]
@@ -32,7 +48,7 @@ pub(super) enum Format {
 
 impl Args {
     /// The seed, and the namespace that is meant.
-    pub(super) async fn connect(&self) -> Result<(Seed, String), Error> {
+    pub(super) async fn connect(&self) -> Result<(Client, String), Error> {
         let seed = self.connection.connect(DEADLINE).await?;
         let namespace = self.namespace.as_deref().unwrap_or(seed.home()).to_owned();
         Ok((seed, namespace))
@@ -55,16 +71,16 @@ pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// A shoot's own API server, by the current context of its kubeconfig.
-pub(super) async fn shoot(kubeconfig: &Path) -> Result<Seed, Error> {
+pub(super) async fn shoot(kubeconfig: &Path) -> Result<Client, Error> {
     let connection = Connection {
         kubeconfig: Some(kubeconfig.into()),
         context: None,
         deadline: DEADLINE,
     };
-    Seed::connect(&connection)
+    Client::connect(&connection)
         .await
         .map_err(|error| match error {
-            crate::seed::Error::Kubeconfig(why) => Error::input(format!(
+            crate::client::Error::Kubeconfig(why) => Error::input(format!(
                 "cannot load {}: {why}; give the shoot's kubeconfig to --shoot-kubeconfig",
                 kubeconfig.display()
             )),

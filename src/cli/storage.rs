@@ -6,25 +6,21 @@ use futures::FutureExt;
 
 use super::Error;
 use crate::controller::Companion;
-use crate::{actuator, storage};
+use crate::storage;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Storage")]
 #[group(id = "storage-flags")]
 pub(super) struct Args {
     /// Serve StorageClusters, and hold back what would destroy their bound volumes
-    #[arg(long, conflicts_with = "observe_only")]
-    storage: bool,
+    #[arg(long)]
+    pub(super) storage: bool,
     /// The image of a storage driver, for the StorageClusters that name none
     #[arg(long, value_name = "DRIVER=REF", requires = "storage", value_parser = image)]
     storage_image: Vec<(String, String)>,
 }
 
 impl Args {
-    pub(super) fn stakes(&self) -> Option<actuator::Stakes> {
-        self.storage.then_some(storage::stakes)
-    }
-
     pub(super) fn companion(&self, namespace: Option<String>) -> Result<Option<Companion>, Error> {
         if !self.storage {
             return Ok(None);

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::plan::Snapshot;
-use crate::seed::{Key, Update};
+use crate::client::{Key, Update};
+use crate::machines::Snapshot;
 
 #[derive(Default)]
 pub(super) struct Cache {

@@ -9,12 +9,12 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::{JoinError, JoinSet};
 
 use super::cache::Changed;
-use super::signals::{Sighting, Signals};
+use super::signals::{Signals, WatchedWorker};
 use super::{Context, task};
 use crate::api::machine::{Machine, MachineDeployment, MachineSet};
 use crate::api::{Kind, WorkerHead};
-use crate::plan::{DeploymentState, InPlace, MachineState, SetState};
-use crate::seed::{Key, Stored, Update};
+use crate::client::{Key, Stored, Update};
+use crate::machines::{DeploymentState, InPlace, MachineState, SetState};
 
 enum Event {
     Worker(Box<Update<WorkerHead>>),
@@ -187,7 +187,7 @@ impl Dispatcher {
 
     fn sight(&mut self, key: Key, head: &WorkerHead) {
         let context = &self.context;
-        let worker = Sighting::new(head);
+        let worker = WatchedWorker::new(head);
         let every_change = self.runs_on_every_change();
         if let Some(sender) = self.workers.get(&key)
             && sender.borrow().worker.uid == worker.uid

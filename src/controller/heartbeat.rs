@@ -9,7 +9,7 @@ use serde_json::json;
 use super::lease::whole_seconds;
 use super::retry::Retry;
 use crate::api::Kind;
-use crate::seed::{Error, Seed};
+use crate::client::{Client, Error};
 
 const NAME: &str = "gardener-extension-heartbeat";
 
@@ -20,7 +20,7 @@ pub(crate) struct Heartbeat {
 
 impl Heartbeat {
     /// Beats for ever. A failure is only logged: Workers can be served all the same.
-    pub(super) async fn run(&self, seed: &Seed) {
+    pub(super) async fn run(&self, seed: &Client) {
         let mut retry = Retry::after_errors();
         loop {
             let pause = if let Err(error) = self.beat(seed).await {
@@ -34,7 +34,7 @@ impl Heartbeat {
         }
     }
 
-    async fn beat(&self, seed: &Seed) -> Result<(), Error> {
+    async fn beat(&self, seed: &Client) -> Result<(), Error> {
         let lease = json!({
             "metadata": {"name": NAME},
             "spec": {

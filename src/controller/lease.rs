@@ -20,7 +20,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::probes::Check;
 use crate::api::Kind;
-use crate::seed::{self, Fence, Key, Seed};
+use crate::client::{self, Client, Fence, Key};
 
 /// How often a standby looks, and so how long a released Lease lies idle.
 const POLL: Duration = Duration::from_millis(500);
@@ -28,7 +28,7 @@ const POLL: Duration = Duration::from_millis(500);
 const RELEASE_DEADLINE: Duration = Duration::from_secs(3);
 
 pub(super) struct Election {
-    seed: Seed,
+    seed: Client,
     key: Key,
     identity: String,
     duration: Duration,
@@ -47,13 +47,13 @@ enum Setback {
     #[error("the API server has not answered in time")]
     Late,
     #[error(transparent)]
-    Seed(#[from] seed::Error),
+    Client(#[from] client::Error),
 }
 
 impl Election {
     /// `fence` is open while we lead. `seed` must not be behind it.
     pub(super) fn new(
-        seed: Seed,
+        seed: Client,
         key: Key,
         duration: Duration,
         fence: Fence,
@@ -187,7 +187,7 @@ impl Election {
     }
 
     /// A Lease that is deleted stays `seen`: its holder does not know yet, and goes on writing.
-    async fn read(&mut self) -> Result<Option<Lease>, seed::Error> {
+    async fn read(&mut self) -> Result<Option<Lease>, client::Error> {
         let live: Option<Lease> = self
             .seed
             .get(&Kind::LEASE, &self.key.namespace, &self.key.name)
@@ -203,7 +203,7 @@ impl Election {
         Ok(live)
     }
 
-    async fn swap(&mut self, live: &Lease, spec: &LeaseSpec) -> Result<(), seed::Error> {
+    async fn swap(&mut self, live: &Lease, spec: &LeaseSpec) -> Result<(), client::Error> {
         let patch =
             json!({"metadata": {"resourceVersion": live.metadata.resource_version}, "spec": spec});
         let written = self

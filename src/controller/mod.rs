@@ -37,7 +37,7 @@ pub(crate) use retry::Retry;
 pub(crate) use supervisor::run;
 
 use crate::actuator::Actuator;
-use crate::seed::Key;
+use crate::client::Key;
 use cache::Cache;
 use metrics::Metrics;
 use probes::Health;

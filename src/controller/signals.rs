@@ -1,6 +1,6 @@
 //! What the dispatcher tells a Worker's task.
 
-use crate::actuator::Memory;
+use crate::actuator::WorkerState;
 use crate::api::WorkerHead;
 use crate::api::status::{Operation, State};
 use crate::plan::trigger;
@@ -8,7 +8,7 @@ use crate::plan::trigger;
 /// The latest of everything. The counters only grow, so a busy task misses nothing.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Signals {
-    pub(super) worker: Sighting,
+    pub(super) worker: WatchedWorker,
     /// Something that a pass reads has changed, other than the Worker.
     pub(super) nudges: u64,
     /// A run is wanted although nobody has asked.
@@ -19,7 +19,7 @@ pub(super) struct Signals {
 
 /// A Worker as its watch last showed it.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Sighting {
+pub(super) struct WatchedWorker {
     pub(super) uid: Option<String>,
     pub(super) generation: Option<i64>,
     version: Option<String>,
@@ -28,7 +28,7 @@ pub(super) struct Sighting {
     pub(super) last: Option<(Operation, State)>,
 }
 
-impl Sighting {
+impl WatchedWorker {
     pub(super) fn new(head: &WorkerHead) -> Self {
         let metadata = &head.metadata;
         Self {
@@ -52,13 +52,13 @@ impl Sighting {
     /// Whether it shows a request that the last pass has not seen.
     ///
     /// The echo of our own writes must not wake us, or no back-off would ever be sat out.
-    pub(super) fn is_news(&self, memory: &Memory) -> bool {
+    pub(super) fn is_news(&self, state: &WorkerState) -> bool {
         let number = |version: Option<&str>| version?.parse::<u128>().ok();
         let seen = number(self.version.as_deref())
-            .zip(number(memory.version()))
+            .zip(number(state.version()))
             .is_some_and(|(shown, read)| shown <= read);
         !seen
-            && memory
+            && state
                 .request()
                 .map_or(self.due, |request| request != self.request)
     }

@@ -15,7 +15,7 @@ use super::metrics::Metrics;
 use super::probes::Health;
 use super::{Context, Error, Options, Slots, dispatcher};
 use crate::actuator::Actuator;
-use crate::seed::Fence;
+use crate::client::Fence;
 
 /// How long passes may take to finish. It leaves room within a pod's 30 seconds of grace.
 const GRACE: Duration = Duration::from_secs(20);

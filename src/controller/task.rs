@@ -15,9 +15,9 @@ use super::Context;
 use super::metrics::Tracked;
 use super::retry::Retry;
 use super::signals::Signals;
-use crate::actuator::{Memory, Verdict};
+use crate::actuator::{Requeue, WorkerState};
+use crate::client::Key;
 use crate::plan::Until;
-use crate::seed::Key;
 
 /// A check looks at all machines of a shoot, so one for each of their changes would cost their
 /// square. After a costly one the task rests this many times as long, and the changes add up.
@@ -31,7 +31,7 @@ struct Task {
     signals: watch::Receiver<Signals>,
     /// The signals that have been acted on.
     handled: Signals,
-    memory: Memory,
+    state: WorkerState,
     tracked: Arc<Tracked>,
     errors: Retry,
     conflicts: Retry,
@@ -49,7 +49,7 @@ pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receive
         key,
         signals,
         handled: Signals::default(),
-        memory: Memory::default(),
+        state: WorkerState::default(),
         tracked,
         errors: Retry::after_errors(),
         conflicts: Retry::after_conflicts(),
@@ -57,42 +57,43 @@ pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receive
     let mut retry_at = None;
     // Boxed, so that a Worker at rest costs a few hundred bytes and not the frame of a pass.
     while task.wait(retry_at).await.is_some()
-        && let Some(verdict) = Box::pin(task.pass()).await
+        && let Some(requeue) = Box::pin(task.pass()).await
     {
-        retry_at = task.retry_at(verdict);
+        retry_at = task.retry_at(requeue);
     }
 }
 
 impl Task {
-    async fn pass(&mut self) -> Option<Verdict> {
+    async fn pass(&mut self) -> Option<Requeue> {
         let metrics = &self.context.metrics;
         metrics.queued(&self.tracked);
         let _slot = self
             .context
             .slots
-            .take(self.memory.until().is_some())
+            .take(self.state.until().is_some())
             .await?;
         self.signals.has_changed().ok()?;
         // The pass reads afresh, and so covers whatever has been signalled until now.
         let signals = self.signals.borrow_and_update().clone();
-        self.memory.forced |= signals.forces != self.handled.forces;
+        self.state.forced |= signals.forces != self.handled.forces;
         self.handled = signals;
         let id = format!("{:016x}", RandomState::new().hash_one(&self.key));
         // At the error level, so that no --log-level takes the Worker off a line.
         let span = tracing::error_span!("pass", worker = %self.key, operation = tracing::field::Empty, reconcileID = %id);
         metrics.started(&self.tracked);
-        let pass = self.context.actuator.pass(&self.key, &mut self.memory);
-        let verdict = pass.instrument(span).await;
-        metrics.finished(&self.tracked, verdict, &self.memory);
-        self.tracked.moved_at(self.memory.moved_at());
-        Some(verdict)
+        let pass = self.context.actuator.pass(&self.key, &mut self.state);
+        let requeue = pass.instrument(span).await;
+        metrics.finished(&self.tracked, requeue, &self.state);
+        self.tracked.moved_at(self.state.moved_at());
+        Some(requeue)
     }
 
-    fn retry_at(&mut self, verdict: Verdict) -> Option<Instant> {
-        let delay = match verdict {
-            Verdict::Again => return Some(Instant::now() + self.conflicts.next()),
-            Verdict::Retry => Some(self.errors.next()),
-            Verdict::Rest => {
+    fn retry_at(&mut self, requeue: Requeue) -> Option<Instant> {
+        let delay = match requeue {
+            Requeue::Now => return Some(Instant::now() + self.conflicts.next()),
+            Requeue::After(delay) => Some(delay),
+            Requeue::AfterBackoff => Some(self.errors.next()),
+            Requeue::OnChange => {
                 self.errors.reset();
                 None
             }
@@ -107,12 +108,12 @@ impl Task {
         loop {
             let signals = self.signals.borrow_and_update().clone();
             if !signals.worker.is_same_version(&self.handled.worker)
-                && signals.worker.is_news(&self.memory)
+                && signals.worker.is_news(&self.state)
             {
                 self.errors.reset();
                 return Some(());
             }
-            let unfinished = signals.worker.due || self.memory.request().is_some();
+            let unfinished = signals.worker.due || self.state.request().is_some();
             if signals.forces != self.handled.forces
                 || (signals.nudges != self.handled.nudges && unfinished)
             {
@@ -120,18 +121,18 @@ impl Task {
             }
             let stall_timeout = self.context.actuator.options.stall_timeout;
             let overdue = self
-                .memory
+                .state
                 .deadline(stall_timeout)
                 .is_some_and(|deadline| deadline <= Instant::now());
             let moved = signals.machines != self.handled.machines;
             self.handled = signals;
-            if (moved || overdue) && self.memory.until().is_some() && Box::pin(self.check()).await {
+            if (moved || overdue) && self.state.until().is_some() && Box::pin(self.check()).await {
                 return Some(());
             }
-            self.tracked.moved_at(self.memory.moved_at());
+            self.tracked.moved_at(self.state.moved_at());
             tokio::select! {
                 changed = self.signals.changed() => changed.ok()?,
-                () = at(self.memory.deadline(stall_timeout)) => {}
+                () = at(self.state.deadline(stall_timeout)) => {}
                 () = at(retry_at) => return Some(()),
                 () = &mut awaited => return Some(()),
             }
@@ -142,12 +143,12 @@ impl Task {
         let Self {
             context,
             key,
-            memory,
+            state,
             ..
         } = self;
-        let span = tracing::error_span!("check", worker = %key, operation = memory.operation().map(tracing::field::debug));
+        let span = tracing::error_span!("check", worker = %key, operation = state.operation().map(tracing::field::debug));
         let mut cost = Duration::ZERO;
-        let check = context.actuator.check(memory, |look| {
+        let check = context.actuator.check(state, |look| {
             let start = Instant::now();
             context.cache.view(&key.namespace, look);
             cost = start.elapsed();
@@ -161,7 +162,7 @@ impl Task {
 
     /// Completes when what the last pass waits for has happened, other than to machines.
     fn awaited(&self) -> BoxFuture<'static, ()> {
-        match self.memory.until().cloned() {
+        match self.state.until().cloned() {
             Some(Until::Changed {
                 kind,
                 name,

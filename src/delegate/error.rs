@@ -158,6 +158,14 @@ impl Error {
         self
     }
 
+    /// Gives each finding's field the path that `rename` returns for it.
+    pub(crate) fn rename_fields(mut self, rename: impl Fn(&str) -> String) -> Self {
+        for finding in &mut self.findings {
+            finding.field = finding.field.as_deref().map(&rename);
+        }
+        self
+    }
+
     /// Like [`cure`](Self::cure), for a cure that may be unknown.
     pub(crate) fn maybe_cure(self, cure: Option<impl Display>) -> Self {
         cure.into_iter().fold(self, Self::cure)

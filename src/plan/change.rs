@@ -1,55 +1,49 @@
-//! What a planner returns.
+//! One write to the API server, with its reason.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::goal::Next;
 use crate::api::{Kind, Meta, ObjectMeta};
 
-/// The writes of one pass, and what follows them.
-#[derive(Debug)]
-pub(crate) struct Plan {
-    /// The replicas that MCM must have before the writes. `None` leaves it as it is.
-    pub(crate) mcm_replicas: Option<i32>,
-    /// The changes of a stage may be sent together, once those of the stage before have landed.
-    pub(crate) stages: Vec<Vec<Change>>,
-    pub(crate) next: Next,
-}
+/// The changes of a stage may be sent together, once those of the stage before have landed.
+pub(crate) type Stages = Vec<Vec<Change>>;
 
 /// One write to an object in the Worker's namespace.
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     pub(crate) kind: Kind,
     pub(crate) name: String,
-    pub(crate) action: Action,
+    pub(crate) verb: Verb,
     pub(crate) reason: String,
     /// If the write fails, only the later writes of this pool are held back. Without one, all are.
     pub(crate) pool: Option<String>,
     /// For the shoot's owner, once the write has landed.
-    pub(crate) notices: Vec<Notice>,
+    pub(crate) events: Vec<Event>,
     /// The category of its cause, if the write starts a roll.
     pub(crate) roll: Option<&'static str>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Action {
+pub(crate) enum Verb {
     Create(Value),
     /// A JSON merge patch.
     Patch(Value),
+    /// With a `uid`, a namesake is spared. With a `version`, any change since is a conflict.
     Delete {
         uid: Option<String>,
+        version: Option<String>,
     },
 }
 
 /// Leaves out the body, which may be a Secret.
-impl std::fmt::Debug for Action {
+impl std::fmt::Debug for Verb {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.verb())
+        f.write_str(self.name())
     }
 }
 
-impl Action {
-    pub(crate) fn verb(&self) -> &'static str {
+impl Verb {
+    pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Create(_) => "create",
             Self::Patch(_) => "patch",
@@ -60,28 +54,28 @@ impl Action {
 
 /// The content of an Event on the Worker.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Notice {
+pub(crate) struct Event {
     pub(crate) warning: bool,
     pub(crate) reason: &'static str,
     pub(crate) text: String,
 }
 
 impl Change {
-    pub(crate) fn new(kind: Kind, name: &str, action: Action, reason: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: Kind, name: &str, verb: Verb, reason: impl Into<String>) -> Self {
         Self {
             kind,
             name: name.into(),
-            action,
+            verb,
             reason: reason.into(),
             pool: None,
-            notices: Vec::new(),
+            events: Vec::new(),
             roll: None,
         }
     }
 
     pub(crate) fn create(kind: Kind, name: &str, object: &impl Serialize, reason: &str) -> Self {
-        let action = Action::Create(kind.manifest(object));
-        Self::new(kind, name, action, reason)
+        let verb = Verb::Create(kind.manifest(object));
+        Self::new(kind, name, verb, reason)
     }
 
     /// The patch from `live` to `next`, which holds only against the version that was read.
@@ -94,30 +88,45 @@ impl Change {
         if live == next {
             return None;
         }
-        let mut patch = merge_patch(&json!(live), &json!(next))?;
-        patch["metadata"]["resourceVersion"] = json!(metadata.resource_version);
-        Some(Self::new(
-            kind,
-            metadata.name(),
-            Action::Patch(patch),
-            reason,
-        ))
+        let patch = merge_patch(&json!(live), &json!(next))?;
+        Some(Self::patch_unchanged(kind, metadata, patch, reason))
     }
 
     pub(crate) fn delete(kind: Kind, metadata: &ObjectMeta, reason: &str) -> Self {
         Self::new(
             kind,
             metadata.name(),
-            Action::Delete {
+            Verb::Delete {
                 uid: metadata.uid.clone(),
+                version: None,
             },
             reason,
         )
     }
 
+    /// A deletion that holds only against the version that was read.
+    pub(crate) fn delete_unchanged(kind: Kind, metadata: &ObjectMeta, reason: String) -> Self {
+        let verb = Verb::Delete {
+            uid: metadata.uid.clone(),
+            version: metadata.resource_version.clone(),
+        };
+        Self::new(kind, metadata.name(), verb, reason)
+    }
+
+    /// A merge patch that holds only against the version that was read.
+    pub(crate) fn patch_unchanged(
+        kind: Kind,
+        metadata: &ObjectMeta,
+        mut patch: Value,
+        reason: impl Into<String>,
+    ) -> Self {
+        patch["metadata"]["resourceVersion"] = json!(metadata.resource_version);
+        Self::new(kind, metadata.name(), Verb::Patch(patch), reason)
+    }
+
     pub(crate) fn edits_deployment_spec(&self) -> bool {
         self.kind == Kind::MACHINE_DEPLOYMENT
-            && matches!(&self.action, Action::Patch(patch) if patch.get("spec").is_some())
+            && matches!(&self.verb, Verb::Patch(patch) if patch.get("spec").is_some())
     }
 
     pub(crate) fn of_pool(mut self, pool: &str) -> Self {

@@ -4,20 +4,23 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::difference::{differences, hash_record, listed};
-use super::{Change, Desired, Group, Observed};
+use super::change::{Change, Stages};
+use super::desired::{Desired, Zone};
+use super::difference::{differences, hash_record};
 use crate::api::{Kind, MachineClass, Meta, ObjectMeta, Secret, names};
+use crate::machines::Observed;
+use crate::text::listed;
 
-/// Two stages: the Secrets of `groups`, then their classes.
+/// Two stages: the Secrets of `zones`, then their classes.
 pub(super) fn deploy<'a>(
-    groups: impl Iterator<Item = &'a Group>,
+    zones: impl Iterator<Item = &'a Zone>,
     desired: &Desired,
     observed: &Observed,
-) -> [Vec<Change>; 2] {
+) -> Stages {
     let (mut secrets, mut classes, mut written) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for group in groups.filter(|group| written.insert(group.class_name())) {
-        secrets.extend(secret(group, observed).map(|change| change.of_pool(&group.pool)));
-        classes.extend(class(group, observed).map(|change| change.of_pool(&group.pool)));
+    for zone in zones.filter(|zone| written.insert(zone.class_name())) {
+        secrets.extend(secret_change(zone, observed).map(|change| change.of_pool(&zone.pool)));
+        classes.extend(class_change(zone, observed).map(|change| change.of_pool(&zone.pool)));
     }
     // MCM needs working credentials to delete the machines of an old class too.
     for (_, live) in observed
@@ -34,13 +37,13 @@ pub(super) fn deploy<'a>(
             "the credentials have changed",
         ));
     }
-    [secrets, classes]
+    vec![secrets, classes]
 }
 
-/// `group` under the name of a class that is lost, but that machines refer to. Without a class MCM
-/// can neither adopt a machine nor delete it, and one of the same pool and zone serves for that.
-pub(super) fn stand_in(group: &Group, name: &str) -> Group {
-    let mut copy = group.clone();
+/// A copy of `zone` whose class has the `name` of one that is lost. MCM can neither adopt nor
+/// delete a machine without its class, and a class of the same pool and zone serves for that.
+pub(super) fn stand_in(zone: &Zone, name: &str) -> Zone {
+    let mut copy = zone.clone();
     copy.deployment.spec.template.spec.class.name = name.into();
     copy.class.metadata.name = Some(name.into());
     copy.secret.metadata.name = Some(name.into());
@@ -49,8 +52,8 @@ pub(super) fn stand_in(group: &Group, name: &str) -> Group {
     copy
 }
 
-/// A stand-in for each class that a machine of a wanted deployment refers to in vain.
-pub(super) fn stand_ins(desired: &Desired, observed: &Observed) -> Vec<Group> {
+/// A stand-in for each class that is missing although a machine of `zones` refers to it.
+pub(super) fn stand_ins(zones: &[&Zone], observed: &Observed) -> Vec<Zone> {
     let snapshot = &observed.snapshot;
     let machines = snapshot
         .machines
@@ -59,14 +62,13 @@ pub(super) fn stand_ins(desired: &Desired, observed: &Observed) -> Vec<Group> {
     let lost: BTreeSet<(&str, &str)> = machines
         .map(|m| (snapshot.deployment_of(m), &*m.class))
         .collect();
-    let groups = lost.into_iter().filter_map(|(deployment, class)| {
-        let group = desired
-            .groups
+    let stand_ins = lost.into_iter().filter_map(|(deployment, class)| {
+        let zone = zones
             .iter()
-            .find(|group| group.name() == deployment)?;
-        (group.class_name() != class).then(|| stand_in(group, class))
+            .find(|zone| zone.deployment_name() == deployment)?;
+        (zone.class_name() != class).then(|| stand_in(zone, class))
     });
-    groups.collect()
+    stand_ins.collect()
 }
 
 fn with_labels(live: &ObjectMeta, wanted: &ObjectMeta) -> ObjectMeta {
@@ -77,12 +79,12 @@ fn with_labels(live: &ObjectMeta, wanted: &ObjectMeta) -> ObjectMeta {
     next
 }
 
-fn secret(group: &Group, observed: &Observed) -> Option<Change> {
-    let wanted = &group.secret;
-    let Some(live) = observed.secrets.get(group.class_name()) else {
+fn secret_change(zone: &Zone, observed: &Observed) -> Option<Change> {
+    let wanted = &zone.secret;
+    let Some(live) = observed.secrets.get(zone.class_name()) else {
         return Some(Change::create(
             Kind::SECRET,
-            group.class_name(),
+            zone.class_name(),
             wanted,
             "a class needs it",
         ));
@@ -100,28 +102,29 @@ fn secret(group: &Group, observed: &Observed) -> Option<Change> {
     )
 }
 
-/// The group's class as it is created.
-pub(super) fn new_class(group: &Group) -> MachineClass {
-    let mut class = group.class.clone();
+/// The zone's class as it is created.
+pub(crate) fn new_class(zone: &Zone) -> MachineClass {
+    let mut class = zone.class.clone();
     class.metadata.annotate(
         names::HASH_INPUTS,
-        hash_record(group).filter(|_| !group.hash_inputs.is_empty()),
+        hash_record(zone).filter(|_| !zone.hash_inputs.is_empty()),
     );
     class
 }
 
-pub(super) fn class(group: &Group, observed: &Observed) -> Option<Change> {
-    let Some(live) = observed.classes.get(group.class_name()) else {
+/// The write that brings the zone's class up to date, if it is not.
+pub(crate) fn class_change(zone: &Zone, observed: &Observed) -> Option<Change> {
+    let Some(live) = observed.classes.get(zone.class_name()) else {
         return Some(Change::create(
             Kind::MACHINE_CLASS,
-            group.class_name(),
-            &new_class(group),
+            zone.class_name(),
+            &new_class(zone),
             "a pool asks for it",
         ));
     };
     let next = MachineClass {
-        metadata: with_labels(&live.metadata, &group.class.metadata),
-        ..group.class.clone()
+        metadata: with_labels(&live.metadata, &zone.class.metadata),
+        ..zone.class.clone()
     };
     let mut change = Change::patch(Kind::MACHINE_CLASS, &live.metadata, (live, &next), "")?;
     change.reason = listed(&differences("", &json!(live), &json!(next)), 5, "; ");
@@ -143,13 +146,13 @@ pub(super) fn in_use(observed: &Observed) -> BTreeSet<&str> {
         .collect()
 }
 
-/// A class or Secret of `group` that is about to vanish. A deletion cannot be taken back, so the
-/// group has to wait and create it anew. MCM never lets go of one that machines use.
-pub(super) fn vanishing<'a>(
-    group: &Group,
+/// A class or Secret of `zone` that is about to vanish. A deletion cannot be taken back, so the
+/// zone has to wait and create it anew. MCM never lets go of one that machines use.
+pub(super) fn terminating<'a>(
+    zone: &Zone,
     observed: &'a Observed,
 ) -> Option<(Kind, &'a ObjectMeta)> {
-    let name = group.class_name();
+    let name = zone.class_name();
     let (kind, metadata) = match observed.classes.get(name) {
         Some(class) => (Kind::MACHINE_CLASS, &class.metadata),
         None => (Kind::SECRET, &observed.secrets.get(name)?.metadata),
@@ -165,7 +168,7 @@ pub(super) fn vanishing<'a>(
 }
 
 /// Two stages: the deletion of every class that is not in `keep`, then that of their Secrets.
-pub(super) fn prune(keep: &BTreeSet<&str>, observed: &Observed) -> [Vec<Change>; 2] {
+pub(super) fn prune(keep: &BTreeSet<&str>, observed: &Observed) -> Stages {
     let kept = observed
         .classes
         .values()
@@ -176,7 +179,7 @@ pub(super) fn prune(keep: &BTreeSet<&str>, observed: &Observed) -> [Vec<Change>;
         (!keep.contains(metadata.name()) && !metadata.is_deleting())
             .then(|| Change::delete(kind, metadata, "no machine uses it"))
     };
-    [
+    vec![
         observed
             .classes
             .values()

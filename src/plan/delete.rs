@@ -2,91 +2,63 @@
 
 use std::collections::BTreeSet;
 
-use super::goal::Goal;
-use super::{Change, Desired, Next, Observed, Plan, Wait, classes, machines};
+use super::change::Change;
+use super::decision::Plan;
+use super::desired::{Desired, Zone};
+use super::goal::{Goal, Next, Wait};
+use super::{classes, drain};
 use crate::api::{Kind, Meta, ObjectMeta, names};
+use crate::machines::Observed;
 
-/// `desired` may be partial or empty: a Worker that is no longer valid can still be deleted.
-/// `credentials` is the Worker's own Secret, if this namespace's MCM may hold it.
-pub(crate) fn delete(
+pub(super) fn plan(
     desired: &Desired,
     observed: &Observed,
     credentials: Option<&ObjectMeta>,
 ) -> Plan {
     let snapshot = &observed.snapshot;
-    let unfinished = |stages, next| Plan {
+    let mut plan = Plan {
         mcm_replicas: Some(1),
-        stages,
-        next,
+        ..Plan::default()
     };
     if !snapshot.is_empty() {
-        let used: BTreeSet<&str> = snapshot
-            .machines
-            .values()
-            .map(|machine| &*machine.class)
-            .collect();
-        let stand_ins = classes::stand_ins(desired, observed);
-        let groups = desired
-            .groups
-            .iter()
-            .filter(|group| used.contains(group.class_name()));
-        let mut stages = Vec::from(classes::deploy(groups.chain(&stand_ins), desired, observed));
+        let used: BTreeSet<&str> = snapshot.machines.values().map(|m| &*m.class).collect();
+        let zones: Vec<&Zone> = desired.zones.iter().collect();
+        let stand_ins = classes::stand_ins(&zones, observed);
+        let zones = zones.into_iter().filter(|z| used.contains(z.class_name()));
+        plan.classes = classes::deploy(zones.chain(&stand_ins), desired, observed);
         if snapshot.has_unclaimed() {
-            return unfinished(stages, Goal::Claimed.wait(snapshot));
+            plan.next = Goal::Claimed.wait(snapshot);
+            return plan;
         }
-        stages.push(machines::skip_drain(snapshot, |_| true));
-        let standing = observed
-            .deployments
-            .values()
-            .filter(|d| !d.metadata.is_deleting());
-        let deployments = standing.map(|d| {
-            Change::delete(
-                Kind::MACHINE_DEPLOYMENT,
-                &d.metadata,
-                "the Worker is deleted",
-            )
-        });
-        stages.push(
-            deployments
-                .chain(machines::delete_strays(snapshot))
-                .collect(),
-        );
-        return unfinished(stages, Goal::Empty.wait(snapshot));
+        let standing = observed.deployments.values().map(|d| &d.metadata);
+        let deletions = standing
+            .filter(|metadata| !metadata.is_deleting())
+            .map(|d| Change::delete(Kind::MACHINE_DEPLOYMENT, d, "the Worker is deleted"));
+        let deletions = deletions.chain(drain::delete_strays(snapshot)).collect();
+        plan.deployments = vec![drain::skip(snapshot, |_| true), deletions];
+        plan.next = Goal::Empty.wait(snapshot);
+        return plan;
     }
 
-    let stages = Vec::from(classes::prune(&BTreeSet::new(), observed));
-    if stages.iter().any(|stage| !stage.is_empty()) {
-        return unfinished(stages, Next::Again);
-    }
-    let classes = observed
-        .classes
-        .values()
-        .map(|class| (Kind::MACHINE_CLASS, &class.metadata));
-    let secrets = observed
-        .secrets
-        .values()
-        .map(|secret| (Kind::SECRET, &secret.metadata));
-    if let Some((kind, metadata)) = classes.chain(secrets).next() {
-        return unfinished(stages, Next::Wait(Wait::for_removal(kind, metadata, 95)));
-    }
-    // Gardenlet stops MCM next. A finalizer left now would block the namespace's deletion for good.
-    if let Some(held) = credentials.filter(|secret| {
+    plan.unused = classes::prune(&BTreeSet::new(), observed);
+    let class = (observed.classes.values()).map(|class| (Kind::MACHINE_CLASS, &class.metadata));
+    let secret = (observed.secrets.values()).map(|secret| (Kind::SECRET, &secret.metadata));
+    let held = |secret: &&ObjectMeta| {
         names::MCM_FINALIZERS
             .iter()
             .any(|f| secret.has_finalizer(f))
-    }) {
-        let text = format!(
-            "waiting for machine-controller-manager to release Secret {}",
-            held.name()
-        );
-        return unfinished(
-            stages,
-            Next::Wait(Wait::for_change(Kind::SECRET, held, 97, text)),
-        );
-    }
-    Plan {
-        mcm_replicas: None,
-        stages,
-        next: Next::Done,
-    }
+    };
+    plan.next = if plan.unused.iter().any(|stage| !stage.is_empty()) {
+        Next::Again
+    } else if let Some((kind, metadata)) = class.chain(secret).next() {
+        Next::Wait(Wait::for_removal(kind, metadata, 95))
+    } else if let Some(secret) = credentials.filter(held) {
+        // Gardenlet stops MCM next. A finalizer left now would block the namespace's deletion.
+        let name = secret.name();
+        let text = format!("waiting for machine-controller-manager to release Secret {name}");
+        Next::Wait(Wait::for_change(Kind::SECRET, secret, 97, text))
+    } else {
+        return Plan::default();
+    };
+    plan
 }

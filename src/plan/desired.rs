@@ -2,40 +2,51 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{objects, validate};
 use crate::api::machine::MachineDeployment;
 use crate::api::status::Bounds;
-use crate::api::{Labels, MachineClass, Secret, SecretData};
+use crate::api::{Labels, MachineClass, Meta, Secret, SecretData, names};
 use crate::delegate::{self, DelegateFactory, HashItem, Input, WorkerDelegate};
+use crate::machines::ControlPlaneDeployment;
 
 /// An operator's choices that change the objects.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
     /// Give surge 1 to a zone that would otherwise drain before it has a replacement.
     pub(crate) safe_surge: bool,
 }
 
-/// The objects of every pool that is in order, and the faults of the others.
+impl Default for Settings {
+    fn default() -> Self {
+        Self { safe_surge: true }
+    }
+}
+
+/// The objects of every valid pool, and the errors of the others.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Desired {
     /// In the order of the pools and their zones.
-    pub(crate) groups: Vec<Group>,
-    /// While there is one, nothing is deleted: what looks unwanted may belong to that pool.
-    pub(crate) faults: Vec<Fault>,
+    pub(crate) zones: Vec<Zone>,
+    pub(crate) invalid: Vec<PoolError>,
     /// A warning for each field that is set and has no effect. It stops nothing.
-    pub(crate) unused_fields: Vec<Fault>,
+    pub(crate) unused_fields: Vec<PoolError>,
     pub(crate) hibernating: bool,
+    /// The shoot is asleep, or has yet to finish waking.
+    pub(crate) hibernated: bool,
+    /// Starts the names of the deployments.
+    pub(crate) technical_id: String,
     /// Keys for every class Secret.
     pub(crate) credentials: SecretData,
 }
 
 /// One pool in one zone.
 #[derive(Clone, Debug)]
-pub(crate) struct Group {
+pub(crate) struct Zone {
     pub(crate) pool: String,
-    pub(crate) zone: String,
+    /// The availability zone. Empty where the provider has none.
+    pub(crate) name: String,
     pub(crate) bounds: Bounds,
     /// As it would be created.
     pub(crate) deployment: MachineDeployment,
@@ -51,10 +62,12 @@ pub(crate) struct Group {
     pub(crate) image: Value,
     /// With neither surge nor unavailability, MCM removes a machine before it has a replacement.
     pub(crate) drains_first: bool,
+    /// It would drain first, but for the surge of 1 that `--safe-surge` has given it.
+    pub(crate) surge_raised: bool,
 }
 
-impl Group {
-    pub(crate) fn name(&self) -> &str {
+impl Zone {
+    pub(crate) fn deployment_name(&self) -> &str {
         &self.bounds.name
     }
 
@@ -63,10 +76,10 @@ impl Group {
     }
 }
 
-/// Why a pool is left as it is.
+/// Why a pool is invalid.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("pool {pool}: {error}")]
-pub(crate) struct Fault {
+pub(crate) struct PoolError {
     pub(crate) pool: String,
     pub(crate) error: delegate::Error,
 }
@@ -99,6 +112,8 @@ impl Desired {
     ) -> Self {
         let mut desired = Self {
             hibernating: input.cluster.shoot().hibernation_enabled(),
+            hibernated: input.cluster.shoot().status.hibernated,
+            technical_id: input.technical_id().into(),
             credentials,
             ..Self::default()
         };
@@ -110,113 +125,95 @@ impl Desired {
             settings,
         };
         for pool in &input.worker.spec.pools {
-            let fault = |error| Fault {
+            let fault = |error| PoolError {
                 pool: pool.name.clone(),
                 error,
             };
-            let built = builder.groups(pool);
+            let built = builder.zones(pool);
             let unused = builder.unused_fields(pool, built.as_deref().unwrap_or_default());
             desired.unused_fields.extend(unused.into_iter().map(fault));
             match validate::with_common_faults(factory, input, pool, built) {
-                Ok(groups) => desired.groups.extend(groups),
-                Err(error) => desired.faults.push(fault(error)),
+                Ok(zones) => desired.zones.extend(zones),
+                Err(error) => desired.invalid.push(fault(error)),
             }
         }
-        desired.faults.dedup();
-        desired.reject(validate::collisions(&desired.groups));
+        desired.invalid.dedup();
+        desired.reject(validate::collisions(&desired.zones));
         desired
     }
 
-    /// Takes pools out of the work.
-    pub(crate) fn reject(&mut self, faults: Vec<Fault>) {
-        self.groups
-            .retain(|group| faults.iter().all(|fault| fault.pool != group.pool));
-        self.faults.extend(faults);
+    /// Makes pools invalid.
+    pub(crate) fn reject(&mut self, errors: Vec<PoolError>) {
+        self.zones
+            .retain(|zone| errors.iter().all(|error| error.pool != zone.pool));
+        self.invalid.extend(errors);
     }
 
-    /// Like [`reject`](Self::reject), for faults that are the cause of any that those pools have.
-    pub(crate) fn blame(&mut self, causes: Vec<Fault>) {
-        self.faults
-            .retain(|fault| causes.iter().all(|cause| cause.pool != fault.pool));
+    /// Like [`reject`](Self::reject), for errors that replace those which the pools have already.
+    pub(crate) fn reject_instead(&mut self, causes: Vec<PoolError>) {
+        self.invalid
+            .retain(|error| causes.iter().all(|cause| cause.pool != error.pool));
         self.reject(causes);
     }
 
     /// The pools whose names and classes are provisional, because a hook has yet to save an ID.
-    pub(crate) fn unknown_ids(&self) -> Vec<Fault> {
-        let fault = |pool: &[Group]| {
-            let group = pool.first()?;
-            let field = group.awaited_id.as_ref()?;
+    pub(crate) fn unknown_ids(&self) -> Vec<PoolError> {
+        let fault = |pool: &[Zone]| {
+            let zone = pool.first()?;
+            let field = zone.awaited_id.as_ref()?;
             let problem = "is not yet known, and the pool's classes depend on it";
             let cure = "the controller gets it from the cloud and saves it in the Worker's \
                         status.providerStatus";
-            Some(Fault {
-                pool: group.pool.clone(),
+            Some(PoolError {
+                pool: zone.pool.clone(),
                 error: delegate::Error::field(field, problem).cure(cure),
             })
         };
         self.pools().filter_map(fault).collect()
     }
 
-    pub(crate) fn pools(&self) -> impl Iterator<Item = &[Group]> {
-        self.groups.chunk_by(|a, b| a.pool == b.pool)
+    pub(crate) fn pools(&self) -> impl Iterator<Item = &[Zone]> {
+        self.zones.chunk_by(|a, b| a.pool == b.pool)
     }
 
     pub(crate) fn deployment_names(&self) -> BTreeSet<&str> {
-        self.groups.iter().map(Group::name).collect()
+        self.zones.iter().map(Zone::deployment_name).collect()
     }
 
     /// The warnings about zones that drain first, IDs that are not yet known, and unused fields.
-    pub(crate) fn warnings(&self) -> impl Iterator<Item = Fault> {
-        (self.pools().filter_map(drain_fault))
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = PoolError> {
+        (self.pools().filter_map(drain_warning))
             .chain(self.unknown_ids())
             .chain(self.unused_fields.iter().cloned())
     }
 
-    /// `status.machineDeployments`. A faulty pool keeps its entries, or the autoscaler would lose it.
-    pub(crate) fn bounds(&self, old: &[Bounds]) -> Vec<Bounds> {
-        let wanted = self.deployment_names();
-        let kept = old
-            .iter()
-            .filter(|b| !self.faults.is_empty() && !wanted.contains(b.name.as_str()));
-        self.groups
-            .iter()
-            .map(|group| &group.bounds)
-            .chain(kept)
-            .cloned()
-            .collect()
-    }
-
-    /// The provider's status with the images in use. A faulty pool may need any of the old ones.
-    pub(crate) fn provider_status(&self, provider_type: &str, old: Option<&Value>) -> Value {
-        let recorded = old.and_then(|status| status.get("machineImages")?.as_array());
-        let kept = recorded
-            .into_iter()
-            .flatten()
-            .filter(|_| !self.faults.is_empty());
-        let mut images: Vec<&Value> = Vec::new();
-        for image in self.groups.iter().map(|group| &group.image).chain(kept) {
-            if !images.contains(&image) {
-                images.push(image);
-            }
-        }
-        let images = if images.is_empty() {
-            Value::Null
-        } else {
-            json!(images)
+    /// The pool that a live deployment is of, or was of.
+    pub(crate) fn pool_of<'a>(&self, live: &'a MachineDeployment) -> &'a str {
+        let name = live.metadata.name();
+        // Older Go extensions set no label, and name a deployment {technical ID}-{pool}-z{number}.
+        let from_name = || {
+            let rest = name.strip_prefix(&self.technical_id)?.strip_prefix('-')?;
+            let zoned = rest.rsplit_once("-z");
+            let zoned = zoned.filter(|(_, number)| number.parse::<u16>().is_ok());
+            Some(zoned.map_or(rest, |(pool, _)| pool))
         };
-        with_fields(provider_type, old, [("machineImages".into(), images)])
+        let label = live.metadata.label(names::POOL_LABEL);
+        label.or_else(from_name).unwrap_or(name)
+    }
+
+    /// Whether `deployment`, which is MCM or the autoscaler, must stay at the 0 replicas that
+    /// dependency-watchdog has given it. As for gardenlet, hibernation and waking come first.
+    pub(crate) fn leaves_to_watchdog(&self, deployment: &ControlPlaneDeployment) -> bool {
+        deployment.is_held_by_watchdog() && !self.hibernating && !self.hibernated
     }
 }
 
-pub(super) fn drain_warning(pool: &[Group]) -> Option<String> {
-    drain_fault(pool).map(|fault| fault.to_string())
-}
-
-fn drain_fault(pool: &[Group]) -> Option<Fault> {
+/// The warning for a pool with zones that drain a machine before its replacement exists.
+pub(crate) fn drain_warning(pool: &[Zone]) -> Option<PoolError> {
     let zones: Vec<&str> = pool
         .iter()
-        .filter(|g| g.drains_first)
-        .map(|g| g.zone.as_str())
+        .filter(|z| z.drains_first)
+        .map(|z| z.name.as_str())
         .collect();
     let first = pool.first().filter(|_| !zones.is_empty())?;
     let (place, there) = match zones.join(", ") {
@@ -228,32 +225,11 @@ fn drain_fault(pool: &[Group]) -> Option<Fault> {
          its replacement exists"
     );
     let cure = format!(
-        "raise maxSurge to {}, or run the controller with --safe-surge",
+        "raise maxSurge to {}, or do not turn --safe-surge off",
         pool.len()
     );
-    Some(Fault {
+    Some(PoolError {
         pool: first.pool.clone(),
         error: delegate::Error::new(problem).cure(cure),
     })
-}
-
-/// Whether a provider's status has more than the controller itself puts there.
-pub(crate) fn has_saved_fields(status: Option<&Value>) -> bool {
-    let mut fields = status.and_then(Value::as_object).into_iter().flatten();
-    fields.any(|(key, _)| !matches!(key.as_str(), "apiVersion" | "kind" | "machineImages"))
-}
-
-/// A provider's status with `fields` set, or removed where they are null. The others are kept.
-pub(crate) fn with_fields(
-    provider_type: &str,
-    old: Option<&Value>,
-    fields: impl IntoIterator<Item = (String, Value)>,
-) -> Value {
-    let mut status = old.and_then(Value::as_object).cloned().unwrap_or_default();
-    let api_version = format!("{provider_type}.provider.extensions.gardener.cloud/v1alpha1");
-    status.entry("apiVersion").or_insert(api_version.into());
-    status.entry("kind").or_insert("WorkerStatus".into());
-    status.extend(fields);
-    status.retain(|_, value| !value.is_null());
-    status.into()
 }

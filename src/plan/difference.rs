@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Map, Value, json};
 
-use super::Group;
+use super::desired::Zone;
 use crate::api::{MachineClass, Meta, names};
 use crate::delegate::HashItem;
 
@@ -82,25 +82,17 @@ pub(crate) fn differences(field: &str, old: &Value, new: &Value) -> Vec<Differen
     }
 }
 
-/// At most `most` items, and how many more there are.
-pub(crate) fn listed<T: fmt::Display>(items: &[T], most: usize, separator: &str) -> String {
-    let mut parts: Vec<String> = items.iter().take(most).map(ToString::to_string).collect();
-    if items.len() > most {
-        parts.push(format!("and {} more", items.len() - most));
-    }
-    parts.join(separator)
+/// The zone's hash inputs by field. A hash cannot be undone, so a new class carries them along.
+pub(super) fn hash_record(zone: &Zone) -> Option<String> {
+    Some(hash_inputs(zone).to_string()).filter(|text| text.len() <= MAX_RECORD)
 }
 
-/// The group's hash inputs by field. A hash cannot be undone, so a new class carries them along.
-pub(super) fn hash_record(group: &Group) -> Option<String> {
-    Some(hash_inputs(group).to_string()).filter(|text| text.len() <= MAX_RECORD)
+fn hash_inputs(zone: &Zone) -> Value {
+    by_field(&zone.hash_inputs)
 }
 
-fn hash_inputs(group: &Group) -> Value {
-    by_field(&group.hash_inputs)
-}
-
-pub(super) fn by_field(items: &[HashItem]) -> Value {
+/// Hash inputs as a map from field to value.
+pub(crate) fn by_field(items: &[HashItem]) -> Value {
     let mut fields = Map::new();
     for item in items {
         let value = match fields.get(&item.field).and_then(Value::as_str) {
@@ -116,14 +108,14 @@ pub(super) fn by_field(items: &[HashItem]) -> Value {
     fields.into()
 }
 
-/// Why the group's class has another name than `old`.
-pub(super) fn roll_causes(old: &MachineClass, group: &Group) -> Vec<Difference> {
+/// Why the zone's class has another name than `old`.
+pub(super) fn roll_causes(old: &MachineClass, zone: &Zone) -> Vec<Difference> {
     let recorded: Option<Value> = old
         .metadata
         .annotation(names::HASH_INPUTS)
         .and_then(|text| serde_json::from_str(text).ok());
     let mut causes =
-        recorded.map_or_else(Vec::new, |old| differences("", &old, &hash_inputs(group)));
+        recorded.map_or_else(Vec::new, |old| differences("", &old, &hash_inputs(zone)));
     // A class of another controller has no record, and that name is itself a hash. What the
     // classes differ in is the best evidence then.
     if causes
@@ -133,13 +125,13 @@ pub(super) fn roll_causes(old: &MachineClass, group: &Group) -> Vec<Difference> 
         let mut visible = differences(
             "providerSpec",
             &old.provider_spec,
-            &group.class.provider_spec,
+            &zone.class.provider_spec,
         );
         let image = |class: &MachineClass| json!(class.metadata.label("operatingSystemVersion"));
         if image(old).is_string() {
             visible.splice(
                 0..0,
-                differences("machineImage.version", &image(old), &image(&group.class)),
+                differences("machineImage.version", &image(old), &image(&zone.class)),
             );
         }
         causes.splice(0..0, visible);

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::difference::listed;
-use super::progress::plural;
+use super::progress::Progress;
 use super::readiness::{self, Target};
-use super::{Progress, Snapshot};
 use crate::api::{Kind, Meta, ObjectMeta};
+use crate::machines::Snapshot;
+use crate::text::{listed, plural};
 
-#[derive(Debug)]
+/// What follows the writes of a pass.
+#[derive(Debug, Default)]
 pub(crate) enum Next {
+    #[default]
     Done,
     /// Look again at once: the next step depends on what these writes bring about.
     Again,
@@ -125,7 +127,10 @@ impl Goal {
                 }
                 Self::Removed(_) | Self::Claimed => false,
                 Self::Asleep { .. } | Self::Empty => {
-                    snapshot.machines.values().any(|machine| !machine.forced)
+                    snapshot
+                        .machines
+                        .values()
+                        .any(|machine| !machine.skips_drain)
                         || snapshot
                             .stray_sets()
                             .chain(snapshot.stray_machines())

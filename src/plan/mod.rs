@@ -1,52 +1,63 @@
-//! Decides, and never acts. Nothing here reads a clock or talks to a server.
+//! Decides what happens to machines, and never acts. Nothing here reads a clock or talks to a server.
 //!
 //! ```text
-//! delegate ──▶ Desired ─┐                   ┌─ stages of Changes, each with its reason
-//!                       ├─▶ reconcile ─▶ Plan
-//! seed ──────▶ Observed ┘   restore         └─ Next: done, again, or wait until …
-//!                           delete
+//! Worker, Cluster, Secrets ── delegate ──▶ Desired ─┐             ┌─ the state of each pool
+//! MachineDeployments, sets, Machines ──▶ Observed ──┼─▶ decide ─▶ ├─ the disruptions, and the holds on them
+//! consents, bound volumes, an operator's command ───┘             └─ the writes, and what to wait for
 //! ```
 //!
-//! A plan depends on what exists and not on what was done before, so any pass may be the first
-//! after a crash. While a Worker waits for machines, its [`Goal`] is measured against a cached
-//! [`Snapshot`]; only a plan made from fresh reads deletes anything or reports success.
+//! The controller, `--observe-only`, `plan`, `machines` and the simulation all call [`decide`], and
+//! add no rule of their own. A new rule is a new file in `guards`.
+//!
+//! A decision depends on what exists and not on what was done before, so any pass may be the first
+//! after a crash. While a Worker waits for machines, its goal is measured against a cached
+//! [`Snapshot`](crate::machines::Snapshot). Only a decision made from fresh reads deletes anything
+//! or reports success.
 
 mod change;
 mod classes;
+mod command;
+mod decide;
+mod decision;
 mod delete;
 mod desired;
 mod diagnose;
 mod difference;
+mod disruption;
+mod drain;
 mod goal;
-pub(crate) mod guard;
-pub(crate) mod losses;
-mod machines;
+mod guards;
+mod hold;
+pub(crate) mod migrate;
 mod objects;
-mod observed;
-pub(crate) mod preview;
 mod progress;
 mod readiness;
 mod reconcile;
 mod replicas;
 mod restore;
 pub(crate) mod roll_category;
-pub(crate) mod shoot;
+mod saved;
 #[cfg(test)]
 mod simulation;
-mod snapshot;
-pub(crate) mod state;
+mod situation;
+pub(crate) mod status;
+pub(crate) mod take_over;
 mod transition;
 pub(crate) mod trigger;
 mod validate;
 
-pub(crate) use change::{Action, Change, Notice, Plan, merge_patch};
-pub(crate) use delete::delete;
-pub(crate) use desired::{Desired, Fault, Group, Settings, has_saved_fields, with_fields};
-pub(crate) use difference::{Difference, listed};
+pub(crate) use change::{Change, Event, Verb, merge_patch};
+pub(crate) use classes::{class_change, new_class};
+pub(crate) use decide::decide;
+pub(crate) use decision::{Decision, PoolState, Step};
+pub(crate) use desired::{Desired, PoolError, Settings, Zone, drain_warning};
+pub(crate) use difference::{Difference, by_field, differences};
+pub(crate) use disruption::{Disruption, DisruptionKind, replaced_by_surge};
 pub(crate) use goal::{Next, Until, Wait};
-pub(crate) use observed::{ControlPlaneDeployment, Observed};
-pub(crate) use progress::{Progress, counted};
-pub(crate) use reconcile::{in_place_hashes, reconcile, remaining_classes};
-pub(crate) use restore::restore;
-pub(crate) use snapshot::{DeploymentState, InPlace, MachineState, SetState, Snapshot};
-pub(crate) use transition::accept_unchangeable;
+pub(crate) use hold::{Guard, Hold};
+pub(crate) use progress::Progress;
+pub(crate) use reconcile::{remaining_classes, stuck_deployment};
+pub(crate) use saved::{Error as SavedError, SavedMachines};
+pub(crate) use situation::{Command, Consents, Intent, Order, Reconcile, Restore, Situation, Veto};
+pub(crate) use take_over::TakeOver;
+pub(crate) use transition::{Effect, Transition, accept_unchangeable};

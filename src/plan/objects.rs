@@ -2,7 +2,8 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
-use super::{Group, Settings, diagnose, validate};
+use super::desired::{Settings, Zone};
+use super::{diagnose, validate};
 use crate::api::machine::{
     ClassRef, DeploymentSpec, MachineDeployment, MachineSpec, MachineTemplate, NodeSpec,
     NodeTemplateSpec, Strategy, TemplateMeta, UpdateLimits,
@@ -35,10 +36,10 @@ pub(super) struct Builder<'a> {
 
 impl Builder<'_> {
     /// Returns the objects of each zone, or one error with all the pool's findings.
-    pub(super) fn groups(&self, pool: &Pool) -> Result<Vec<Group>, Error> {
+    pub(super) fn zones(&self, pool: &Pool) -> Result<Vec<Zone>, Error> {
         let deployments = self.delegate.machine_deployments(pool);
         let error = match deployments.clone().and_then(|d| self.build(pool, d)) {
-            Ok(groups) => return Ok(groups),
+            Ok(zones) => return Ok(zones),
             Err(error) => error,
         };
         let check = |deployments: &[Deployment]| {
@@ -67,7 +68,7 @@ impl Builder<'_> {
     }
 
     /// Builds the objects, and stops at the first error.
-    fn build(&self, pool: &Pool, deployments: Vec<Deployment>) -> Result<Vec<Group>, Error> {
+    fn build(&self, pool: &Pool, deployments: Vec<Deployment>) -> Result<Vec<Zone>, Error> {
         if deployments.is_empty() {
             return Err(Error::new("the provider gave it no MachineDeployment")
                 .cure("remove the pool to delete its machines"));
@@ -78,17 +79,18 @@ impl Builder<'_> {
             .updates_in_place()
             .then(|| in_place_hash(self.input, pool))
             .transpose()?;
-        let group = |mut zone: Deployment| {
-            let mut drains_first = !pool.updates_in_place() && has_no_room(&zone)?;
-            if drains_first && self.settings.safe_surge {
-                (zone.max_surge, drains_first) = (IntOrString::Int(1), false);
+        let build = |mut zone: Deployment| {
+            let no_room = !pool.updates_in_place() && has_no_room(&zone)?;
+            let surge_raised = no_room && self.settings.safe_surge;
+            if surge_raised {
+                zone.max_surge = IntOrString::Int(1);
             }
-            Ok(Group {
+            Ok(Zone {
                 class: self.class(pool, &zone)?,
                 secret: self.secret(pool, &zone)?,
                 deployment: self.deployment(pool, &zone)?,
                 pool: pool.name.clone(),
-                zone: zone.zone,
+                name: zone.zone,
                 bounds: Bounds {
                     name: zone.name,
                     minimum: zone.minimum,
@@ -100,26 +102,25 @@ impl Builder<'_> {
                 awaited_id: zone.hash.awaited,
                 in_place_hash: in_place.clone(),
                 image: image.clone(),
-                drains_first,
+                drains_first: no_room && !surge_raised,
+                surge_raised,
             })
         };
-        let groups = deployments
+        let zones = deployments
             .into_iter()
-            .map(group)
+            .map(build)
             .collect::<Result<Vec<_>, Error>>()?;
-        join_all(groups.iter().map(validate::labels))?;
-        Ok(groups)
+        join_all(zones.iter().map(validate::labels))?;
+        Ok(zones)
     }
 
-    /// Returns a warning for each field of `pool` that has no effect on its `groups`.
-    pub(super) fn unused_fields(&self, pool: &Pool, groups: &[Group]) -> Vec<Error> {
+    /// Returns a warning for each field of `pool` that has no effect on its `zones`.
+    pub(super) fn unused_fields(&self, pool: &Pool, zones: &[Zone]) -> Vec<Error> {
         let mut warnings = self.delegate.unused_fields(pool);
         let settings = pool.machine_controller_manager.as_ref();
         let wanted = settings.and_then(|s| s.auto_preserve_failed_machine_max);
-        let preserves = |group: &Group| group.deployment.spec.auto_preserve_failed_machine_max > 0;
-        if wanted.is_some_and(|most| most > 0)
-            && !groups.is_empty()
-            && !groups.iter().any(preserves)
+        let preserves = |zone: &Zone| zone.deployment.spec.auto_preserve_failed_machine_max > 0;
+        if wanted.is_some_and(|most| most > 0) && !zones.is_empty() && !zones.iter().any(preserves)
         {
             warnings.push(no_effect(
                 "machineControllerManager.autoPreserveFailedMachineMax",

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::difference::listed;
-use super::{MachineState, Snapshot};
 use crate::api::machine::MachineOperation;
+use crate::machines::{MachineState, Snapshot};
+use crate::text::{listed, plural};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Progress {
@@ -87,18 +87,6 @@ impl Progress {
             .collect();
         (!lines.is_empty()).then(|| listed(&lines, 5, "; "))
     }
-}
-
-pub(crate) fn plural<N: PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
-    format!("{noun}{}", if count == N::from(1) { "" } else { "s" })
-}
-
-/// Such as `1 machine` or `2 machines`.
-pub(crate) fn counted<N: PartialEq + From<u8> + Copy + std::fmt::Display>(
-    count: N,
-    noun: &str,
-) -> String {
-    format!("{count} {}", plural(count, noun))
 }
 
 fn movement(snapshot: &Snapshot) -> u64 {

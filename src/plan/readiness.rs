@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::difference::listed;
-use super::snapshot::Phase;
+use super::progress::Progress;
 use super::transition::Transition;
-use super::{DeploymentState, InPlace, Progress, Snapshot};
 use crate::api::{Meta, names};
+use crate::machines::{DeploymentState, InPlace, Snapshot};
+use crate::text::listed;
 
 /// A deployment as a pass has left it.
 #[derive(Clone, Debug)]
@@ -23,12 +23,12 @@ pub(crate) struct Target {
 impl From<&Transition<'_>> for Target {
     fn from(transition: &Transition<'_>) -> Self {
         let Transition {
-            group, live, next, ..
+            zone, live, next, ..
         } = transition;
         Self {
-            name: group.name().into(),
-            pool: group.pool.clone(),
-            class: group.class_name().into(),
+            name: zone.deployment_name().into(),
+            pool: zone.pool.clone(),
+            class: zone.class_name().into(),
             replicas: next.spec.replicas,
             generation: live.map_or(1, |live| {
                 live.metadata
@@ -48,9 +48,9 @@ struct Tally {
     /// What the sets of other classes count.
     in_old_sets: i64,
     machines: i64,
-    /// Running, with the wanted class.
+    /// Ready, and of the wanted template.
     updated: i64,
-    /// With another class. One that is still draining counts: its VM exists.
+    /// Of another template. One that is still draining counts: its VM exists.
     old: i64,
     starting: i64,
     draining: i64,
@@ -74,7 +74,7 @@ impl Target {
         })
     }
 
-    /// What keeps it from being ready.
+    /// `None` if it is ready. Otherwise why not, which is empty where the counts say it all.
     fn obstacle<'a>(&self, snapshot: &'a Snapshot, tally: &Tally) -> Option<&'a str> {
         let state = self
             .state(snapshot)
@@ -96,7 +96,7 @@ impl Target {
         {
             return Some("");
         }
-        state.complaint.as_deref()
+        state.bad_condition.as_deref()
     }
 }
 
@@ -114,15 +114,12 @@ fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Tally> {
             None => {}
         }
     }
-    for machine in snapshot
-        .machines
-        .values()
-        .filter(|m| m.phase != Phase::Preserved)
-    {
+    for machine in snapshot.machines.values().filter(|m| !m.is_preserved()) {
         let Some((target, tally)) = by_name.get_mut(snapshot.deployment_of(machine)) else {
             continue;
         };
-        let old = snapshot.class_of(machine) != target.class;
+        // The snapshot may not yet show the class that was just written.
+        let old = snapshot.is_outdated(machine) || snapshot.class_of(machine) != target.class;
         tally.machines += 1;
         tally.old += i64::from(old);
         if machine.deleting {
@@ -132,7 +129,7 @@ fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Tally> {
                 machine.in_place,
                 InPlace::Updating | InPlace::Updated
             ));
-        } else if machine.phase == Phase::Running {
+        } else if machine.is_ready() {
             tally.updated += 1;
         } else {
             tally.starting += 1;

@@ -1,88 +1,99 @@
-//! Brings the machines to what the pools ask for: create, scale, roll, hibernate and prune.
+//! The writes that bring the active pools to what they ask for: create, scale, roll, hibernate and
+//! prune. New capacity comes first, and what is unwanted goes only when the rest is ready.
 
-use super::goal::Goal;
+use jiff::{SignedDuration, Timestamp};
+
+use super::change::Change;
+use super::decision::{Decision, Plan, Removal};
+use super::desired::{Desired, Zone};
+use super::goal::{Goal, Next, Wait};
 use super::readiness::Target;
-use super::transition::{Transition, transitions, unwanted};
-use super::{Change, Desired, Group, Next, Observed, Plan, Wait, classes, machines};
-use crate::api::{Kind, Labels, MachineClass, Meta, ObjectMeta};
+use super::situation::Reconcile;
+use super::transition::Transition;
+use super::{classes, drain};
+use crate::api::{Kind, MachineClass, Meta, ObjectMeta, names};
+use crate::machines::Observed;
 
-/// New capacity comes first, and what is unwanted goes only when the rest is ready.
-///
-/// `start_mcm` is set where MCM runs only if we say so: in managed mode and in a restore.
-pub(crate) fn reconcile(desired: &Desired, observed: &Observed, start_mcm: bool) -> Plan {
+pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
+    let Reconcile {
+        desired, observed, ..
+    } = *request;
     let snapshot = &observed.snapshot;
-    let mut transitions = transitions(desired, observed);
-    let mut blocked = None;
-    transitions.retain(|transition| {
-        let vanishing = vanishing(transition, observed);
-        let free = vanishing.is_none();
-        blocked = blocked.take().or(vanishing);
-        free
-    });
+    let complete = decision.is_complete();
+    let (blocked, transitions): (Vec<&Transition>, Vec<&Transition>) =
+        (decision.active()).partition(|t| terminating(t, observed).is_some());
 
-    let stand_ins = classes::stand_ins(desired, observed);
-    let groups = transitions
-        .iter()
-        .map(|transition| transition.group)
-        .chain(&stand_ins);
-    let mut stages = Vec::from(classes::deploy(groups, desired, observed));
-    if desired.hibernating {
-        let wanted = desired.deployment_names();
-        let goes = |machine: &_| {
-            desired.faults.is_empty() || wanted.contains(snapshot.deployment_of(machine))
-        };
-        stages.push(machines::skip_drain(snapshot, goes));
-    }
-    stages.push(transitions.iter().filter_map(Transition::change).collect());
-
-    // Only MCM can remove machines, so it has to run until a hibernating shoot has none.
-    let start_mcm = if desired.hibernating {
-        snapshot.has_machines()
+    let active = decision.active_zones();
+    let stand_ins = classes::stand_ins(&active, observed);
+    let zones = transitions.iter().map(|t| t.zone).chain(&stand_ins);
+    let classes = classes::deploy(zones, desired, observed);
+    let drains = if desired.hibernating {
+        let is_active = |name: &str| active.iter().any(|zone| zone.deployment_name() == name);
+        drain::skip(snapshot, |m| {
+            complete || is_active(snapshot.deployment_of(m))
+        })
     } else {
-        start_mcm
+        drain::resume(snapshot)
     };
+    let deployments = transitions.iter().filter_map(|t| t.change()).collect();
+
+    let start_mcm = starts_mcm(request);
+    let mcm_running =
+        start_mcm || (observed.mcm.as_ref()).map_or(!desired.hibernating, |mcm| mcm.replicas() > 0);
     let mut plan = Plan {
         mcm_replicas: start_mcm.then_some(1),
-        stages,
-        next: Next::Done,
+        classes,
+        deployments: vec![drains, deployments],
+        ..Plan::default()
     };
-    let mcm_running = start_mcm
-        || observed
-            .mcm
-            .as_ref()
-            .map_or(!desired.hibernating, |mcm| mcm.replicas() > 0);
-    let targets = transitions.iter().map(Target::from);
-    let goal = if desired.hibernating {
-        if !desired.faults.is_empty() {
-            return plan;
-        }
-        let mut removals = removals(desired, observed);
-        removals.extend(machines::delete_strays(snapshot));
-        plan.stages.push(removals);
-        let generations = transitions
-            .iter()
-            .zip(targets)
-            .map(|(t, target)| (t.group.name().into(), target.generation));
+    let targets = transitions
+        .iter()
+        .map(|transition| Target::from(*transition));
+    let goal = if !desired.hibernating {
+        Goal::Available(targets.collect())
+    } else if !complete {
+        return plan;
+    } else if snapshot.has_unclaimed() {
+        Goal::Claimed
+    } else {
+        let mut removals = deletions(&decision.removals);
+        removals.extend(drain::delete_strays(snapshot));
+        plan.deployments.push(removals);
+        let names = transitions.iter().map(|t| t.zone.deployment_name().into());
         Goal::Asleep {
             mcm_running,
-            generations: generations.collect(),
+            generations: names.zip(targets.map(|t| t.generation)).collect(),
         }
-    } else {
-        Goal::Available(targets.collect())
     };
 
-    if let Some((kind, metadata)) = blocked.filter(|_| mcm_running || !desired.hibernating) {
+    let blocker = blocked.first().and_then(|t| terminating(t, observed));
+    if let Some((kind, metadata)) = blocker.filter(|_| mcm_running || !desired.hibernating) {
         plan.next = Next::Wait(Wait::for_removal(kind, metadata, 1));
     } else if !goal.is_met(snapshot) {
         plan.next = goal.wait(snapshot);
-    } else if desired.faults.is_empty() {
-        prune(&mut plan, desired, observed, mcm_running);
+    } else if complete && !decision.removals.is_empty() && snapshot.has_unclaimed() {
+        plan.next = Goal::Claimed.wait(snapshot);
+    } else if complete {
+        prune(&mut plan, request, &decision.removals, mcm_running);
     }
     plan
 }
 
-/// What has to be gone before the group can be written.
-fn vanishing<'a>(
+/// Whether MCM has to be scaled up, if it is not running.
+fn starts_mcm(request: &Reconcile) -> bool {
+    let Reconcile {
+        desired, observed, ..
+    } = request;
+    if desired.hibernating {
+        // Only MCM can remove machines, so it has to run until there are none.
+        return observed.snapshot.has_machines();
+    }
+    (request.owns_mcm || request.restore.is_some())
+        && !(observed.mcm.as_ref()).is_some_and(|mcm| desired.leaves_to_watchdog(mcm))
+}
+
+/// An object that is being deleted, and has to be gone before the zone can be written.
+fn terminating<'a>(
     transition: &Transition<'a>,
     observed: &'a Observed,
 ) -> Option<(Kind, &'a ObjectMeta)> {
@@ -92,101 +103,82 @@ fn vanishing<'a>(
         }
         // One that has machines is not held up, or it could not even be scaled down.
         Some(live) if transition.next.spec.replicas < live.spec.replicas => None,
-        _ => classes::vanishing(transition.group, observed),
+        _ => classes::terminating(transition.zone, observed),
     }
 }
 
-fn removals(desired: &Desired, observed: &Observed) -> Vec<Change> {
-    let standing = unwanted(desired, observed)
-        .into_iter()
-        .filter(|d| !d.metadata.is_deleting());
-    standing
-        .map(|d| Change::delete(Kind::MACHINE_DEPLOYMENT, &d.metadata, "no pool asks for it"))
+fn deletions(removals: &[Removal]) -> Vec<Change> {
+    let all = removals.iter().map(|removal| &removal.deployment.metadata);
+    all.filter(|metadata| !metadata.is_deleting())
+        .map(|metadata| Change::delete(Kind::MACHINE_DEPLOYMENT, metadata, "no pool asks for it"))
         .collect()
 }
 
-fn prune(plan: &mut Plan, desired: &Desired, observed: &Observed, mcm_running: bool) {
+/// Deletes the unwanted deployments, and once their machines are gone, the unused classes.
+fn prune(plan: &mut Plan, request: &Reconcile, removals: &[Removal], mcm_running: bool) {
+    let Reconcile {
+        desired, observed, ..
+    } = *request;
     let snapshot = &observed.snapshot;
     let wanted = desired.deployment_names();
-    let mut going: Vec<String> = unwanted(desired, observed)
-        .iter()
-        .map(|d| d.metadata.name().into())
-        .collect();
+    let unwanted = removals.iter().map(|r| r.deployment.metadata.name());
     // A deployment can go a moment before its last machine does.
-    let draining = snapshot
-        .machines
-        .values()
-        .filter(|m| m.deleting)
-        .map(|m| snapshot.deployment_of(m));
-    going.extend(
-        draining
-            .filter(|name| !name.is_empty() && !wanted.contains(name))
-            .map(Into::into),
-    );
-    let removals = removals(desired, observed);
-    let removing = !removals.is_empty();
+    let draining = snapshot.machines.values().filter(|m| m.deleting);
+    let draining = draining.map(|machine| snapshot.deployment_of(machine));
+    let draining = draining.filter(|name| !name.is_empty() && !wanted.contains(name));
+    let going: Vec<String> = unwanted.chain(draining).map(Into::into).collect();
     if !desired.hibernating {
-        plan.stages.push(removals);
+        plan.deployments.push(deletions(removals));
     }
+    let mut changes = plan.deployments.iter().flatten();
     plan.next = if mcm_running && !going.is_empty() {
         Goal::Removed(going).wait(snapshot)
-    } else if removing
-        || plan
-            .stages
-            .iter()
-            .flatten()
-            .any(|change| change.kind == Kind::MACHINE_DEPLOYMENT)
-    {
+    } else if changes.any(|change| change.kind == Kind::MACHINE_DEPLOYMENT) {
         // A class is free only once the deployment has let go of it.
         Next::Again
     } else {
         let mut keep = classes::in_use(observed);
-        keep.extend(desired.groups.iter().map(Group::class_name));
-        plan.stages.extend(classes::prune(&keep, observed));
-        plan.mcm_replicas = if desired.hibernating {
-            Some(0)
-        } else {
-            plan.mcm_replicas
-        };
+        keep.extend(desired.zones.iter().map(Zone::class_name));
+        plan.unused = classes::prune(&keep, observed);
+        if desired.hibernating {
+            plan.mcm_replicas = Some(0);
+        }
         Next::Done
     };
 }
 
 /// The classes that remain when a reconcile is done.
 pub(crate) fn remaining_classes(desired: &Desired, observed: &Observed) -> Vec<MachineClass> {
-    let wanted = desired.groups.iter().map(|group| &group.class);
     let mut used = classes::in_use(observed);
-    for group in &desired.groups {
-        used.remove(group.class_name());
+    for zone in &desired.zones {
+        used.remove(zone.class_name());
     }
-    wanted
-        .chain(
-            used.into_iter()
-                .filter_map(|name| observed.classes.get(name)),
-        )
-        .cloned()
-        .collect()
+    let wanted = desired.zones.iter().map(|zone| &zone.class);
+    let old = used
+        .into_iter()
+        .filter_map(|name| observed.classes.get(name));
+    wanted.chain(old).cloned().collect()
 }
 
-/// `status.inPlaceUpdates.workerPoolToHashMap` when a reconcile is done. A manual pool keeps its
-/// old entry until its last machine is updated.
-pub(crate) fn in_place_hashes(desired: &Desired, observed: &Observed, old: &Labels) -> Labels {
-    let outdated = |group: &Group| {
-        observed
-            .snapshot
-            .deployments
-            .get(group.name())
-            .is_some_and(|d| d.manual && d.updated < d.current)
-    };
-    let entry = |pool: &[Group]| {
-        let first = pool.first()?;
-        let hash = first.in_place_hash.as_ref()?;
-        let hash = if pool.iter().any(outdated) {
-            old.get(&first.pool)?
-        } else {
-            hash
-        };
-        Some((first.pool.clone(), hash.clone()))
-    };
-    desired.pools().filter_map(entry).collect()
+/// A deployment that MCM took on at least `age` ago, and that still has no set for its class.
+pub(crate) fn stuck_deployment(
+    observed: &Observed,
+    now: Timestamp,
+    age: SignedDuration,
+) -> Option<&str> {
+    let stuck = observed.deployments.values().find(|deployment| {
+        let metadata = &deployment.metadata;
+        let class = &deployment.spec.template.spec.class.name;
+        let mut sets = observed.snapshot.sets.values();
+        !metadata.is_deleting()
+            && names::MCM_FINALIZERS
+                .iter()
+                .any(|finalizer| metadata.has_finalizer(finalizer))
+            && metadata
+                .creation_timestamp
+                .as_ref()
+                .is_some_and(|created| now.duration_since(created.0) >= age)
+            && !sets.any(|set| *set.deployment == *metadata.name() && *set.class == **class)
+    });
+    stuck.map(|deployment| deployment.metadata.name())
 }

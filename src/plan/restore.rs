@@ -1,92 +1,200 @@
 //! Puts the saved machines back after a shoot's control plane has moved to this seed.
+//!
+//! MCM deletes every VM that it has no Machine for, so it must not run before all exist. Each
+//! deployment comes back with the class and the replicas that it had. Whatever the pools ask for
+//! beyond that is left to the reconcile that follows, and to its guards.
 
 use serde_json::{Value, json};
 
-use super::state::{SavedDeployment, SavedMachines};
-use super::{Action, Change, Desired, Group, Next, Observed, Plan, Wait, classes};
-use crate::api::Kind;
+use super::change::{Change, Verb};
+use super::classes;
+use super::decision::{Decision, Plan};
+use super::desired::{Desired, Zone};
+use super::disruption::{Disruption, DisruptionKind, Unrestored};
+use super::goal::{Next, Wait};
+use super::saved::{SavedDeployment, SavedMachines};
+use super::situation::{Reconcile, Restore};
+use crate::api::machine::MachineDeployment;
+use crate::api::{Kind, Labels, names};
+use crate::machines::{Observed, detached};
 
-/// The plan that restores what is missing, or `None` when a reconcile can take over.
+/// The decision while something is left to restore, or `None` when a reconcile can take over.
+pub(super) fn decide<'a>(request: &Reconcile<'a>) -> Option<Decision<'a>> {
+    let Reconcile {
+        desired, observed, ..
+    } = *request;
+    let orphaning = |why| Decision {
+        invalid: &desired.invalid,
+        disruptions: vec![Disruption::new(
+            DisruptionKind::Orphaning(why),
+            None,
+            "",
+            Vec::new(),
+        )],
+        ..Decision::default()
+    };
+    let saved = match request.restore? {
+        _ if !desired.invalid.is_empty() => return Some(orphaning(Unrestored::InvalidPool)),
+        Restore::Saved(saved) => saved,
+        // A shoot that sleeps has no machines, and one that has deployments was restored before.
+        Restore::Unknown if desired.hibernating || has_begun(desired, observed) => return None,
+        Restore::Unknown if desired.zones.is_empty() => return None,
+        Restore::Unknown => return Some(orphaning(Unrestored::NoState)),
+    };
+    let Some(missing) = missing(desired, observed, saved) else {
+        return Some(orphaning(Unrestored::NoPool));
+    };
+    (!missing.is_empty()).then(|| Decision {
+        plan: plan(request, &missing),
+        ..Decision::default()
+    })
+}
+
+fn has_begun(desired: &Desired, observed: &Observed) -> bool {
+    let mut zones = desired.zones.iter();
+    zones.any(|zone| observed.deployments.contains_key(zone.deployment_name()))
+}
+
+/// A saved deployment that does not exist yet.
+struct Missing<'a> {
+    name: &'a str,
+    saved: &'a SavedDeployment,
+    /// Its own zone, or if no pool names it, the one whose class serves best to delete its VMs.
+    zone: &'a Zone,
+}
+
+/// `None` if there are machines to restore, and no zone to take a class from.
 ///
-/// MCM deletes every VM that it has no Machine for, so it must not run before all exist. A
-/// deployment is created last, and one that exists is never restored again: a machine that is
-/// missing from it has been removed on purpose.
-pub(crate) fn restore(
-    desired: &Desired,
+/// A deployment is created after its machines, and one that exists is never restored again: a
+/// machine that it lacks has been removed on purpose. One that no pool names is created before the
+/// others, so once any of those exists, it too is missing on purpose.
+fn missing<'a>(
+    desired: &'a Desired,
     observed: &Observed,
-    saved: &SavedMachines,
-    owns_mcm: bool,
-) -> Option<Plan> {
-    let missing = desired
-        .groups
-        .iter()
-        .filter(|group| !observed.deployments.contains_key(group.name()));
-    let missing: Vec<(&Group, &SavedDeployment)> = missing
-        .filter_map(|group| Some((group, saved.machine_deployments.get(group.name())?)))
-        .filter(|(_, saved)| !saved.machine_sets.is_empty() || !saved.machines.is_empty())
-        .collect();
-    if missing.is_empty() {
-        return None;
+    saved: &'a SavedMachines,
+) -> Option<Vec<Missing<'a>>> {
+    let begun = has_begun(desired, observed);
+    let mut missing = Vec::new();
+    for (name, saved) in &saved.machine_deployments {
+        let own = desired.zones.iter().find(|z| z.deployment_name() == name);
+        let zone = match own {
+            _ if observed.deployments.contains_key(name) => continue,
+            Some(zone) if !saved.machine_sets.is_empty() || !saved.machines.is_empty() => zone,
+            None if !begun && !saved.machines.is_empty() => nearest_zone(desired, saved)?,
+            _ => continue,
+        };
+        missing.push(Missing { name, saved, zone });
     }
-    // Gardenlet keeps an MCM of its own at 0 until we scale it up.
-    let mcm_replicas = owns_mcm.then_some(0);
-    if let Some(mcm) = observed
-        .mcm
-        .as_ref()
-        .filter(|mcm| owns_mcm && mcm.is_running())
-    {
+    Some(missing)
+}
+
+/// Some drivers look for a VM in the zone of its class, so the same zone counts most.
+fn nearest_zone<'a>(desired: &'a Desired, saved: &SavedDeployment) -> Option<&'a Zone> {
+    let labels = saved.node_labels();
+    let likeness = |zone: &&Zone| {
+        let in_zone =
+            |(key, value): (&String, &String)| key.ends_with("zone") && *value == zone.name;
+        (
+            labels.iter().any(in_zone),
+            labels.get(names::POOL_LABEL) == Some(&zone.pool),
+        )
+    };
+    desired.zones.iter().rev().max_by_key(likeness)
+}
+
+fn plan(request: &Reconcile, missing: &[Missing]) -> Plan {
+    let Reconcile {
+        desired,
+        observed,
+        owns_mcm,
+        ..
+    } = *request;
+    let mut plan = Plan {
+        // Gardenlet keeps an MCM of its own at 0 until we scale it up.
+        mcm_replicas: owns_mcm.then_some(0),
+        next: Next::Again,
+        restores: true,
+        ..Plan::default()
+    };
+    if let Some(mcm) = observed.mcm.as_ref().filter(|m| owns_mcm && m.is_running()) {
         let text = "waiting for machine-controller-manager to stop".into();
-        let next = Next::Wait(Wait::for_change(Kind::DEPLOYMENT, &mcm.metadata, 1, text));
-        return Some(Plan {
-            mcm_replicas,
-            stages: Vec::new(),
-            next,
-        });
+        plan.next = Next::Wait(Wait::for_change(Kind::DEPLOYMENT, &mcm.metadata, 1, text));
+        return plan;
     }
 
-    // Machines that were saved in mid-roll have a class that only the old seed knew.
     let mut stand_ins = Vec::new();
-    let (mut machines, mut sets, mut deployments) = (Vec::new(), Vec::new(), Vec::new());
-    for (group, saved) in missing {
-        let unknown = saved
-            .classes()
-            .into_iter()
-            .filter(|class| *class != group.class_name() && !observed.classes.contains_key(*class));
-        stand_ins.extend(unknown.map(|class| classes::stand_in(group, class)));
-        let snapshot = &observed.snapshot;
+    let [mut machines, mut sets, mut unnamed, mut named] = [const { Vec::new() }; 4];
+    for entry @ Missing { name, saved, zone } in missing {
+        let deployment = entry.deployment(desired.hibernating);
+        // Machines that were saved in mid-roll have a class that only the old seed knew.
+        let mut classes = saved.classes();
+        classes.insert(&deployment.spec.template.spec.class.name);
+        classes.retain(|class| {
+            !observed.classes.contains_key(*class)
+                && desired.zones.iter().all(|zone| zone.class_name() != *class)
+        });
+        stand_ins.extend(classes.iter().map(|class| classes::stand_in(zone, class)));
         machines.extend(recreate(&Kind::MACHINE, &saved.machines, |name| {
-            snapshot.machines.contains_key(name)
+            observed.snapshot.machines.contains_key(name)
         }));
         sets.extend(recreate(&Kind::MACHINE_SET, &saved.machine_sets, |name| {
-            snapshot.sets.contains_key(name)
+            observed.snapshot.sets.contains_key(name)
         }));
-        let mut deployment = group.deployment.clone();
-        deployment.spec.template.metadata.annotations = saved.template_annotations();
-        if !desired.hibernating {
-            deployment.spec.replicas = saved
-                .replicas
-                .min(group.bounds.maximum)
-                .max(group.bounds.minimum);
-        }
-        deployments.push(Change::create(
+        let stage = if entry.is_named() {
+            &mut named
+        } else {
+            &mut unnamed
+        };
+        stage.push(Change::create(
             Kind::MACHINE_DEPLOYMENT,
-            group.name(),
+            name,
             &deployment,
             "it was saved",
         ));
     }
-    let mut stages = Vec::from(classes::deploy(
-        desired.groups.iter().chain(&stand_ins),
-        desired,
-        observed,
-    ));
+    let zones = desired.zones.iter().chain(&stand_ins);
+    plan.classes = classes::deploy(zones, desired, observed);
     // Machines before sets: should MCM run after all, a set without its machines would order new ones.
-    stages.extend([machines, sets, deployments]);
-    Some(Plan {
-        mcm_replicas,
-        stages,
-        next: Next::Again,
-    })
+    plan.deployments = vec![machines, sets, unnamed, named];
+    plan
+}
+
+impl Missing<'_> {
+    /// Whether a pool asks for it.
+    fn is_named(&self) -> bool {
+        self.zone.deployment_name() == self.name
+    }
+
+    fn deployment(&self, hibernating: bool) -> MachineDeployment {
+        let Self { name, saved, zone } = *self;
+        let mut deployment = zone.deployment.clone();
+        let MachineDeployment { metadata, spec, .. } = &mut deployment;
+        let latest = saved.latest_template(zone.class_name());
+        if !self.is_named() {
+            let selector = Labels::from([(names::DEPLOYMENT_LABEL.into(), name.into())]);
+            let pool = saved.node_labels().remove_entry(names::POOL_LABEL);
+            (metadata.name, metadata.labels) = (Some(name.into()), pool.map(|p| [p].into()));
+            spec.template = latest.clone().unwrap_or_else(|| spec.template.clone());
+            spec.template.metadata.labels.extend(selector.clone());
+            spec.template
+                .metadata
+                .labels
+                .remove(names::TEMPLATE_HASH_LABEL);
+            spec.selector.get_or_insert_default().match_labels = Some(selector);
+        } else if let Some(latest) = latest {
+            // Without its annotations, a pool that was once rolled by hand would roll again.
+            spec.template.metadata.annotations = latest.metadata.annotations;
+            spec.template.spec.class.name = latest.spec.class.name;
+        }
+        spec.replicas = saved.replicas.max(0);
+        if hibernating || !self.is_named() {
+            // It is about to go, so MCM must not create a machine for it.
+            let machines = i32::try_from(saved.machines.len()).unwrap_or(i32::MAX);
+            spec.replicas = spec.replicas.min(machines);
+        }
+        detached::set_list(metadata, &saved.detached());
+        deployment
+    }
 }
 
 fn recreate(kind: &Kind, saved: &[Value], exists: impl Fn(&str) -> bool) -> Vec<Change> {
@@ -97,12 +205,8 @@ fn recreate(kind: &Kind, saved: &[Value], exists: impl Fn(&str) -> bool) -> Vec<
             "metadata": {"name": name, "labels": metadata["labels"], "annotations": metadata["annotations"]},
             "spec": object["spec"],
         });
-        Some(Change::new(
-            kind.clone(),
-            name,
-            Action::Create(kind.manifest(&object)),
-            "it was saved",
-        ))
+        let verb = Verb::Create(kind.manifest(&object));
+        Some(Change::new(kind.clone(), name, verb, "it was saved"))
     };
     saved.iter().filter_map(create).collect()
 }

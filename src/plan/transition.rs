@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::desired::drain_warning;
-use super::difference::{Difference, differences, listed, roll_causes};
+use super::change::{Change, Event};
+use super::desired::{Desired, Zone, drain_warning};
+use super::difference::{Difference, differences, roll_causes};
 use super::objects::AUTOSCALER_ANNOTATIONS;
 use super::replicas::{self, Size};
-use super::{Change, Desired, Group, Notice, Observed};
 use crate::api::machine::MachineDeployment;
 use crate::api::{Kind, Meta, names};
+use crate::machines::{Observed, detached};
+use crate::text::listed;
 
 /// What happens to a deployment and its machines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,39 +28,31 @@ pub(crate) enum Effect {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Transition<'a> {
-    pub(crate) group: &'a Group,
-    /// All groups of its pool.
-    pool: &'a [Group],
+    pub(crate) zone: &'a Zone,
+    /// All zones of its pool.
+    pool: &'a [Zone],
     pub(crate) live: Option<&'a MachineDeployment>,
     pub(crate) next: MachineDeployment,
+    /// `next` may keep more for now, until the pool's new zones have arrived.
+    pub(crate) final_replicas: i32,
+    /// The zone that its machines are in, if that is another than it asks for.
+    pub(crate) former_zone: Option<&'a str>,
     pub(crate) effect: Effect,
     pub(crate) causes: Vec<Difference>,
 }
 
-/// One transition for each of the desired groups.
-pub(crate) fn transitions<'a>(desired: &'a Desired, observed: &'a Observed) -> Vec<Transition<'a>> {
-    let of_pool = |pool: &'a [Group]| {
+/// One transition for each of the desired zones.
+pub(super) fn transitions<'a>(desired: &'a Desired, observed: &'a Observed) -> Vec<Transition<'a>> {
+    let of_pool = |pool: &'a [Zone]| {
         let sizes = replicas::sizes(pool, observed, desired.hibernating);
         pool.iter()
             .zip(sizes)
-            .map(move |(group, size)| Transition::new(group, pool, size, observed))
+            .map(move |(zone, size)| Transition::new(zone, pool, size, observed))
     };
     desired.pools().flat_map(of_pool).collect()
 }
 
-/// The deployments that no pool asks for. None while a pool is at fault: they may be its own.
-pub(crate) fn unwanted<'a>(
-    desired: &Desired,
-    observed: &'a Observed,
-) -> Vec<&'a MachineDeployment> {
-    let wanted = desired.deployment_names();
-    let deployments = observed.deployments.values();
-    deployments
-        .filter(|d| desired.faults.is_empty() && !wanted.contains(d.metadata.name()))
-        .collect()
-}
-
-/// Counts the deployments as up to date whose spec a patch has failed to change at that generation.
+/// Makes a deployment look up to date if our patch has left its spec at the generation it had.
 ///
 /// An older CRD, or a webhook, can drop a field without an error. Waiting for it would never end.
 pub(crate) fn accept_unchangeable(
@@ -74,7 +68,7 @@ pub(crate) fn accept_unchangeable(
             && t.next
                 .metadata
                 .generation
-                .is_some_and(|now| generations.get(t.group.name()) == Some(&now))
+                .is_some_and(|now| generations.get(t.zone.deployment_name()) == Some(&now))
     };
     let accepted: Vec<_> = transitions(desired, observed)
         .into_iter()
@@ -89,25 +83,31 @@ pub(crate) fn accept_unchangeable(
 }
 
 impl<'a> Transition<'a> {
-    fn new(group: &'a Group, pool: &'a [Group], size: Size, observed: &'a Observed) -> Self {
-        let live = observed.deployments.get(group.name());
+    fn new(zone: &'a Zone, pool: &'a [Zone], size: Size, observed: &'a Observed) -> Self {
+        let live = observed.deployments.get(zone.deployment_name());
         let mut next = live.map_or_else(
-            || group.deployment.clone(),
-            |live| merged(live, &group.deployment),
+            || zone.deployment.clone(),
+            |live| merged(live, &zone.deployment),
         );
         next.spec.replicas = size.replicas;
         next.metadata
             .annotate(names::ARRIVING, size.arriving.then(|| "true".into()));
+        if let Some(live) = live {
+            let running = detached::running(live, &observed.snapshot);
+            detached::set_list(&mut next.metadata, &running);
+        }
         let (effect, causes) = match live {
             None => (Effect::Created, Vec::new()),
             Some(live) if *live == next => (Effect::Unchanged, Vec::new()),
-            Some(live) => compare(live, &next, group, observed),
+            Some(live) => compare(live, &next, zone, observed),
         };
         Self {
-            group,
+            zone,
             pool,
             live,
             next,
+            final_replicas: size.final_replicas,
+            former_zone: former_zone(zone, observed),
             effect,
             causes,
         }
@@ -121,7 +121,12 @@ impl<'a> Transition<'a> {
     pub(super) fn change(&self) -> Option<Change> {
         let kind = Kind::MACHINE_DEPLOYMENT;
         let mut change = match self.live {
-            None => Change::create(kind, self.group.name(), &self.next, "a pool asks for it"),
+            None => Change::create(
+                kind,
+                self.zone.deployment_name(),
+                &self.next,
+                "a pool asks for it",
+            ),
             Some(live) => Change::patch(
                 kind,
                 &live.metadata,
@@ -140,9 +145,9 @@ impl<'a> Transition<'a> {
             };
             let text = format!(
                 "pool {}: {what} because of {}",
-                self.group.pool, change.reason
+                self.zone.pool, change.reason
             );
-            change.notices.push(Notice {
+            change.events.push(Event {
                 warning: false,
                 reason,
                 text,
@@ -151,15 +156,15 @@ impl<'a> Transition<'a> {
         let new_limits = self
             .live
             .is_none_or(|live| live.spec.strategy != self.next.spec.strategy);
-        if self.group.drains_first && (replaces || new_limits) {
+        if self.zone.drains_first && (replaces || new_limits) {
             let warning = drain_warning(self.pool);
-            change.notices.extend(warning.map(|text| Notice {
+            change.events.extend(warning.map(|warning| Event {
                 warning: true,
                 reason: "ZonesDrainFirst",
-                text,
+                text: warning.to_string(),
             }));
         }
-        Some(change.of_pool(&self.group.pool))
+        Some(change.of_pool(&self.zone.pool))
     }
 }
 
@@ -181,22 +186,22 @@ fn merged(live: &MachineDeployment, wanted: &MachineDeployment) -> MachineDeploy
 fn compare(
     live: &MachineDeployment,
     next: &MachineDeployment,
-    group: &Group,
+    zone: &Zone,
     observed: &Observed,
 ) -> (Effect, Vec<Difference>) {
     // MCM compares templates without the node template, the timeouts and the class's kind.
     let identity = |deployment: &MachineDeployment| {
         let template = &deployment.spec.template;
         let mut labels = template.metadata.labels.clone();
-        labels.remove("machine-template-hash");
+        labels.remove(names::TEMPLATE_HASH_LABEL);
         json!({"class": template.spec.class.name, "template": {"labels": labels, "providerID": template.spec.provider_id}})
     };
     let mut causes = differences("", &identity(live), &identity(next));
     if !causes.is_empty() {
         let old_class = observed
             .class_of(live)
-            .filter(|class| class.metadata.name() != group.class_name());
-        let inputs = old_class.map_or_else(Vec::new, |class| roll_causes(class, group));
+            .filter(|class| class.metadata.name() != zone.class_name());
+        let inputs = old_class.map_or_else(Vec::new, |class| roll_causes(class, zone));
         if !inputs.is_empty() {
             causes.retain(|cause| cause.field != "class");
             causes.splice(0..0, inputs);
@@ -223,4 +228,32 @@ fn compare(
         Effect::Scaled
     };
     (effect, differences("", &visible(live), &visible(next)))
+}
+
+fn former_zone<'a>(zone: &Zone, observed: &'a Observed) -> Option<&'a str> {
+    let live = observed
+        .deployments
+        .get(zone.deployment_name())
+        .filter(|d| d.spec.replicas > 0 || d.status.replicas > 0)?;
+    let labels = &live.spec.template.spec.node_template.metadata.labels;
+    let by_label = zone
+        .zone_labels
+        .iter()
+        .filter(|(key, _)| key.ends_with("/zone"))
+        .filter_map(|(key, new)| Some((labels.get(key)?, new)));
+    let templates = observed
+        .class_of(live)
+        .and_then(|class| class.node_template.as_ref())
+        .zip(zone.class.node_template.as_ref());
+    let by_class = templates.map(|(old, new)| (&old.zone, &new.zone));
+    // One sign of the same zone is enough: a pool's own label may have stood under the same key.
+    let signs: Vec<_> = by_class
+        .into_iter()
+        .chain(by_label)
+        .filter(|(old, new)| !old.is_empty() && !new.is_empty())
+        .collect();
+    signs
+        .first()
+        .filter(|_| signs.iter().all(|(old, new)| old != new))
+        .map(|(old, _)| old.as_str())
 }

@@ -36,8 +36,8 @@ pub(crate) fn due(head: &WorkerHead, forced: bool) -> Option<Operation> {
     }
 }
 
-/// Why the Worker's machines are not meant to match its spec.
-pub(crate) fn departure(head: &WorkerHead) -> Option<&'static str> {
+/// Why there is no point in comparing the Worker with its machines, if so.
+pub(crate) fn reason_to_skip(head: &WorkerHead) -> Option<&'static str> {
     let last = head.status.last_operation.as_ref();
     if head.metadata.is_deleting() {
         Some("it is being deleted")
@@ -50,35 +50,13 @@ pub(crate) fn departure(head: &WorkerHead) -> Option<&'static str> {
 pub(crate) fn request_signature(metadata: &ObjectMeta) -> u64 {
     let mut hasher = DefaultHasher::new();
     (&metadata.uid, metadata.generation, metadata.is_deleting()).hash(&mut hasher);
-    for key in [
-        names::OPERATION,
-        names::TIMESTAMP,
-        names::ACCEPT_TAKE_OVER,
-        names::ACCEPT_ZONE_CHANGE,
-        names::ACCEPT_VOLUME_LOSS,
-    ] {
+    for key in [names::OPERATION, names::TIMESTAMP]
+        .into_iter()
+        .chain(names::CONSENTS)
+    {
         metadata.annotation(key).hash(&mut hasher);
     }
     hasher.finish()
-}
-
-/// Another Worker that the machines of the namespace belong to. Gardener has one in each, and two
-/// would delete each other's machines as unwanted.
-pub(crate) fn rival<'a>(
-    own: &ObjectMeta,
-    others: impl Iterator<Item = &'a ObjectMeta>,
-) -> Option<&'a str> {
-    let rank = |m: &ObjectMeta| {
-        (
-            !m.has_finalizer(names::WORKER_FINALIZER),
-            m.creation_timestamp.clone(),
-            m.name.clone(),
-        )
-    };
-    let mut holders = others.filter(|other| other.has_finalizer(names::WORKER_FINALIZER));
-    holders
-        .find(|other| rank(other) < rank(own))
-        .map(Meta::name)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Fault, Group};
+use super::desired::{PoolError, Zone};
 use crate::api::{ErrorCode, Pool};
 use crate::delegate::{DelegateFactory, Deployment, Error, Finding, Input, Limit};
 
@@ -14,8 +14,8 @@ pub(super) fn with_common_faults(
     factory: &dyn DelegateFactory,
     input: &Input,
     pool: &Pool,
-    built: Result<Vec<Group>, Error>,
-) -> Result<Vec<Group>, Error> {
+    built: Result<Vec<Zone>, Error>,
+) -> Result<Vec<Zone>, Error> {
     let Some(common) = common_faults(factory, input, pool) else {
         return built;
     };
@@ -114,9 +114,9 @@ pub(super) fn names(deployments: &[Deployment]) -> Result<(), Error> {
 }
 
 /// Refuses the label values of a zone's objects that Kubernetes would not take.
-pub(super) fn labels(group: &Group) -> Result<(), Error> {
-    let deployment = &group.deployment;
-    let labels = [&deployment.metadata.labels, &group.class.metadata.labels]
+pub(super) fn labels(zone: &Zone) -> Result<(), Error> {
+    let deployment = &zone.deployment;
+    let labels = [&deployment.metadata.labels, &zone.class.metadata.labels]
         .into_iter()
         .flatten();
     let labels = labels
@@ -136,13 +136,13 @@ pub(super) fn labels(group: &Group) -> Result<(), Error> {
 }
 
 /// The pools whose deployments would share a name.
-pub(super) fn collisions(groups: &[Group]) -> Vec<Fault> {
+pub(super) fn collisions(zones: &[Zone]) -> Vec<PoolError> {
     let mut pools_by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for group in groups {
+    for zone in zones {
         pools_by_name
-            .entry(group.name())
+            .entry(zone.deployment_name())
             .or_default()
-            .push(&group.pool);
+            .push(&zone.pool);
     }
     pools_by_name.retain(|_, pools| pools.len() > 1);
     let mut faults = Vec::new();
@@ -152,7 +152,7 @@ pub(super) fn collisions(groups: &[Group]) -> Vec<Fault> {
             format!("MachineDeployment {name} would exist twice"),
         )
         .cure("rename a pool, or list each zone once");
-        faults.extend(pools.into_iter().map(|pool| Fault {
+        faults.extend(pools.into_iter().map(|pool| PoolError {
             pool: pool.into(),
             error: error.clone(),
         }));

@@ -7,25 +7,21 @@
 use serde_json::{Value, json};
 
 use super::Error;
-use super::site::{Site, name_of};
-use crate::actuator::{drift, managed_resource};
+use super::site::Site;
+use crate::actuator::drift;
 use crate::api::storage::StorageCluster;
-use crate::api::{Cluster, Kind, ManagedResource, Meta, Secret, names};
-use crate::seed::{Endpoint, Seed, Stored};
-use crate::yaml;
+use crate::api::{Kind, ManagedResource, Meta, managed_resource};
+use crate::client::storage::{name_of, secret_name};
+use crate::client::{Client, Stored};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
-
-pub(super) fn secret_name(cluster: &str) -> String {
-    format!("shoot-access-{}", name_of(cluster))
-}
 
 fn resource_name(cluster: &str) -> String {
     format!("extension-{}", name_of(cluster))
 }
 
 /// Asks gardener-resource-manager for the roles and the token.
-pub(super) async fn grant(seed: &Seed, cluster: &StorageCluster) -> Result<(), Error> {
+pub(super) async fn grant(seed: &Client, cluster: &StorageCluster) -> Result<(), Error> {
     let (namespace, name) = (cluster.metadata.namespace(), cluster.metadata.name());
     let documents = shoot_objects(&name_of(name)).map(|object| format!("---\n{object}\n"));
     let manifests = [("access.yaml".into(), documents.concat())];
@@ -61,7 +57,7 @@ pub(super) async fn grant(seed: &Seed, cluster: &StorageCluster) -> Result<(), E
 
 /// Deletes what `grant` made. With `keep_objects`, all stays as it is in the shoot.
 pub(super) async fn revoke(
-    seed: &Seed,
+    seed: &Client,
     cluster: &StorageCluster,
     keep_objects: bool,
 ) -> Result<(), Error> {
@@ -135,67 +131,4 @@ pub(super) async fn enter(site: &Site<'_>) -> Result<(), Error> {
     let (name, kind) = (site.name(), KIND);
     let binding = binding(&inner_role(name), name);
     site.ensure(&kind, name, None, &binding).await.map(drop)
-}
-
-/// Where the shoot is, and our token for it.
-pub(super) async fn endpoint(
-    seed: &Seed,
-    cluster: &StorageCluster,
-    shoot: Option<&Cluster>,
-) -> Result<Endpoint, Error> {
-    let namespace = cluster.metadata.namespace();
-    let read = async |name: &str, key: &str, author: &str| {
-        let secret: Option<Secret> = seed.get(&Kind::SECRET, namespace, name).await?;
-        let bytes = secret.and_then(|mut secret| secret.data.remove(key));
-        let missing = || Error::Waiting(format!("{author} to write key {key} of Secret {name}"));
-        bytes.filter(|b| !b.expose().is_empty()).ok_or_else(missing)
-    };
-    let access = secret_name(cluster.metadata.name());
-    let token = read(&access, "token", "gardener-resource-manager").await?;
-    let generic = shoot.map_or(names::GENERIC_KUBECONFIG, Cluster::generic_kubeconfig);
-    let kubeconfig = read(generic, "kubeconfig", "gardenlet").await?;
-    let (server, authority) = address(kubeconfig.expose(), namespace).ok_or_else(|| {
-        let problem = "names no server; have gardenlet write it again by reconciling the Shoot";
-        Error::field(format!("Secret {generic}: data.kubeconfig"), problem)
-    })?;
-    Ok(Endpoint {
-        server,
-        authority,
-        token,
-    })
-}
-
-/// The server and its authority. Nothing else is taken: a kubeconfig can name files and programs.
-fn address(kubeconfig: &[u8], namespace: &str) -> Option<(String, Option<String>)> {
-    let document = yaml::read("kubeconfig", kubeconfig).ok()?.pop()?;
-    let cluster = &document.value["clusters"][0]["cluster"];
-    let server = match cluster["server"].as_str()? {
-        // That name resolves only for the pods of the shoot's own namespace.
-        "https://kube-apiserver" => format!("https://kube-apiserver.{namespace}.svc"),
-        server => server.into(),
-    };
-    let authority = cluster["certificate-authority-data"].as_str();
-    Some((server, authority.map(Into::into)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::address;
-
-    #[test]
-    fn the_address_works_from_another_namespace() {
-        for (given, expected) in [
-            ("https://kube-apiserver", "https://kube-apiserver.ns.svc"),
-            ("https://api.example.com", "https://api.example.com"),
-        ] {
-            let text = format!(
-                "clusters:\n- cluster:\n    server: {given}\n    certificate-authority-data: QQ=="
-            );
-            let expected = Some((expected.into(), Some("QQ==".into())));
-            assert_eq!(address(text.as_bytes(), "ns"), expected);
-        }
-        for broken in ["", "clusters: 3", "{", "clusters: [{cluster: {}}]"] {
-            assert_eq!(address(broken.as_bytes(), "ns"), None);
-        }
-    }
 }

@@ -1,13 +1,14 @@
 //! Why a StorageCluster cannot be served. Its status shows these.
 
-use crate::{fleet, seed};
+use crate::client;
+use crate::client::storage::AccessError;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(transparent)]
-    Request(#[from] seed::Error),
+    Request(#[from] client::Error),
     #[error(transparent)]
-    Fleet(#[from] fleet::Error),
+    Access(AccessError),
     #[error("{field}: {problem}")]
     Field { field: String, problem: String },
     /// Another controller has yet to do its part.
@@ -20,6 +21,16 @@ impl Error {
         Self::Field {
             field: field.into(),
             problem: problem_and_cure.into(),
+        }
+    }
+}
+
+impl From<AccessError> for Error {
+    fn from(error: AccessError) -> Self {
+        match error {
+            AccessError::Request(error) => Self::Request(error),
+            AccessError::Waiting(what) => Self::Waiting(what),
+            error @ AccessError::NoServer(_) => Self::Access(error),
         }
     }
 }

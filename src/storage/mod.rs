@@ -9,7 +9,7 @@
 //! ```
 //!
 //! Each pass starts from fresh reads of the seed and the shoot, so any may be the first after a
-//! crash. The modules below this one know only the resource and its `Stake`s.
+//! crash. The modules below this one know only the resource and its `BoundVolume`s.
 
 mod access;
 mod autoscaler;
@@ -19,12 +19,10 @@ mod nfs;
 mod pass;
 mod serve;
 mod site;
-mod volumes;
 mod watch;
 
 pub(crate) use driver::Drivers;
 pub(crate) use error::Error;
-pub(crate) use volumes::stakes;
 pub(crate) use watch::run;
 
 /// The drivers of this program, each with its entry of `images`.

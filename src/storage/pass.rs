@@ -7,19 +7,20 @@ use super::{Drivers, Error, access, serve};
 use crate::actuator::Actuator;
 use crate::api::storage::{Phase, State, Status, StorageCluster};
 use crate::api::{Cluster, Kind, Meta, Shoot, names};
-use crate::fleet::{self, Fleet};
-use crate::plan::{listed, merge_patch};
-use crate::seed::{Endpoint, Key, Seed, Stored};
+use crate::client::{Client, Endpoint, Key, Stored, storage};
+use crate::machines::Overview;
+use crate::plan::merge_patch;
+use crate::text::listed;
 
 /// The connection to a shoot that has answered.
 pub(super) struct Link {
     pub(super) endpoint: Endpoint,
-    pub(super) shoot: Seed,
+    pub(super) shoot: Client,
 }
 
 /// What the seed says about the shoot.
 #[derive(Clone, Copy, PartialEq)]
-enum Season {
+enum ShootState {
     Awake,
     /// It has no machines, and maybe no API server.
     Asleep,
@@ -30,16 +31,17 @@ enum Season {
     Workerless,
 }
 
-impl Season {
-    fn of(fleet: &Fleet, cluster: Option<&Cluster>) -> Self {
+impl ShootState {
+    fn of(overview: &Overview, cluster: Option<&Cluster>) -> Self {
         let shoot = cluster.map(Cluster::shoot);
-        if fleet.is_moving() || shoot.is_some_and(Shoot::is_leaving) {
+        if overview.is_moving() || shoot.is_some_and(Shoot::is_leaving) {
             Self::Moving
-        } else if (fleet.head.as_ref()).is_none_or(|head| head.metadata.is_deleting()) {
+        } else if (overview.head.as_ref()).is_none_or(|head| head.metadata.is_deleting()) {
             Self::Workerless
         } else if shoot.is_some_and(|shoot| shoot.metadata.is_deleting()) {
             Self::Ending
-        } else if shoot.is_some_and(Shoot::hibernation_enabled) && fleet.machines().next().is_none()
+        } else if shoot.is_some_and(Shoot::hibernation_enabled)
+            && overview.machines().next().is_none()
         {
             Self::Asleep
         } else {
@@ -49,7 +51,7 @@ impl Season {
 }
 
 struct Pass<'a> {
-    seed: &'a Seed,
+    seed: &'a Client,
     drivers: &'a Drivers,
     cluster: StorageCluster,
     /// What the status becomes.
@@ -71,9 +73,9 @@ pub(super) async fn run(
     let Some::<StorageCluster>(cluster) = cluster.await? else {
         return Ok(true);
     };
-    let fleet = fleet::read::fleets(seed, Some(&key.namespace)).await?.pop();
-    let fleet = fleet.unwrap_or_default();
-    if (fleet.head.as_ref()).is_some_and(|head| !actuator.serves(head)) {
+    let overview = seed.overviews(Some(&key.namespace)).await?.pop();
+    let overview = overview.unwrap_or_default();
+    if (overview.head.as_ref()).is_some_and(|head| !actuator.serves(head)) {
         return Ok(true);
     }
     let shoot = seed.cluster(&key.namespace).await?;
@@ -89,12 +91,12 @@ pub(super) async fn run(
         errors: Vec::new(),
         gone: false,
     };
-    let result = match Season::of(&fleet, shoot.as_ref()) {
-        Season::Awake => {
-            let served = pass.serve(&fleet, shoot.as_ref(), earlier, link).await;
+    let result = match ShootState::of(&overview, shoot.as_ref()) {
+        ShootState::Awake => {
+            let served = pass.serve(&overview, shoot.as_ref(), earlier, link).await;
             pass.give_up(served).await
         }
-        season => pass.pause(season).await,
+        state => pass.pause(state).await,
     };
     pass.errors.extend(result.err());
     pass.report().await
@@ -103,7 +105,7 @@ pub(super) async fn run(
 impl Pass<'_> {
     async fn serve(
         &mut self,
-        fleet: &Fleet,
+        overview: &Overview,
         shoot: Option<&Cluster>,
         earlier: Option<Link>,
         link: &mut Option<Link>,
@@ -121,14 +123,15 @@ impl Pass<'_> {
             return Ok(());
         }
         access::grant(self.seed, &self.cluster).await?;
-        let endpoint = access::endpoint(self.seed, &self.cluster, shoot).await?;
+        let endpoint = storage::endpoint(self.seed, &self.cluster, shoot).await?;
+        let node_networks = shoot.map(|cluster| cluster.shoot().node_networks());
         let shoot = match earlier.filter(|link| link.endpoint == endpoint) {
             Some(link) => link.shoot,
             None => self.seed.connect_to_shoot(&endpoint).await?,
         };
-        let site = Site::open(&shoot, &self.cluster).await?;
+        let site = Site::open(&shoot, &self.cluster, node_networks.unwrap_or_default()).await?;
         access::enter(&site).await?;
-        self.status.nodes = serve::observe(&site, fleet).await?;
+        self.status.nodes = serve::observe(&site, overview).await?;
         self.status.volumes_known = true;
         *link = Some(Link {
             endpoint,
@@ -149,7 +152,7 @@ impl Pass<'_> {
             self.errors.push(Error::field("status.nodes", problem));
         }
         let pool = &self.cluster.spec.pool;
-        if fleet.pools.iter().all(|p| p.name.as_ref() != Some(pool)) {
+        if overview.pools.iter().all(|p| p.name.as_ref() != Some(pool)) {
             let problem = format!("the Worker has no pool {pool:?}; add it, or delete this");
             self.errors.push(Error::field("spec.pool", problem));
         }
@@ -186,21 +189,21 @@ impl Pass<'_> {
     }
 
     /// Leaves the shoot alone.
-    async fn pause(&mut self, season: Season) -> Result<(), Error> {
-        let message = match season {
-            Season::Moving => "the shoot moves between seeds",
-            Season::Workerless => "the namespace has no Worker, or it is being deleted",
-            Season::Ending => "the shoot is being deleted",
-            Season::Asleep | Season::Awake => "the shoot is hibernated",
+    async fn pause(&mut self, state: ShootState) -> Result<(), Error> {
+        let message = match state {
+            ShootState::Moving => "the shoot moves between seeds",
+            ShootState::Workerless => "the namespace has no Worker, or it is being deleted",
+            ShootState::Ending => "the shoot is being deleted",
+            ShootState::Asleep | ShootState::Awake => "the shoot is hibernated",
         };
         (self.status.state, self.status.message) = (Some(State::Paused), Some(message.into()));
-        if season == Season::Asleep {
+        if state == ShootState::Asleep {
             (self.status.volumes_known, self.status.nodes) = (true, Vec::new());
         }
-        if matches!(season, Season::Moving | Season::Workerless)
+        if matches!(state, ShootState::Moving | ShootState::Workerless)
             || self.cluster.metadata.is_deleting()
         {
-            self.release(season == Season::Moving).await?;
+            self.release(state == ShootState::Moving).await?;
         }
         Ok(())
     }

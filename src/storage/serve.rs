@@ -6,15 +6,15 @@ use serde_json::Value;
 
 use super::driver::Driver;
 use super::site::Site;
-use super::{Error, autoscaler, volumes};
+use super::{Error, autoscaler};
 use crate::api::storage::{Node, Phase, Status};
 use crate::api::{Kind, Meta, ObjectMeta, names};
-use crate::fleet::Fleet;
-use crate::seed::Stored;
+use crate::client::{Stored, storage};
+use crate::machines::Overview;
 
 /// A storage node for each machine of the pool, and for each that has gone and left objects behind.
-pub(super) async fn observe(site: &Site<'_>, fleet: &Fleet) -> Result<Vec<Node>, Error> {
-    let mut volumes = volumes::read(site.shoot, site.cluster).await?;
+pub(super) async fn observe(site: &Site<'_>, overview: &Overview) -> Result<Vec<Node>, Error> {
+    let mut volumes = storage::volumes(site.shoot, site.cluster).await?;
     let deployments = site
         .shoot
         .list(const { &Kind::DEPLOYMENT }, Some(site.name()), "");
@@ -31,18 +31,18 @@ pub(super) async fn observe(site: &Site<'_>, fleet: &Fleet) -> Result<Vec<Node>,
         .map(|machine| (machine.into(), leftover(machine)))
         .collect();
     let saved = &site.cluster.status.nodes;
-    for (group, member) in fleet.machines() {
-        let in_pool = group.is_some_and(|g| g.pool.as_ref() == Some(&site.cluster.spec.pool));
-        // A machine outlives its group while it drains, and for good if it is detached.
-        if !in_pool && !nodes.contains_key(&member.name) {
+    for (zone, machine) in overview.machines() {
+        let in_pool = zone.is_some_and(|z| z.pool.as_ref() == Some(&site.cluster.spec.pool));
+        // A machine outlives its zone while it drains, and for good if it has no owner.
+        if !in_pool && !nodes.contains_key(&machine.name) {
             continue;
         }
-        let saved = saved.iter().find(|node| node.machine == member.name);
+        let saved = saved.iter().find(|node| node.machine == machine.name);
         let node = Node {
-            machine: member.name.clone(),
-            machine_deployment: group.map(|group| group.name.clone()),
-            host: member.node.clone(),
-            phase: if group.is_none_or(|group| group.is_losing(member)) {
+            machine: machine.name.clone(),
+            machine_deployment: zone.map(|zone| zone.name.clone()),
+            host: machine.node.clone(),
+            phase: if zone.is_none_or(|zone| zone.is_losing(machine)) {
                 Phase::Retiring
             } else {
                 Phase::Pending
@@ -50,7 +50,7 @@ pub(super) async fn observe(site: &Site<'_>, fleet: &Fleet) -> Result<Vec<Node>,
             metadata: saved.and_then(|node| node.metadata.clone()),
             volumes: Vec::new(),
         };
-        nodes.insert(member.name.clone(), node);
+        nodes.insert(machine.name.clone(), node);
     }
     for node in nodes.values_mut() {
         node.volumes = volumes.remove(&node.machine).unwrap_or_default();
@@ -94,7 +94,7 @@ async fn sync_node(
     autoscaler::keep(site, &host, needed).await?;
     let retiring = node.phase == Phase::Retiring;
     for volume in node.volumes.iter().filter(|_| retiring) {
-        volumes::withdraw(site, &volume.name).await?;
+        site.withdraw(&volume.name).await?;
     }
 
     let (kind, name) = (Kind::DEPLOYMENT, site.name_for(node));

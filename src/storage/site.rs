@@ -6,11 +6,11 @@ use super::Error;
 use crate::actuator::drift;
 use crate::api::storage::{Node, StorageCluster};
 use crate::api::{Kind, Meta, ObjectMeta, names};
+use crate::client::storage::{claim, name_of};
+use crate::client::{Client, Stored};
 use crate::net::is_dns_label;
-use crate::plan::losses::digest;
-use crate::seed::{Seed, Stored};
+use crate::text::digest;
 
-pub(super) const VOLUME: Kind = Kind::global("v1", "PersistentVolume", "persistentvolumes");
 pub(super) const SERVICE: Kind = Kind::new("v1", "Service", "services");
 pub(super) const CLASS: Kind = Kind::global("storage.k8s.io/v1", "StorageClass", "storageclasses");
 
@@ -19,11 +19,6 @@ pub(super) const NO_CLEANUP: &str = "shoot.gardener.cloud/no-cleanup";
 
 /// With the prefix and a node's suffix, this fits the 63 characters of a Service's name.
 const MAX_NAME: usize = 30;
-
-/// Names the StorageCluster's namespace, roles and StorageClass, and starts its other names.
-pub(super) fn name_of(cluster: &str) -> String {
-    format!("worker-storage-{cluster}")
-}
 
 /// Refuses a `name` that cannot be part of the names of objects and folders.
 pub(super) fn check_name(field: &str, name: &str) -> Result<(), Error> {
@@ -35,13 +30,19 @@ pub(super) fn check_name(field: &str, name: &str) -> Result<(), Error> {
 }
 
 pub(super) struct Site<'a> {
-    pub(super) shoot: &'a Seed,
+    pub(super) shoot: &'a Client,
     pub(super) cluster: &'a StorageCluster,
+    /// The address ranges of the shoot's nodes. Empty if the Shoot names none.
+    pub(super) node_networks: Vec<&'a str>,
     namespace: ObjectMeta,
 }
 
 impl<'a> Site<'a> {
-    pub(super) async fn open(shoot: &'a Seed, cluster: &'a StorageCluster) -> Result<Self, Error> {
+    pub(super) async fn open(
+        shoot: &'a Client,
+        cluster: &'a StorageCluster,
+        node_networks: Vec<&'a str>,
+    ) -> Result<Self, Error> {
         let name = name_of(cluster.metadata.name());
         let namespace: Option<Stored> = shoot.get(&Kind::NAMESPACE, "", &name).await?;
         let namespace = namespace.filter(|namespace| !namespace.metadata.is_deleting());
@@ -53,6 +54,7 @@ impl<'a> Site<'a> {
         Ok(Self {
             shoot,
             cluster,
+            node_networks,
             namespace: metadata,
         })
     }
@@ -99,6 +101,12 @@ impl<'a> Site<'a> {
         Ok(read().await?.unwrap_or_default())
     }
 
+    /// Deletes a PersistentVolume, unless a claim holds it.
+    pub(super) async fn withdraw(&self, volume: &str) -> Result<(), Error> {
+        let free = |live: &Value| claim(live).is_none();
+        (self.remove_if(const { &Kind::PERSISTENT_VOLUME }, volume, free)).await
+    }
+
     pub(super) async fn remove(&self, kind: &Kind, name: &str) -> Result<(), Error> {
         self.remove_if(kind, name, |_| true).await
     }
@@ -115,7 +123,11 @@ impl<'a> Site<'a> {
         if let Some(Ok(Stored { metadata })) = stored
             && !metadata.is_deleting()
         {
-            self.shoot.delete_unchanged(kind, &metadata).await?;
+            let (uid, version) = (
+                metadata.uid.as_deref(),
+                metadata.resource_version.as_deref(),
+            );
+            (self.shoot.delete_if(kind, self.name(), name, uid, version)).await?;
             tracing::info!(kind = %kind.name, name, "delete in the shoot");
         }
         Ok(())

@@ -12,12 +12,13 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 use tracing::Instrument;
 
+use super::Drivers;
 use super::pass::{self, Link};
-use super::{Drivers, access, site};
 use crate::actuator::Actuator;
 use crate::api::{Kind, Meta, names};
+use crate::client::storage::{name_of, secret_name};
+use crate::client::{Client, Endpoint, Key, Update};
 use crate::controller::Retry;
-use crate::seed::{Endpoint, Key, Seed, Update};
 
 /// What is not watched, such as a Service or a Node's annotation, is mended after this long.
 const RESYNC: Duration = Duration::from_mins(1);
@@ -117,8 +118,8 @@ async fn follow(actuator: Arc<Actuator>, drivers: Arc<Drivers>, key: Key, wake: 
     }
 }
 
-fn seed_changes(seed: &Seed, key: &Key) -> impl Stream<Item = ()> + Unpin + use<> {
-    let token = access::secret_name(&key.name);
+fn seed_changes(seed: &Client, key: &Key) -> impl Stream<Item = ()> + Unpin + use<> {
+    let token = secret_name(&key.name);
     let watches = [
         (Kind::WORKER, None),
         (Kind::MACHINE_DEPLOYMENT, None),
@@ -131,14 +132,14 @@ fn seed_changes(seed: &Seed, key: &Key) -> impl Stream<Item = ()> + Unpin + use<
 
 /// A watch that breaks wakes the task too, so that the status soon says that nothing is known.
 fn shoot_changes(link: &Link, key: &Key, wake: &Arc<Notify>) -> BoxStream<'static, ()> {
-    let (name, wake) = (site::name_of(&key.name), Arc::clone(wake));
+    let (name, wake) = (name_of(&key.name), Arc::clone(wake));
     let shoot = link.shoot.reporting_watches(move |working| {
         if !working {
             wake.notify_one();
         }
     });
     let watch = |kind| shoot.watch_metadata(&kind, Some(&name), None).boxed();
-    let updates = stream::select_all([site::VOLUME, Kind::DEPLOYMENT].map(watch));
+    let updates = stream::select_all([Kind::PERSISTENT_VOLUME, Kind::DEPLOYMENT].map(watch));
     let ours = move |update: &Update<_>| match update {
         Update::Put(key, _) | Update::Gone(key) => ready(key.name.starts_with(&name)),
         Update::Listed(_) => ready(true),

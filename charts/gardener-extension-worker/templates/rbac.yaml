@@ -36,6 +36,13 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # To see whether the worker controller of a Go extension is still on.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
   # To scale machine-controller-manager, and to restart it when it is stuck.
   - apiGroups: [apps]
     resources: [deployments]
@@ -60,7 +67,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [machine-controller-manager]
-    verbs: [list, watch, create, delete]
+    verbs: [watch, create, delete]
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [cluster-autoscaler]
@@ -98,7 +105,8 @@ rules:
   {{- if include "worker.storage" . }}
   - apiGroups: [gardener-worker.extensions.gardener.cloud]
     resources: [storageclusters]
-    verbs: [get, list, watch, patch]
+    # A restore creates those that have moved with the shoot.
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [gardener-worker.extensions.gardener.cloud]
     resources: [storageclusters/status]
     verbs: [patch]

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::api::{self, DecodeError, Kind};
 use crate::cli::Error;
 use crate::delegate::{Error as Problem, closest};
-use crate::plan::Fault;
+use crate::plan::PoolError;
 use crate::yaml::Document;
 
 pub(in crate::cli) struct Manifest {
@@ -168,20 +168,12 @@ impl Manifest {
     }
 
     /// Returns a message for each finding of a pool's fault, at the line of the field that it names.
-    pub(in crate::cli) fn fault(&self, fault: &Fault) -> Vec<String> {
+    pub(in crate::cli) fn fault(&self, fault: &PoolError) -> Vec<String> {
         let messages = fault.error.findings().iter().map(|finding| {
             let path = self.path_in_pool(&fault.pool, finding.field().unwrap_or_default());
             self.finding(&path, &format_args!("pool {}: {finding}", fault.pool))
         });
         messages.collect()
-    }
-
-    /// The path of the field with which the text of a pool's error starts.
-    pub(in crate::cli) fn path_of(&self, pool: &str, error: &str) -> String {
-        self.path_in_pool(
-            pool,
-            error.split([':', ',', ' ']).next().unwrap_or_default(),
-        )
     }
 
     /// The path in this Worker or Shoot of a finding's `field`.

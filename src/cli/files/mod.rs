@@ -4,12 +4,13 @@ pub(super) mod lint;
 mod manifest;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 pub(super) use manifest::Manifest;
 use serde::Deserialize;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Error;
 use crate::api::{Kind, Labels, SecretData, nullable};
@@ -37,11 +38,13 @@ struct SecretManifest {
 pub(super) struct Unplaced {
     all: Vec<Manifest>,
     sources: String,
+    /// The first file that was probably meant to have content.
+    empty: Option<String>,
 }
 
 impl Unplaced {
     pub(super) fn read(paths: &[PathBuf]) -> Result<Self, Error> {
-        let mut all = Vec::new();
+        let (mut all, mut empty) = (Vec::new(), None);
         for path in paths
             .iter()
             .map(|path| files_in(path))
@@ -49,7 +52,14 @@ impl Unplaced {
             .concat()
         {
             let name = name_of(&path);
-            for document in yaml::read(&name, &read(&path)?)? {
+            let bytes = read(&path)?;
+            let documents = yaml::read(&name, &bytes)?;
+            // In a folder, a file whose objects are commented out is deliberate.
+            let suspect = paths.contains(&path) || bytes.trim_ascii().is_empty();
+            if documents.is_empty() && suspect && path != Path::new("/dev/null") {
+                empty.get_or_insert_with(|| name.clone());
+            }
+            for document in documents {
                 all.extend(Manifest::all_in(&name, document)?);
             }
         }
@@ -58,7 +68,23 @@ impl Unplaced {
             .map(|path| name_of(path))
             .collect::<Vec<_>>()
             .join(", ");
-        Ok(Self { all, sources })
+        Ok(Self {
+            all,
+            sources,
+            empty,
+        })
+    }
+
+    /// Refuses an empty file. It is what a failed `git show` leaves, and a plan would take it for a
+    /// shoot that does not exist.
+    pub(super) fn refuse_empty(self) -> Result<Self, Error> {
+        match &self.empty {
+            None => Ok(self),
+            Some(name) => Err(Error::input(format!(
+                "{name} is empty; check the command that wrote it, or pass /dev/null for a shoot \
+                 that does not exist"
+            ))),
+        }
     }
 
     /// The name of the Cluster, if there is just one.
@@ -189,29 +215,50 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     })
 }
 
-/// As for kubectl, a folder stands for the manifests directly in it.
+/// The file itself, or the manifests in a folder and its subfolders.
 fn files_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let entries =
-        fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.map_err(|source| Error::Read {
-        path: path.display().to_string(),
-        source,
-    })?;
-    files.retain(|file| {
-        let known = |extension: &std::ffi::OsStr| {
-            ["yaml", "yml", "json"]
-                .iter()
-                .any(|e| extension.eq_ignore_ascii_case(e))
-        };
-        // macOS and editors leave hidden files beside the real ones.
-        let hidden = file
-            .file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        file.extension().is_some_and(known) && !hidden && file.is_file()
-    });
-    files.sort();
+    // Git, macOS and editors leave hidden files beside the real ones.
+    let hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+    let mut files = Vec::new();
+    for entry in walk
+        .into_iter()
+        .filter_entry(|e| e.depth() == 0 || !hidden(e))
+    {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => {
+                files.push(entry.into_path());
+            }
+            Err(error) if !is_harmless(&error) => {
+                let path = error.path().unwrap_or(path).display().to_string();
+                let source = error.into();
+                return Err(Error::Read { path, source });
+            }
+            _ => {}
+        }
+    }
     Ok(files)
+}
+
+fn is_manifest(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Whether no manifest is missed: the link leads to a folder that is read anyway, or it is a broken
+/// one such as an editor's lock.
+fn is_harmless(error: &walkdir::Error) -> bool {
+    let broken = error
+        .io_error()
+        .is_some_and(|e| e.kind() == io::ErrorKind::NotFound);
+    let ignored = |path: &Path| {
+        let name = path.file_name().unwrap_or_default();
+        !is_manifest(path) || name.as_encoded_bytes().starts_with(b".")
+    };
+    error.loop_ancestor().is_some() || broken && error.path().is_some_and(ignored)
 }

@@ -1,13 +1,13 @@
-//! Shows an order's steps, and takes them if the operator has said yes.
+//! Shows a command's steps, and takes them if the operator has said yes.
 
 use std::io::Write;
 use std::time::Duration;
 
 use crate::cli::style::{Style, Tone};
 use crate::cli::{Error, say};
-use crate::fleet::Fleet;
-use crate::fleet::act::{Overrides, Site};
-use crate::fleet::order::{self, Decision, Order};
+use crate::machines::Overview;
+use crate::ops::command::{self, Target};
+use crate::plan::{Command, Consents};
 
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct Consent {
@@ -31,8 +31,8 @@ pub(super) struct Names {
     pub(super) consent: Consent,
 }
 
-pub(super) fn resolve(fleet: &Fleet, typed: &[String]) -> Result<Vec<String>, Error> {
-    let (found, gone) = order::resolve(fleet, typed)?;
+pub(super) fn resolve(overview: &Overview, typed: &[String]) -> Result<Vec<String>, Error> {
+    let (found, gone) = command::resolve(overview, typed)?;
     for name in gone {
         say(
             "warning",
@@ -43,29 +43,30 @@ pub(super) fn resolve(fleet: &Fleet, typed: &[String]) -> Result<Vec<String>, Er
 }
 
 pub(super) async fn run(
-    site: &Site<'_>,
-    order: &Order,
-    decision: &Decision,
+    target: &Target<'_>,
+    command: &Command,
+    overview: &Overview,
     consent: Consent,
-    patience: Duration,
+    timeout: Duration,
     out: &mut dyn Write,
 ) -> Result<(), Error> {
-    let overrides = Overrides {
-        objections: consent.force,
-        losses: consent.accept_volume_loss,
+    let consents = Consents {
+        force: consent.force,
+        any_volume_loss: consent.accept_volume_loss,
+        worker: None,
     };
-    decision.permit(overrides)?;
-    for objection in decision.losses.iter().chain(&decision.objections) {
-        say("warning", objection);
+    let remaining = target.decide(command, overview, consents).await?;
+    for hold in &remaining.waived {
+        say("warning", hold);
     }
-    if decision.steps.is_empty() {
+    if remaining.steps.is_empty() {
         return Ok(writeln!(out, "Nothing is left to do.")?);
     }
-    let (style, namespace) = (Style::stdout(), site.namespace);
+    let (style, namespace) = (Style::stdout(), target.namespace);
     if !consent.yes {
         writeln!(out, "In {namespace}, this would:")?;
-        for step in &decision.steps {
-            writeln!(out, "{}", style.wrap(Tone::Plain, "  - ", &step.text))?;
+        for step in &remaining.steps {
+            writeln!(out, "{}", style.wrap(Tone::Plain, "  - ", step.text()))?;
         }
         return Ok(writeln!(out, "Nothing was changed. Add --yes to do it.")?);
     }
@@ -73,10 +74,10 @@ pub(super) async fn run(
     let mut print = |line: &str| drop(writeln!(out, "{line}").and_then(|()| out.flush()));
     print(&format!("In {namespace}:"));
     let report = |step: &str| print(&style.wrap(Tone::Plain, "  - ", step));
-    let done = site.carry_out(order, overrides, patience, report);
+    let done = target.carry_out(command, consents, timeout, report);
     done.await?;
-    print(&match order {
-        Order::Replace(_) | Order::Deregister(_) => "Done.".into(),
+    print(&match command {
+        Command::Replace(_) | Command::Deregister(_) => "Done.".into(),
         _ => format!("Done. To follow: gardener-worker status -n {namespace} --watch"),
     });
     Ok(())

@@ -9,8 +9,9 @@ use super::{age, phase};
 use crate::cli::Error;
 use crate::cli::scope::{self, Format};
 use crate::cli::style::{Style, Tone};
-use crate::fleet::act::Site;
-use crate::fleet::{Group, Member, read};
+use crate::machines::{MachineView, ZoneView};
+use crate::ops::command::Target;
+use crate::ops::read;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "list-flags")]
@@ -32,25 +33,30 @@ struct Document<'a> {
 #[serde(rename_all = "camelCase")]
 struct Listing<'a> {
     namespace: &'a str,
-    groups: Vec<&'a Group>,
-    unmatched_machines: &'a [Member],
+    #[serde(rename = "groups")]
+    zones: Vec<&'a ZoneView>,
+    unmatched_machines: &'a [MachineView],
     /// Known only with the shoot's kubeconfig.
     unmatched_nodes: Option<&'a [String]>,
 }
 
 type Row = Vec<(Tone, String)>;
 
-pub(super) async fn run(args: &Args, site: &Site<'_>, out: &mut dyn Write) -> Result<(), Error> {
-    let (fleets, nodes) = if args.all_namespaces {
-        (read::fleets(site.seed, None).await?, None)
+pub(super) async fn run(
+    args: &Args,
+    target: &Target<'_>,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    let (overviews, nodes) = if args.all_namespaces {
+        (target.seed.overviews(None).await?, None)
     } else {
-        let (fleet, nodes) = read::fleet(site.seed, site.namespace, site.shoot).await?;
-        (vec![fleet], nodes)
+        let (overview, nodes) = read::overview(target.seed, target.namespace, target.shoot).await?;
+        (vec![overview], nodes)
     };
-    let shoots = fleets.iter().map(|fleet| Listing {
-        namespace: &fleet.namespace,
-        groups: fleet.groups().collect(),
-        unmatched_machines: &fleet.unmatched,
+    let shoots = overviews.iter().map(|overview| Listing {
+        namespace: &overview.namespace,
+        zones: overview.zones().collect(),
+        unmatched_machines: &overview.unmatched,
         unmatched_nodes: nodes.as_deref(),
     });
     let shoots: Vec<Listing> = shoots.collect();
@@ -80,18 +86,18 @@ impl Listing<'_> {
             (rows.len() > 1).then(|| style.table(&rows).join("\n"))
         };
         let now = Timestamp::now();
-        let grouped = self.groups.iter().flat_map(|group| &group.machines);
-        let machines = grouped.map(|member| self.machine(member, None, now));
+        let grouped = self.zones.iter().flat_map(|zone| &zone.machines);
+        let machines = grouped.map(|machine| self.machine(machine, None, now));
         let strays = self.unmatched_machines.iter();
-        let strays = strays.map(|member| self.machine(member, Some("in no group"), now));
+        let strays = strays.map(|machine| self.machine(machine, Some("in no group"), now));
         let nodes = self.unmatched_nodes.into_iter().flatten();
         let nodes = nodes.map(|name| vec![(Tone::Warning, name.clone())]);
-        let unwanted = self.groups.iter().filter(|group| !group.wanted);
-        let unwanted = unwanted.map(|group| vec![(Tone::Warning, group.name.clone())]);
+        let unwanted = self.zones.iter().filter(|zone| !zone.wanted);
+        let unwanted = unwanted.map(|zone| vec![(Tone::Warning, zone.name.clone())]);
         [
             table(
                 "POOL ZONE TARGET MIN MAX READY NEEDS-UPDATE DETACHED",
-                self.groups.iter().copied().map(group).collect(),
+                self.zones.iter().copied().map(zone).collect(),
             ),
             table("MACHINE PHASE AGE NOTE", machines.chain(strays).collect()),
             table("GROUP-WITHOUT-POOL", unwanted.collect()),
@@ -102,11 +108,11 @@ impl Listing<'_> {
         .collect()
     }
 
-    fn machine(&self, member: &Member, aside: Option<&str>, now: Timestamp) -> Row {
-        let node = member.node_state.as_ref();
+    fn machine(&self, machine: &MachineView, aside: Option<&str>, now: Timestamp) -> Row {
+        let node = machine.node_state.as_ref();
         let marks = [
-            (member.detached, "detached"),
-            (member.needs_update && !member.detached, "outdated"),
+            (machine.detached, "detached"),
+            (machine.needs_update && !machine.detached, "outdated"),
             (self.unmatched_nodes.is_some() && node.is_none(), "no node"),
             (node.is_some_and(|node| !node.ready), "node not ready"),
             (node.is_some_and(|node| node.cordoned), "cordoned"),
@@ -114,10 +120,10 @@ impl Listing<'_> {
         let marks = marks
             .into_iter()
             .filter_map(|(on, mark)| on.then_some(mark));
-        let age = member.created.map(|time| age(time, now));
+        let age = machine.created.map(|time| age(time, now));
         vec![
-            (Tone::Plain, member.name.clone()),
-            phase(member),
+            (Tone::Plain, machine.name.clone()),
+            phase(machine),
             (Tone::Plain, age.unwrap_or_default()),
             (
                 Tone::Warning,
@@ -127,20 +133,20 @@ impl Listing<'_> {
     }
 }
 
-fn group(group: &Group) -> Row {
+fn zone(zone: &ZoneView) -> Row {
     let known = |text: Option<String>| (Tone::Plain, text.unwrap_or_else(|| "-".into()));
     let count = |count: usize, unusual: bool| {
         let tone = if unusual { Tone::Warning } else { Tone::Plain };
         (tone, count.to_string())
     };
     vec![
-        known(group.pool.clone()),
-        known(group.zone.clone()),
-        count(group.target, false),
-        known(group.minimum.map(|minimum| minimum.to_string())),
-        known(group.maximum.map(|maximum| maximum.to_string())),
-        count(group.ready, group.ready < group.target),
-        count(group.needs_update, group.needs_update > 0),
-        count(group.detached, group.detached > 0),
+        known(zone.pool.clone()),
+        known(zone.zone.clone()),
+        count(zone.target, false),
+        known(zone.minimum.map(|minimum| minimum.to_string())),
+        known(zone.maximum.map(|maximum| maximum.to_string())),
+        count(zone.ready, zone.ready < zone.target),
+        count(zone.needs_update, zone.needs_update > 0),
+        count(zone.detached, zone.detached > 0),
     ]
 }

@@ -13,10 +13,14 @@ use super::scope::positive_duration;
 use super::style::Tone;
 use super::{Error, block_on, scope};
 use crate::delegate::Registry;
-use crate::fleet::act::Site;
-use crate::fleet::order::Order;
-use crate::fleet::{Member, inventory};
+use crate::machines::MachineView;
+use crate::ops::command::Target;
+use crate::ops::inventory;
+use crate::plan::Command as Order;
 use change::{Consent, Names};
+
+/// For the commands without `--timeout`, which wait only for MCM to take note of a write.
+const SHORT_WAIT: Duration = Duration::from_mins(2);
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -59,7 +63,7 @@ enum Command {
         #[command(flatten)]
         consent: Consent,
     },
-    /// Take machines out of their groups and leave them running
+    /// Keep machines running, and have their groups create others in their place
     #[command(after_help = "Examples:
   gardener-worker machines detach -n shoot--demo--local MACHINE --yes")]
     Detach(Names),
@@ -129,34 +133,34 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
             Some(kubeconfig) => Some(scope::shoot(kubeconfig).await?),
             None => None,
         };
-        let site = Site {
+        let target = Target {
             seed: &seed,
             namespace: &namespace,
             shoot: shoot.as_ref(),
+            registry,
         };
-        Box::pin(dispatch(&args.command, &site, registry, out)).await
+        Box::pin(dispatch(&args.command, &target, out)).await
     })
 }
 
 async fn dispatch(
     command: &Command,
-    site: &Site<'_>,
-    registry: &Registry,
+    target: &Target<'_>,
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     if let Command::List(args) = command {
-        return list::run(args, site, out).await;
+        return list::run(args, target, out).await;
     }
-    let fleet = site.fleet().await?;
-    let resolve = |names| change::resolve(&fleet, names);
-    let mut patience = Duration::ZERO;
+    let overview = target.overview().await?;
+    let resolve = |names| change::resolve(&overview, names);
+    let mut wait = SHORT_WAIT;
     let (order, consent) = match command {
         Command::Delete {
             machines,
             group,
             consent,
         } => match group {
-            Some(group) => (Order::DeleteGroup(group.clone()), consent),
+            Some(group) => (Order::DeleteZone(group.clone()), consent),
             None => (Order::Delete(resolve(machines)?), consent),
         },
         Command::Detach(names) => (Order::Detach(resolve(&names.machines)?), &names.consent),
@@ -164,7 +168,7 @@ async fn dispatch(
             (Order::Deregister(resolve(&names.machines)?), &names.consent)
         }
         Command::Replace { names, timeout } => {
-            patience = *timeout;
+            wait = *timeout;
             (Order::Replace(resolve(&names.machines)?), &names.consent)
         }
         Command::Roll { pool, consent } => {
@@ -172,7 +176,7 @@ async fn dispatch(
             (Order::Roll { pool, stamp }, consent)
         }
         Command::Inventory { output } => {
-            let inventory = inventory::new(&fleet);
+            let inventory = inventory::new(&overview);
             return match output {
                 InventoryFormat::Json => scope::print_json(out, &inventory),
                 InventoryFormat::Yaml => Ok(write!(out, "{}", inventory::to_yaml(&inventory))?),
@@ -180,17 +184,16 @@ async fn dispatch(
         }
         Command::List(_) => return Ok(()),
     };
-    let decision = site.weigh(&order, &fleet, registry).await;
-    change::run(site, &order, &decision, *consent, patience, out).await
+    change::run(target, &order, &overview, *consent, wait, out).await
 }
 
-pub(super) fn phase(member: &Member) -> (Tone, String) {
-    let tone = match (member.failing, member.ready) {
+pub(super) fn phase(machine: &MachineView) -> (Tone, String) {
+    let tone = match (machine.failing, machine.ready) {
         (true, _) => Tone::Bad,
         (false, true) => Tone::Good,
         (false, false) => Tone::Warning,
     };
-    (tone, member.phase.clone())
+    (tone, machine.phase.clone())
 }
 
 /// In the largest unit of which there are two.

@@ -1,6 +1,5 @@
 //! Compares files, or the seed's own Workers, with the seed. It only reads.
 
-use futures::future::try_join;
 use futures::{StreamExt, stream};
 use serde_json::Value;
 
@@ -9,19 +8,23 @@ use super::{Args, Planned, Planner};
 use crate::api::{Cluster, Kind, Meta, Worker, WorkerHead, decode};
 use crate::cli::files::{Manifest, Manifests, Unplaced};
 use crate::cli::{Error, say};
-use crate::plan::preview::{self, Existing, Origin, WorkerReport};
-use crate::plan::shoot;
-use crate::plan::trigger;
-use crate::seed::{self, Seed};
+use crate::client::{self, Client};
+use crate::gardener::technical_id;
+use crate::machines::workers;
+use crate::ops::read;
+use crate::plan::{TakeOver, trigger};
+use crate::preview::{self, Existing, Origin, WorkerReport};
 
 /// How many namespaces are read at once, each with several requests.
 const PARALLEL: usize = 4;
 
 pub(super) async fn plan(args: &Args, planner: Planner<'_>) -> Result<Vec<Planned>, Error> {
     let files = Some(&args.files).filter(|files| !files.is_empty());
-    let files = files.map(|files| Unplaced::read(files)).transpose()?;
+    let files = files
+        .map(|files| Unplaced::read(files)?.refuse_empty())
+        .transpose()?;
     let seed = match args.connection.connect(crate::cli::scope::DEADLINE).await {
-        Err(Error::Seed(error @ seed::Error::Kubeconfig(_))) if files.is_some() => {
+        Err(Error::Client(error @ client::Error::Kubeconfig(_))) if files.is_some() => {
             return Err(Error::input(format!(
                 "{error}. To compare with a file instead of a seed, pass --from"
             )));
@@ -39,13 +42,19 @@ pub(super) async fn plan(args: &Args, planner: Planner<'_>) -> Result<Vec<Planne
     };
 
     let files = files.place(&namespace);
+    let subjects = Subject::all(&files);
+    if subjects.is_empty() {
+        return Err(Subject::none_in(&files));
+    }
     let mut all = Vec::new();
-    for subject in Subject::all(&files)? {
+    for subject in subjects {
         let result = match subject {
-            Subject::Shoot(manifest) => live.shoot(manifest, args.namespace.as_deref()).await,
+            Subject::Shoot(manifest) => {
+                Box::pin(live.shoot(manifest, args.namespace.as_deref())).await
+            }
             _ => Box::pin(live.worker(&subject, &files)).await,
         };
-        if let Err(error @ Error::Seed(_)) = result {
+        if let Err(error @ Error::Client(_)) = result {
             return Err(error);
         }
         all.push(subject.planned(result));
@@ -54,21 +63,35 @@ pub(super) async fn plan(args: &Args, planner: Planner<'_>) -> Result<Vec<Planne
 }
 
 struct Live<'a> {
-    seed: Seed,
+    seed: Client,
     planner: Planner<'a>,
 }
 
 impl Live<'_> {
-    async fn existing(&self, namespace: &str) -> Result<Existing, Error> {
-        let machines = self
-            .seed
-            .list(const { &Kind::MACHINE }, Some(namespace), "");
-        let (observed, machines) = try_join(self.seed.observe(namespace), machines).await?;
-        Ok(Existing {
+    /// What the namespace holds, and a note if its volumes cannot be read.
+    async fn existing(
+        &self,
+        namespace: &str,
+        worker: Option<&Value>,
+    ) -> Result<(Existing, Option<String>), Error> {
+        let (observed, storage) = tokio::join!(
+            Box::pin(self.seed.observe(namespace)),
+            self.seed.storage_clusters(Some(namespace)),
+        );
+        let note =
+            (storage.as_ref().err()).map(|error| format!("bound volumes are unknown: {error}"));
+        let take_over = worker.and_then(|worker| {
+            TakeOver::of(&decode(worker).ok()?, || {
+                worker["metadata"]["managedFields"].clone()
+            })
+        });
+        let existing = Existing {
             origin: Origin::Seed,
-            observed,
-            machines,
-        })
+            observed: observed?,
+            storage: storage.unwrap_or_default(),
+            take_over,
+        };
+        Ok((existing, note))
     }
 
     async fn worker(
@@ -77,14 +100,36 @@ impl Live<'_> {
         files: &Manifests,
     ) -> Result<WorkerReport, Error> {
         let namespace = subject.namespace();
-        let mut workers: Vec<Value> = self.seed.list(&Kind::WORKER, Some(namespace), "").await?;
-        workers.sort_by_key(|worker| worker["metadata"]["name"] != subject.manifest().name());
+        let live = read::worker(&self.seed, namespace).await?;
+        let head: WorkerHead = live
+            .as_ref()
+            .and_then(|w| decode(w).ok())
+            .unwrap_or_default();
+        if let (Subject::Worker(manifest), Some(served)) =
+            (subject, workers::served([&head.metadata]))
+            && served != manifest.name()
+        {
+            let problem = format!(
+                "the machines of this namespace belong to Worker {served}, so the controller would \
+                 refuse this one; edit that Worker"
+            );
+            return Err(Error::input(manifest.finding("metadata.name", &problem)));
+        }
+        let (existing, note) = self.existing(namespace, live.as_ref()).await?;
         let mut former = Former {
             // The edit may be the cure for a Worker that cannot be read.
-            worker: workers.first().and_then(|worker| decode(worker).ok()),
+            worker: live.as_ref().and_then(|worker| decode(worker).ok()),
             cluster: self.seed.get(&Kind::CLUSTER, "", namespace).await?,
-            existing: Some(self.existing(namespace).await?),
+            existing,
         };
+        if let (Subject::Worker(manifest), Some(take_over)) =
+            (subject, &mut former.existing.take_over)
+        {
+            let edit = live
+                .as_ref()
+                .is_some_and(|w| w["spec"]["pools"] != manifest.value["spec"]["pools"]);
+            take_over.edited |= edit && head.status.last_error.is_none();
+        }
         let after = subject.edited(files, &mut former)?;
         let mut after = self.seed.input(after.worker, after.cluster).await?;
         files.add_secrets(&mut after)?;
@@ -95,17 +140,17 @@ impl Live<'_> {
         let report = self
             .planner
             .worker(subject, before, former.existing, after)?;
-        Ok(self.with_volumes(report, namespace).await)
+        Ok(with_note(report, note))
     }
 
-    /// A Shoot is compared with gardenlet's copy of it in the Cluster.
+    /// A Shoot is compared with the machines that run: with its Worker, and that with its objects.
     async fn shoot(
         &self,
         manifest: &Manifest,
         namespace: Option<&str>,
     ) -> Result<WorkerReport, Error> {
         let given = namespace.filter(|name| !name.starts_with("garden"));
-        let id = given.map_or_else(|| shoot::technical_id(&manifest.value), Into::into);
+        let id = given.map_or_else(|| technical_id(&manifest.value), Into::into);
         let cluster: Option<Value> = self.seed.get(&Kind::CLUSTER, "", &id).await?;
         let cluster = cluster.filter(|c| c["spec"]["shoot"]["metadata"]["name"] == manifest.name());
         let cluster = cluster.ok_or_else(|| {
@@ -115,22 +160,24 @@ impl Live<'_> {
             );
             Error::input(manifest.finding("metadata", &problem))
         })?;
-        let real = self.existing(&id).await?;
-        let former = embedded_shoot(&cluster)?;
-        let report = self.planner.shoot(manifest, Some(&former), Some(real))?;
-        Ok(self.with_volumes(report, &id).await)
-    }
-
-    async fn with_volumes(&self, mut report: WorkerReport, namespace: &str) -> WorkerReport {
-        if report.changes() {
-            match self.seed.storage_clusters(Some(namespace)).await {
-                Ok(clusters) => report.add_volumes(&clusters),
-                Err(error) => report
-                    .notes
-                    .push(format!("bound volumes are unknown: {error}")),
+        let worker = read::worker(&self.seed, &id).await?;
+        let (existing, note) = self.existing(&id, None).await?;
+        let former = embedded_shoot(&cluster, worker.as_ref())?;
+        let mut report = self.planner.shoot(manifest, Some(&former), existing)?;
+        if let Some(worker) = worker.filter(|w| {
+            self.reason_to_skip(&decode(w).unwrap_or_default())
+                .is_none()
+        }) {
+            match Box::pin(self.audit_one(&worker)).await {
+                Ok(pending) => report.add_pending(pending),
+                Err(error) => {
+                    let note =
+                        format!("the live Worker cannot be compared with its machines: {error}");
+                    report.notes.push(note);
+                }
             }
         }
-        report
+        Ok(with_note(report, note))
     }
 
     /// What this controller would do to the Workers as they are.
@@ -145,11 +192,22 @@ impl Live<'_> {
             }
             None => say("warning", &"the seed has no Worker"),
         }
-        let audit = async |worker: &Value| {
-            let head: WorkerHead = decode(worker).unwrap_or_default();
+        let heads: Vec<WorkerHead> = workers
+            .iter()
+            .map(|w| decode(w).unwrap_or_default())
+            .collect();
+        let audit = async |(worker, head): (&Value, &WorkerHead)| {
             let mut blank =
                 WorkerReport::new("Worker", head.metadata.namespace(), head.metadata.name());
-            blank.skipped = self.reason_to_skip(&head);
+            let neighbours = heads.iter().map(|other| &other.metadata);
+            let served =
+                workers::served(neighbours.filter(|m| m.namespace == head.metadata.namespace));
+            blank.skipped = match served.filter(|served| *served != head.metadata.name()) {
+                Some(served) => Some(format!(
+                    "its namespace's machines belong to Worker {served}"
+                )),
+                None => self.reason_to_skip(head),
+            };
             if blank.skipped.is_some() {
                 return Planned {
                     report: blank,
@@ -158,7 +216,7 @@ impl Live<'_> {
             }
             Planned::new(blank, None, Box::pin(self.audit_one(worker)).await)
         };
-        Ok(stream::iter(&workers)
+        Ok(stream::iter(workers.iter().zip(&heads))
             .map(audit)
             .buffered(PARALLEL)
             .collect()
@@ -170,13 +228,13 @@ impl Live<'_> {
         if self.planner.registry.factory(provider).is_err() {
             Some(format!("this program has no provider {provider}"))
         } else {
-            trigger::departure(head).map(Into::into)
+            trigger::reason_to_skip(head).map(Into::into)
         }
     }
 
-    async fn audit_one(&self, worker: &Value) -> Result<WorkerReport, Error> {
+    async fn audit_one(&self, manifest: &Value) -> Result<WorkerReport, Error> {
         let refuse = |error: &dyn std::fmt::Display| Error::input(error.to_string());
-        let worker: Worker = decode(worker).map_err(|error| refuse(&error))?;
+        let worker: Worker = decode(manifest).map_err(|error| refuse(&error))?;
         let factory = self.planner.registry.factory(&worker.spec.provider_type)?;
         let cluster: Option<Cluster> = self
             .seed
@@ -185,17 +243,23 @@ impl Live<'_> {
         let cluster = cluster.ok_or_else(|| {
             refuse(&"its Cluster is missing; wait until gardenlet has written it")
         })?;
-        let namespace = worker.namespace().to_owned();
-        let existing = self.existing(&namespace).await?;
+        let (existing, note) = self.existing(worker.namespace(), Some(manifest)).await?;
         let input = self.seed.input(worker, cluster).await?;
         let report = preview::worker(
             factory,
             self.planner.settings,
             Some(input.clone()),
-            Some(existing),
+            existing,
             input,
         );
         let report = report.map_err(|error| refuse(&error))?;
-        Ok(self.with_volumes(report, &namespace).await)
+        Ok(with_note(report, note))
     }
+}
+
+/// Adds a note that matters only if something changes.
+fn with_note(mut report: WorkerReport, note: Option<String>) -> WorkerReport {
+    let note = note.filter(|_| report.changes());
+    report.notes.extend(note);
+    report
 }

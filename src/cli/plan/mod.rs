@@ -16,8 +16,8 @@ use super::scope::Format;
 use super::style::Style;
 use super::{Error, block_on, connection};
 use crate::delegate::Registry;
-use crate::plan::Settings;
-use crate::plan::preview::{Report, WorkerReport};
+use crate::plan::{PoolError, Settings};
+use crate::preview::{Report, WorkerReport};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -55,16 +55,15 @@ pub(super) struct Args {
     /// Exit with 3 if the plan has such a thing
     #[arg(long, value_enum, value_name = "WHAT")]
     fail_on: Option<FailOn>,
-    /// Plan as a controller with --safe-surge does
-    #[arg(long)]
-    safe_surge: bool,
+    #[command(flatten)]
+    settings: super::scope::SettingsArgs,
     #[command(flatten)]
     connection: connection::Args,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum FailOn {
-    /// A roll, an update in place, a deleted deployment or a refused edit
+    /// Any running machine goes or is updated in place, or an edit is refused
     Roll,
     /// Any change
     Change,
@@ -105,13 +104,13 @@ impl Planned {
                 return Self { report, findings };
             }
         };
-        let faults = report.pools.iter().filter_map(|pool| {
-            let (name, error) = (&pool.name, pool.error.as_ref()?);
-            let problem = format!("pool {name}: {error}");
-            Some(match manifest {
-                Some(manifest) => manifest.finding(&manifest.path_of(name, error), &problem),
-                None => format!("{object}: {problem}"),
-            })
+        let invalid = report.pools.iter().filter_map(|pool| {
+            let (pool, error) = (pool.name.clone(), pool.error.clone()?);
+            Some(PoolError { pool, error })
+        });
+        let faults = invalid.flat_map(|invalid| match manifest {
+            Some(manifest) => manifest.fault(&invalid),
+            None => vec![format!("{object}: {invalid}")],
         });
         Self {
             findings: faults.collect(),
@@ -127,9 +126,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
             "standard input can be read only once; give one side as a file".into(),
         ));
     }
-    let settings = Settings {
-        safe_surge: args.safe_surge,
-    };
+    let settings = args.settings.into();
     let planner = Planner { registry, settings };
     let all = if args.from.is_empty() {
         block_on(live::plan(args, planner))?

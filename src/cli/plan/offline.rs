@@ -10,11 +10,13 @@ use crate::api::Kind;
 use crate::api::machine::MachineDeployment;
 use crate::cli::files::{Manifest, Manifests, Unplaced, lint};
 use crate::cli::{Error, say};
-use crate::plan::preview::{Existing, Origin, WorkerReport};
-use crate::plan::{Observed, shoot};
+use crate::gardener::{assume_user_data, technical_id};
+use crate::machines::Observed;
+use crate::preview::{self, Existing, Origin, WorkerReport};
 
 pub(super) fn plan(args: &Args, planner: Planner) -> Result<Vec<Planned>, Error> {
-    let (files, from) = (Unplaced::read(&args.files)?, Unplaced::read(&args.from)?);
+    let files = Unplaced::read(&args.files)?.refuse_empty()?;
+    let from = Unplaced::read(&args.from)?.refuse_empty()?;
     let namespace = args
         .namespace
         .as_deref()
@@ -22,21 +24,23 @@ pub(super) fn plan(args: &Args, planner: Planner) -> Result<Vec<Planned>, Error>
         .or(from.only_cluster());
     let namespace = namespace.unwrap_or("default").to_owned();
     let (files, from) = (files.place(&namespace), from.place(&namespace));
-    let subjects = Subject::all(&files)?;
+    let subjects = Subject::all(&files);
     let sides = Sides {
         planner,
         files: &files,
         from: &from,
         subjects: &subjects,
     };
-    sides.check_pairs(&args.from)?;
+    let deleted = sides.deleted(args)?;
     let plan = |subject: &Subject| {
         subject.planned(match subject {
             Subject::Shoot(manifest) => sides.shoot(manifest),
             _ => sides.worker(subject),
         })
     };
-    Ok(subjects.iter().map(plan).collect())
+    let plan_deletion = |subject: &Subject| subject.planned(sides.deletion(subject));
+    let deletions = deleted.iter().map(plan_deletion);
+    Ok(subjects.iter().map(plan).chain(deletions).collect())
 }
 
 struct Sides<'a> {
@@ -46,12 +50,12 @@ struct Sides<'a> {
     subjects: &'a [Subject<'a>],
 }
 
-impl Sides<'_> {
+impl<'s> Sides<'s> {
     fn former_objects<'a>(
         &'a self,
         kind: &'a Kind,
         namespace: &'a str,
-    ) -> impl Iterator<Item = &'a Manifest> {
+    ) -> impl Iterator<Item = &'a Manifest> + use<'a> {
         self.from
             .all(kind)
             .filter(move |m| m.namespace() == namespace)
@@ -73,10 +77,7 @@ impl Sides<'_> {
             .from
             .all(const { &Kind::SHOOT })
             .filter(|old| named(old.name()) && !(placed(old) && placed(new)));
-        let cluster = || {
-            self.from
-                .get(&Kind::CLUSTER, "", &shoot::technical_id(&new.value))
-        };
+        let cluster = || self.from.get(&Kind::CLUSTER, "", &technical_id(&new.value));
         let holders = self.from.all(const { &Kind::CLUSTER }).filter(|cluster| {
             let metadata = &cluster.value["spec"]["shoot"]["metadata"];
             metadata["name"] == new.name()
@@ -101,9 +102,11 @@ impl Sides<'_> {
         })
     }
 
-    /// Two sides that have nothing in common are a mistake, and must not pass for a harmless
-    /// creation.
-    fn check_pairs(&self, from: &[PathBuf]) -> Result<(), Error> {
+    /// The Shoots and Workers that only the old files have.
+    ///
+    /// Single files against a whole folder are a choice among its shoots, and delete none. Two files
+    /// that have nothing in common are a mistake, and must not pass for a harmless creation.
+    fn deleted(&self, args: &Args) -> Result<Vec<Subject<'s>>, Error> {
         let formers: Vec<&Manifest> = self
             .subjects
             .iter()
@@ -115,90 +118,96 @@ impl Sides<'_> {
                 }),
             })
             .collect();
+        let has_folder = |paths: &[PathBuf]| paths.iter().any(|path| path.is_dir());
+        let is_null = |path: &PathBuf| path == Path::new("/dev/null");
+        let whole = has_folder(&args.files) || args.files.iter().all(is_null);
         let kinds = const { &[Kind::SHOOT, Kind::WORKER, Kind::MACHINE_DEPLOYMENT] };
-        let mut olds = kinds.iter().flat_map(|kind| self.from.all(kind)).peekable();
-        if formers.is_empty() && olds.peek().is_none() {
-            self.nothing_before(from)?;
-        }
-        if let (true, Some(old), Some(new)) =
-            (formers.is_empty(), olds.next(), self.subjects.first())
-        {
-            let problem = format!(
-                "{} holds no earlier version of it, but {} {}/{}; give the \
-                 same object on both sides",
-                self.from.sources,
-                old.value["kind"].as_str().unwrap_or_default(),
-                old.namespace(),
-                old.name(),
-            );
-            return Err(Error::input(new.manifest().finding("metadata", &problem)));
-        }
-        for kind in [Kind::SHOOT, Kind::WORKER]
-            .iter()
-            .filter(|kind| self.files.all(kind).next().is_some())
-        {
-            for old in self
-                .from
-                .all(kind)
-                .filter(|old| !formers.iter().any(|former| std::ptr::eq(*former, *old)))
-            {
-                say(
-                    "warning",
-                    &old.finding(
-                        "",
-                        &"it is not in the edited files, and is taken to stay as it is",
-                    ),
+        let first_old = kinds.iter().flat_map(|kind| self.from.all(kind)).next();
+        match (first_old, self.subjects.first()) {
+            (old, None) if old.is_none() || !whole => return Err(Subject::none_in(self.files)),
+            (None, _) if formers.is_empty() => self.nothing_before(&args.from),
+            (Some(old), Some(new)) if formers.is_empty() && !whole => {
+                let problem = format!(
+                    "{} holds no earlier version of it, but {} {}/{}; give the same object on \
+                     both sides",
+                    self.from.sources,
+                    old.value["kind"].as_str().unwrap_or_default(),
+                    old.namespace(),
+                    old.name(),
                 );
+                return Err(Error::input(new.manifest().finding("metadata", &problem)));
+            }
+            _ => {}
+        }
+
+        // Old Workers beside edited Shoots are there to show what runs, and the other way round.
+        let compared =
+            |kind: &Kind| self.subjects.is_empty() || self.files.all(kind).next().is_some();
+        let olds = |kind: &'s Kind| {
+            let all = self.from.all(kind).filter(move |_| compared(kind));
+            all.filter(|old| !formers.iter().any(|former| std::ptr::eq(*former, *old)))
+        };
+        let shoots = olds(const { &Kind::SHOOT }).map(Subject::Shoot);
+        let mut deleted: Vec<Subject> = shoots.collect();
+        if deleted.is_empty() || !self.subjects.is_empty() {
+            deleted.extend(olds(const { &Kind::WORKER }).map(Subject::Worker));
+        }
+        if has_folder(&args.from) && !whole {
+            for subject in deleted.drain(..) {
+                let text = "it is not in the edited files, and is taken to stay as it is";
+                say("warning", &subject.manifest().finding("", &text));
             }
         }
-        Ok(())
+        Ok(deleted)
     }
 
-    /// An empty pipe is most likely a command that has failed, such as `git show` of a wrong path.
-    fn nothing_before(&self, from: &[PathBuf]) -> Result<(), Error> {
-        let problem = format!(
-            "{} holds no Shoot, Worker or MachineDeployment",
-            self.from.sources
-        );
-        match from.iter().find(|path| *path != Path::new("/dev/null")) {
-            Some(path) if !path.is_file() && !path.is_dir() => {
-                return Err(Error::input(format!(
-                    "{problem}; to plan a creation, pass --from /dev/null"
-                )));
-            }
-            Some(_) => say(
-                "warning",
-                &format!("{problem}, so everything is taken to be new"),
-            ),
-            None => {}
+    fn deletion(&self, subject: &Subject) -> Result<WorkerReport, Error> {
+        let Planner { registry, settings } = self.planner;
+        let manifest = subject.manifest();
+        let refuse = |error: &dyn std::fmt::Display| Error::input(manifest.finding("spec", error));
+        let report = if let Subject::Shoot(_) = subject {
+            let existing = self.existing(&technical_id(&manifest.value))?;
+            read_shoot(manifest, None)?.plan_deletion(existing, registry, settings)
+        } else {
+            let namespace = subject.namespace();
+            let has_cluster =
+                |files: &&Manifests| files.get(&Kind::CLUSTER, "", namespace).is_some();
+            let source = Some(self.files).filter(has_cluster).unwrap_or(self.from);
+            let mut before = source.input(manifest)?;
+            assume_user_data(&mut before);
+            let factory = registry.factory(&before.worker.spec.provider_type);
+            let factory = factory.map_err(|error| refuse(&error))?;
+            preview::worker_deletion(factory, settings, before, self.existing(namespace)?)
+        };
+        let mut report = report.map_err(|error| refuse(&error))?;
+        report
+            .notes
+            .push("it is not in the edited files, so it is taken to be deleted".into());
+        Ok(report)
+    }
+
+    fn nothing_before(&self, from: &[PathBuf]) {
+        if from.iter().any(|path| path != Path::new("/dev/null")) {
+            let sources = &self.from.sources;
+            let text = format!(
+                "{sources} holds no Shoot, Worker or MachineDeployment, so everything is taken to be new"
+            );
+            say("warning", &text);
         }
-        Ok(())
     }
 
     fn shoot(&self, manifest: &Manifest) -> Result<WorkerReport, Error> {
-        let (former, real) = match self.former_shoot(manifest) {
-            Some(old) if old.value["kind"] == "Cluster" => (
-                Some(embedded_shoot(&old.value)?),
-                self.existing(old.name())?,
-            ),
-            Some(old) => (Some(read_shoot(old, None)?), None),
-            None => (None, None),
+        let (former, namespace) = match self.former_shoot(manifest) {
+            Some(old) if old.value["kind"] == "Cluster" => {
+                let mut workers = self.former_objects(const { &Kind::WORKER }, old.name());
+                let worker = workers.next().map(|worker| &worker.value);
+                (Some(embedded_shoot(&old.value, worker)?), old.name().into())
+            }
+            Some(old) => (Some(read_shoot(old, None)?), technical_id(&manifest.value)),
+            None => (None, technical_id(&manifest.value)),
         };
-        let report = self.planner.shoot(manifest, former.as_ref(), real)?;
-        let cluster = self
-            .former_shoot(manifest)
-            .filter(|old| old.value["kind"] == "Cluster");
-        let id = cluster.map_or_else(|| shoot::technical_id(&manifest.value), |c| c.name().into());
-        self.with_volumes(report, &id)
-    }
-
-    fn with_volumes(
-        &self,
-        mut report: WorkerReport,
-        namespace: &str,
-    ) -> Result<WorkerReport, Error> {
-        report.add_volumes(&self.decoded(&Kind::STORAGE_CLUSTER, namespace)?);
-        Ok(report)
+        self.planner
+            .shoot(manifest, former.as_ref(), self.existing(&namespace)?)
     }
 
     fn worker(&self, subject: &Subject) -> Result<WorkerReport, Error> {
@@ -207,7 +216,7 @@ impl Sides<'_> {
         let worker = self.former_worker(subject).map(lint::worker).transpose();
         let mut former = Former {
             // The deployments say enough, and `render` hides a Worker's inline user data.
-            worker: if existing.is_some() {
+            worker: if existing.origin == Origin::Files {
                 worker.ok().flatten()
             } else {
                 worker?
@@ -228,28 +237,32 @@ impl Sides<'_> {
             self.files.add_secrets(before)?;
             self.from.add_secrets(before)?;
         }
-        let report = self
-            .planner
-            .worker(subject, before, former.existing, after)?;
-        self.with_volumes(report, namespace)
+        self.planner.worker(subject, before, former.existing, after)
     }
 
-    /// The machine objects among the old files, if they have any deployment.
-    fn existing(&self, namespace: &str) -> Result<Option<Existing>, Error> {
+    /// What the old files hold of a namespace. Its machines count only beside a deployment.
+    fn existing(&self, namespace: &str) -> Result<Existing, Error> {
+        let storage = self.decoded(&Kind::STORAGE_CLUSTER, namespace)?;
         let deployments: Vec<MachineDeployment> =
             self.decoded(&Kind::MACHINE_DEPLOYMENT, namespace)?;
         if deployments.is_empty() {
-            return Ok(None);
+            return Ok(Existing {
+                storage,
+                ..Existing::default()
+            });
         }
         let classes = self.decoded(&Kind::MACHINE_CLASS, namespace)?;
         // One whose content is hidden cannot be compared.
         let secrets = self
             .former_objects(const { &Kind::SECRET }, namespace)
             .filter_map(|m| m.decode().ok());
-        Ok(Some(Existing {
+        let sets = self.decoded(&Kind::MACHINE_SET, namespace)?;
+        let machines = self.decoded(&Kind::MACHINE, namespace)?;
+        Ok(Existing {
             origin: Origin::Files,
-            observed: Observed::new(deployments, &[], &[], classes, secrets.collect()),
-            machines: self.decoded(&Kind::MACHINE, namespace)?,
-        }))
+            observed: Observed::new(deployments, sets, machines, classes, secrets.collect()),
+            storage,
+            take_over: None,
+        })
     }
 }

@@ -7,8 +7,8 @@ use crate::api::{Cluster, Kind, Worker};
 use crate::cli::files::{Manifest, Manifests, lint};
 use crate::cli::{Error, say};
 use crate::delegate::Input;
-use crate::plan::preview::{self, Existing, Origin, WorkerReport, assume_user_data};
-use crate::plan::shoot::Shoot;
+use crate::gardener::{Shoot, assume_user_data};
+use crate::preview::{self, Existing, Origin, WorkerReport};
 
 /// What the edited files ask about.
 pub(super) enum Subject<'a> {
@@ -19,20 +19,22 @@ pub(super) enum Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn all(files: &'a Manifests) -> Result<Vec<Self>, Error> {
+    pub(super) fn all(files: &'a Manifests) -> Vec<Self> {
         let shoots = files.all(const { &Kind::SHOOT }).map(Self::Shoot);
         let workers = files.all(const { &Kind::WORKER }).map(Self::Worker);
         let mut all: Vec<Self> = shoots.chain(workers).collect();
         if all.is_empty() {
             all.extend(files.all(const { &Kind::CLUSTER }).map(Self::Cluster));
         }
-        if all.is_empty() {
-            return Err(Error::input(format!(
-                "{} holds no Shoot, Worker or Cluster; give the manifest that you have edited",
-                files.sources
-            )));
-        }
-        Ok(all)
+        all
+    }
+
+    /// The error for `files` that ask about nothing.
+    pub(super) fn none_in(files: &Manifests) -> Error {
+        Error::input(format!(
+            "{} holds no Shoot, Worker or Cluster; give the manifest that you have edited",
+            files.sources
+        ))
     }
 
     pub(super) fn manifest(&self) -> &'a Manifest {
@@ -92,10 +94,7 @@ impl<'a> Subject<'a> {
             *ours = ours.take().or_else(|| theirs.clone());
             *theirs = theirs.take().or_else(|| ours.clone());
             // Applying a manifest never writes its status, and keeps the annotations that it lacks.
-            let live = former
-                .existing
-                .as_ref()
-                .is_some_and(|e| e.origin == Origin::Seed);
+            let live = former.existing.origin == Origin::Seed;
             if live || worker.status.provider_status.is_none() {
                 worker
                     .status
@@ -118,7 +117,7 @@ impl<'a> Subject<'a> {
 pub(super) struct Former {
     pub(super) worker: Option<Worker>,
     pub(super) cluster: Option<Cluster>,
-    pub(super) existing: Option<Existing>,
+    pub(super) existing: Existing,
 }
 
 impl Former {
@@ -132,7 +131,7 @@ impl Planner<'_> {
         self,
         subject: &Subject,
         mut before: Option<Input>,
-        existing: Option<Existing>,
+        existing: Existing,
         mut after: Input,
     ) -> Result<WorkerReport, Error> {
         let refuse = |path, error: &dyn std::fmt::Display| {
@@ -143,7 +142,7 @@ impl Planner<'_> {
         let mut absent = assume_user_data(&mut after);
         let absent_before = before.as_mut().map(assume_user_data).unwrap_or_default();
         // A Secret that neither side has is the same on both.
-        let live = existing.as_ref().is_some_and(|e| e.origin == Origin::Seed);
+        let live = existing.origin == Origin::Seed;
         absent.retain(|name| live || before.is_some() && !absent_before.contains(name));
 
         let report = preview::worker(factory, self.settings, before, existing, after);
@@ -161,10 +160,10 @@ impl Planner<'_> {
         self,
         manifest: &Manifest,
         former: Option<&Shoot>,
-        real: Option<Existing>,
+        existing: Existing,
     ) -> Result<WorkerReport, Error> {
         let shoot = read_shoot(manifest, former)?;
-        let report = shoot.plan(former, real, self.registry, self.settings);
+        let report = shoot.plan(former, existing, self.registry, self.settings);
         report.map_err(|error| Error::input(manifest.finding("spec", &error)))
     }
 }
@@ -178,9 +177,14 @@ pub(super) fn read_shoot(manifest: &Manifest, former: Option<&Shoot>) -> Result<
     Ok(shoot)
 }
 
-/// The Shoot that a Cluster holds.
-pub(super) fn embedded_shoot(cluster: &Value) -> Result<Shoot, Error> {
-    Shoot::new(cluster["spec"]["shoot"].clone(), None).map_err(|error| {
+/// The Shoot that a Cluster holds, as far as its `worker` has followed it.
+pub(super) fn embedded_shoot(cluster: &Value, worker: Option<&Value>) -> Result<Shoot, Error> {
+    let manifest = cluster["spec"]["shoot"].clone();
+    let shoot = match worker {
+        Some(worker) => Shoot::behind(manifest, worker),
+        None => Shoot::new(manifest, None),
+    };
+    shoot.map_err(|error| {
         let name = cluster["metadata"]["name"].as_str().unwrap_or_default();
         Error::input(format!("Cluster {name}: spec.shoot.{error}"))
     })

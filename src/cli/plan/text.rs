@@ -1,8 +1,9 @@
 //! A plan for people.
 
 use crate::cli::style::{Style, Tone};
-use crate::plan::preview::{Impact, PoolReport, Report, Verdict, WorkerReport, ZoneReport};
-use crate::plan::{Difference, listed};
+use crate::plan::Difference;
+use crate::preview::{Action, Impact, PoolReport, Report, WorkerReport, ZoneReport};
+use crate::text::{counted, listed};
 
 const INDENT: &str = "      ";
 /// The JSON has them all.
@@ -25,23 +26,23 @@ pub(super) fn report(report: &Report, style: Style) -> String {
     page.lines.join("\n") + "\n"
 }
 
-/// The sign, the words and the colour of a verdict.
-fn look(verdict: Verdict) -> (&'static str, &'static str, Tone) {
-    match verdict {
-        Verdict::Unchanged => ("=", "unchanged", Tone::Faint),
-        Verdict::Updated => ("~", "updated", Tone::Plain),
-        Verdict::Scaled => ("~", "scaled", Tone::Warning),
-        Verdict::Created => ("+", "created", Tone::Good),
-        Verdict::Deleted => ("-", "deleted", Tone::Bad),
-        Verdict::UpdatedInPlace => ("~", "updated in place", Tone::Warning),
-        Verdict::Rolled => ("-/+", "rolled", Tone::Bad),
-        Verdict::Refused => ("!", "refused", Tone::Bad),
-        Verdict::Invalid => ("!", "invalid", Tone::Bad),
+/// The sign, the words and the colour of a action.
+fn look(action: Action) -> (&'static str, &'static str, Tone) {
+    match action {
+        Action::Unchanged => ("=", "unchanged", Tone::Faint),
+        Action::Updated => ("~", "updated", Tone::Plain),
+        Action::Scaled => ("~", "scaled", Tone::Warning),
+        Action::Created => ("+", "created", Tone::Good),
+        Action::Deleted => ("-", "deleted", Tone::Bad),
+        Action::UpdatedInPlace => ("~", "updated in place", Tone::Warning),
+        Action::Rolled => ("-/+", "rolled", Tone::Bad),
+        Action::Refused => ("!", "refused", Tone::Bad),
+        Action::Invalid => ("!", "invalid", Tone::Bad),
     }
 }
 
 fn machines(count: i64) -> String {
-    crate::plan::counted(count, "machine")
+    counted(count, "machine")
 }
 
 struct Page {
@@ -94,13 +95,13 @@ impl Page {
         let (sign, words, tone) = look(pool.action);
         let doubt = if pool.certain { "" } else { "probably " };
         let rest = match (pool.action, pool.action_now) {
-            (Verdict::Rolled, now) if !now.changes_machines() => " once gardenlet follows the edit",
-            (Verdict::Updated, _) => " without a roll",
-            (Verdict::Invalid, _) => " and left as it is, see the error",
-            (Verdict::Refused, Verdict::Unchanged) => " and left as it is",
+            (Action::Rolled, now) if !now.changes_machines() => " once gardenlet follows the edit",
+            (Action::Updated, _) => " without a roll",
+            (Action::Invalid, _) => " and left as it is, see the error",
+            (Action::Refused, Action::Unchanged) => " and left as it is",
             _ => "",
         };
-        let brief = matches!(pool.action, Verdict::Unchanged | Verdict::Invalid);
+        let brief = matches!(pool.action, Action::Unchanged | Action::Invalid);
         if !brief {
             self.gap();
         }
@@ -119,11 +120,14 @@ impl Page {
         };
         self.list(Tone::Strong, "because  ", &causes);
         self.list(Tone::Plain, "changes  ", &fields(pool, other_changes));
-        let touched = (Verdict::Scaled..Verdict::Refused).contains(&pool.action);
+        let touched = (Action::Scaled..Action::Refused).contains(&pool.action);
         if touched {
             self.nodes(pool);
         }
         self.volumes(pool);
+        let held = pool.held.iter().filter(|_| pool.action != Action::Refused);
+        let held: Vec<String> = held.map(|hold| hold.way_out.trim_end().into()).collect();
+        self.list(Tone::Warning, "held     ", &held);
         if touched {
             self.gap();
             self.zones(pool);
@@ -173,12 +177,12 @@ impl Page {
     fn volumes(&mut self, pool: &PoolReport) {
         let mut lines = Vec::new();
         for zone in &pool.zones {
-            let all = matches!(zone.action, Verdict::Rolled | Verdict::Deleted);
-            for stake in &zone.volumes {
-                let line = if all || zone.machines_after == 0 || stake.volume.is_none() {
-                    stake.to_string()
+            let all = matches!(zone.action, Action::Rolled | Action::Deleted);
+            for volume in &zone.volumes {
+                let line = if all || zone.machines_after == 0 || volume.volume.is_none() {
+                    volume.to_string()
                 } else {
-                    format!("{stake}, if its machine is among those that go")
+                    format!("{volume}, if its machine is among those that go")
                 };
                 if !lines.contains(&line) {
                     lines.push(line);
@@ -246,7 +250,7 @@ impl Page {
         }
         let refused = workers()
             .flat_map(|w| &w.pools)
-            .any(|p| p.action == Verdict::Refused);
+            .any(|p| p.action == Action::Refused);
         if report.impact != Impact::default() {
             self.say(
                 Tone::Strong,
@@ -277,7 +281,7 @@ impl Page {
             self.say(
                 Tone::Warning,
                 "Plan: ",
-                "pools roll or go, but none is known to have a machine now.",
+                "pools roll, shrink or go, but none is known to lose a machine now.",
             );
         } else if report.changes {
             self.say(Tone::Good, "Plan: ", "no machine is replaced.");
@@ -347,7 +351,7 @@ fn fields(pool: &PoolReport, of: impl Fn(&ZoneReport) -> Vec<&Difference>) -> Ve
         let staying = pool
             .zones
             .iter()
-            .filter(|z| !matches!(z.action, Verdict::Created | Verdict::Deleted));
+            .filter(|z| !matches!(z.action, Action::Created | Action::Deleted));
         match zones.len() {
             count if count == pool.zones.len() && count > 1 && share => {
                 format!("{difference} (in each zone)")

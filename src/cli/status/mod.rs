@@ -11,11 +11,11 @@ use serde::Serialize;
 use super::scope::{self, Format};
 use super::style::Style;
 use super::{Error, block_on, say};
+use crate::client::Client;
 use crate::delegate::Registry;
-use crate::fleet;
-use crate::fleet::read::Changes;
-use crate::fleet::status::{self, Report};
-use crate::seed::Seed;
+use crate::ops;
+use crate::ops::read::Changes;
+use crate::ops::status::{self, Report};
 
 const MIN_PAUSE: Duration = Duration::from_millis(300);
 /// Moves the cursor home and clears the screen.
@@ -64,7 +64,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
         }
         match (namespace, args.output) {
             (Some(namespace), _) if reports.is_empty() => {
-                Err(fleet::Error::Empty(namespace.into()).into())
+                Err(ops::Error::Empty(namespace.into()).into())
             }
             (_, Format::Json) => scope::print_json(out, &Document { workers: &reports }),
             (_, Format::Text) => Ok(out.write_all(args.text(&reports, namespace).as_bytes())?),
@@ -79,10 +79,10 @@ impl Args {
 
     async fn read(
         &self,
-        seed: &Seed,
+        seed: &Client,
         registry: &Registry,
         namespace: Option<&str>,
-    ) -> Result<Vec<Report>, fleet::Error> {
+    ) -> Result<Vec<Report>, ops::Error> {
         status::reports(seed, registry, namespace, !self.folds_workers()).await
     }
 
@@ -101,7 +101,7 @@ impl Args {
 
 async fn watch(
     args: &Args,
-    seed: &Seed,
+    seed: &Client,
     registry: &Registry,
     namespace: Option<&str>,
     mut reports: Vec<Report>,

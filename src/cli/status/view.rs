@@ -6,10 +6,10 @@ use super::tree::Branch;
 use crate::api::{self, status::State};
 use crate::cli::machines::age;
 use crate::cli::style::{Style, Tone};
-use crate::fleet::join::{Etcd, Join};
-use crate::fleet::status::{Health, Operation, Report};
-use crate::fleet::{Group, Member, Pool};
-use crate::plan::counted;
+use crate::machines::{MachineView, PoolView, ZoneView};
+use crate::ops::join::{Etcd, Join};
+use crate::ops::status::{Health, Operation, Report};
+use crate::text::counted;
 
 const BAR: usize = 20;
 
@@ -68,11 +68,11 @@ impl View {
             let text = format!("{:?} {}%: {}", last.type_, last.progress, last.description);
             branch.note(Tone::Plain, "", text);
         }
-        let mut pools: Vec<&Pool> = report.pools.iter().collect();
-        pools.sort_by_key(|pool| pool.groups.iter().map(rank).min());
+        let mut pools: Vec<&PoolView> = report.pools.iter().collect();
+        pools.sort_by_key(|pool| pool.zones.iter().map(rank).min());
         branch = branch.with(pools.into_iter().map(|pool| self.pool(pool)));
         if !report.unmatched.is_empty() {
-            let machines = report.unmatched.iter().map(|member| self.machine(member));
+            let machines = report.unmatched.iter().map(|machine| self.machine(machine));
             let unmatched = Branch::new(Tone::Warning, "machines of no group").with(machines);
             branch.children.push(unmatched);
         }
@@ -80,13 +80,13 @@ impl View {
         branch.with(report.join.as_ref().filter(|_| wanted).map(join))
     }
 
-    fn pool(&self, pool: &Pool) -> Branch {
-        let sum = |count: fn(&Group) -> usize| pool.groups.iter().map(count).sum::<usize>();
-        let target = sum(|group| group.target);
-        let (tone, ready) = ready(sum(|group| group.ready), target);
+    fn pool(&self, pool: &PoolView) -> Branch {
+        let sum = |count: fn(&ZoneView) -> usize| pool.zones.iter().map(count).sum::<usize>();
+        let target = sum(|zone| zone.target);
+        let (tone, ready) = ready(sum(|zone| zone.ready), target);
         let name = pool.name.as_deref().unwrap_or("(none)");
         let mut branch = Branch::new(Tone::Strong, format!("pool {name}"));
-        branch = if pool.groups.is_empty() {
+        branch = if pool.zones.is_empty() {
             branch.cell(Tone::Warning, Some("not created"))
         } else {
             branch.cell(tone, Some(ready))
@@ -94,41 +94,38 @@ impl View {
         branch = branch
             .cell(Tone::Faint, pool.machine_type.clone())
             .cell(Tone::Faint, pool.image.clone());
-        if pool.groups.iter().any(Group::is_rolling) {
-            let updated = sum(Group::updated);
+        if pool.zones.iter().any(ZoneView::is_rolling) {
+            let updated = sum(ZoneView::updated);
             let full = (BAR * updated).checked_div(target).unwrap_or(0);
             let bar = "█".repeat(full) + &"░".repeat(BAR.saturating_sub(full));
             let text = format!("{bar} {updated} of {target} updated");
             branch.note(Tone::Warning, "", text);
         }
-        let mut groups: Vec<&Group> = pool.groups.iter().collect();
-        groups.sort_by_key(|group| rank(group));
-        branch.with(groups.into_iter().map(|group| self.group(group)))
+        let mut zones: Vec<&ZoneView> = pool.zones.iter().collect();
+        zones.sort_by_key(|zone| rank(zone));
+        branch.with(zones.into_iter().map(|zone| self.zone(zone)))
     }
 
-    fn group(&self, group: &Group) -> Branch {
-        let (tone, ready) = ready(group.ready, group.target);
-        let title = group.zone.as_ref().map(|zone| format!("zone {zone}"));
-        let bounds = group.minimum.zip(group.maximum);
+    fn zone(&self, zone: &ZoneView) -> Branch {
+        let (tone, ready) = ready(zone.ready, zone.target);
+        let title = zone.zone.as_ref().map(|zone| format!("zone {zone}"));
+        let bounds = zone.minimum.zip(zone.maximum);
         let bounds = bounds.map(|(minimum, maximum)| format!("min {minimum}, max {maximum}"));
-        let branch = Branch::new(Tone::Plain, title.unwrap_or_else(|| group.name.clone()))
+        let branch = Branch::new(Tone::Plain, title.unwrap_or_else(|| zone.name.clone()))
             .cell(tone, Some(ready))
             .cell(Tone::Faint, bounds)
-            .cell(
-                Tone::Warning,
-                (!group.wanted).then_some("not in the Worker"),
-            );
+            .cell(Tone::Warning, (!zone.wanted).then_some("not in the Worker"));
 
-        let healthy = |member: &&Member| {
-            self.fold_machines && member.ready && !member.detached && member.volumes.is_empty()
+        let healthy = |machine: &&MachineView| {
+            self.fold_machines && machine.ready && !machine.detached && machine.volumes.is_empty()
         };
-        let (folded, mut shown): (Vec<&Member>, Vec<&Member>) =
-            group.machines.iter().partition(healthy);
+        let (folded, mut shown): (Vec<&MachineView>, Vec<&MachineView>) =
+            zone.machines.iter().partition(healthy);
         // The zone's own line says all there is to say.
-        if shown.is_empty() && !group.is_rolling() {
+        if shown.is_empty() && !zone.is_rolling() {
             return branch;
         }
-        shown.sort_by_key(|member| (!member.failing, member.ready));
+        shown.sort_by_key(|machine| (!machine.failing, machine.ready));
         let fold = |outdated: bool| {
             let count = folded.iter().filter(|m| m.needs_update == outdated).count();
             (count > 0).then(|| {
@@ -138,26 +135,27 @@ impl View {
             })
         };
         branch
-            .with(shown.into_iter().map(|member| self.machine(member)))
+            .with(shown.into_iter().map(|machine| self.machine(machine)))
             .with([true, false].into_iter().filter_map(fold))
     }
 
-    fn machine(&self, member: &Member) -> Branch {
-        let (tone, state) = crate::cli::machines::phase(member);
-        let mark = match (member.detached, member.needs_update) {
+    fn machine(&self, machine: &MachineView) -> Branch {
+        let (tone, state) = crate::cli::machines::phase(machine);
+        let mark = match (machine.detached, machine.needs_update) {
             (true, _) => Some("detached"),
             (false, outdated) => outdated.then_some("outdated"),
         };
-        let mut branch = Branch::new(Tone::Plain, &member.name)
+        let mut branch = Branch::new(Tone::Plain, &machine.name)
             .cell(tone, Some(state))
             .cell(Tone::Warning, mark)
-            .cell(Tone::Faint, member.created.map(|time| age(time, self.now)));
+            .cell(Tone::Faint, machine.created.map(|time| age(time, self.now)));
         // A failure stands among the problems already.
-        if let Some(message) = (member.message.iter()).find(|_| !member.ready && !member.failing) {
+        if let Some(message) = (machine.message.iter()).find(|_| !machine.ready && !machine.failing)
+        {
             branch.note(Tone::Faint, "", message);
         }
-        for stake in &member.volumes {
-            branch.note(Tone::Warning, "", format!("Its removal destroys {stake}"));
+        for volume in &machine.volumes {
+            branch.note(Tone::Warning, "", format!("Its removal destroys {volume}"));
         }
         branch
     }
@@ -188,15 +186,15 @@ fn ready(ready: usize, target: usize) -> (Tone, String) {
 }
 
 /// The lowest is shown first.
-fn rank(group: &Group) -> (bool, bool) {
-    let failing = group.machines.iter().any(|member| member.failing);
-    (!failing, group.ready >= group.target && !group.is_rolling())
+fn rank(zone: &ZoneView) -> (bool, bool) {
+    let failing = zone.machines.iter().any(|machine| machine.failing);
+    (!failing, zone.ready >= zone.target && !zone.is_rolling())
 }
 
 fn row(report: &Report) -> Vec<(Tone, String)> {
-    let groups = || report.pools.iter().flat_map(|pool| &pool.groups);
-    let (count, target) = groups().fold((0, 0), |(r, t), g| (r + g.ready, t + g.target));
-    let detached: usize = groups().map(|group| group.detached).sum();
+    let zones = || report.pools.iter().flat_map(|pool| &pool.zones);
+    let (count, target) = zones().fold((0, 0), |(r, t), g| (r + g.ready, t + g.target));
+    let detached: usize = zones().map(|zone| zone.detached).sum();
     let mut row = vec![
         (Tone::Plain, title(report)),
         health(report.health),
@@ -276,12 +274,12 @@ fn etcd(etcd: &Etcd) -> Branch {
         Some(false) => (Tone::Bad, "not ready"),
         None => (Tone::Faint, "state unknown"),
     };
-    let members = etcd.members.iter().map(|member| {
-        let status = member.status.as_deref().unwrap_or("Unknown");
-        let volume = member.volume_id.as_deref().unwrap_or("volume unknown");
-        Branch::new(Tone::Plain, &member.name)
+    let members = etcd.members.iter().map(|machine| {
+        let status = machine.status.as_deref().unwrap_or("Unknown");
+        let volume = machine.volume_id.as_deref().unwrap_or("volume unknown");
+        Branch::new(Tone::Plain, &machine.name)
             .cell(Tone::Bad, Some(status).filter(|status| *status != "Ready"))
-            .cell(Tone::Plain, member.role.as_ref())
+            .cell(Tone::Plain, machine.role.as_ref())
             .cell(Tone::Faint, Some(volume))
     });
     let branch = Branch::new(Tone::Plain, &etcd.name).cell(tone, Some(state));

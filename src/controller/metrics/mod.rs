@@ -19,9 +19,9 @@ use prometheus_client::registry::Registry;
 pub(super) use self::workers::Tracked;
 use self::workers::{Stage, Workers};
 use super::http::Page;
-use crate::actuator::{Memory, Verdict};
+use crate::actuator::{Requeue, WorkerState};
+use crate::client::Tally;
 use crate::plan::roll_category;
-use crate::seed::Tally;
 
 const CONTROLLER: (&str, &str) = ("controller", "worker");
 const QUEUE: [(&str, &str); 2] = [CONTROLLER, ("name", "worker")];
@@ -153,20 +153,23 @@ impl Metrics {
             .observe(worker.enter(Stage::Running).as_secs_f64());
     }
 
-    pub(super) fn finished(&self, worker: &Tracked, verdict: Verdict, memory: &Memory) {
+    pub(super) fn finished(&self, worker: &Tracked, requeue: Requeue, state: &WorkerState) {
         let seconds = worker.enter(Stage::Idle).as_secs_f64();
         self.pass_time.observe(seconds);
         self.work_time.observe(seconds);
-        let result = match verdict {
-            Verdict::Rest if memory.until().is_some() => "requeue_after",
-            Verdict::Rest => "success",
-            Verdict::Again => "requeue",
-            Verdict::Retry => "error",
+        let result = match requeue {
+            Requeue::OnChange if state.until().is_some() => "requeue_after",
+            Requeue::OnChange => "success",
+            Requeue::After(_) => "requeue_after",
+            Requeue::Now => "requeue",
+            Requeue::AfterBackoff => "error",
         };
         self.results.get_or_create(&[("result", result)]).inc();
-        self.errors.inc_by((verdict == Verdict::Retry).into());
-        self.retries.inc_by((verdict != Verdict::Rest).into());
-        self.panics.inc_by(memory.panicked.into());
+        self.errors
+            .inc_by((requeue == Requeue::AfterBackoff).into());
+        self.retries
+            .inc_by(matches!(requeue, Requeue::Now | Requeue::AfterBackoff).into());
+        self.panics.inc_by(state.panicked.into());
     }
 
     pub(super) fn page(&self, path: &str) -> Option<Page> {

@@ -12,10 +12,10 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 use super::{CONTROLLER, QUEUE};
+use crate::client::Key;
 use crate::controller::cache::Cache;
 use crate::controller::signals::Signals;
-use crate::plan::Snapshot;
-use crate::seed::Key;
+use crate::machines::Snapshot;
 
 /// The Workers that have a task.
 #[derive(Debug, Default)]
@@ -163,7 +163,7 @@ fn encode_pools(
         )
     };
     write("desired", "Machines that are asked for.", |m| m.desired)?;
-    write("ready", "Machines that are available.", |m| m.ready)?;
+    write("ready", "Machines that are ready.", |m| m.ready)?;
     write("outdated", "Machines yet to be rolled.", |m| m.outdated)
 }
 
@@ -231,21 +231,17 @@ fn labels<const N: usize>(key: &Key, more: [Label; N]) -> Vec<Label> {
 /// A deployment without the pool label counts as a pool of its own name.
 fn by_pool(snapshot: &Snapshot) -> BTreeMap<String, Machines> {
     let mut pools = BTreeMap::<String, Machines>::new();
+    let running = snapshot.by_deployment();
     for (name, deployment) in &snapshot.deployments {
-        let pool = if deployment.pool.is_empty() {
-            name
-        } else {
-            &*deployment.pool
-        };
-        let machines = pools.entry(pool.into()).or_default();
-        machines.desired += f64::from(if deployment.deleting {
-            0
-        } else {
-            deployment.desired
-        });
-        machines.ready += f64::from(deployment.available);
-        machines.outdated +=
-            f64::from(deployment.current.saturating_sub(deployment.updated).max(0));
+        let pool = Some(&*deployment.pool).filter(|pool| !pool.is_empty());
+        let counts = pools.entry(pool.unwrap_or(name).into()).or_default();
+        if !deployment.deleting {
+            counts.desired += f64::from(deployment.desired);
+        }
+        for (_, machine) in running.get(name.as_str()).into_iter().flatten() {
+            counts.ready += f64::from(machine.is_ready());
+            counts.outdated += f64::from(snapshot.is_outdated(machine));
+        }
     }
     pools
 }

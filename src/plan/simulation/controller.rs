@@ -3,44 +3,73 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::Dice;
+use super::dice::Dice;
 use super::user::Spec;
 use super::world::World;
+use crate::api::{Meta, ObjectMeta, WorkerStatus, names};
+use crate::machines::{Observed, Snapshot};
 use crate::plan::goal::Goal;
-use crate::plan::state::SavedMachines;
-use crate::plan::{self, Change, Desired, Next, Observed, Plan, Snapshot, Until};
+use crate::plan::status::Written;
+use crate::plan::{
+    Change, Consents, Decision, Desired, Disruption, Guard, Hold, Intent, Next, Reconcile, Restore,
+    SavedMachines, Situation, TakeOver, Until, Wait, decide,
+};
 
 enum Phase {
     Idle,
     /// A pass is due.
     Due,
     Reading {
-        desired: Rc<Desired>,
         observed: Box<Observed>,
         unread: Vec<usize>,
     },
-    Writing {
-        desired: Rc<Desired>,
-        stages: VecDeque<Vec<Change>>,
-        next: Next,
-        reconciling: bool,
-    },
+    Writing(Box<Writing>),
     /// With the snapshot that the goal was last measured against.
     Waiting(Goal, Option<Snapshot>),
 }
 
+struct Writing {
+    stages: VecDeque<Vec<Change>>,
+    disruptions: Vec<Disruption>,
+    next: Next,
+    complete: bool,
+    /// The bounds for the autoscaler, unless the pass has stopped before them.
+    status: Option<WorkerStatus>,
+}
+
+/// What a pass reads of the Worker.
+#[derive(Clone)]
+struct Worker {
+    desired: Rc<Desired>,
+    metadata: ObjectMeta,
+    deleting: bool,
+}
+
 pub(super) struct Controller {
     phase: Phase,
-    desired: Rc<Desired>,
+    worker: Rc<Worker>,
+    /// The Worker as the pass under way has read it.
+    read: Rc<Worker>,
     saved: Option<SavedMachines>,
+    take_over: Option<TakeOver>,
+    /// Those of the last decision.
+    holds: Vec<Hold>,
 }
 
 impl Controller {
     pub(super) fn new(spec: &Spec) -> Self {
+        let worker = Rc::new(Worker {
+            desired: Rc::new(spec.desired()),
+            metadata: ObjectMeta::default(),
+            deleting: false,
+        });
         Self {
             phase: Phase::Due,
-            desired: Rc::new(spec.desired()),
+            read: Rc::clone(&worker),
+            worker,
             saved: None,
+            take_over: None,
+            holds: Vec::new(),
         }
     }
 
@@ -48,20 +77,70 @@ impl Controller {
         matches!(self.phase, Phase::Idle)
     }
 
+    pub(super) fn is_deleted(&self) -> bool {
+        self.worker.deleting
+    }
+
     pub(super) fn is_restoring(&self) -> bool {
         self.saved.is_some()
     }
 
-    /// A pass that is under way goes on with the spec that it has read.
-    pub(super) fn request(&mut self, spec: &Spec) {
-        self.desired = Rc::new(spec.desired());
+    /// A pass that is under way goes on with the Worker that it has read.
+    fn edit(&mut self, change: impl FnOnce(&mut Worker)) {
+        let mut worker = (*self.worker).clone();
+        change(&mut worker);
+        self.worker = Rc::new(worker);
         if matches!(self.phase, Phase::Idle | Phase::Waiting(..)) {
             self.phase = Phase::Due;
         }
     }
 
-    pub(super) fn restore(&mut self, saved: SavedMachines) {
-        (self.saved, self.phase) = (Some(saved), Phase::Due);
+    pub(super) fn request(&mut self, spec: &Spec) {
+        self.edit(|worker| worker.desired = Rc::new(spec.desired()));
+    }
+
+    /// The other controller has left an error, so nothing shows which roll is meant.
+    pub(super) fn take_over(&mut self, spec: &Spec, world: &mut World) {
+        world.log.push("take-over".into());
+        (self.take_over, world.untouchable) = (Some(TakeOver::default()), true);
+        self.request(spec);
+    }
+
+    pub(super) fn restore(&mut self, spec: &Spec, saved: SavedMachines) {
+        self.saved = Some(saved);
+        self.request(spec);
+    }
+
+    pub(super) fn delete(&mut self, world: &mut World) {
+        world.log.push("delete".into());
+        (world.untouchable, world.expendable) = (false, world.machines.keys().cloned().collect());
+        self.edit(|worker| worker.deleting = true);
+    }
+
+    /// Takes the way out that a hold offers, if that is an annotation.
+    pub(super) fn consent(&mut self, world: &mut World) {
+        let Some(hold) = self.holds.pop() else { return };
+        let offer = hold
+            .way_out
+            .split(' ')
+            .find_map(|word| word.split_once('='));
+        let Some((key, value)) = offer.filter(|(key, _)| names::CONSENTS.contains(key)) else {
+            return;
+        };
+        world.log.push(format!("consent: {key}={value}"));
+        world.untouchable &= hold.guard != Guard::TakeOver;
+        if hold.guard == Guard::BoundVolumes {
+            let machines = world
+                .volumes
+                .iter()
+                .filter_map(|volume| volume.machine.clone());
+            world.expendable.extend(machines);
+        }
+        self.edit(|worker| {
+            let given = worker.metadata.annotation(key).unwrap_or_default();
+            let list = format!("{given},{value}");
+            worker.metadata.annotate(key, Some(list));
+        });
     }
 
     pub(super) fn crash(&mut self, world: &mut World) {
@@ -80,13 +159,14 @@ impl Controller {
 
     pub(super) fn step(&mut self, world: &mut World, dice: &mut Dice) {
         self.phase = match std::mem::replace(&mut self.phase, Phase::Due) {
-            Phase::Due => Phase::Reading {
-                desired: self.desired.clone(),
-                observed: Box::default(),
-                unread: (0..5).collect(),
-            },
+            Phase::Due => {
+                self.read = Rc::clone(&self.worker);
+                Phase::Reading {
+                    observed: Box::default(),
+                    unread: (0..5).collect(),
+                }
+            }
             Phase::Reading {
-                desired,
                 mut observed,
                 mut unread,
             } => {
@@ -94,97 +174,135 @@ impl Controller {
                     world.read(unread.swap_remove(dice.below(unread.len())), &mut observed);
                 }
                 if unread.is_empty() {
-                    self.plan(desired, &observed, world)
+                    Phase::Writing(Box::new(self.plan(&observed, world)))
                 } else {
-                    Phase::Reading {
-                        desired,
-                        observed,
-                        unread,
-                    }
+                    Phase::Reading { observed, unread }
                 }
             }
-            Phase::Writing {
-                desired,
-                mut stages,
-                next,
-                reconciling,
-            } => {
-                stages.retain(|stage| !stage.is_empty());
-                match stages
-                    .front_mut()
-                    .map(|stage| stage.swap_remove(dice.below(stage.len())))
-                {
-                    Some(change) if world.write(&change, &desired) => Phase::Writing {
-                        desired,
-                        stages,
-                        next,
-                        reconciling,
-                    },
-                    Some(_) => {
-                        world.log.push("conflict".into());
-                        Phase::Due
-                    }
-                    // The status is written against the Worker's version.
-                    None if !Rc::ptr_eq(&desired, &self.desired) => Phase::Due,
-                    None => self.conclude(next, reconciling, world),
-                }
-            }
+            Phase::Writing(writing) => self.write(writing, world, dice),
             Phase::Waiting(goal, Some(cache)) if goal.needs_pass(&cache) => Phase::Due,
             Phase::Waiting(goal, _) => Phase::Waiting(goal, None),
             Phase::Idle => Phase::Idle,
         };
     }
 
-    fn plan(&self, desired: Rc<Desired>, observed: &Observed, world: &mut World) -> Phase {
-        let restore = self
-            .saved
-            .as_ref()
-            .and_then(|saved| plan::restore(&desired, observed, saved, false));
-        let reconciling = restore.is_none();
-        let Plan {
-            mcm_replicas,
-            stages,
-            next,
-        } = restore.unwrap_or_else(|| plan::reconcile(&desired, observed, true));
-        if desired.hibernating {
+    fn decide<'a>(&'a self, observed: &'a Observed, world: &World) -> Decision<'a> {
+        let desired = &*self.read.desired;
+        let intent = if self.read.deleting {
+            Intent::Delete {
+                desired,
+                observed,
+                credentials: None,
+            }
+        } else {
+            Intent::Reconcile(Reconcile {
+                desired,
+                observed,
+                owns_mcm: self.saved.is_none(),
+                take_over: self.take_over.as_ref(),
+                restore: self.saved.as_ref().map(Restore::Saved),
+            })
+        };
+        decide(&Situation {
+            intent,
+            consents: Consents::of_worker(&self.read.metadata),
+            volumes: &world.volumes,
+        })
+    }
+
+    fn plan(&mut self, observed: &Observed, world: &mut World) -> Writing {
+        let decision = self.decide(observed, world);
+        let complete = decision.is_complete();
+        let holds = decision.holds.iter();
+        world
+            .log
+            .extend(holds.map(|hold| format!("held by {:?}: {hold}", hold.guard)));
+        let replicas = decision.plan.mcm_replicas;
+        world.mcm_runs = replicas.map_or(world.mcm_runs, |replicas| replicas > 0);
+        // Gardenlet stops the autoscaler before it hibernates or deletes the Worker.
+        let scaled = !self.read.desired.hibernating && !self.read.deleting;
+        if !scaled {
             world.published.clear();
         }
-        world.mcm_runs = mcm_replicas.map_or(world.mcm_runs, |replicas| replicas > 0);
-        Phase::Writing {
-            desired,
-            stages: stages.into(),
-            next,
-            reconciling,
+        let publishes = scaled && !decision.plan.restores && !decision.holds_everything();
+        let mut status = WorkerStatus {
+            machine_deployments: world.published.clone(),
+            ..WorkerStatus::default()
+        };
+        let zones = &decision.active_zones();
+        status.machine_deployments = Written { zones, complete }.bounds(&status);
+        let writing = Writing {
+            stages: decision.plan.stages().cloned().collect(),
+            disruptions: decision.disruptions,
+            next: decision.plan.next,
+            complete,
+            status: publishes.then_some(status),
+        };
+        self.holds = decision.holds;
+        writing
+    }
+
+    fn write(&mut self, mut writing: Box<Writing>, world: &mut World, dice: &mut Dice) -> Phase {
+        writing.stages.retain(|stage| !stage.is_empty());
+        let Some(stage) = writing.stages.front_mut() else {
+            // The status is written against the Worker's version.
+            let current = Rc::ptr_eq(&self.read, &self.worker);
+            return if current {
+                self.conclude(*writing, world)
+            } else {
+                Phase::Due
+            };
+        };
+        let change = stage.swap_remove(dice.below(stage.len()));
+        let desired = Some(&*self.read.desired).filter(|_| !self.read.deleting);
+        if world.write(&change, desired, &writing.disruptions) {
+            Phase::Writing(writing)
+        } else {
+            world.log.push("conflict".into());
+            Phase::Due
         }
     }
 
-    fn conclude(&mut self, next: Next, reconciling: bool, world: &mut World) -> Phase {
-        if reconciling && !self.desired.hibernating {
-            world.published = self.desired.bounds(&world.published);
+    fn conclude(&mut self, writing: Writing, world: &mut World) -> Phase {
+        if let Some(status) = writing.status {
+            world.published = status.machine_deployments;
         }
-        match next {
-            Next::Done if self.desired.faults.is_empty() => {
-                world.log.push("success".into());
-                world.assert_done(&self.desired);
-                self.saved = None;
+        if !writing.complete {
+            return Phase::Due;
+        }
+        (self.take_over, world.untouchable) = (None, false);
+        match writing.next {
+            Next::Done if self.read.deleting => {
+                world.log.push("deleted".into());
+                assert!(
+                    world.vms.is_empty() && world.classes.is_empty(),
+                    "a deletion leaks"
+                );
                 Phase::Idle
             }
-            Next::Wait(plan::Wait {
+            Next::Done => {
+                world.log.push("success".into());
+                world.assert_done(&self.read.desired);
+                self.saved = None;
+                self.edit(|worker| worker.metadata = ObjectMeta::default());
+                Phase::Idle
+            }
+            Next::Wait(Wait {
                 until: Until::Machines(goal),
                 ..
-            }) if self.desired.faults.is_empty() => Phase::Waiting(goal, None),
+            }) => Phase::Waiting(goal, None),
             _ => Phase::Due,
         }
     }
 
-    /// Another reconcile finds nothing to do.
+    /// Another pass finds nothing to do.
     pub(super) fn assert_at_rest(&self, world: &World) {
         let mut observed = Observed::default();
         (0..5).for_each(|kind| world.read(kind, &mut observed));
-        let plan = plan::reconcile(&self.desired, &observed, true);
-        assert!(
-            matches!(plan.next, Next::Done) && plan.stages.iter().all(Vec::is_empty),
-            "{plan:?}"
-        );
+        let Decision {
+            plan, disruptions, ..
+        } = self.decide(&observed, world);
+        let idle = matches!(plan.next, Next::Done) && plan.stages().all(Vec::is_empty);
+        assert!(idle && disruptions.is_empty(), "{plan:?} {disruptions:?}");
     }
 }

@@ -5,10 +5,10 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 
-use super::Dice;
-use super::world::{World, mark_deleted};
+use super::dice::Dice;
+use super::world::{World, mark_deleted, set_name};
 use crate::api::machine::{Condition, DeploymentStatus, Machine, MachineDeployment, MachineSet};
-use crate::api::{Meta, ObjectMeta};
+use crate::api::{Meta, ObjectMeta, names};
 
 type Step = fn(&mut World, &str) -> bool;
 
@@ -36,20 +36,12 @@ pub(super) fn step(world: &mut World, dice: &mut Dice) -> bool {
     false
 }
 
-fn child(name: &str, labels: &ObjectMeta, owner: Option<&str>) -> ObjectMeta {
-    let owner = owner.map(|name| {
-        vec![OwnerReference {
-            kind: "MachineSet".into(),
-            name: name.into(),
-            ..OwnerReference::default()
-        }]
-    });
-    ObjectMeta {
-        name: Some(name.into()),
-        labels: labels.labels.clone(),
-        owner_references: owner,
-        ..ObjectMeta::default()
-    }
+fn owner(kind: &str, name: &str) -> Vec<OwnerReference> {
+    vec![OwnerReference {
+        kind: kind.into(),
+        name: name.into(),
+        ..OwnerReference::default()
+    }]
 }
 
 fn sets_of<'a>(world: &'a World, deployment: &'a str) -> impl Iterator<Item = &'a MachineSet> {
@@ -64,7 +56,8 @@ fn machines_of<'a>(world: &'a World, set: &'a MachineSet) -> impl Iterator<Item 
     world
         .machines
         .values()
-        .filter(move |m| m.spec.class == set.spec.template.spec.class && !m.metadata.is_deleting())
+        .filter(move |m| m.metadata.label(names::TEMPLATE_HASH_LABEL) == Some(set.metadata.name()))
+        .filter(|m| !m.metadata.is_deleting())
 }
 
 fn count<T>(items: impl Iterator<Item = T>) -> i32 {
@@ -77,33 +70,40 @@ fn running(world: &World, set: &MachineSet) -> i32 {
     )
 }
 
-/// A set is named after its class.
 fn roll(world: &mut World, name: &str) -> bool {
     let MachineDeployment { metadata, spec, .. } = &world.deployments[name];
-    let class = spec.template.spec.class.name.clone();
+    let current = set_name(&spec.template);
+    let ownerless = sets_of(world, name).find(|set| set.metadata.owner_references.is_none());
+    if let Some(set) = ownerless.filter(|_| !metadata.is_deleting()) {
+        let set = set.metadata.name().to_owned();
+        let set = world.sets.get_mut(&set).unwrap();
+        set.metadata.owner_references = Some(owner("MachineDeployment", name));
+        return true;
+    }
     if metadata.is_deleting() {
         let standing = sets_of(world, name)
-            .find(|set| !set.metadata.is_deleting())
+            .find(|set| set.metadata.owner_references.is_some() && !set.metadata.is_deleting())
             .map(|set| set.metadata.name().to_owned());
         if let Some(set) = standing {
             mark_deleted(&mut world.sets.get_mut(&set).unwrap().metadata);
             return true;
         }
-        return count(sets_of(world, name)) == 0 && world.deployments.remove(name).is_some();
+        let owned = sets_of(world, name).filter(|set| set.metadata.owner_references.is_some());
+        return count(owned) == 0 && world.deployments.remove(name).is_some();
     }
-    let Some(new) = world.sets.get(&class) else {
-        let labels = ObjectMeta {
-            labels: Some(spec.template.metadata.labels.clone()),
-            ..ObjectMeta::default()
-        };
-        let mut set = MachineSet {
-            metadata: child(&class, &labels, None),
-            ..MachineSet::default()
-        };
+    let Some(new) = world.sets.get(&current) else {
+        let mut labels = spec.template.metadata.labels.clone();
+        labels.insert(names::TEMPLATE_HASH_LABEL.into(), current.clone());
+        let mut set = MachineSet::default();
+        (set.metadata.name, set.metadata.labels) = (Some(current.clone()), Some(labels));
+        set.metadata.owner_references = Some(owner("MachineDeployment", name));
         set.spec.template = spec.template.clone();
-        world.sets.insert(class, set);
+        world.sets.insert(current, set);
         return true;
     };
+    if new.metadata.is_deleting() {
+        return false;
+    }
     let total: i32 = sets_of(world, name).map(|set| set.spec.replicas).sum();
     let available: i32 = sets_of(world, name)
         .map(|set| running(world, set).min(set.spec.replicas))
@@ -114,12 +114,12 @@ fn roll(world: &mut World, name: &str) -> bool {
             || running(world, set) < set.spec.replicas
     };
     let old = sets_of(world, name)
-        .filter(|set| set.metadata.name() != class && !set.metadata.is_deleting())
+        .filter(|set| set.metadata.name() != current && !set.metadata.is_deleting())
         .find(spare);
     let (set, replicas) = match old {
-        _ if new.spec.replicas > spec.replicas => (class, spec.replicas),
+        _ if new.spec.replicas > spec.replicas => (current, spec.replicas),
         _ if new.spec.replicas < spec.replicas && total <= spec.replicas => {
-            (class, new.spec.replicas + 1)
+            (current, new.spec.replicas + 1)
         }
         Some(old) => (old.metadata.name().into(), old.spec.replicas - 1),
         None => return false,
@@ -145,7 +145,7 @@ fn report(world: &mut World, name: &str) -> bool {
         replicas: sum(&|set| set.status.replicas),
         updated_replicas: world
             .sets
-            .get(&spec.template.spec.class.name)
+            .get(&set_name(&spec.template))
             .map_or(0, |set| set.status.replicas),
         available_replicas: available,
         unavailable_replicas: (sum(&|set| set.spec.replicas) - available).max(0),
@@ -182,23 +182,33 @@ fn fill(world: &mut World, name: &str) -> bool {
     let ownerless =
         machines_of(world, set).find(|machine| machine.metadata.owner("MachineSet").is_none());
     if let Some(machine) = ownerless {
-        let adopted = child(machine.metadata.name(), &machine.metadata, Some(name));
-        let key = adopted.name().to_owned();
-        world.machines.get_mut(&key).unwrap().metadata = adopted;
+        let key = machine.metadata.name().to_owned();
+        let machine = world.machines.get_mut(&key).unwrap();
+        machine.metadata.owner_references = Some(owner("MachineSet", name));
     } else if has > wants {
-        let victim = machines_of(world, set)
-            .min_by_key(|m| m.status.current_status.phase == "Running")
-            .unwrap()
-            .metadata
-            .name()
-            .to_owned();
-        mark_deleted(&mut world.machines.get_mut(&victim).unwrap().metadata);
+        let order = |machine: &&Machine| {
+            let first = machine.metadata.annotation(names::MACHINE_PRIORITY) == Some("1");
+            let preserved = machine.metadata.annotation(names::PRESERVE) == Some("now");
+            (
+                preserved,
+                !first,
+                machine.status.current_status.phase == "Running",
+            )
+        };
+        let victim = machines_of(world, set).min_by_key(order).unwrap();
+        let victim = victim.metadata.name().to_owned();
+        world.end_machine(&victim);
     } else if has < wants {
         world.version += 1;
         let machine = format!("{name}-{}", world.version);
         let mut spec = set.spec.template.spec.clone();
         spec.provider_id.clone_from(&machine);
-        let metadata = child(&machine, &set.metadata, Some(name));
+        let metadata = ObjectMeta {
+            name: Some(machine.clone()),
+            labels: set.metadata.labels.clone(),
+            owner_references: Some(owner("MachineSet", name)),
+            ..ObjectMeta::default()
+        };
         world.vms.insert(machine.clone());
         world.machines.insert(
             machine,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Dice;
+use super::dice::Dice;
 use crate::delegate::Input;
 use crate::plan::{Desired, Settings};
 
@@ -15,7 +15,16 @@ struct Pool {
     minimum: i32,
     maximum: i32,
     zones: usize,
+    swapped: bool,
     broken: bool,
+    /// How the controller that served it first differs from ours.
+    foreign: Option<Foreign>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Foreign {
+    Hash,
+    Bounds,
 }
 
 #[derive(Debug)]
@@ -33,20 +42,33 @@ impl Pool {
             minimum,
             maximum: dice.within(minimum, 4),
             zones: 1,
+            swapped: false,
             broken: false,
+            foreign: None,
         }
     }
 
     fn manifest(&self) -> Value {
+        let more = if self.foreign == Some(Foreign::Bounds) {
+            3
+        } else {
+            0
+        };
+        let mut zones = ZONES[..self.zones].to_vec();
+        if self.swapped {
+            zones.reverse();
+        }
         json!({
             "name": self.name,
+            "nodeAgentSecretName": (self.foreign == Some(Foreign::Hash)).then_some("theirs"),
+            "nodeTemplate": {"capacity": {"cpu": "1"}},
             "machineType": "local",
             "machineImage": {"name": "os", "version": format!("{}.0.0", self.image)},
-            "minimum": self.minimum,
-            "maximum": self.maximum,
+            "minimum": self.minimum + more,
+            "maximum": self.maximum + more,
             "maxSurge": if self.broken { json!("abc") } else { json!(1) },
             "maxUnavailable": 0,
-            "zones": ZONES[..self.zones],
+            "zones": zones,
             "userData": "eA==",
         })
     }
@@ -54,8 +76,12 @@ impl Pool {
 
 impl Spec {
     pub(super) fn new(dice: &mut Dice) -> Self {
+        let foreign = [None, None, Some(Foreign::Hash), Some(Foreign::Bounds)][dice.below(4)];
         Self {
-            pools: vec![Pool::new("one", dice)],
+            pools: vec![Pool {
+                foreign,
+                ..Pool::new("one", dice)
+            }],
             hibernating: false,
         }
     }
@@ -64,13 +90,14 @@ impl Spec {
     pub(super) fn edit(&mut self, dice: &mut Dice) -> String {
         let index = dice.below(self.pools.len());
         let pool = &mut self.pools[index];
-        match dice.below(9) {
+        match dice.below(10) {
             // Three images, so that a roll is sometimes taken back.
             0..3 => pool.image = (pool.image + dice.within(0, 1)) % 3 + 1,
             3 => (pool.minimum, pool.maximum) = (dice.within(0, 2), dice.within(2, 4)),
             4 => pool.zones = (pool.zones + 1).min(ZONES.len()),
             5 => pool.broken = !pool.broken,
             6 => self.hibernating = !self.hibernating,
+            7 => pool.swapped = !pool.swapped,
             _ if self.pools.len() == 2 => drop(self.pools.remove(index)),
             _ => self.pools.push(Pool::new(
                 if self.pools[0].name == "one" {
@@ -84,14 +111,13 @@ impl Spec {
         format!("edit: {self:?}")
     }
 
-    /// Mends the broken pools. False if there were none.
-    pub(super) fn mend(&mut self) -> bool {
-        self.pools
-            .iter_mut()
-            .map(|pool| std::mem::take(&mut pool.broken))
-            .filter(|broken| *broken)
-            .count()
-            > 0
+    pub(super) fn mend(&mut self) {
+        self.pools.iter_mut().for_each(|pool| pool.broken = false);
+    }
+
+    /// From now on our controller reads it. True if that gives other objects.
+    pub(super) fn hand_over(&mut self) -> bool {
+        self.pools[0].foreign.take().is_some()
     }
 
     pub(super) fn desired(&self) -> Desired {
@@ -120,7 +146,7 @@ impl Spec {
         )
         .unwrap();
         assert_eq!(
-            desired.faults.len(),
+            desired.invalid.len(),
             self.pools.iter().filter(|pool| pool.broken).count()
         );
         desired

@@ -7,12 +7,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::Dice;
-use crate::api::machine::{Machine, MachineDeployment, MachineSet};
+use super::dice::Dice;
+use super::ledger::{Ledger, Write};
+use crate::api::machine::{Machine, MachineDeployment, MachineSet, MachineTemplate};
 use crate::api::status::Bounds;
-use crate::api::{MachineClass, Meta, ObjectMeta, Secret};
-use crate::plan::state::SavedMachines;
-use crate::plan::{Action, Change, Desired, Observed, Snapshot};
+use crate::api::storage::BoundVolume;
+use crate::api::{Kind, MachineClass, Meta, ObjectMeta, Secret, names};
+use crate::machines::{Observed, Snapshot};
+use crate::plan::{Change, Desired, Disruption, SavedMachines, Verb};
 
 #[derive(Default)]
 pub(super) struct World {
@@ -28,10 +30,24 @@ pub(super) struct World {
     pub(super) published: Vec<Bounds>,
     pub(super) version: u64,
     pub(super) log: Vec<String>,
+    pub(super) volumes: Vec<BoundVolume>,
+    /// The machines whose volumes someone has agreed to lose.
+    pub(super) expendable: BTreeSet<String>,
+    /// A take-over awaits consent, so the controller may take no machine.
+    pub(super) untouchable: bool,
+    ledger: Ledger,
 }
 
 pub(super) fn mark_deleted(metadata: &mut ObjectMeta) {
     metadata.deletion_timestamp = Some(Time(jiff::Timestamp::UNIX_EPOCH));
+}
+
+/// The name of the set that MCM makes for a template.
+pub(super) fn set_name(template: &MachineTemplate) -> String {
+    let stamp = template.metadata.annotations.values().map(String::as_str);
+    std::iter::once(&*template.spec.class.name)
+        .chain(stamp)
+        .collect()
 }
 
 impl World {
@@ -43,23 +59,56 @@ impl World {
     }
 
     pub(super) fn snapshot(&self) -> Snapshot {
-        Snapshot {
-            deployments: self
-                .deployments
-                .iter()
-                .map(|(name, d)| (name.clone(), d.into()))
-                .collect(),
-            sets: self
-                .sets
-                .iter()
-                .map(|(name, s)| (name.clone(), s.into()))
-                .collect(),
-            machines: self
-                .machines
-                .iter()
-                .map(|(name, m)| (name.clone(), m.into()))
-                .collect(),
+        Snapshot::new(
+            self.deployments.values(),
+            self.sets.values(),
+            self.machines.values(),
+        )
+    }
+
+    /// A claim binds a volume on one of the machines, if there are any.
+    pub(super) fn bind_volume(&mut self, dice: &mut Dice) {
+        let machine = dice.pick(self.machines.values().collect());
+        let Some(Machine { metadata, .. }) = machine.filter(|_| dice.below(2) == 0) else {
+            return;
+        };
+        self.log.push(format!("bind: {}", metadata.name()));
+        self.volumes.push(BoundVolume {
+            volume: Some("volume".into()),
+            claim: Some("claim".into()),
+            machine: Some(metadata.name().into()),
+            deployment: metadata.label(names::DEPLOYMENT_LABEL).map(Into::into),
+            pool: "one".into(),
+            ..BoundVolume::default()
+        });
+    }
+
+    /// Begins the deletion of a machine, for whoever asks.
+    pub(super) fn end_machine(&mut self, name: &str) {
+        let Some(machine) = self
+            .machines
+            .get_mut(name)
+            .filter(|m| !m.metadata.is_deleting())
+        else {
+            return;
+        };
+        mark_deleted(&mut machine.metadata);
+        let label = |key| machine.metadata.label(key).unwrap();
+        if machine.status.current_status.phase == "Running" {
+            let (set, deployment) = (
+                label(names::TEMPLATE_HASH_LABEL),
+                label(names::DEPLOYMENT_LABEL),
+            );
+            let why = self.ledger.account_for(name, set, deployment);
+            self.log.push(format!("gone by {why}: {name}"));
         }
+        let lost = self
+            .volumes
+            .extract_if(.., |volume| volume.is_on(name, None));
+        assert!(
+            lost.count() == 0 || self.expendable.contains(name),
+            "{name} takes a bound volume along"
+        );
     }
 
     /// Reads one of the five kinds into `observed`.
@@ -117,8 +166,13 @@ impl World {
         else {
             return;
         };
+        // It leaves the nodes with bound volumes alone.
+        let keeps = (self.volumes.iter()).any(|volume| volume.deployment.as_ref() == Some(&name));
         if let Some(deployment) = self.deployments.get_mut(&name) {
-            deployment.spec.replicas = dice.within(minimum, maximum);
+            let (before, after) = (deployment.spec.replicas, dice.within(minimum, maximum));
+            deployment.spec.replicas = if keeps { after.max(before) } else { after };
+            self.ledger
+                .allow_shrink(&name, before - deployment.spec.replicas);
             self.log.push(format!(
                 "autoscaler: {name} to {}",
                 deployment.spec.replicas
@@ -140,35 +194,62 @@ impl World {
             &machines.collect::<Vec<_>>(),
         );
         self.log.push("migrate".into());
-        let (vms, log) = (std::mem::take(&mut self.vms), std::mem::take(&mut self.log));
-        *self = Self {
-            vms,
-            log,
-            version: self.version,
-            ..Self::default()
-        };
+        (self.deployments, self.sets, self.machines, self.classes) = Default::default();
+        (self.secrets, self.published, self.mcm_runs) = Default::default();
         saved
     }
 
-    /// Carries out a write of a plan for `desired`. False on a conflict.
-    pub(super) fn write(&mut self, change: &Change, desired: &Desired) -> bool {
+    /// Carries out a write of a command.
+    pub(super) fn write_for_operator(&mut self, change: &Change, disruptions: &[Disruption]) {
+        self.log.push(format!("operator: {}", change.reason));
+        self.ledger.announce_machines(disruptions);
+        match &change.verb {
+            _ if change.kind == Kind::MACHINE_DEPLOYMENT => {
+                self.write_deployment(&change.name, &change.verb, disruptions);
+            }
+            Verb::Patch(patch) => self.patch_machine(&change.name, patch),
+            _ => self.end_machine(&change.name),
+        }
+    }
+
+    fn patch_machine(&mut self, name: &str, patch: &Value) {
+        if let Some(machine) = self.machines.get_mut(name) {
+            machine.metadata = patched(&machine.metadata, &patch["metadata"]);
+        }
+    }
+
+    /// Carries out a write of the controller. `desired` is `None` in a deletion. False on a conflict.
+    pub(super) fn write(
+        &mut self,
+        change: &Change,
+        desired: Option<&Desired>,
+        disruptions: &[Disruption],
+    ) -> bool {
         let Change {
-            kind, name, action, ..
+            kind, name, verb, ..
         } = change;
         self.log.push(format!(
             "{} {}: {name} ({})",
-            action.verb(),
+            verb.name(),
             kind.name,
             change.reason
         ));
-        match (&*kind.name, action) {
-            ("MachineDeployment", _) => self.write_deployment(name, action, desired),
-            ("MachineClass", Action::Delete { .. }) => {
+        let all_go = desired.is_none_or(|desired| desired.hibernating);
+        match (&*kind.name, verb) {
+            ("MachineDeployment", _) => {
+                let before = self.deployments.get(name).cloned();
+                let landed = self.write_deployment(name, verb, disruptions);
+                if let Some(desired) = desired.filter(|_| landed) {
+                    self.judge(name, before.as_ref(), desired);
+                }
+                landed
+            }
+            ("MachineClass", Verb::Delete { .. }) => {
                 self.assert_unused(name);
                 self.classes.remove(name);
                 true
             }
-            ("Secret", Action::Delete { .. }) => {
+            ("Secret", Verb::Delete { .. }) => {
                 self.assert_unused(name);
                 assert!(
                     !self.classes.contains_key(name),
@@ -177,36 +258,28 @@ impl World {
                 self.secrets.remove(name);
                 true
             }
-            ("Machine", Action::Create(object)) => {
+            ("Machine", Verb::Create(object)) => {
                 assert!(self.vms.contains(name), "a machine is revived");
                 create(&mut self.machines, name, object)
             }
-            ("Machine", Action::Patch(patch)) => {
-                assert!(desired.hibernating, "a machine will not be drained");
-                let labels: crate::api::Labels =
-                    serde_json::from_value(patch["metadata"]["labels"].clone()).unwrap();
-                self.machines.get_mut(name).into_iter().for_each(|m| {
-                    m.metadata
-                        .labels
-                        .get_or_insert_default()
-                        .extend(labels.clone());
-                });
+            ("Machine", Verb::Patch(patch)) => {
+                let label = &patch["metadata"]["labels"][names::FORCE_DELETION_LABEL];
+                assert!(all_go || label.is_null(), "a machine will not be drained");
+                self.patch_machine(name, patch);
                 true
             }
-            ("Machine" | "MachineSet", Action::Delete { .. }) => {
-                assert!(
-                    desired.hibernating && desired.faults.is_empty(),
-                    "a machine is lost"
-                );
-                let set = self.sets.get_mut(name).map(|set| &mut set.metadata);
-                set.or(self.machines.get_mut(name).map(|m| &mut m.metadata))
-                    .into_iter()
-                    .for_each(mark_deleted);
+            ("Machine" | "MachineSet", Verb::Delete { .. }) => {
+                assert!(all_go, "a machine is lost");
+                self.ledger.announce_machines(disruptions);
+                self.end_machine(name);
+                if let Some(set) = self.sets.get_mut(name) {
+                    mark_deleted(&mut set.metadata);
+                }
                 true
             }
-            ("MachineSet", Action::Create(object)) => create(&mut self.sets, name, object),
-            ("Secret", Action::Create(object)) => create(&mut self.secrets, name, object),
-            ("MachineClass", Action::Create(object)) => {
+            ("MachineSet", Verb::Create(object)) => create(&mut self.sets, name, object),
+            ("Secret", Verb::Create(object)) => create(&mut self.secrets, name, object),
+            ("MachineClass", Verb::Create(object)) => {
                 assert!(
                     self.secrets.contains_key(name),
                     "a class comes before its Secret"
@@ -217,48 +290,79 @@ impl World {
         }
     }
 
-    fn write_deployment(&mut self, name: &str, action: &Action, desired: &Desired) -> bool {
-        let group = desired.groups.iter().find(|group| group.name() == name);
-        match (action, self.deployments.get_mut(name)) {
-            (Action::Create(object), None) => drop(create(&mut self.deployments, name, object)),
-            (Action::Create(_), Some(_)) => return false,
-            (Action::Patch(patch), Some(live)) => {
-                let guard = patch["metadata"]["resourceVersion"].as_str();
-                if guard.is_some() && guard != live.metadata.resource_version.as_deref() {
+    /// False on a conflict.
+    fn write_deployment(&mut self, name: &str, verb: &Verb, disruptions: &[Disruption]) -> bool {
+        let before = self.deployments.get(name).map(|live| live.spec.clone());
+        match (verb, self.deployments.get_mut(name)) {
+            (Verb::Create(object), None) => drop(create(&mut self.deployments, name, object)),
+            (Verb::Create(_), Some(_)) => return false,
+            (Verb::Patch(patch), Some(live)) => {
+                let version = patch["metadata"]["resourceVersion"].as_str();
+                if version.is_some() && version != live.metadata.resource_version.as_deref() {
                     return false;
                 }
-                let (before, bounds) = (live.spec.clone(), &group.unwrap().bounds);
                 *live = patched(live, patch);
-                let decided = (bounds.minimum..=bounds.maximum).contains(&before.replicas)
-                    && !desired.hibernating;
-                assert!(
-                    !decided || live.spec.replicas == before.replicas,
-                    "a decision of the autoscaler is undone"
-                );
-                if live.spec == before {
-                    self.touch(name, false);
-                    return true;
-                }
             }
-            (Action::Delete { .. }, Some(live)) => {
-                assert!(
-                    group.is_none() && desired.faults.is_empty(),
-                    "a deployment is lost"
-                );
-                mark_deleted(&mut live.metadata);
-            }
+            (Verb::Delete { .. }, Some(live)) => mark_deleted(&mut live.metadata),
             (_, None) => return true,
         }
-        let live = &self.deployments[name];
-        assert!(
-            live.metadata.is_deleting()
-                || self
-                    .classes
-                    .contains_key(&live.spec.template.spec.class.name),
-            "a deployment has no class"
-        );
-        self.touch(name, true);
+        let MachineDeployment { metadata, spec, .. } = &self.deployments[name];
+        let (old, deleted) = (before.as_ref().unwrap_or(spec), metadata.is_deleting());
+        let write = Write {
+            deployment: name,
+            sets: (set_name(&old.template), set_name(&spec.template)),
+            fewer_replicas: old.replicas - spec.replicas,
+            deleted,
+        };
+        let changed = deleted || before.as_ref() != Some(spec);
+        self.ledger.announce(write, disruptions);
+        self.touch(name, changed);
         true
+    }
+
+    /// What must hold after the controller has written a deployment for `desired`.
+    fn judge(&mut self, name: &str, before: Option<&MachineDeployment>, desired: &Desired) {
+        let Some(MachineDeployment { metadata, spec, .. }) = self.deployments.get(name) else {
+            return;
+        };
+        let zone = desired
+            .zones
+            .iter()
+            .find(|zone| zone.deployment_name() == name);
+        let class = &spec.template.spec.class.name;
+        if metadata.is_deleting() {
+            assert!(
+                zone.is_none() && desired.invalid.is_empty(),
+                "a deployment is lost"
+            );
+        } else {
+            assert!(
+                self.classes.contains_key(class),
+                "a deployment has no class"
+            );
+        }
+        let Some(old) = before
+            .map(|before| &before.spec)
+            .filter(|_| !desired.hibernating)
+        else {
+            let unnamed = before.is_none() && zone.is_none();
+            return self
+                .log
+                .extend(unnamed.then(|| "restored without a pool".into()));
+        };
+        let decided =
+            zone.is_some_and(|z| (z.bounds.minimum..=z.bounds.maximum).contains(&old.replicas));
+        assert!(
+            !decided || spec.replicas == old.replicas,
+            "a decision of the autoscaler is undone"
+        );
+        let takes = metadata.is_deleting()
+            || spec.replicas < old.replicas
+            || *class != old.template.spec.class.name;
+        assert!(
+            !(self.untouchable && takes && old.replicas > 0),
+            "a take-over takes machines"
+        );
     }
 
     fn assert_unused(&self, class: &str) {
@@ -283,16 +387,26 @@ impl World {
         for machine in self.machines.values() {
             assert!(
                 desired
-                    .groups
+                    .zones
                     .iter()
-                    .any(|group| group.class_name() == machine.spec.class.name),
+                    .any(|zone| zone.class_name() == machine.spec.class.name),
                 "success in mid-roll"
             );
+            let label = machine.metadata.label(names::FORCE_DELETION_LABEL);
+            assert!(
+                label.is_none() || machine.metadata.is_deleting(),
+                "the next roll skips a drain"
+            );
         }
-        for group in desired.groups.iter().filter(|_| !desired.hibernating) {
+        for zone in desired.zones.iter().filter(|_| !desired.hibernating) {
             assert_eq!(
-                self.deployments[group.name()].spec.template.spec.class.name,
-                group.class_name()
+                self.deployments[zone.deployment_name()]
+                    .spec
+                    .template
+                    .spec
+                    .class
+                    .name,
+                zone.class_name()
             );
         }
     }

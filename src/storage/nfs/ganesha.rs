@@ -41,6 +41,10 @@ pub(super) fn check(exports: &[Export]) -> Result<(), Error> {
     Ok(())
 }
 
+pub(super) fn is_client(text: &str) -> bool {
+    client(text).is_some()
+}
+
 /// An address or a range, spelt by us.
 fn client(text: &str) -> Option<String> {
     let Some((address, length)) = text.split_once('/') else {
@@ -71,7 +75,7 @@ pub(super) fn mount_path(export: &Export) -> String {
 }
 
 /// NFSv4 alone needs one TCP port, and neither rpcbind nor a lock daemon. `exports` have passed
-/// [`check`].
+/// [`check`], and each has clients.
 pub(super) fn config(address: &str, exports: &[Export], ids: &Ids) -> String {
     let general = format!(
         "NFS_CORE_PARAM {{
@@ -93,14 +97,7 @@ NFSv4 {{
     );
     let block = |export: &Export| {
         let clients: Vec<String> = export.clients.iter().filter_map(|c| client(c)).collect();
-        let access = if export.clients.is_empty() {
-            "Access_Type = RW;".into()
-        } else {
-            let clients = clients.join(", ");
-            format!(
-                "Access_Type = None;\n    CLIENT {{ Clients = {clients}; Protocols = 4; Access_Type = RW; }}"
-            )
-        };
+        let clients = clients.join(", ");
         Some(format!(
             "EXPORT {{
     Export_Id = {};
@@ -110,7 +107,8 @@ NFSv4 {{
     Transports = TCP;
     SecType = sys;
     Squash = No_Root_Squash;
-    {access}
+    Access_Type = None;
+    CLIENT {{ Clients = {clients}; Protocols = 4; Access_Type = RW; }}
     FSAL {{ Name = VFS; }}
 }}
 ",

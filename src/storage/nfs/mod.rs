@@ -6,11 +6,11 @@ mod server;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::Error;
 use super::driver::Driver;
-use super::site::{CLASS, SERVICE, Site, VOLUME};
-use super::{Error, volumes};
+use super::site::{CLASS, SERVICE, Site};
 use crate::api::storage::{Export, Node, Phase, Spec};
-use crate::api::{Labels, names};
+use crate::api::{Kind, Labels, names};
 
 /// In a node's metadata: the cluster IP of its Service.
 const ADDRESS: &str = "address";
@@ -37,6 +37,7 @@ impl Driver for Nfs {
         self.image(spec)?;
         server::check_path(&spec.path)?;
         ganesha::check(&spec.exports)?;
+        with_clients(site)?;
         let class = json!({
             "provisioner": "kubernetes.io/no-provisioner",
             "reclaimPolicy": "Retain",
@@ -69,7 +70,7 @@ impl Driver for Nfs {
         node: &Node,
         old: Option<&Value>,
     ) -> Result<Value, Error> {
-        let spec = &site.cluster.spec;
+        let spec = &with_clients(site)?;
         let host = node.host.as_deref().unwrap_or_default();
         let name = site.name_for(node);
         Ok(server::deployment(
@@ -89,7 +90,7 @@ impl Driver for Nfs {
     async fn update_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error> {
         let wanted = |export: &str| site.cluster.spec.exports.iter().any(|e| e.name == export);
         for volume in node.volumes.iter().filter(|volume| !wanted(&volume.export)) {
-            volumes::withdraw(site, &volume.name).await?;
+            site.withdraw(&volume.name).await?;
         }
         let saved = node.metadata.as_ref().and_then(|saved| saved.get(ADDRESS));
         offer(site, node, saved.map(String::as_str)).await
@@ -97,7 +98,7 @@ impl Driver for Nfs {
 
     async fn delete_node(&self, site: &Site<'_>, node: &Node) -> Result<(), Error> {
         for volume in &node.volumes {
-            site.remove(&VOLUME, &volume.name).await?;
+            site.remove(&Kind::PERSISTENT_VOLUME, &volume.name).await?;
         }
         site.remove(&SERVICE, &site.name_for(node)).await
     }
@@ -111,6 +112,27 @@ impl Nfs {
         })?;
         server::checked_image("spec.image", image)
     }
+}
+
+/// The spec, with the shoot's nodes as the clients of each export that names none. The server
+/// trusts its clients' user IDs, so a pod that could reach it would be root on every export.
+fn with_clients(site: &Site) -> Result<Spec, Error> {
+    let mut spec = site.cluster.spec.clone();
+    let exports = spec.exports.iter_mut().enumerate();
+    for (index, export) in exports.filter(|(_, export)| export.clients.is_empty()) {
+        let ranges = site
+            .node_networks
+            .iter()
+            .filter(|range| ganesha::is_client(range));
+        export.clients = ranges.map(|range| (*range).into()).collect();
+        if export.clients.is_empty() {
+            return Err(Error::field(
+                format!("spec.exports[{index}].clients"),
+                "is empty, and the Shoot has no networking.nodes to take; list the nodes' ranges",
+            ));
+        }
+    }
+    Ok(spec)
 }
 
 /// Makes the node's Service and, while it is ready, its volumes.
@@ -128,7 +150,8 @@ async fn offer(site: &Site<'_>, node: &Node, address: Option<&str>) -> Result<La
         for export in &site.cluster.spec.exports {
             let volume = volume(site.name(), export, address);
             let name = format!("{name}-{}", export.name);
-            site.ensure(&VOLUME, &name, Some(node), &volume).await?;
+            site.ensure(&Kind::PERSISTENT_VOLUME, &name, Some(node), &volume)
+                .await?;
         }
     }
     Ok([(ADDRESS.into(), address.into())].into())

@@ -1,0 +1,189 @@
+//! What is kept of a Worker between passes: the operation in flight, what it waits for, and since when.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::status_writer::StatusWriter;
+use crate::api::status::Operation;
+use crate::delegate;
+use crate::machines::Snapshot;
+use crate::plan::{Decision, Hold, PoolError, Progress, Until, Wait, trigger};
+
+/// How far a pass has brought its operation.
+pub(super) enum Outcome {
+    Done,
+    /// The next step depends on what this pass has written.
+    Again,
+    /// The operation has a wait, or holds, or errors.
+    Unfinished,
+}
+
+/// When the controller should make the next pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Requeue {
+    /// When something new happens: see [`WorkerState::until`] and [`WorkerState::deadline`].
+    OnChange,
+    Now,
+    /// After this time, or when something new happens.
+    After(Duration),
+    /// The same with a time that grows while the Worker has an error.
+    AfterBackoff,
+}
+
+/// What is kept of one Worker between passes.
+#[derive(Debug, Default)]
+pub(crate) struct WorkerState {
+    /// Run although nobody has asked. It is cleared once the status shows the operation.
+    pub(crate) forced: bool,
+    /// The last pass ended in a panic.
+    pub(crate) panicked: bool,
+    /// The resourceVersion that was last read or written.
+    pub(super) version: Option<String>,
+    pub(super) operation: Option<Box<OperationState>>,
+    /// How many passes in a row have ended in a conflict.
+    pub(super) conflicts: u32,
+}
+
+/// One operation on a Worker, from its request to its success. It usually takes several passes.
+#[derive(Debug)]
+pub(super) struct OperationState {
+    pub(super) worker: StatusWriter,
+    pub(super) provider_type: String,
+    /// Whether this operation has published the node groups.
+    pub(super) published: bool,
+    /// Whether this operation has named the fields that have no effect.
+    pub(super) warned: bool,
+    /// When the provider's `deploy` hook last finished in this operation.
+    pub(super) deployed_at: Option<Instant>,
+    /// The generation of each deployment whose spec did not take our patch.
+    pub(super) unchangeable: BTreeMap<String, i64>,
+    pub(super) pool_errors: Vec<PoolError>,
+    pub(super) holds: Vec<Hold>,
+    pub(super) watchdog_holds_mcm: bool,
+    /// Errors outside any pool that are reported while the operation goes on.
+    pub(super) worker_errors: Vec<delegate::Error>,
+    pub(super) wait: Option<Wait>,
+    /// The most machines seen in this operation.
+    pub(super) machines: usize,
+    movement: u64,
+    moved_at: Instant,
+    /// When a pass last saw that nothing had moved for too long.
+    pub(super) stalled_at: Option<Instant>,
+    pub(super) reported_at: Instant,
+    /// When to think again about progress that has been held back.
+    pub(super) report_at: Option<Instant>,
+}
+
+impl WorkerState {
+    pub(crate) fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
+    /// The request that is being worked on.
+    pub(crate) fn request(&self) -> Option<u64> {
+        self.operation
+            .as_ref()
+            .map(|op| trigger::request_signature(&op.worker.metadata))
+    }
+
+    pub(crate) fn operation(&self) -> Option<Operation> {
+        Some(self.operation.as_ref()?.worker.operation)
+    }
+
+    /// When the operation in flight last made progress.
+    pub(crate) fn moved_at(&self) -> Option<Instant> {
+        Some(self.operation.as_ref()?.moved_at)
+    }
+
+    pub(crate) fn until(&self) -> Option<&Until> {
+        Some(&self.operation.as_ref()?.wait.as_ref()?.until)
+    }
+
+    /// When [`check`](super::Actuator::check) has something to do although nothing has changed.
+    pub(crate) fn deadline(&self, stall_timeout: Duration) -> Option<Instant> {
+        let op = self.operation.as_ref().filter(|op| op.wait.is_some())?;
+        let stall = op.stall_due(stall_timeout);
+        Some(op.report_at.map_or(stall, |at| at.min(stall)))
+    }
+}
+
+impl OperationState {
+    pub(super) fn new(worker: StatusWriter, provider_type: String) -> Self {
+        let now = Instant::now();
+        Self {
+            worker,
+            provider_type,
+            published: false,
+            warned: false,
+            deployed_at: None,
+            unchangeable: BTreeMap::new(),
+            pool_errors: Vec::new(),
+            holds: Vec::new(),
+            watchdog_holds_mcm: false,
+            worker_errors: Vec::new(),
+            wait: None,
+            machines: 0,
+            movement: 0,
+            moved_at: now,
+            stalled_at: None,
+            reported_at: now,
+            report_at: None,
+        }
+    }
+
+    /// Forgets what stood in the way of the last pass.
+    pub(super) fn begin_pass(&mut self) {
+        self.wait = None;
+        self.pool_errors.clear();
+        self.holds.clear();
+        self.worker_errors.clear();
+    }
+
+    /// Keeps what the status has to say of a decision.
+    pub(super) fn take_up(&mut self, decision: &Decision) {
+        self.pool_errors = decision.invalid.to_vec();
+        self.holds.clone_from(&decision.holds);
+        // A pool that is invalid or held has yet to be compared with its machines.
+        if decision.is_complete() {
+            self.worker.take_over = None;
+        }
+    }
+
+    /// Whether something stands in the way that only a retry can see the end of.
+    pub(super) fn is_blocked(&self) -> bool {
+        !self.pool_errors.is_empty() || !self.holds.is_empty() || !self.worker_errors.is_empty()
+    }
+
+    pub(super) fn stall_due(&self, timeout: Duration) -> Instant {
+        self.stalled_at.unwrap_or(self.moved_at) + timeout
+    }
+
+    pub(super) fn track(&mut self, progress: &Progress) {
+        if self.movement != progress.movement {
+            (self.movement, self.moved_at, self.stalled_at) =
+                (progress.movement, Instant::now(), None);
+        }
+    }
+
+    /// Takes up the wait that a pass has ended in. True once for each `timeout` without movement.
+    pub(super) fn begin_wait(
+        &mut self,
+        mut wait: Wait,
+        snapshot: &Snapshot,
+        timeout: Duration,
+    ) -> bool {
+        self.machines = self.machines.max(snapshot.machines.len());
+        if let Until::Machines(goal) = &wait.until {
+            wait.progress = goal.progress(snapshot, self.machines);
+        }
+        self.track(&wait.progress);
+        self.wait = Some(wait);
+        let stalled = Instant::now() >= self.stall_due(timeout);
+        if stalled {
+            self.stalled_at = Some(Instant::now());
+        }
+        stalled
+    }
+}

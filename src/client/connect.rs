@@ -1,0 +1,120 @@
+//! The connection to an API server.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kube::Config;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+
+use super::profiles::Profiles;
+use super::throttle::Throttle;
+use super::{Error, Fence, Tally};
+use crate::net::with_causes;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Which API server to talk to, by kubectl's rules.
+#[derive(Clone, Debug)]
+pub(crate) struct Connection {
+    /// Without one: `KUBECONFIG`, `~/.kube/config`, then the pod's service account.
+    pub(crate) kubeconfig: Option<PathBuf>,
+    pub(crate) context: Option<String>,
+    /// How long one request may take.
+    pub(crate) deadline: Duration,
+}
+
+/// An API server. Clones share the connection.
+#[derive(Clone)]
+pub(crate) struct Client {
+    pub(super) client: kube::Client,
+    pub(super) address: Arc<str>,
+    pub(super) deadline: Duration,
+    /// With one, writes are sent only while it is open.
+    pub(super) fence: Option<Fence>,
+    pub(super) throttle: Arc<Throttle>,
+    pub(super) profiles: Arc<Profiles>,
+    /// Told whether a watch works, each time that shows.
+    pub(super) on_watch: Arc<dyn Fn(bool) + Send + Sync>,
+    pub(crate) tally: Tally,
+}
+
+impl Client {
+    pub(crate) async fn connect(connection: &Connection) -> Result<Self, Error> {
+        Self::connect_as(connection, None).await
+    }
+
+    /// With a `user`, every request impersonates that user.
+    pub(crate) async fn connect_as(
+        connection: &Connection,
+        user: Option<&str>,
+    ) -> Result<Self, Error> {
+        let mut config = config(connection).await.map_err(Error::Kubeconfig)?;
+        if let Some(user) = user {
+            config.auth_info.impersonate = Some(user.into());
+            config.auth_info.impersonate_groups = None;
+        }
+        Self::new(config, connection.deadline)
+    }
+
+    pub(super) fn new(mut config: Config, deadline: Duration) -> Result<Self, Error> {
+        config.connect_timeout = Some(CONNECT_TIMEOUT);
+        // kube would send a write again much later, when the fence may have closed.
+        config.default_retry = false;
+        let agent = concat!("gardener-worker/", env!("CARGO_PKG_VERSION"));
+        config.headers.push((
+            http::header::USER_AGENT,
+            http::HeaderValue::from_static(agent),
+        ));
+        let address = config.cluster_url.to_string().trim_end_matches('/').into();
+        let client = kube::Client::try_from(config)
+            .map_err(|error| Error::Kubeconfig(with_causes(&error)))?;
+        Ok(Self {
+            client,
+            address,
+            deadline,
+            fence: None,
+            throttle: Arc::new(Throttle::new(None)),
+            profiles: Arc::default(),
+            on_watch: Arc::new(|_| {}),
+            tally: Tally::default(),
+        })
+    }
+
+    /// The namespace of the pod, or of the kubeconfig's context.
+    pub(crate) fn home(&self) -> &str {
+        self.client.default_namespace()
+    }
+
+    /// Clones that were made before are not held back.
+    pub(crate) fn set_fence(&mut self, fence: Fence) {
+        self.fence = Some(fence);
+    }
+}
+
+async fn config(connection: &Connection) -> Result<Config, String> {
+    let options = KubeConfigOptions {
+        context: connection.context.clone(),
+        ..KubeConfigOptions::default()
+    };
+    let describe = |error: kube::config::KubeconfigError| match error {
+        // The parser quotes the lines around its finding, and they may hold a token.
+        kube::config::KubeconfigError::Parse(_) => "it is not a valid kubeconfig".to_owned(),
+        error => with_causes(&error),
+    };
+    let file = match &connection.kubeconfig {
+        Some(path) => Kubeconfig::read_from(path),
+        None => Kubeconfig::read(),
+    };
+    let named = connection.kubeconfig.is_some()
+        || options.context.is_some()
+        || std::env::var_os("KUBECONFIG").is_some_and(|v| !v.is_empty());
+    match file {
+        Ok(file) => Config::from_custom_kubeconfig(file, &options)
+            .await
+            .map_err(describe),
+        // A kubeconfig that was asked for never gives way to another cluster.
+        Err(error) if named => Err(describe(error)),
+        Err(error) => Config::incluster().map_err(|_| describe(error)),
+    }
+}

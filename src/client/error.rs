@@ -1,0 +1,106 @@
+//! Why a request failed.
+
+use std::time::Duration;
+
+use crate::api::DecodeError;
+use crate::delegate;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}", self.explain())]
+pub(crate) enum Error {
+    Kubeconfig(String),
+    Endpoint,
+    Refused {
+        action: String,
+        code: u16,
+        message: String,
+    },
+    Unreachable {
+        action: String,
+        address: String,
+        cause: String,
+    },
+    TimedOut {
+        action: String,
+        address: String,
+        deadline: Duration,
+    },
+    Undecodable {
+        action: String,
+        source: DecodeError,
+    },
+    Fenced {
+        action: String,
+    },
+    UnknownKind {
+        api_version: String,
+        kind: String,
+    },
+}
+
+impl Error {
+    /// Returns the problem and the cure as values.
+    pub(crate) fn explain(&self) -> delegate::Error {
+        let problem = |text: String| delegate::Error::new(text);
+        match self {
+            Self::Kubeconfig(why) => problem(format!("cannot load the kubeconfig: {why}"))
+                .cure("pass --kubeconfig, or set KUBECONFIG"),
+            Self::Endpoint => {
+                problem("the shoot's address, authority or token is malformed".into())
+                    .cure("check the generic token kubeconfig and the access Secret")
+            }
+            Self::Refused {
+                action,
+                code,
+                message,
+            } => problem(format!("cannot {action}: {message}")).maybe_cure(cure(*code)),
+            Self::Unreachable {
+                action,
+                address,
+                cause,
+            } => problem(format!("cannot {action}: {cause}")).cure(format!(
+                "check that {address} is the API server and is reachable"
+            )),
+            Self::TimedOut {
+                action,
+                address,
+                deadline,
+            } => problem(format!(
+                "cannot {action}: {address} did not answer within {deadline:?}"
+            )),
+            Self::Undecodable { action, source } => {
+                problem(format!("cannot {action}: {source}")).cure("correct that field")
+            }
+            Self::Fenced { action } => problem(format!(
+                "cannot {action}: this controller is no longer the leader"
+            )),
+            Self::UnknownKind { api_version, kind } => {
+                problem(format!("the seed does not serve {kind} in {api_version}"))
+                    .cure("install its CRD")
+            }
+        }
+    }
+
+    /// Someone else wrote first. A new pass will see what.
+    pub(crate) fn is_conflict(&self) -> bool {
+        matches!(self, Self::Refused { code: 409, .. })
+    }
+
+    pub(crate) fn is_forbidden(&self) -> bool {
+        matches!(self, Self::Refused { code: 403, .. })
+    }
+
+    pub(crate) fn is_not_found(&self) -> bool {
+        matches!(self, Self::Refused { code: 404, .. })
+    }
+}
+
+fn cure(code: u16) -> Option<&'static str> {
+    match code {
+        401 => Some("check the kubeconfig's credentials"),
+        403 => Some("check the permissions of this user"),
+        404 => Some("check that it exists, and that its CRD is installed"),
+        429 => Some("the API server is overloaded, or limits this user's requests"),
+        _ => None,
+    }
+}

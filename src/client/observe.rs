@@ -1,0 +1,134 @@
+//! Fresh reads of what a pass or a command needs.
+
+use std::collections::BTreeMap;
+
+use futures::future::{join, try_join, try_join5};
+use futures::{StreamExt, TryStreamExt, stream};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::verbs::found;
+use super::write::PARALLEL;
+use super::{Client, Error};
+use crate::api::machine::{Machine, MachineDeployment, MachineSet};
+use crate::api::storage::StorageCluster;
+use crate::api::{Cluster, Kind, MachineClass, Meta, ObjectMeta, Secret, Worker, names};
+use crate::delegate::Input;
+use crate::machines::{Objects, Observed, Overview};
+
+/// Any object, of which only the metadata is read.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub(crate) struct Stored {
+    #[serde(default, deserialize_with = "crate::api::metadata")]
+    pub(crate) metadata: ObjectMeta,
+}
+
+impl Client {
+    /// The machine objects of a namespace, and its MCM.
+    pub(crate) async fn observe(&self, namespace: &str) -> Result<Observed, Error> {
+        let scope = Some(namespace);
+        let class_secrets = format!("{}={}", names::PURPOSE_LABEL, names::CLASS_PURPOSE);
+        let ((deployments, sets, machines, classes, secrets), mcm) = try_join(
+            try_join5(
+                self.list(&Kind::MACHINE_DEPLOYMENT, scope, ""),
+                self.list::<MachineSet>(&Kind::MACHINE_SET, scope, ""),
+                self.list::<Machine>(&Kind::MACHINE, scope, ""),
+                self.list(&Kind::MACHINE_CLASS, scope, ""),
+                self.list(&Kind::SECRET, scope, &class_secrets),
+            ),
+            self.get(&Kind::DEPLOYMENT, namespace, names::MCM),
+        )
+        .await?;
+        let mut observed = Observed::new(deployments, sets, machines, classes, secrets);
+        observed.mcm = mcm;
+        Ok(observed)
+    }
+
+    /// The overview of each namespace that has a Worker or machines. It reads no Secret.
+    pub(crate) async fn overviews(&self, namespace: Option<&str>) -> Result<Vec<Overview>, Error> {
+        let (objects, storage) = join(
+            try_join5(
+                self.list::<Value>(&Kind::WORKER, namespace, ""),
+                self.list::<MachineDeployment>(&Kind::MACHINE_DEPLOYMENT, namespace, ""),
+                self.list::<MachineSet>(&Kind::MACHINE_SET, namespace, ""),
+                self.list::<Machine>(&Kind::MACHINE, namespace, ""),
+                self.list::<MachineClass>(&Kind::MACHINE_CLASS, namespace, ""),
+            ),
+            Box::pin(self.storage_clusters(namespace)),
+        )
+        .await;
+        let (workers, deployments, sets, machines, classes) = objects?;
+        let (storage, storage_error) = match storage {
+            Ok(clusters) => (clusters, None),
+            Err(error) => (Vec::new(), Some(error.to_string())),
+        };
+        let mut all: BTreeMap<String, Objects> = BTreeMap::new();
+        for worker in workers {
+            let namespace = worker["metadata"]["namespace"].as_str().unwrap_or_default();
+            let objects = all.entry(namespace.into()).or_default();
+            objects.workers.push(worker);
+        }
+        for deployment in deployments {
+            let objects = all.entry(deployment.metadata.namespace().into());
+            objects.or_default().deployments.push(deployment);
+        }
+        for machine in machines {
+            let objects = all.entry(machine.metadata.namespace().into());
+            objects.or_default().machines.push(machine);
+        }
+        for set in sets {
+            if let Some(objects) = all.get_mut(set.metadata.namespace()) {
+                objects.sets.push(set);
+            }
+        }
+        for class in classes {
+            if let Some(objects) = all.get_mut(class.metadata.namespace()) {
+                objects.classes.push(class);
+            }
+        }
+        for cluster in storage {
+            if let Some(objects) = all.get_mut(cluster.metadata.namespace()) {
+                objects.storage.push(cluster);
+            }
+        }
+        let overview = |(namespace, objects)| Overview {
+            storage_error: storage_error.clone(),
+            ..Overview::new(namespace, objects)
+        };
+        Ok(all.into_iter().map(overview).collect())
+    }
+
+    /// The StorageClusters of a namespace, or of all. A seed without their CRD has none.
+    pub(crate) async fn storage_clusters(
+        &self,
+        namespace: Option<&str>,
+    ) -> Result<Vec<StorageCluster>, Error> {
+        let kind = Kind::STORAGE_CLUSTER;
+        match found(self.list(&kind, namespace, "").await) {
+            // The server checks permissions before it looks whether it has the kind.
+            Err(error @ Error::Refused { code: 403, .. }) => {
+                let path = format!("/apis/{}", kind.api_version);
+                match found(self.get_path::<IgnoredAny>(&path).await) {
+                    Ok(None) => Ok(Vec::new()),
+                    _ => Err(error),
+                }
+            }
+            listed => Ok(listed?.unwrap_or_default()),
+        }
+    }
+
+    /// A delegate's input, with the Secrets that the Worker names and that exist.
+    pub(crate) async fn input(&self, worker: Worker, cluster: Cluster) -> Result<Input, Error> {
+        let mut input = Input::new(worker, cluster);
+        let reads = stream::iter(input.secret_refs()).map(|(namespace, name)| async move {
+            let secret: Option<Secret> = self.get(&Kind::SECRET, &namespace, &name).await?;
+            Ok(secret.map(|secret| (namespace, name, secret.data)))
+        });
+        let secrets: Vec<_> = reads.buffer_unordered(PARALLEL).try_collect().await?;
+        for (namespace, name, data) in secrets.into_iter().flatten() {
+            input.add_secret(&namespace, &name, data);
+        }
+        Ok(input)
+    }
+}

@@ -1,0 +1,150 @@
+//! Carries out the changes of a plan.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, stream};
+use serde_json::json;
+
+use super::connect::Client;
+use super::error::Error;
+use super::verbs::found;
+use crate::api::{Kind, Meta, ObjectMeta};
+use crate::plan::{Change, Event, Verb};
+
+/// The most requests that one Worker has under way.
+pub(super) const PARALLEL: usize = 32;
+const MAX_EVENT_CHARS: usize = 1000;
+
+/// The writes of one pass. One that fails holds back the later ones of its pool, and the other
+/// pools go on.
+pub(crate) struct Writes<'a> {
+    client: &'a Client,
+    worker: &'a ObjectMeta,
+    failed_pools: BTreeSet<Option<String>>,
+    errors: Vec<Error>,
+    events: BTreeSet<Event>,
+    /// The pools that have begun to roll, each with the category of its cause.
+    rolls: BTreeSet<(&'a str, &'static str)>,
+}
+
+impl<'a> Writes<'a> {
+    /// Sends stage after stage.
+    pub(crate) async fn send(&mut self, stages: impl IntoIterator<Item = &'a Vec<Change>>) {
+        let (client, namespace) = (self.client, self.worker.namespace());
+        for stage in stages {
+            let failed = &self.failed_pools;
+            // A change of no pool, such as a deletion, relies on all before it.
+            let free = |change: &&Change| {
+                failed.is_empty()
+                    || (change.pool.is_some()
+                        && !failed.contains(&change.pool)
+                        && !failed.contains(&None))
+            };
+            let send = |change: &'a Change| async move {
+                (client.change(namespace, change).await, change)
+            };
+            let requests: Vec<_> = stage.iter().filter(free).map(send).collect();
+            let mut sent = stream::iter(requests).buffer_unordered(PARALLEL);
+            while let Some((result, change)) = sent.next().await {
+                if let Err(error) = result {
+                    self.failed_pools.insert(change.pool.clone());
+                    self.errors.push(error);
+                } else {
+                    self.events.extend(change.events.iter().cloned());
+                    self.rolls.extend(change.pool.as_deref().zip(change.roll));
+                }
+            }
+        }
+    }
+
+    /// Records the Events of what has landed. Of several errors, returns one that is no conflict.
+    pub(crate) async fn finish(self) -> Result<(), Error> {
+        for (_, cause) in self.rolls {
+            self.client.tally.add_rolls(cause, 1);
+        }
+        let record = |event| self.client.record_event(self.worker, event);
+        (stream::iter(self.events).for_each_concurrent(PARALLEL, record)).await;
+        let error = self.errors.into_iter().min_by_key(Error::is_conflict);
+        error.map_or(Ok(()), Err)
+    }
+}
+
+impl Client {
+    /// Begins the writes of a pass over `worker`.
+    pub(crate) fn writes<'a>(&'a self, worker: &'a ObjectMeta) -> Writes<'a> {
+        Writes {
+            client: self,
+            worker,
+            failed_pools: BTreeSet::new(),
+            errors: Vec::new(),
+            events: BTreeSet::new(),
+            rolls: BTreeSet::new(),
+        }
+    }
+
+    /// Sends all `stages` as one [`Writes`].
+    pub(crate) async fn execute(
+        &self,
+        worker: &ObjectMeta,
+        stages: &[Vec<Change>],
+    ) -> Result<(), Error> {
+        let mut writes = self.writes(worker);
+        writes.send(stages).await;
+        writes.finish().await
+    }
+
+    pub(crate) async fn change(&self, namespace: &str, change: &Change) -> Result<(), Error> {
+        let Change {
+            kind,
+            name,
+            verb,
+            reason,
+            ..
+        } = change;
+        match verb {
+            Verb::Create(object) => match self.create(kind, namespace, object).await {
+                // Secrets are read by their label, so one that has lost it looks absent.
+                Err(error) if error.is_conflict() && *kind == Kind::SECRET => {
+                    self.patch_briefly(kind, namespace, name, object).await?;
+                }
+                created => created?,
+            },
+            // An object that has gone since it was read is for the next pass to notice.
+            Verb::Patch(patch) => drop(found(
+                self.patch_briefly(kind, namespace, name, patch).await,
+            )?),
+            Verb::Delete { uid, version } => {
+                let (uid, version) = (uid.as_deref(), version.as_deref());
+                self.delete_if(kind, namespace, name, uid, version).await?;
+            }
+        }
+        tracing::info!(kind = %kind.name, name, reason, "{}", verb.name());
+        Ok(())
+    }
+
+    /// Records an Event on the Worker. It is also logged, so losing it is no error.
+    pub(crate) async fn record_event(&self, worker: &ObjectMeta, event: Event) {
+        if event.warning {
+            tracing::warn!(reason = event.reason, "{}", event.text);
+        } else {
+            tracing::info!(reason = event.reason, "{}", event.text);
+        }
+        let now = jiff::Timestamp::now()
+            .strftime("%Y-%m-%dT%H:%M:%SZ")
+            .to_string();
+        let object = json!({
+            "metadata": {"generateName": format!("{}-", worker.name())},
+            "involvedObject": Kind::WORKER.manifest(&json!({"namespace": worker.namespace, "name": worker.name, "uid": worker.uid})),
+            "type": if event.warning { "Warning" } else { "Normal" },
+            "reason": event.reason,
+            "message": event.text.chars().take(MAX_EVENT_CHARS).collect::<String>(),
+            "source": {"component": "gardener-worker"},
+            "count": 1,
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+        });
+        if let Err(error) = self.create(&Kind::EVENT, worker.namespace(), &object).await {
+            tracing::warn!(%error, "an Event is lost");
+        }
+    }
+}

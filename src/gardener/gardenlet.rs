@@ -1,0 +1,236 @@
+//! The Worker and the Cluster that gardenlet writes for a Shoot.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use super::defaults::{self, workers};
+use super::shape::flaw;
+use crate::api::{Cluster, DecodeError, Meta, SecretData, Worker, decode};
+use crate::delegate::{Input, node_agent_secret_name};
+
+/// The fields that a Shoot's worker and a Worker's pool share, and that end in the deployment.
+const DEPLOYMENT_FIELDS: [&str; 13] = [
+    "name",
+    "minimum",
+    "maximum",
+    "maxSurge",
+    "maxUnavailable",
+    "zones",
+    "labels",
+    "annotations",
+    "taints",
+    "machineControllerManager",
+    "clusterAutoscaler",
+    "priority",
+    "updateStrategy",
+];
+
+/// The other fields of a pool, each with its path in a Shoot's worker.
+const MOVED_FIELDS: [(&str, &str); 9] = [
+    ("machineType", "machine.type"),
+    ("machineImage", "machine.image"),
+    ("architecture", "machine.architecture"),
+    ("kubernetesVersion", "kubernetes.version"),
+    ("kubeletConfig", "kubernetes.kubelet"),
+    ("volume", "volume"),
+    ("dataVolumes", "dataVolumes"),
+    ("kubeletDataVolumeName", "kubeletDataVolumeName"),
+    ("providerConfig", "providerConfig"),
+];
+
+/// The path in a Shoot's worker for one in a pool.
+pub(crate) fn shoot_field(field: &str) -> String {
+    let moved = MOVED_FIELDS
+        .iter()
+        .find_map(|(ours, theirs)| Some(format!("{theirs}{}", field.strip_prefix(ours)?)));
+    moved.unwrap_or_else(|| field.into())
+}
+
+/// The input for a provider, from a Shoot that has its defaults.
+pub(super) fn input(shoot: &Value, namespace: &str) -> Result<Input, DecodeError> {
+    let spec = &shoot["spec"];
+    let mut required = vec![("spec.provider.type".to_owned(), &spec["provider"]["type"])];
+    for (index, worker) in workers(shoot).iter().enumerate() {
+        let path = |field| format!("spec.provider.workers[{index}].{field}");
+        required.extend([
+            (path("name"), &worker["name"]),
+            (path("machine.type"), &worker["machine"]["type"]),
+        ]);
+    }
+    if let Some((path, _)) = required.into_iter().find(|(_, value)| value.is_null()) {
+        return Err(flaw(path, "is missing; add it"));
+    }
+
+    let cluster = json!({"metadata": {"name": namespace}, "spec": {"shoot": shoot}});
+    let cluster: Cluster = decode(&cluster)
+        .map_err(|error| flaw(error.path.trim_start_matches("spec.shoot."), error.problem))?;
+    let worker = json!({
+        "metadata": {"name": shoot["metadata"]["name"], "namespace": namespace},
+        "spec": {
+            "type": spec["provider"]["type"],
+            "region": spec.get("region").unwrap_or(&json!("")),
+            "secretRef": {},
+            "pools": workers(shoot).iter().map(pool).collect::<Value>(),
+        },
+    });
+    let worker: Worker =
+        decode(&worker).map_err(|error| flaw(shoot_path(&error.path), error.problem))?;
+
+    let mut input = Input::new(worker, cluster);
+    assume_user_data(&mut input);
+    // A pool without a name is at fault, and says so when its hash is asked for.
+    let pools = input.worker.spec.pools.iter();
+    let names: Vec<_> = pools
+        .map(|pool| node_agent_secret_name(&input, pool).ok())
+        .collect();
+    for (pool, name) in input.worker.spec.pools.iter_mut().zip(names) {
+        pool.node_agent_secret_name = name;
+    }
+    Ok(input)
+}
+
+fn shoot_path(path: &str) -> String {
+    match path
+        .strip_prefix("spec.pools")
+        .map(|rest| rest.split_once('.').unwrap_or((rest, "")))
+    {
+        Some((index, "")) => format!("spec.provider.workers{index}"),
+        Some((index, field)) => format!("spec.provider.workers{index}.{}", shoot_field(field)),
+        None => path.replace("spec.type", "spec.provider.type"),
+    }
+}
+
+fn pool(worker: &Value) -> Value {
+    let shared = DEPLOYMENT_FIELDS.map(|field| (field, field));
+    let mut pool = Map::new();
+    for (field, path) in shared.into_iter().chain(MOVED_FIELDS) {
+        let value = path.split('.').fold(worker, |value, key| &value[key]);
+        if !value.is_null() {
+            pool.insert(field.into(), value.clone());
+        }
+    }
+    // The thresholds are numbers in a Shoot, and text in a Worker.
+    let options = pool
+        .get_mut("clusterAutoscaler")
+        .and_then(Value::as_object_mut);
+    for option in options
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .filter(|v| v.is_number())
+    {
+        *option = option.to_string().into();
+    }
+    pool.insert("userDataSecretRef".into(), json!({"name": "user-data"}));
+    pool.into()
+}
+
+/// The Shoot's worker from which `pool` was made: that of `shoot`, with what the pool shows of it.
+pub(super) fn worker_of(shoot: &Value, pool: &Value) -> Value {
+    let known = defaults::worker(shoot, &pool["name"]);
+    let mut worker = known.filter(|w| w.is_object()).cloned().unwrap_or_default();
+    // Gardenlet adds to the labels, and has left other fields out in some of its releases.
+    let shared = [
+        "name",
+        "minimum",
+        "maximum",
+        "maxSurge",
+        "maxUnavailable",
+        "zones",
+    ];
+    let always = ["zones", "volume", "dataVolumes", "providerConfig"];
+    for (field, path) in shared
+        .map(|field| (field, field))
+        .into_iter()
+        .chain(MOVED_FIELDS)
+    {
+        if !pool[field].is_null() || always.contains(&field) {
+            *path.split('.').fold(&mut worker, field_of) = pool[field].clone();
+        }
+    }
+    worker
+}
+
+/// Indexing panics on what is not a map, so that is replaced.
+fn field_of<'a>(value: &'a mut Value, key: &str) -> &'a mut Value {
+    if !value.is_object() {
+        *value = json!({});
+    }
+    &mut value[key]
+}
+
+/// Makes up the user data whose Secret is absent, and returns the names of those Secrets. User data
+/// is in no hash, so it decides no roll.
+pub(crate) fn assume_user_data(input: &mut Input) -> BTreeSet<String> {
+    let mut absent = BTreeSet::new();
+    while let Some(name) = input.missing_user_data().map(str::to_owned) {
+        let pools = input.worker.spec.pools.iter();
+        let data: SecretData = pools
+            .filter_map(|pool| pool.user_data_secret_ref.as_ref())
+            .filter(|selector| selector.name == name)
+            .map(|s| {
+                (
+                    s.key.clone(),
+                    format!("{name}/{}", s.key).into_bytes().into(),
+                )
+            })
+            .collect();
+        let namespace = input.worker.metadata.namespace().to_owned();
+        input.add_secret(&namespace, &name, data);
+        absent.insert(name);
+    }
+    absent
+}
+
+pub(super) fn machine_settings(shoot: &Value, worker: &Value) -> Value {
+    let mut fields = worker.as_object().cloned().unwrap_or_default();
+    fields.retain(|key, _| !DEPLOYMENT_FIELDS.contains(&key.as_str()));
+    let spec = &shoot["spec"];
+    let dns = spec["systemComponents"]["nodeLocalDNS"]["enabled"] == true;
+    let ssh = spec["provider"]["workersSettings"]["sshAccess"]["enabled"] != false;
+    fields.insert(
+        "shoot".into(),
+        json!({"systemComponents.nodeLocalDNS": dns, "provider.workersSettings.sshAccess": ssh}),
+    );
+    fields.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The pools and the names are those of Gardener's own test of its operatingsystemconfig.
+    #[test]
+    fn names_equal_those_of_gardenlet() {
+        let worker = |name, image, version, cri: Value| {
+            json!({
+                "name": name,
+                "minimum": 1, "maximum": 1, "maxSurge": 1, "maxUnavailable": 0,
+                "machine": {"type": "", "image": {"name": image, "version": "12.34"}},
+                "cri": cri,
+                "kubernetes": {"version": version, "kubelet": {"evictionHard": {"memoryAvailable": "100Mi"}}},
+            })
+        };
+        let workers = [
+            worker("worker1", "type1", "1.2.3", Value::Null),
+            worker("worker2", "type2", "4.5.6", json!({"name": "containerd"})),
+        ];
+        let spec = json!({"kubernetes": {"version": "1.2.3"}, "provider": {"type": "any", "workers": workers}});
+        let pools = input(&json!({"spec": spec}), "shoot")
+            .unwrap()
+            .worker
+            .spec
+            .pools;
+        let names: Vec<_> = pools
+            .into_iter()
+            .filter_map(|pool| pool.node_agent_secret_name)
+            .collect();
+        assert_eq!(
+            names,
+            [
+                "gardener-node-agent-worker1-4692a28d44cc6a0c",
+                "gardener-node-agent-worker2-2ad2eaf0b80f61a3"
+            ]
+        );
+    }
+}

@@ -1,0 +1,230 @@
+//! What matters of a MachineDeployment, a MachineSet and a Machine.
+//!
+//! The controller keeps these for every machine of the seed. So they are small, and they leave out
+//! whatever changes without meaning, such as heartbeats.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::api::machine::{
+    FailedMachine, Machine, MachineDeployment, MachineOperation, MachineSet, MachineTemplate,
+};
+use crate::api::{Meta, names};
+
+/// Equal for two templates if MCM would not roll from one to the other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TemplateId(u64);
+
+impl From<&MachineTemplate> for TemplateId {
+    /// MCM ignores the node template, the timeouts, the class's kind and its own hash label.
+    fn from(template: &MachineTemplate) -> Self {
+        let MachineTemplate { metadata, spec } = template;
+        let mut hasher = DefaultHasher::new();
+        (&spec.class.name, &spec.provider_id, &metadata.annotations).hash(&mut hasher);
+        let labels = metadata.labels.iter();
+        for label in labels.filter(|(key, _)| *key != names::TEMPLATE_HASH_LABEL) {
+            label.hash(&mut hasher);
+        }
+        Self(hasher.finish())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct DeploymentState {
+    /// Empty on a deployment from before Gardener set that label.
+    pub(crate) pool: Box<str>,
+    pub(crate) class: Box<str>,
+    pub(crate) template: TemplateId,
+    pub(crate) generation: i64,
+    pub(crate) observed_generation: i64,
+    pub(crate) deleting: bool,
+    /// Its machines are updated in place, when the shoot's owner selects them.
+    pub(crate) manual: bool,
+    pub(crate) desired: i32,
+    pub(crate) current: i32,
+    pub(crate) updated: i32,
+    pub(crate) available: i32,
+    pub(crate) unavailable: i32,
+    /// Failed machines that MCM keeps for inspection.
+    pub(crate) preserved: i32,
+    /// The first of its conditions that is not as it should be.
+    pub(crate) bad_condition: Option<Box<str>>,
+    pub(crate) failed: Box<[FailedMachine]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct SetState {
+    pub(crate) deployment: Box<str>,
+    /// False after a restore, until its deployment has adopted it.
+    pub(crate) owned: bool,
+    pub(crate) class: Box<str>,
+    pub(crate) template: TemplateId,
+    pub(crate) deleting: bool,
+    pub(crate) desired: i32,
+    pub(crate) current: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct MachineState {
+    /// Empty if no deployment selects it.
+    pub(crate) deployment: Box<str>,
+    /// Empty if no set owns it.
+    pub(crate) set: Box<str>,
+    pub(crate) class: Box<str>,
+    pub(crate) phase: Phase,
+    pub(crate) in_place: InPlace,
+    pub(crate) deleting: bool,
+    /// It will be deleted without a drain.
+    pub(crate) skips_drain: bool,
+    /// It was restored and MCM has yet to take it up, so deleting it now would leave its VM behind.
+    pub(crate) unclaimed: bool,
+    /// Its last operation, if that failed.
+    pub(crate) failure: Option<Box<MachineOperation>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Phase {
+    /// It is being created, updated in place or deleted.
+    #[default]
+    Changing,
+    Running,
+    /// Its node has stopped reporting, or its creation fails.
+    Unhealthy,
+    /// It has failed, and MCM keeps it for inspection on purpose.
+    Preserved,
+}
+
+/// Where a machine stands in an update in place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum InPlace {
+    #[default]
+    Untouched,
+    Candidate,
+    Updating,
+    Updated,
+}
+
+impl MachineState {
+    pub(crate) fn is_ready(&self) -> bool {
+        self.phase == Phase::Running && !self.deleting
+    }
+
+    pub(crate) fn is_failing(&self) -> bool {
+        self.failure.is_some() || (self.phase == Phase::Unhealthy && !self.deleting)
+    }
+
+    pub(crate) fn is_preserved(&self) -> bool {
+        self.phase == Phase::Preserved && !self.deleting
+    }
+
+    /// Whether no MachineSet owns it, and none is going to adopt it.
+    pub(crate) fn is_unowned(&self) -> bool {
+        self.set.is_empty() && self.deployment.is_empty()
+    }
+}
+
+impl From<&MachineDeployment> for DeploymentState {
+    fn from(deployment: &MachineDeployment) -> Self {
+        let MachineDeployment {
+            metadata,
+            spec,
+            status,
+        } = deployment;
+        Self {
+            pool: metadata.label(names::POOL_LABEL).unwrap_or_default().into(),
+            class: spec.template.spec.class.name.as_str().into(),
+            template: (&spec.template).into(),
+            generation: metadata.generation.unwrap_or_default(),
+            observed_generation: status.observed_generation,
+            deleting: metadata.is_deleting(),
+            manual: spec.strategy.manual(),
+            desired: spec.replicas,
+            current: status.replicas,
+            updated: status.updated_replicas,
+            available: status.available_replicas,
+            unavailable: status.unavailable_replicas,
+            preserved: status.preserved_failed_replicas,
+            bad_condition: bad_condition(deployment).map(Into::into),
+            failed: status.failed_machines.as_slice().into(),
+        }
+    }
+}
+
+fn bad_condition(deployment: &MachineDeployment) -> Option<String> {
+    let conditions = &deployment.status.conditions;
+    let expected = [
+        ("Frozen", "False"),
+        ("ReplicaFailure", "False"),
+        ("Progressing", "True"),
+        ("Available", "True"),
+    ];
+    expected.into_iter().find_map(|(name, good)| {
+        match conditions.iter().find(|c| c.type_ == name) {
+            Some(c) if c.status != good => Some(format!("{name} is {}: {}", c.status, c.message)),
+            None if name == "Available" => Some("it is not reported as available".into()),
+            _ => None,
+        }
+    })
+}
+
+impl From<&MachineSet> for SetState {
+    fn from(set: &MachineSet) -> Self {
+        let owner = set.metadata.owner("MachineDeployment");
+        let deployment = owner.or(set.metadata.label(names::DEPLOYMENT_LABEL));
+        Self {
+            deployment: deployment.unwrap_or_default().into(),
+            owned: owner.is_some(),
+            class: set.spec.template.spec.class.name.as_str().into(),
+            template: (&set.spec.template).into(),
+            deleting: set.metadata.is_deleting(),
+            desired: set.spec.replicas,
+            current: set.status.replicas,
+        }
+    }
+}
+
+impl From<&Machine> for MachineState {
+    fn from(machine: &Machine) -> Self {
+        let Machine {
+            metadata,
+            spec,
+            status,
+        } = machine;
+        let phase = match status.current_status.phase.as_str() {
+            "" | "Pending" | "InPlaceUpdating" | "Terminating" => Phase::Changing,
+            // `Available` is the last phase where MCM runs without a shoot's API server.
+            "Running" | "Available" | "InPlaceUpdateSuccessful" => Phase::Running,
+            "Failed" if status.current_status.preserve_expiry_time.is_some() => Phase::Preserved,
+            _ => Phase::Unhealthy,
+        };
+        let deleting = metadata.is_deleting();
+        let failed = status.last_operation.state == "Failed"
+            && (deleting || matches!(phase, Phase::Changing | Phase::Unhealthy));
+        let mut conditions = status.conditions.iter();
+        let update = conditions.find(|condition| condition.type_ == "InPlaceUpdate");
+        let set = metadata.owner("MachineSet");
+        let label = metadata.label(names::DEPLOYMENT_LABEL);
+        // A migration gives a machine without an owner this label only to have it saved.
+        let only_saved = set.is_none()
+            && metadata.annotation(names::DETACHED_FROM).is_some()
+            && metadata.label(names::TEMPLATE_HASH_LABEL).is_none();
+        Self {
+            deployment: label.filter(|_| !only_saved).unwrap_or_default().into(),
+            set: set.unwrap_or_default().into(),
+            class: spec.class.name.as_str().into(),
+            phase,
+            in_place: match update.map(|condition| condition.reason.as_str()) {
+                None => InPlace::Untouched,
+                Some("CandidateForUpdate") => InPlace::Candidate,
+                Some("UpdateSuccessful") => InPlace::Updated,
+                Some(_) => InPlace::Updating,
+            },
+            deleting,
+            skips_drain: metadata.label(names::FORCE_DELETION_LABEL) == Some("True"),
+            unclaimed: machine.has_vm()
+                && label.is_some()
+                && set.is_none()
+                && metadata.finalizers.as_ref().is_none_or(Vec::is_empty),
+            failure: failed.then(|| Box::new(status.last_operation.clone())),
+        }
+    }
+}

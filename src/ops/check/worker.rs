@@ -1,0 +1,125 @@
+//! Checks one Worker: all that the controller would refuse, and what the provider warns of.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::finding::{Finding, Topic};
+use super::profile;
+use crate::api::Pool;
+use crate::delegate::{Error, Input, Registry, WorkerDelegate};
+use crate::ops::catalogue::Catalogue;
+use crate::plan::{Desired, Settings};
+
+/// Returns all findings of a Worker. `cluster` is the manifest of the input's Cluster.
+pub(crate) fn worker(
+    registry: &Registry,
+    input: &Input,
+    cluster: &Value,
+    now: Timestamp,
+) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(profile::region(input));
+    let (mut errors, mut built) = (Vec::new(), None);
+    match registry.factory(&input.worker.spec.provider_type) {
+        Ok(factory) => {
+            match factory.init(input) {
+                Ok(delegate) => {
+                    errors.extend(delegate.preflight());
+                    let keys = delegate.credentials().map_err(|error| errors.push(error));
+                    let (keys, settings) = (keys.unwrap_or_default(), Settings::default());
+                    let desired =
+                        Desired::with_credentials(factory, &*delegate, input, settings, keys);
+                    built = Some((delegate, desired));
+                }
+                Err(error) => errors.push(error),
+            }
+            errors.extend(input.missing_credentials());
+        }
+        Err(error) => errors.push(error.explain().at("spec.type")),
+    }
+    findings.extend(Error::merge(errors).iter().flat_map(by_topic));
+
+    let catalogue = Catalogue::of(cluster);
+    let network = built
+        .as_ref()
+        .and_then(|(delegate, _)| delegate.network().ok()?);
+    for (index, pool) in input.worker.spec.pools.iter().enumerate() {
+        let own = built
+            .as_ref()
+            .map(|(delegate, desired)| of_provider(&**delegate, desired, pool));
+        let mut own = own.unwrap_or_default();
+        let of_profile = profile::pool(input, pool, &catalogue, network.as_ref(), now);
+        add_new(&mut own, of_profile, pool);
+        for mut finding in own {
+            finding.field = Some(match finding.field.take() {
+                Some(field) if field.starts_with("spec.") => field,
+                Some(field) => format!("spec.pools[{index}].{field}"),
+                None => format!("spec.pools[{index}]"),
+            });
+            finding.pool = Some(pool.name.clone());
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+    }
+    let name = format!("{}/{}", input.worker.namespace(), input.worker.name());
+    for finding in &mut findings {
+        finding.worker = Some(name.clone());
+    }
+    findings
+}
+
+/// Returns the errors and then the warnings that building `pool` has given.
+fn of_provider(delegate: &dyn WorkerDelegate, desired: &Desired, pool: &Pool) -> Vec<Finding> {
+    let faults = desired.invalid.iter().filter(|f| f.pool == pool.name);
+    let mut findings: Vec<Finding> = faults.flat_map(|fault| by_topic(&fault.error)).collect();
+    let advice = delegate.advice(pool);
+    findings.extend(advice.iter().flat_map(by_topic).map(Finding::into_warning));
+    let warnings = desired.warnings().filter(|f| f.pool == pool.name);
+    for mut warning in warnings.flat_map(|fault| by_topic(&fault.error)) {
+        // Only the warning about zones that drain first names no field.
+        warning.field.get_or_insert_with(|| "maxSurge".into());
+        if findings.iter().all(|other| other.field != warning.field) {
+            findings.push(warning.into_warning());
+        }
+    }
+    findings
+}
+
+/// Adds the findings of the CloudProfile, except for zones whose missing subnet the provider has
+/// reported. From the second such zone on, the provider's finding gets the zone's position.
+fn add_new(findings: &mut Vec<Finding>, of_profile: Vec<Finding>, pool: &Pool) {
+    let mut is_first = true;
+    for finding in of_profile {
+        let mut zones = pool.zones.iter().enumerate();
+        let zone = zones.find(|(index, _)| finding.field == Some(format!("zones[{index}]")));
+        let zone = zone.filter(|_| finding.topic == Topic::Subnets);
+        let reported = zone.and_then(|(_, zone)| {
+            let mut findings = findings.iter_mut().filter(|f| f.topic == Topic::Subnets);
+            findings.find(|f| f.problem.contains(&format!("{zone:?}")))
+        });
+        match reported {
+            Some(_) if is_first => is_first = false,
+            Some(reported) => reported.field = finding.field,
+            None => findings.push(finding),
+        }
+    }
+}
+
+/// Converts the findings of `error`, each under the topic of its field.
+fn by_topic(error: &Error) -> Vec<Finding> {
+    let findings = error.findings().iter().map(|found| {
+        let field = found.field().unwrap_or_default();
+        let field = field.strip_prefix("spec.").unwrap_or(field);
+        let topic = match field.split(['.', '[']).next().unwrap_or_default() {
+            "secretRef" | "userDataSecretRef" => Topic::Secrets,
+            "machineImage" => Topic::Images,
+            "zones" | "infrastructureProviderStatus" => Topic::Subnets,
+            "machineType" | "architecture" => Topic::MachineTypes,
+            "kubernetesVersion" => Topic::KubernetesVersions,
+            "name" => Topic::Names,
+            _ => Topic::Spec,
+        };
+        Finding::of(topic, found)
+    });
+    findings.collect()
+}

@@ -1,0 +1,27 @@
+//! What the commands for operators find out and do. `cli` only parses and prints.
+//!
+//! | Module | Command |
+//! |---|---|
+//! | `status`, with `problems` and `join` | `status` |
+//! | `read`, `command`, `inventory` | `machines` |
+//! | `check`, `access` | `check` |
+//! | `choices` | `providers` |
+//!
+//! The types that derive `Serialize` are the documented shapes of `-o json`.
+
+pub(crate) mod access;
+mod catalogue;
+pub(crate) mod check;
+pub(crate) mod choices;
+pub(crate) mod command;
+mod error;
+pub(crate) mod inventory;
+pub(crate) mod join;
+mod problems;
+pub(crate) mod read;
+pub(crate) mod status;
+
+pub(crate) use error::Error;
+
+/// How many requests of one kind a command has under way.
+const PARALLEL: usize = 16;

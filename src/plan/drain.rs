@@ -1,0 +1,56 @@
+//! The writes to single machines that hibernation, waking and deletion need.
+
+use serde_json::json;
+
+use super::change::{Change, Verb};
+use crate::api::{Kind, names};
+use crate::machines::{MachineState, Snapshot};
+
+/// Lets MCM skip the drain, which has nowhere to move pods to when all nodes go.
+pub(super) fn skip(snapshot: &Snapshot, goes: impl Fn(&MachineState) -> bool) -> Vec<Change> {
+    let unlabelled = |machine: &MachineState| !machine.skips_drain && goes(machine);
+    label(snapshot, unlabelled, Some("True"), "all machines go")
+}
+
+/// Takes that back from the machines that have outlived a hibernation. They run workloads again.
+pub(super) fn resume(snapshot: &Snapshot) -> Vec<Change> {
+    let survives = |machine: &MachineState| machine.skips_drain && !machine.deleting;
+    label(snapshot, survives, None, "the shoot is awake")
+}
+
+fn label(
+    snapshot: &Snapshot,
+    affected: impl Fn(&MachineState) -> bool,
+    value: Option<&str>,
+    reason: &str,
+) -> Vec<Change> {
+    // Not guarded by a version: the label is right whatever else has happened to the machine.
+    let patch = json!({"metadata": {"labels": {names::FORCE_DELETION_LABEL: value}}});
+    let machines = snapshot.machines.iter().filter(|(_, m)| affected(m));
+    machines
+        .map(|(name, _)| Change::new(Kind::MACHINE, name, Verb::Patch(patch.clone()), reason))
+        .collect()
+}
+
+/// Deletes the sets and machines that would outlive the deployments.
+pub(super) fn delete_strays(snapshot: &Snapshot) -> impl Iterator<Item = Change> {
+    let delete = |kind, name| {
+        Change::new(
+            kind,
+            name,
+            Verb::Delete {
+                uid: None,
+                version: None,
+            },
+            "all machines go, and it has no owner",
+        )
+    };
+    let sets = snapshot
+        .stray_sets()
+        .map(move |name| delete(Kind::MACHINE_SET, name));
+    sets.chain(
+        snapshot
+            .stray_machines()
+            .map(move |name| delete(Kind::MACHINE, name)),
+    )
+}

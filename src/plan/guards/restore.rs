@@ -1,0 +1,34 @@
+//! Holds a restore that would leave VMs without their Machines.
+
+use crate::api::names;
+use crate::plan::disruption::{Disruption, DisruptionKind, Unrestored};
+use crate::plan::hold::{Guard, Hold};
+use crate::plan::situation::Situation;
+
+pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {
+    let key = names::ACCEPT_MISSING_MACHINES;
+    let hold = |disruption: &Disruption| {
+        let DisruptionKind::Orphaning(why) = &disruption.kind else {
+            return None;
+        };
+        let (fact, way_out) = match why {
+            Unrestored::InvalidPool => ("a pool is invalid", "correct it".into()),
+            Unrestored::NoPool => (
+                "machines were saved, and the Worker has no pool to make their class from",
+                "add a pool".into(),
+            ),
+            Unrestored::NoState => (
+                "the shoot is awake, and neither status.state nor a ShootState holds its machines",
+                format!(
+                    "have Gardener restore the state again, or run the controller with \
+                     --garden-kubeconfig. If the machines are truly gone, annotate the Worker \
+                     with {key}=true "
+                ),
+            ),
+        };
+        let reason = format!("nothing is restored, because {fact}, and {disruption}");
+        let consent = *why == Unrestored::NoState && situation.consents.lists(key, "true");
+        Some(Hold::new(Guard::Restore, reason, way_out).waived_if(consent))
+    };
+    disruptions.iter().filter_map(hold).collect()
+}

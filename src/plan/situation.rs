@@ -1,0 +1,148 @@
+//! Everything that a decision depends on.
+
+use jiff::Timestamp;
+
+use super::desired::Desired;
+use super::hold::{Guard, Hold};
+use super::saved::SavedMachines;
+use super::take_over::TakeOver;
+use crate::api::storage::BoundVolume;
+use crate::api::{Meta, ObjectMeta};
+use crate::machines::{ControlPlaneDeployment, Observed, Overview};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a, 'b> {
+    /// The decision borrows from this alone.
+    pub(crate) intent: Intent<'a>,
+    pub(crate) consents: Consents<'b>,
+    /// They matter only if the decision without them [takes machines](super::Decision::takes_machines).
+    pub(crate) volumes: &'b [BoundVolume],
+}
+
+/// What is asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Intent<'a> {
+    /// Bring the machines to what the Worker's pools say. Creation and restore are cases of this.
+    Reconcile(Reconcile<'a>),
+    /// Remove all machines of a Worker that is being deleted.
+    Delete {
+        /// It may be partial or empty: a Worker that is no longer valid can still be deleted.
+        desired: &'a Desired,
+        observed: &'a Observed,
+        /// The Worker's own Secret, if this namespace's MCM may hold a finalizer on it.
+        credentials: Option<&'a ObjectMeta>,
+    },
+    /// Carry out one of the `machines` commands.
+    Command(Order<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Reconcile<'a> {
+    pub(crate) desired: &'a Desired,
+    pub(crate) observed: &'a Observed,
+    /// We deploy MCM, so it runs only if we say so.
+    pub(crate) owns_mcm: bool,
+    /// Set until a Worker that another controller served has been compared with its machines.
+    pub(crate) take_over: Option<&'a TakeOver>,
+    pub(crate) restore: Option<Restore<'a>>,
+}
+
+/// What is known of the machines that a shoot had on its last seed.
+#[derive(Clone, Copy)]
+pub(crate) enum Restore<'a> {
+    Saved(&'a SavedMachines),
+    /// The Worker has no state, and no ShootState can be read.
+    Unknown,
+}
+
+/// An operator's command, with what it meets.
+#[derive(Clone, Copy)]
+pub(crate) struct Order<'a> {
+    pub(crate) command: &'a Command,
+    pub(crate) overview: &'a Overview,
+    pub(crate) mcm: Option<&'a ControlPlaneDeployment>,
+    /// What the provider says about the machines that would go, or why it cannot be asked.
+    pub(crate) vetoes: Result<&'a [Veto], &'a str>,
+}
+
+/// Machines are given by the names of their Machine objects.
+#[derive(Clone, Debug)]
+pub(crate) enum Command {
+    Delete(Vec<String>),
+    /// Deletes the MachineDeployment of this name.
+    DeleteZone(String),
+    Detach(Vec<String>),
+    Deregister(Vec<String>),
+    Replace(Vec<String>),
+    /// `stamp` tells this roll from earlier ones.
+    Roll {
+        pool: String,
+        stamp: Timestamp,
+    },
+}
+
+/// A provider's refusal to have one machine removed.
+#[derive(Clone, Debug)]
+pub(crate) struct Veto {
+    pub(crate) machine: String,
+    pub(crate) error: crate::delegate::Error,
+}
+
+/// What an operator has allowed, by the Worker's annotations or by a command's flags.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Consents<'a> {
+    pub(crate) worker: Option<&'a ObjectMeta>,
+    /// `--force`.
+    pub(crate) force: bool,
+    /// `--accept-volume-loss`.
+    pub(crate) any_volume_loss: bool,
+}
+
+impl<'a> Consents<'a> {
+    pub(crate) fn of_worker(worker: &'a ObjectMeta) -> Self {
+        Self {
+            worker: Some(worker),
+            ..Self::default()
+        }
+    }
+
+    /// Whether the Worker's annotation `key` lists `value`.
+    pub(super) fn lists(&self, key: &str, value: &str) -> bool {
+        let list = self.worker.and_then(|worker| worker.annotation(key));
+        list.is_some_and(|list| list.split(',').any(|item| item.trim() == value))
+    }
+}
+
+impl<'a> Reconcile<'a> {
+    /// A plain reconcile of a Worker of ours, beside an MCM that is gardenlet's.
+    pub(crate) fn new(desired: &'a Desired, observed: &'a Observed) -> Self {
+        Self {
+            desired,
+            observed,
+            owns_mcm: false,
+            take_over: None,
+            restore: None,
+        }
+    }
+}
+
+impl<'a> Situation<'a, '_> {
+    pub(super) fn reconcile(&self) -> Option<Reconcile<'a>> {
+        match self.intent {
+            Intent::Reconcile(reconcile) => Some(reconcile),
+            _ => None,
+        }
+    }
+
+    /// A hold on a command that `--force` waives.
+    pub(super) fn caution(&self, reason: impl Into<String>, way_out: &str) -> Hold {
+        Hold::new(Guard::Caution, reason, way_out).waived_if(self.consents.force)
+    }
+
+    pub(super) fn order(&self) -> Option<Order<'a>> {
+        match self.intent {
+            Intent::Command(order) => Some(order),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What a Shoot's manifest leaves open, and which causes of a roll rest on that.
+
+use serde_json::Value;
+
+use super::causes::SECRET_NAME;
+use super::outline::ASSUMED_FIELDS;
+use super::report::WorkerReport;
+use crate::gardener::{FROM_PROFILE, LATEST_MINOR, Shoot, operations};
+use crate::plan::Difference;
+
+impl Shoot {
+    pub(super) fn is_guess(
+        &self,
+        former: Option<&Self>,
+        unknown_provider: bool,
+        pool: &str,
+        cause: &Difference,
+    ) -> bool {
+        let is = |field: &str| cause.field.starts_with(field);
+        let open_version =
+            self.leaves_version_open() || former.is_some_and(Self::leaves_version_open);
+        (unknown_provider && ASSUMED_FIELDS.into_iter().any(is))
+            || (is("machine.image") && self.image_doubt(former, pool).is_some())
+            || (is("kubernetes.version") && open_version)
+            || is(SECRET_NAME)
+    }
+
+    fn leaves_version_open(&self) -> bool {
+        let version = &self.input.cluster.shoot().spec.kubernetes.version;
+        version.starts_with(LATEST_MINOR)
+    }
+
+    /// Why the pool's image may be another than the files say.
+    fn image_doubt(&self, former: Option<&Self>, pool: &str) -> Option<String> {
+        let image = |shoot: &Self| {
+            let mut pools = shoot.input.worker.spec.pools.iter();
+            Some(pools.find(|p| p.name == pool)?.machine_image.clone())
+        };
+        let (old, new) = (image(former?)?, image(self)?);
+        let partial = |version: &str| version != FROM_PROFILE && version.split('.').count() < 3;
+        if old.version == FROM_PROFILE && new.version != FROM_PROFILE {
+            Some(format!(
+                "pool {pool}: the old Shoot leaves the image to Gardener, so it stays only if it \
+                 already runs {} {}",
+                new.name, new.version
+            ))
+        } else if partial(&new.version) {
+            Some(format!(
+                "pool {pool}: unless the CloudProfile has exactly version {0}, Gardener picks the \
+                 latest {0}.x whenever this is applied, and the pool rolls if that is new",
+                new.version
+            ))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn notes(
+        &self,
+        former: Option<&Self>,
+        doubt: Option<String>,
+        report: &WorkerReport,
+    ) -> Vec<String> {
+        let spec = &self.stored["spec"];
+        let mut notes: Vec<String> = operations::notes(&self.stored).collect();
+        notes.extend(
+            report
+                .pools
+                .iter()
+                .filter_map(|pool| self.image_doubt(former, &pool.name)),
+        );
+        if self.leaves_version_open() {
+            notes.push(
+                "the Shoot names no Kubernetes version, so Gardener may pick the latest when it is \
+                 applied, and the pools roll if that is a new minor version".into(),
+            );
+        } else if former.is_some_and(Self::leaves_version_open) {
+            notes.push(
+                "the old Shoot leaves the Kubernetes version to Gardener, so \
+                 the pools stay only if they already run the new minor version"
+                    .into(),
+            );
+        }
+        if let Some(doubt) = doubt {
+            notes.push(format!(
+                "{doubt}, so its own rules are unknown. It is assumed to spread pools over zones \
+                 as most do, and to roll for any change of {}",
+                ASSUMED_FIELDS.join(", ")
+            ));
+        }
+        let infrastructure = |spec: &Value| spec["provider"]["infrastructureConfig"].clone();
+        if former.is_some_and(|f| infrastructure(&f.stored["spec"]) != infrastructure(spec)) {
+            notes.push(
+                "what the changed infrastructureConfig does to machines cannot \
+                 be known before the Infrastructure is reconciled"
+                    .into(),
+            );
+        }
+        let mut causes = report.pools.iter().flat_map(|pool| &pool.causes);
+        if causes.any(|cause| cause.field.contains("kubeReserved")) {
+            notes.push(
+                "kubeReserved is taken to default to 80m, 1Gi and 20k for the \
+                 shoot, and to nothing in a worker's own kubelet; some landscapes derive it \
+                 from the machine type"
+                    .into(),
+            );
+        }
+        if report.changes() && spec["maintenance"]["confineSpecUpdateRollout"] == true {
+            notes.push(
+                "confineSpecUpdateRollout holds the edit until the next maintenance window".into(),
+            );
+        }
+        if !report.counted {
+            notes.push(
+                "two Shoots do not show what the CloudProfile offers, nor whether maintenance \
+                 has raised a version since the old one was written"
+                    .into(),
+            );
+        }
+        notes
+    }
+}

@@ -1,0 +1,200 @@
+//! Plans an edit of a Shoot, without a CloudProfile or an infrastructure.
+
+use super::action::Action;
+use super::baseline::{Existing, Side};
+use super::causes::SECRET_NAME;
+use super::comparison::{Comparison, Edit};
+use super::outline::Outline;
+use super::report::{PoolReport, WorkerReport};
+use crate::delegate::{Error, Registry};
+use crate::gardener::{LATEST_MINOR, Shoot, operations, shoot_field};
+use crate::plan::{Difference, Settings};
+
+impl Shoot {
+    fn side(&self, outline: &Outline, settings: Settings, operations: bool) -> Result<Side, Error> {
+        let mut input = self.input.clone();
+        for pool in &mut input.worker.spec.pools {
+            // A rotation changes the name by a time that is yet to come; any other change is as
+            // good.
+            if operations && !operations::rolling(&self.stored, &pool.name).is_empty() {
+                pool.node_agent_secret_name
+                    .iter_mut()
+                    .for_each(|name| name.push('+'));
+            }
+        }
+        let mut side = Side::new(outline, input, settings)?;
+        for zone in &mut side.desired.zones {
+            zone.class.provider_spec = self.machine_settings(&zone.pool);
+        }
+        Ok(side)
+    }
+
+    /// The plan for becoming this Shoot.
+    pub(crate) fn plan(
+        &self,
+        former: Option<&Self>,
+        existing: Existing,
+        registry: &Registry,
+        settings: Settings,
+    ) -> Result<WorkerReport, Error> {
+        self.compare(former, existing, registry, settings, Edit::Shoot)
+    }
+
+    /// The plan for deleting this Shoot.
+    pub(crate) fn plan_deletion(
+        &self,
+        existing: Existing,
+        registry: &Registry,
+        settings: Settings,
+    ) -> Result<WorkerReport, Error> {
+        (self.emptied()).compare(Some(self), existing, registry, settings, Edit::Deletion)
+    }
+
+    fn compare(
+        &self,
+        former: Option<&Self>,
+        mut existing: Existing,
+        registry: &Registry,
+        settings: Settings,
+        edit: Edit,
+    ) -> Result<WorkerReport, Error> {
+        for (field, pointer) in [
+            ("region", "/spec/region"),
+            ("provider.type", "/spec/provider/type"),
+        ] {
+            let old = former.and_then(|former| former.stored.pointer(pointer));
+            if old
+                .zip(self.stored.pointer(pointer))
+                .is_some_and(|(old, new)| old != new)
+            {
+                return Err(
+                    Error::field(format!("spec.{field}"), "Gardener refuses to change it")
+                        .cure("restore it, or create another shoot"),
+                );
+            }
+        }
+        let (outline, doubt) = self.provider(former, registry);
+        let before = former
+            .map(|former| former.side(&outline, settings, false))
+            .transpose()?;
+        existing.model(before.as_ref());
+        let comparison = Comparison {
+            factory: &outline,
+            before: before.as_ref(),
+            after: &self.side(&outline, settings, true)?,
+            existing: &existing,
+            edit,
+        };
+        let mut report = comparison.report();
+        report.kind = "Shoot";
+        report.namespace = self.stored["metadata"]["namespace"]
+            .as_str()
+            .unwrap_or_default()
+            .into();
+        for pool in &mut report.pools {
+            self.translate(pool);
+            let guessed = |cause| self.is_guess(former, doubt.is_some(), &pool.name, cause);
+            pool.certain = pool.causes.is_empty() || !pool.causes.iter().all(guessed);
+        }
+        if edit != Edit::Deletion {
+            let notes = self.notes(former, doubt, &report);
+            report.notes.extend(notes);
+        }
+        Ok(report)
+    }
+
+    /// The provider, and why it has to be guessed, if it has.
+    fn provider<'a>(
+        &self,
+        former: Option<&Self>,
+        registry: &'a Registry,
+    ) -> (Outline<'a>, Option<String>) {
+        let name = &self.input.worker.spec.provider_type;
+        let Ok(factory) = registry.factory(name) else {
+            return (
+                Outline::UNKNOWN,
+                Some(format!("this program has no provider {name}")),
+            );
+        };
+        // The Shoot as it was is valid. If it gives nothing, the provider needs more than a Shoot.
+        let needs_more = former
+            .filter(|former| !former.input.worker.spec.pools.is_empty())
+            .and_then(|former| {
+                match former.side(&Outline::of(factory), Settings::default(), false) {
+                    Ok(side) if side.desired.zones.is_empty() => {
+                        side.desired.invalid.first().map(ToString::to_string)
+                    }
+                    side => side.err().map(|error| error.to_string()),
+                }
+            });
+        match needs_more {
+            Some(why) => (
+                Outline::UNKNOWN,
+                Some(format!(
+                    "provider {name} cannot read the Shoot alone ({why})"
+                )),
+            ),
+            None => (Outline::of(factory), None),
+        }
+    }
+
+    /// Puts a pool's report into the words of a Shoot.
+    fn translate(&self, pool: &mut PoolReport) {
+        let operations = operations::rolling(&self.stored, &pool.name);
+        let reword = |causes: &mut Vec<Difference>, action: Action| {
+            // The name is a cause of its own only where the live Worker lags behind its Cluster.
+            let explained = |cause: &Difference| {
+                cause.field != SECRET_NAME && !cause.field.starts_with("providerSpec")
+            };
+            if !operations.is_empty() || causes.iter().any(explained) {
+                causes.retain(|cause| cause.field != SECRET_NAME);
+            }
+            for cause in causes.iter_mut() {
+                cause.field = shoot_field(&cause.field);
+                name_latest(cause);
+            }
+            if action.changes_machines() {
+                causes.retain(|cause| !cause.field.starts_with("providerSpec"));
+                causes.extend(operations.clone());
+            }
+        };
+        reword(&mut pool.causes, pool.action);
+        for zone in &mut pool.zones {
+            reword(&mut zone.causes, zone.action);
+            // The names depend on a status that a manifest need not have.
+            (zone.old_class, zone.new_class) = (None, None);
+            for change in &mut zone.changes {
+                change.field = change.field.trim_start_matches("providerSpec.").into();
+                name_latest(change);
+            }
+            zone.changes
+                .retain(|change| !zone.causes.iter().any(|cause| overlap(change, cause)));
+            if zone.action == Action::Refused {
+                zone.action_now = Action::Unchanged;
+            }
+        }
+        if pool.action == Action::Refused {
+            pool.action_now = Action::Unchanged;
+        }
+        pool.error = pool.error.take().map(|e| e.rename_fields(shoot_field));
+    }
+}
+
+/// Whether a change only repeats a cause. A cause names a data volume, and a change numbers it.
+fn overlap(change: &Difference, cause: &Difference) -> bool {
+    let stem = |d: &Difference| d.field.split('[').next().unwrap_or_default().to_owned();
+    let (change, cause) = (stem(change), stem(cause));
+    change.starts_with(&cause) || cause.starts_with(&change)
+}
+
+/// Says in words what [`LATEST_MINOR`] stands for.
+fn name_latest(difference: &mut Difference) {
+    for value in [&mut difference.old, &mut difference.new] {
+        if value
+            .as_str()
+            .is_some_and(|text| text.starts_with(LATEST_MINOR))
+        {
+            *value = "(latest)".into();
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Lists, counts and short digests for messages and names.
+
+use std::fmt::Display;
+
+use sha2::{Digest, Sha256};
+
+/// At most `most` items, and how many more there are.
+pub(crate) fn listed<T: Display>(items: &[T], most: usize, separator: &str) -> String {
+    let mut parts: Vec<String> = items.iter().take(most).map(ToString::to_string).collect();
+    if items.len() > most {
+        parts.push(format!("and {} more", items.len() - most));
+    }
+    parts.join(separator)
+}
+
+pub(crate) fn plural<N: PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
+    format!("{noun}{}", if count == N::from(1) { "" } else { "s" })
+}
+
+/// Such as `1 machine` or `2 machines`.
+pub(crate) fn counted<N: PartialEq + From<u8> + Copy + Display>(count: N, noun: &str) -> String {
+    format!("{count} {}", plural(count, noun))
+}
+
+/// The first ten hex digits of the text's SHA-256. They are stored in clusters, and never change.
+pub(crate) fn digest(text: &str) -> String {
+    hex::encode(Sha256::digest(text).get(..5).unwrap_or_default())
+}
