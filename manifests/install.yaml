@@ -74,6 +74,13 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # To see whether the worker controller of a Go extension is still on.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
   # To scale machine-controller-manager, and to restart it when it is stuck.
   - apiGroups: [apps]
     resources: [deployments]
@@ -96,7 +103,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [machine-controller-manager]
-    verbs: [list, watch, create, delete]
+    verbs: [watch, create, delete]
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [cluster-autoscaler]

@@ -68,6 +68,7 @@ spec:
         version: 1.34.3
       networking:
         ipFamilies: [IPv4]
+        nodes: 10.250.0.0/16
       provider:
         type: local
     status:

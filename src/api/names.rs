@@ -16,6 +16,10 @@ pub(crate) const NODE_AGENT_SECRET_LABEL: &str =
     "worker.gardener.cloud/gardener-node-agent-secret-name";
 /// On a Machine: MCM removes those with the lowest number first. The default is 3.
 pub(crate) const MACHINE_PRIORITY: &str = "machinepriority.machine.sapcloud.io";
+/// On a MachineSet: the highest number marks the set of its deployment's present template.
+pub(crate) const REVISION: &str = "deployment.kubernetes.io/revision";
+/// The priority of the machine that MCM removes first, as the autoscaler sets it too.
+pub(crate) const FIRST_TO_GO: &str = "1";
 /// On a Machine: with `now`, MCM and the autoscaler spare it for the pool's `machinePreserveTimeout`.
 pub(crate) const PRESERVE: &str = "node.machine.sapcloud.io/preserve";
 /// On a Deployment that dependency-watchdog has scaled down.

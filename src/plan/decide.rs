@@ -12,9 +12,20 @@ use crate::machines::Observed;
 /// Decides what happens to the machines of one Worker now.
 pub(crate) fn decide<'a>(situation: &Situation<'a, '_>) -> Decision<'a> {
     let mut decision = match situation.intent {
-        Intent::Reconcile(request) => match restore::decide(&request) {
-            Some(restoring) => restoring,
-            None => compare(&request),
+        Intent::Reconcile(request) => match restore::remaining(&request) {
+            Ok(None) => compare(&request),
+            Ok(Some(plan)) => Decision {
+                plan,
+                ..Decision::default()
+            },
+            Err(why) => {
+                let mut decision = compare(&request);
+                let kind = DisruptionKind::Orphaning(why);
+                decision
+                    .disruptions
+                    .push(Disruption::new(kind, None, "", Vec::new()));
+                decision
+            }
         },
         Intent::Delete {
             desired,

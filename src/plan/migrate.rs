@@ -30,8 +30,20 @@ pub(crate) fn prepare(
     let unsaved = machines.filter(|m| m.has_vm() && !is_saved(m, observed));
     let labels = unsaved.map(|machine| label_for_saving(machine, observed));
     let mut changes = labels.collect::<Result<Vec<_>, _>>()?;
+    let saved = observed.machines.values().filter(|m| is_saved(m, observed));
+    changes.extend(saved.filter_map(keep_first_to_go));
     changes.extend(carry_storage(observed, storage));
     Ok(changes)
+}
+
+/// A machine that is draining is restored as a running one, and its set then has one too many.
+/// Without the lowest priority, MCM might remove another in its place.
+fn keep_first_to_go(machine: &Machine) -> Option<Change> {
+    let (metadata, key) = (&machine.metadata, names::MACHINE_PRIORITY);
+    let patch = json!({"metadata": {"annotations": {key: names::FIRST_TO_GO}}});
+    let reason = "it is being deleted, which is not saved";
+    (metadata.is_deleting() && metadata.annotation(key) != Some(names::FIRST_TO_GO))
+        .then(|| Change::patch_unchanged(Kind::MACHINE, metadata, patch, reason))
 }
 
 fn has_set(deployment: &str, observed: &Observed) -> bool {

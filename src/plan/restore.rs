@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::change::{Change, Verb};
 use super::classes;
-use super::decision::{Decision, Plan};
+use super::decision::Plan;
 use super::desired::{Desired, Zone};
-use super::disruption::{Disruption, DisruptionKind, Unrestored};
+use super::disruption::Unrestored;
 use super::goal::{Next, Wait};
 use super::saved::{SavedDeployment, SavedMachines};
 use super::situation::{Reconcile, Restore};
@@ -18,36 +18,23 @@ use crate::api::machine::MachineDeployment;
 use crate::api::{Kind, Labels, names};
 use crate::machines::{Observed, detached};
 
-/// The decision while something is left to restore, or `None` when a reconcile can take over.
-pub(super) fn decide<'a>(request: &Reconcile<'a>) -> Option<Decision<'a>> {
+/// The writes that put back what is still missing. `None` when a reconcile can take over.
+pub(super) fn remaining(request: &Reconcile) -> Result<Option<Plan>, Unrestored> {
     let Reconcile {
         desired, observed, ..
     } = *request;
-    let orphaning = |why| Decision {
-        invalid: &desired.invalid,
-        disruptions: vec![Disruption::new(
-            DisruptionKind::Orphaning(why),
-            None,
-            "",
-            Vec::new(),
-        )],
-        ..Decision::default()
-    };
-    let saved = match request.restore? {
-        _ if !desired.invalid.is_empty() => return Some(orphaning(Unrestored::InvalidPool)),
-        Restore::Saved(saved) => saved,
+    let saved = match request.restore {
+        None => return Ok(None),
+        _ if !desired.invalid.is_empty() => return Err(Unrestored::InvalidPool),
+        Some(Restore::Saved(saved)) => saved,
         // A shoot that sleeps has no machines, and one that has deployments was restored before.
-        Restore::Unknown if desired.hibernating || has_begun(desired, observed) => return None,
-        Restore::Unknown if desired.zones.is_empty() => return None,
-        Restore::Unknown => return Some(orphaning(Unrestored::NoState)),
+        _ if desired.hibernating || desired.zones.is_empty() || has_begun(desired, observed) => {
+            return Ok(None);
+        }
+        Some(Restore::Unknown) => return Err(Unrestored::NoState),
     };
-    let Some(missing) = missing(desired, observed, saved) else {
-        return Some(orphaning(Unrestored::NoPool));
-    };
-    (!missing.is_empty()).then(|| Decision {
-        plan: plan(request, &missing),
-        ..Decision::default()
-    })
+    let missing = missing(desired, observed, saved).ok_or(Unrestored::NoPool)?;
+    Ok((!missing.is_empty()).then(|| plan(request, &missing)))
 }
 
 fn has_begun(desired: &Desired, observed: &Observed) -> bool {

@@ -134,7 +134,7 @@ impl SavedDeployment {
     /// The template of its latest set. Where the revisions do not tell, one of `class` is taken.
     pub(super) fn latest_template(&self, class: &str) -> Option<MachineTemplate> {
         let age = |set: &&Value| {
-            let text = set["metadata"]["annotations"]["deployment.kubernetes.io/revision"].as_str();
+            let text = set["metadata"]["annotations"][names::REVISION].as_str();
             (
                 text.and_then(|text| text.parse::<u64>().ok()),
                 set["spec"]["template"]["spec"]["class"]["name"] == class,

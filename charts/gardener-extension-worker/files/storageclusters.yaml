@@ -44,7 +44,7 @@ spec:
                       description: What claims are matched against. It is no quota.
                       x-kubernetes-int-or-string: true
                     clients:
-                      description: The addresses or CIDR ranges that may mount it. Empty means all.
+                      description: The addresses or CIDR ranges that may mount it. Empty means the shoot's nodes.
                       items:
                         type: string
                       type: array

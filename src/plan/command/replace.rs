@@ -14,16 +14,13 @@ use crate::plan::change::Change;
 use crate::plan::disruption::DisruptionKind;
 use crate::text::counted;
 
-/// The priority of the machine that MCM removes first, as the autoscaler sets it too.
-const FIRST: &str = "1";
-
 fn annotation<'a>(machine: &'a MachineView, key: &str) -> Option<&'a str> {
     machine.object.metadata.annotation(key)
 }
 
 /// Whether it is detached, and has been told to go.
 fn is_retired(machine: &MachineView) -> bool {
-    machine.detached && annotation(machine, names::MACHINE_PRIORITY) == Some(FIRST)
+    machine.detached && annotation(machine, names::MACHINE_PRIORITY) == Some(names::FIRST_TO_GO)
 }
 
 /// Whether its zone has one more replica for it.
@@ -136,7 +133,7 @@ fn scale_down(steps: &mut Steps, zone: &ZoneView, machine: &MachineView) {
     } else {
         let preserved = annotation(machine, names::PRESERVE).is_some_and(|value| value != "false");
         if !is_retired(machine) || preserved {
-            let mut annotations = json!({names::MACHINE_PRIORITY: FIRST});
+            let mut annotations = json!({names::MACHINE_PRIORITY: names::FIRST_TO_GO});
             if preserved {
                 annotations[names::PRESERVE] = "false".into();
             }

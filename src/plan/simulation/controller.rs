@@ -297,8 +297,7 @@ impl Controller {
 
     /// Another pass finds nothing to do.
     pub(super) fn assert_at_rest(&self, world: &World) {
-        let mut observed = Observed::default();
-        (0..5).for_each(|kind| world.read(kind, &mut observed));
+        let observed = world.observe();
         let Decision {
             plan, disruptions, ..
         } = self.decide(&observed, world);

@@ -43,8 +43,9 @@ impl Ledger {
         let has = |test: fn(&DisruptionKind) -> bool| {
             (disruptions.iter()).any(|d| d.deployment == name && test(&d.kind))
         };
-        self.removed.remove(name);
-        if write.deleted && has(|kind| matches!(kind, Removal | Hibernation)) {
+        if !write.deleted {
+            self.removed.remove(name);
+        } else if has(|kind| matches!(kind, Removal | Hibernation)) {
             self.removed.insert(name.into());
         }
         let (old, new) = write.sets;
@@ -79,6 +80,8 @@ impl Ledger {
         let left = self.shrinks.entry(deployment.into()).or_default();
         assert!(*left > 0, "{machine} goes, and was in no disruption");
         *left -= 1;
+        // A migration may bring it back to life.
+        self.named.insert(machine.into());
         "shrink"
     }
 }

@@ -104,6 +104,19 @@ fn roll(world: &mut World, name: &str) -> bool {
     if new.metadata.is_deleting() {
         return false;
     }
+    let revision = |set: &MachineSet| {
+        set.metadata
+            .annotation(names::REVISION)?
+            .parse::<u64>()
+            .ok()
+    };
+    let others = sets_of(world, name).filter(|set| set.metadata.name() != current);
+    let latest = others.filter_map(revision).max().unwrap_or(0);
+    if revision(new) <= Some(latest) {
+        let metadata = &mut world.sets.get_mut(&current).unwrap().metadata;
+        metadata.annotate(names::REVISION, Some((latest + 1).to_string()));
+        return true;
+    }
     let total: i32 = sets_of(world, name).map(|set| set.spec.replicas).sum();
     let available: i32 = sets_of(world, name)
         .map(|set| running(world, set).min(set.spec.replicas))

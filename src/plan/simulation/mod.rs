@@ -23,6 +23,8 @@ use operator::Operator;
 use user::Spec;
 use world::World;
 
+use crate::machines::detached;
+
 const HISTORIES: u64 = 2000;
 const STORMY_STEPS: usize = 200;
 const CALM_STEPS: usize = 5000;
@@ -71,6 +73,15 @@ fn history(seed: u64, world: &mut World) {
     spec.mend();
     controller.request(&spec);
     settle(world, &mut controller, &mut dice);
+    // A detached machine that goes during the last pass stays listed until the next.
+    if world
+        .deployments
+        .values()
+        .any(|d| !detached::listed(d).is_empty())
+    {
+        controller.request(&spec);
+        settle(world, &mut controller, &mut dice);
+    }
     controller.assert_at_rest(world);
 }
 

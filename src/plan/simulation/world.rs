@@ -14,7 +14,7 @@ use crate::api::status::Bounds;
 use crate::api::storage::BoundVolume;
 use crate::api::{Kind, MachineClass, Meta, ObjectMeta, Secret, names};
 use crate::machines::{Observed, Snapshot};
-use crate::plan::{Change, Desired, Disruption, SavedMachines, Verb};
+use crate::plan::{Change, Desired, Disruption, SavedMachines, Verb, migrate};
 
 #[derive(Default)]
 pub(super) struct World {
@@ -111,6 +111,12 @@ impl World {
         );
     }
 
+    pub(super) fn observe(&self) -> Observed {
+        let mut observed = Observed::default();
+        (0..5).for_each(|kind| self.read(kind, &mut observed));
+        observed
+    }
+
     /// Reads one of the five kinds into `observed`.
     pub(super) fn read(&self, kind: usize, observed: &mut Observed) {
         let snapshot = &mut observed.snapshot;
@@ -124,6 +130,7 @@ impl World {
                 observed.deployments.clone_from(&self.deployments);
             }
             1 => {
+                observed.sets.clone_from(&self.sets);
                 snapshot.sets = self
                     .sets
                     .iter()
@@ -131,6 +138,7 @@ impl World {
                     .collect();
             }
             2 => {
+                observed.machines.clone_from(&self.machines);
                 snapshot.machines = self
                     .machines
                     .iter()
@@ -183,6 +191,9 @@ impl World {
 
     /// Moves to a seed that has nothing but the saved state. The VMs run on.
     pub(super) fn migrate(&mut self) -> SavedMachines {
+        for change in migrate::prepare(&self.observe(), &[]).unwrap() {
+            self.write_for_operator(&change, &[]);
+        }
         let sets = self.sets.values().map(|s| json!({"metadata": s.metadata, "spec": {"replicas": s.spec.replicas, "template": s.spec.template}}));
         let machines = self
             .machines
@@ -285,6 +296,13 @@ impl World {
                     "a class comes before its Secret"
                 );
                 create(&mut self.classes, name, object)
+            }
+            // The order of the zones has changed.
+            ("MachineClass", Verb::Patch(patch)) => {
+                if let Some(class) = self.classes.get_mut(name) {
+                    *class = patched(class, patch);
+                }
+                true
             }
             _ => panic!("nothing has changed that would explain this write"),
         }
