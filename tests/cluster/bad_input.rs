@@ -263,3 +263,15 @@ fn a_copied_worker_deletes_nothing_of_the_shoot_that_it_came_from() {
     foreign.retain(|write| write.uri.contains(&original.namespace));
     assert_eq!(foreign, []);
 }
+
+#[test]
+fn a_field_that_has_no_effect_is_named_and_stops_nothing() {
+    let mut first = pool("cpu", 1, 1, &["a"]);
+    first["dataVolumes"] = json!([{"name": "data", "size": "10Gi"}]);
+    let (shoot, _controller) = Shoot::settled(&[first], EXTERNAL);
+    let events = shoot.events("FieldHasNoEffect");
+    assert!(
+        events.len() == 1 && events[0].starts_with("pool cpu: dataVolumes"),
+        "{events:?}"
+    );
+}

@@ -10,6 +10,8 @@ use crate::harness::{Controller, Shoot, name};
 pub const LOCAL: &str = include_str!("../../manifests/examples/local.yaml");
 pub const AWS: &str = include_str!("../../manifests/examples/aws.yaml");
 pub const EXTERNAL: &[&str] = &["--mcm", "external"];
+/// With the numbers that the Go extensions give each zone.
+pub const AS_GO: &[&str] = &["--mcm", "external", "--safe-surge=false"];
 pub const MANAGED: &[&str] = &["--mcm", "managed"];
 pub const MCM: &str = "machine-controller-manager";
 pub const FINALIZER: &str = "extensions.gardener.cloud/worker";
@@ -80,6 +82,11 @@ impl Shoot {
     /// Asks for the other image in the first pool.
     pub fn roll(&self) {
         self.edit_pools(|pools| pools[0]["machineImage"]["version"] = "2.0.0".into());
+    }
+
+    pub fn annotate(&self, key: &str, value: &str) {
+        let patch = json!({"metadata": {"annotations": {key: value}}});
+        self.patch("Worker", name(&self.worker()), &patch);
     }
 
     pub fn hibernate(&self, enabled: bool) {

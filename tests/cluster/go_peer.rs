@@ -101,7 +101,7 @@ fn a_take_over_and_the_way_back_replace_no_machine() {
     let machines: usize = shoots.iter().map(|shoot| shoot.list("Machine").len()).sum();
     assert!(machines > 0);
 
-    let ours = Controller::start(&sandbox, &sandbox.kubeconfig(), &["--mcm", "external"]);
+    let ours = Controller::start(&sandbox, &sandbox.kubeconfig(), crate::fixtures::AS_GO);
     reconcile_all(&shoots);
     drop(ours);
     assert_same("after the take-over", &footprint(&shoots), &settled);

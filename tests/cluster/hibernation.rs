@@ -83,3 +83,40 @@ fn an_mcm_that_others_have_stopped_stays_stopped_in_a_shoot_that_is_awake() {
     shoot.await_description("waiting for machine-controller-manager");
     assert_eq!(shoot.mcm_replicas(), 0);
 }
+
+#[test]
+fn a_machine_that_outlives_a_short_sleep_is_drained_again() {
+    let (shoot, _controller) = Shoot::settled(&[pool("cpu", 1, 1, &["a"])], EXTERNAL);
+    let machines = shoot.names("Machine");
+    let forced = || shoot.list("Machine")[0]["metadata"]["labels"]["force-deletion"].take();
+    shoot.tune(|mcm| mcm.paused = true);
+    shoot.hibernate(true);
+    shoot.eventually("the label", || {
+        forced() == "True" && shoot.replicas() == [0]
+    });
+    shoot.hibernate(false);
+    shoot.eventually("the label to go", || {
+        forced().is_null() && shoot.replicas() == [1]
+    });
+    shoot.tune(|mcm| mcm.paused = false);
+    shoot.await_success();
+    assert_eq!(shoot.names("Machine"), machines);
+}
+
+#[test]
+fn what_dependency_watchdog_has_stopped_stays_stopped() {
+    let (shoot, _controller) = Shoot::settled(&[pool("cpu", 1, 2, &["a"])], MANAGED);
+    shoot.control_plane_deployment("cluster-autoscaler", 1);
+    let names = [MCM, "cluster-autoscaler"];
+    let replicas = || names.map(|name| shoot.get("Deployment", name)["spec"]["replicas"].take());
+    for (protection, expected) in [(json!(""), 0), (json!(null), 1)] {
+        let key = "dependency-watchdog.gardener.cloud/meltdown-protection-active";
+        let patch =
+            json!({"metadata": {"annotations": {key: protection}}, "spec": {"replicas": 0}});
+        for name in names {
+            shoot.patch("Deployment", name, &patch);
+        }
+        shoot.reconcile();
+        assert_eq!(replicas(), [expected; 2]);
+    }
+}

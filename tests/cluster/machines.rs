@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use crate::harness::{Shoot, name};
 use crate::status::{AWS, LOCAL, assert_no_write, assert_says, run, run_json, settled, spawn};
 
+const DETACHED_FROM: &str = "gardener-worker.extensions.gardener.cloud/detached-from";
+
 fn with_nodes(shoot: &Shoot, command: &str) -> String {
     let kubeconfig = shoot.kubeconfig("cli");
     format!(
@@ -13,13 +15,13 @@ fn with_nodes(shoot: &Shoot, command: &str) -> String {
     )
 }
 
-/// The running machines that a set owns.
+/// The running machines that are not detached.
 fn in_sets(shoot: &Shoot) -> Vec<String> {
     let mut machines = shoot.list("Machine");
     machines.retain(|machine| {
         machine["status"]["currentStatus"]["phase"] == "Running"
             && machine["metadata"]["deletionTimestamp"].is_null()
-            && machine["metadata"]["ownerReferences"].is_array()
+            && machine["metadata"]["annotations"][DETACHED_FROM].is_null()
     });
     machines.iter().map(|m| name(m).to_owned()).collect()
 }
@@ -260,7 +262,6 @@ fn detach_and_replace(shoot: Shoot) {
     let shoot = settled(shoot, LOCAL);
     let old = shoot.names("Machine");
     let (detached, replaced) = (&old[0], &old[3]);
-    let class = shoot.get("Machine", detached)["spec"]["class"]["name"].clone();
     run(&shoot, &format!("machines detach {detached} --yes"), 0);
     await_replacement_of(&shoot, &old[..1]);
     let group = &run_json(&shoot, "machines list")["shoots"][0]["groups"][0];
@@ -271,14 +272,22 @@ fn detach_and_replace(shoot: Shoot) {
     assert!(shoot.find("Machine", replaced).is_none() && shoot.find("Node", replaced).is_none());
     assert_eq!(in_sets(&shoot).len(), 4);
 
-    // A detached machine outlives a roll, with its class, and goes with its Worker.
+    // Gardener's health check and the autoscaler need an owner for each, and a replica.
+    let owned = |machine: &Value| machine["metadata"]["ownerReferences"].is_array();
+    assert!(shoot.list("Machine").iter().all(owned));
     let _controller = shoot.run(&[]);
-    shoot.edit_worker(|w| w["spec"]["pools"][0]["machineImage"]["version"] = "2.0.0".into());
     shoot.reconcile();
-    let phase = &shoot.get("Machine", detached)["status"]["currentStatus"]["phase"];
-    assert_eq!(phase, "Running");
-    let class = shoot.get("MachineClass", class.as_str().unwrap());
-    assert!(class["metadata"]["deletionTimestamp"].is_null());
+    assert_eq!(
+        (shoot.list("Machine").len(), shoot.replicas()),
+        (5, vec![3, 2])
+    );
+
+    let kept = in_sets(&shoot);
+    run(&shoot, &format!("machines delete {detached} --yes"), 0);
+    shoot.eventually("it alone to go", || shoot.names("Machine") == kept);
+    assert_eq!(shoot.replicas(), [2, 2]);
+
+    run(&shoot, &format!("machines detach {} --yes", kept[0]), 0);
     shoot.delete("Worker", "local");
     shoot.eventually("the Worker to go", || shoot.list("Worker").is_empty());
     assert!(shoot.list("Machine").is_empty() && shoot.list("Node").is_empty());
@@ -304,4 +313,44 @@ fn roll_and_deregister_with_the_real_mcm() {
     run(&shoot, &with_nodes(&shoot, &deregister), 0);
     run(&shoot, "machines roll cpu --yes", 0);
     await_replacement_of(&shoot, &old);
+}
+
+#[test]
+fn with_two_workers_the_served_one_counts() {
+    let shoot = settled(Shoot::new(), LOCAL);
+    let mut second = shoot.parse(LOCAL).pop().unwrap();
+    second["metadata"]["name"] = "a-first-by-name".into();
+    second["spec"]["pools"][0]["name"] = "other".into();
+    shoot.apply(second);
+    let group = shoot.deployment("cpu-z1");
+    let delete = format!("machines delete --group {group} --yes");
+    assert_says(&run(&shoot, &delete, 1), &["the Worker asks for"]);
+
+    shoot.patch(
+        "Worker",
+        "local",
+        &json!({"metadata": {"finalizers": null}}),
+    );
+    assert_says(
+        &run(&shoot, &format!("{delete} --force"), 1),
+        &["has several Workers"],
+    );
+    assert_no_write(&shoot);
+}
+
+#[test]
+fn a_veto_that_comes_during_a_replacement_stops_it() {
+    let shoot = settled(Shoot::new(), AWS);
+    let machine = &shoot.names("Machine")[0];
+    shoot.tune(|mcm| mcm.hold_pending = true);
+    let replace = spawn(&shoot, &format!("machines replace {machine} --yes"));
+    shoot.eventually("the wait", || replace.log().contains("wait until"));
+    shoot.patch(
+        "Secret",
+        "cloudprovider",
+        &json!({"data": {"secretAccessKey": null}}),
+    );
+    shoot.tune(|mcm| mcm.hold_pending = false);
+    shoot.eventually("the veto", || replace.log().contains("provider aws keeps"));
+    assert!(shoot.get("Machine", machine)["metadata"]["deletionTimestamp"].is_null());
 }

@@ -40,3 +40,4 @@ mod status;
 mod storage;
 mod take_over;
 mod throttling;
+mod upgrade;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::fixtures::{EXTERNAL, LOCAL, MANAGED, MCM, pool};
 use crate::harness::{OPERATION, Shoot, name};
+use crate::status::{assert_says, run};
 
 pub fn pools() -> [Value; 1] {
     [pool("cpu", 2, 10, &["a", "b"])]
@@ -298,4 +299,80 @@ fn a_machine_that_was_saved_without_its_set_comes_back() {
             .count(),
         2
     );
+}
+
+#[test]
+fn a_restore_without_any_state_creates_nothing_until_the_machines_are_given_up() {
+    let shoot = Shoot::new();
+    shoot.control_plane_deployment(MCM, 0);
+    arrive(&shoot, &Value::Null);
+    let mark = shoot.mark();
+    let _controller = shoot.run(EXTERNAL);
+    let consent = "gardener-worker.extensions.gardener.cloud/accept-missing-machines";
+    shoot.await_error(&format!("{consent}=true"));
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+
+    shoot.annotate(consent, "true");
+    assert!(shoot.await_success()["metadata"]["annotations"][consent].is_null());
+    assert_eq!(
+        (shoot.list("Node").len(), shoot.mcm_replicas()),
+        (2, json!(1))
+    );
+}
+
+#[test]
+fn a_shoot_that_sleeps_is_restored_without_state() {
+    let shoot = Shoot::new();
+    arrive(&shoot, &Value::Null);
+    shoot.edit_shoot(|shoot| shoot["spec"]["hibernation"] = json!({"enabled": true}));
+    let _controller = shoot.run(MANAGED);
+    shoot.await_success();
+    assert_eq!(shoot.replicas(), [0, 0]);
+}
+
+#[test]
+fn saved_machines_that_no_pool_names_come_back_and_are_drained() {
+    let shoot = Shoot::new();
+    let state = saved(&shoot, 1)
+        .to_string()
+        .replace("-cpu-z2", "-former-z1");
+    let state: Value = serde_json::from_str(&state).unwrap();
+    let former = format!("{}-1-0", shoot.deployment("former-z1"));
+    shoot.tune(|mcm| mcm.hold_draining = true);
+    arrive(&shoot, &state);
+    let _controller = shoot.run(MANAGED);
+    shoot.eventually("its drain", || {
+        let machine = shoot.find("Machine", &former).unwrap_or_default();
+        machine["metadata"]["deletionTimestamp"].is_string()
+            && machine["metadata"]["labels"]["force-deletion"].is_null()
+    });
+    shoot.tune(|mcm| mcm.hold_draining = false);
+    shoot.await_success();
+    assert_eq!(
+        (shoot.find("Machine", &former), shoot.replicas()),
+        (None, vec![1, 1])
+    );
+}
+
+#[test]
+fn detached_machines_and_those_without_an_owner_move_with_the_shoot() {
+    let (shoot, _controller) = Shoot::settled(&pools(), &[]);
+    let [detached, unowned] = <[String; 2]>::try_from(shoot.names("Machine")).unwrap();
+    run(&shoot, &format!("machines detach {detached} --yes"), 0);
+    let release = json!({"metadata": {"ownerReferences": null, "labels": {"name": null, "machine-template-hash": null}}});
+    shoot.patch("Machine", &unowned, &release);
+    shoot.eventually("their successors", || shoot.list("Node").len() == 4);
+    assert_says(
+        &run(&shoot, "status", 0),
+        &[&unowned, "no MachineSet owns it"],
+    );
+    let machines = shoot.names("Machine");
+
+    shoot.request("migrate");
+    let state = await_migrated(&shoot)["status"]["state"].take();
+    shoot.delete_worker();
+    shoot.await_no_worker();
+    arrive(&shoot, &state);
+    shoot.await_success();
+    assert_eq!(shoot.names("Machine"), machines);
 }

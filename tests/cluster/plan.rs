@@ -193,3 +193,22 @@ fn the_audit_reports_on_every_worker_whatever_the_others_are() {
     assert_eq!(workers[3]["pools"][0]["zones"][0]["action"], "rolled");
     assert_only_read(&settled);
 }
+
+#[test]
+fn an_edit_that_has_reached_the_cluster_alone_is_still_a_roll() {
+    let shoot = Shoot::new();
+    let mut manifest = sandbox::parse_yaml(include_str!("../../manifests/examples/shoot.yaml"))
+        .unwrap()
+        .remove(0);
+    shoot.load(AWS);
+    let _controller = shoot.run(&[]);
+    shoot.await_success();
+    manifest["spec"]["provider"]["workers"][0]["machine"]["type"] = "m6i.xlarge".into();
+    shoot.edit_shoot(|garden| garden["spec"] = manifest["spec"].clone());
+    let pools = &plan(&shoot, &manifest)["pools"];
+    assert_eq!(
+        [&pools[0]["action"], &pools[1]["action"]],
+        ["rolled", "unchanged"]
+    );
+    assert_eq!(pools[0]["causes"][0]["field"], "machine.type");
+}

@@ -13,7 +13,7 @@ fn set_hibernation(shoot: &Shoot, enabled: bool) {
     shoot.edit_shoot(|manifest| manifest["spec"]["hibernation"] = json!({"enabled": enabled}));
     shoot.reconcile();
     // gardenlet records the outcome only afterwards.
-    shoot.edit_shoot(|manifest| manifest["status"]["isHibernated"] = enabled.into());
+    shoot.edit_shoot(|manifest| manifest["status"]["hibernated"] = enabled.into());
 }
 
 #[test]

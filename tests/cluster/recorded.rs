@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::cases::{self, Case, Suite};
-use crate::fixtures::{EXTERNAL, FINALIZER};
+use crate::fixtures::{AS_GO, FINALIZER};
 use crate::harness::{Shoot, is_ready, name, shared_sandbox};
 
 #[test]
@@ -47,7 +47,7 @@ fn create(cases: impl IntoIterator<Item = Case>) {
     let start = |case: Case| {
         let shoot = namespace(&case);
         shoot.load(&case.input);
-        (shoot.run(EXTERNAL), shoot, case)
+        (shoot.run(AS_GO), shoot, case)
     };
     let running: Vec<_> = cases.into_iter().map(start).collect();
     for (_controller, shoot, case) in running {
@@ -64,7 +64,7 @@ fn take_over(cases: impl IntoIterator<Item = Case>) {
         let shoot = left_by_go(&case);
         let mark = shoot.mark();
         shoot.request("reconcile");
-        (shoot.run(EXTERNAL), shoot, case, mark)
+        (shoot.run(AS_GO), shoot, case, mark)
     };
     let running: Vec<_> = cases.into_iter().map(start).collect();
     for (_controller, shoot, case, mark) in running {
@@ -100,7 +100,7 @@ fn refuse(suite: &Suite) {
         let case = suite.case(folder);
         let shoot = namespace(&case);
         shoot.load(&case.input);
-        let _controller = shoot.run(EXTERNAL);
+        let _controller = shoot.run(AS_GO);
         let error = &shoot.await_error(cause)["status"]["lastError"];
         let description = error["description"].as_str().unwrap();
         assert!(description.contains(pool), "{error}");

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::fixtures::{EXTERNAL, description, pool, state};
-use crate::harness::{OPERATION, Shoot};
+use crate::harness::{OPERATION, Shoot, private_sandbox};
+use crate::status::{assert_says, run};
 
 const OVERRIDE: &str = "gardener-worker.extensions.gardener.cloud/accept-take-over";
 
@@ -91,11 +92,7 @@ fn a_roll_that_nobody_asked_for_is_held_until_it_is_accepted() {
     held(&shoot);
     assert_eq!(shoot.other_writes_since(mark), [""; 0]);
 
-    shoot.patch(
-        "Worker",
-        "local",
-        &json!({"metadata": {"annotations": {OVERRIDE: "true"}}}),
-    );
+    shoot.annotate(OVERRIDE, "true");
     assert!(shoot.await_success()["metadata"]["annotations"][OVERRIDE].is_null());
     assert!(
         shoot.find("Machine", &machines[0]).is_none()
@@ -170,4 +167,83 @@ fn observing_writes_nothing_and_says_what_would_change() {
         assert!(controller.terminate().success());
         assert!(shoot.writes_since(mark).is_empty());
     }
+}
+
+/// The pool has 6 machines under another controller, where our bounds give 2.
+fn left_with_more_machines() -> Shoot {
+    let (shoot, mut controller) = Shoot::settled(&[pool("cpu", 6, 6, &["a"])], EXTERNAL);
+    controller.kill();
+    shoot.edit_worker(|worker| worker["spec"]["pools"][0] = pool("cpu", 2, 2, &["a"]));
+    settle_as_another(&shoot);
+    shoot
+}
+
+#[test]
+fn a_shrink_that_no_edit_explains_is_held_and_every_view_says_so() {
+    let shoot = left_with_more_machines();
+    let shrink = format!("{} would shrink from 6 to 2", shoot.deployment("cpu-z1"));
+    shoot.run(&["--observe-only"]).await_log(&shrink);
+    assert_says(
+        &run(&shoot, "plan --fail-on roll", 3),
+        &["another controller has served this Worker"],
+    );
+    let _controller = shoot.run(EXTERNAL);
+    shoot.request("reconcile");
+    shoot.await_error(&shrink);
+    assert_eq!(shoot.replicas(), [6]);
+
+    shoot.annotate(OVERRIDE, "true");
+    shoot.await_success();
+    assert_eq!(shoot.replicas(), [2]);
+}
+
+#[test]
+fn hibernation_and_a_lowered_maximum_are_not_held() {
+    let asleep = left_with_more_machines();
+    asleep.hibernate(true);
+    let lowered = left_by_another(true);
+    lowered.edit_pools(|pools| pools[0] = pool("cpu", 1, 1, &["a"]));
+    for (shoot, replicas) in [(asleep, vec![0]), (lowered, vec![1, 1])] {
+        let _controller = shoot.run(EXTERNAL);
+        shoot.await_success();
+        assert_eq!(shoot.replicas(), replicas);
+    }
+}
+
+#[test]
+fn an_error_or_an_unrelated_edit_explains_no_roll() {
+    let failed = left_by_another(false);
+    let status =
+        json!({"lastOperation": {"state": "Error"}, "lastError": {"description": "theirs"}});
+    failed.patch_status("Worker", "local", &status);
+    let edited = left_by_another(false);
+    edited.edit_pools(|pools| pools[0]["maximum"] = 9.into());
+    for shoot in [failed, edited] {
+        let mark = shoot.mark();
+        let _controller = shoot.run(EXTERNAL);
+        shoot.await_error(&format!("{} would roll", shoot.deployment("cpu-z1")));
+        assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+    }
+}
+
+#[test]
+fn workers_are_left_alone_until_the_go_controller_is_off() {
+    let shoot = Shoot::on(&private_sandbox());
+    shoot.load_pools(&[pool("cpu", 1, 1, &["a"])]);
+    shoot.apply(json!({
+        "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
+        "metadata": {"name": "provider-local-leader-election"},
+        "spec": {"holderIdentity": "pod", "renewTime": format!("{:.6}", jiff::Timestamp::now())},
+    }));
+    shoot.control_plane_deployment("provider-local", 1);
+    let mark = shoot.mark();
+    let controller = shoot.run(EXTERNAL);
+    controller.await_log("leaving the Workers of type local alone");
+    assert_eq!(shoot.writes_since(mark), []);
+
+    shoot.edit("Deployment", "provider-local", |deployment| {
+        let container = &mut deployment["spec"]["template"]["spec"]["containers"][0];
+        container["args"] = json!(["--disable-controllers=worker"]);
+    });
+    shoot.await_success();
 }

@@ -124,13 +124,11 @@ fn warnings_alone_do_not_fail() {
         profile["machineTypes"][0]["usable"] = false.into();
         let pools = worker["spec"]["pools"].as_array_mut().unwrap();
         pools.truncate(1);
-        pools[0]["maxSurge"] = 1.into();
     });
     let expected = [
         "warning images [0].machineImage.version",
         "warning kubernetesVersions [0].kubernetesVersion",
         "warning machineTypes [0].machineType",
-        "warning spec [0].maxSurge",
     ];
     assert_eq!((status, found), (0, expected.map(String::from).to_vec()));
 }

@@ -397,7 +397,8 @@ fn a_pool_without_zones_is_described_without_them() {
     let new = old
         .with("pool/maximum", 2.into())
         .with("pool/maxSurge", 0.into());
-    let warnings = plan(&old, &new)["warnings"].to_string();
+    let output = crate::plan_support::compare(&old, &new, &["--safe-surge=false", "-ojson"]);
+    let warnings = text(&output.stdout);
     assert!(warnings.contains("are both 0, so a roll"), "{warnings}");
     assert!(warnings.contains("it may have 6 machines"), "{warnings}");
 }

@@ -12,6 +12,7 @@ mod chart_support;
 mod chart_templates;
 mod check;
 mod clouds;
+mod commands;
 mod crds;
 mod file_providers;
 mod files;

@@ -108,28 +108,90 @@ fn an_edit_under_the_old_secret_name_is_seen_in_the_class_alone() {
 }
 
 #[test]
-fn zones_that_drain_first_are_named_unless_safe_surge_cures_them() {
+fn zones_that_would_drain_first_get_a_spare_machine_unless_safe_surge_is_off() {
     let old = v1().with("pool/maxSurge", json!(1));
     let new = old.with("pool/machineImage/version", json!("1877.8.0"));
-    let report = plan(&old, &new);
+    let safe = plan(&old, &new);
+    assert_eq!(safe["warnings"], json!([]));
     assert_eq!(
-        each(&report["warnings"], "code"),
-        json!(["ZonesDrainFirst"])
+        [&safe["impact"]["peakExtra"], &safe["impact"]["worstLoss"]],
+        [2, 0]
     );
     assert!(
-        report["warnings"][0]["message"]
-            .as_str()
-            .unwrap()
-            .contains("both 0 in eu-west-1b")
+        safe["notes"]
+            .to_string()
+            .contains("1 zone without a spare machine")
     );
-    assert_eq!(report["impact"]["worstLoss"], 1);
 
-    let safe = compare(&old, &new, &["--safe-surge", "-o", "json"]);
-    let safe = &serde_json::from_slice::<Value>(&safe.stdout).unwrap()["workers"][0];
+    let go = compare(&old, &new, &["--safe-surge=false", "-o", "json"]);
+    let go = &serde_json::from_slice::<Value>(&go.stdout).unwrap()["workers"][0];
+    assert_eq!(each(&go["warnings"], "code"), json!(["ZonesDrainFirst"]));
+    assert!(go["warnings"].to_string().contains("both 0 in eu-west-1b"));
     assert_eq!(
-        (&safe["warnings"], &safe["impact"]["worstLoss"]),
-        (&json!([]), &json!(0))
+        [&go["impact"]["peakExtra"], &go["impact"]["worstLoss"]],
+        [1, 1]
     );
+    assert_eq!(
+        compare(&old, &new, &["--safe-surge"]).stdout,
+        compare(&old, &new, &[]).stdout
+    );
+}
+
+#[test]
+fn the_surge_of_an_update_in_place_counts_as_replaced() {
+    for (surge, replaced, in_place, codes) in [
+        (0, 0, 2, json!([])),
+        (2, 2, 0, json!(["SurgeReplacesMachines"])),
+    ] {
+        let old = Side::aws()
+            .with("pool/updateStrategy", json!("AutoInPlaceUpdate"))
+            .with("pool/kubernetesVersion", json!("1.34.2"))
+            .with("pool/maxSurge", json!(surge))
+            .with("pool/maxUnavailable", json!(2));
+        let report = plan(
+            &old,
+            &old.with("pool/machineImage/version", json!("1877.8.0")),
+        );
+        let impact = &report["impact"];
+        assert_eq!(
+            [&impact["replaced"], &impact["updatedInPlace"]],
+            [replaced, in_place]
+        );
+        assert_eq!(each(&report["warnings"], "code"), codes);
+    }
+}
+
+#[test]
+fn an_empty_file_is_an_error_and_dev_null_is_no_shoot() {
+    let shoot = Side::shoot().text();
+    let folder = crate::render_support::scratch(&[
+        ("shoot.json", shoot.as_str()),
+        ("empty.yaml", ""),
+        ("comment.yaml", "# nothing\n"),
+        ("cut/a/shoot.yaml", "\n"),
+        ("retired/shoot.yaml", "# kind: Shoot\n"),
+        ("retired/.git/broken.yaml", "{"),
+    ]);
+    for (from, to, status, says) in [
+        ("empty.yaml", "shoot.json", 1, "empty.yaml is empty"),
+        ("comment.yaml", "shoot.json", 1, "comment.yaml is empty"),
+        ("shoot.json", "empty.yaml", 1, "empty.yaml is empty"),
+        ("cut", "shoot.json", 1, "cut/a/shoot.yaml is empty"),
+        ("/dev/null", "shoot.json", 0, "pool cpu: created"),
+        ("shoot.json", "/dev/null", 3, "pool cpu: deleted"),
+        ("shoot.json", "retired", 3, "pool cpu: deleted"),
+    ] {
+        let arguments = ["plan", "--from", from, "-f", to, "--fail-on", "roll"];
+        let mut command = crate::plan_support::program();
+        let output = command
+            .current_dir(&folder)
+            .args(arguments)
+            .output()
+            .unwrap();
+        let printed = [text(&output.stdout), text(&output.stderr)].concat();
+        assert_eq!(output.status.code(), Some(status), "{from} {to}: {printed}");
+        assert!(printed.contains(says), "{from} {to}: {printed}");
+    }
 }
 
 #[test]
@@ -224,7 +286,7 @@ fn either_side_may_have_the_cluster_and_neither_needs_secrets() {
     let report = plan(&old, &asleep);
     assert_eq!(
         (&report["impact"]["removed"], &report["rolls"]),
-        (&json!(3), &json!(false))
+        (&json!(3), &json!(true))
     );
     assert_eq!(
         each(&report["warnings"], "code"),
@@ -304,7 +366,7 @@ fn sides_that_do_not_belong_together_are_an_error() {
     );
     let empty_pipe = run(&v1(), &v1(), &["plan", "--from", "-", "-f", "new.json"]);
     assert_eq!(empty_pipe.status.code(), Some(1));
-    assert!(text(&empty_pipe.stderr).contains("stdin holds no Shoot"));
+    assert!(text(&empty_pipe.stderr).contains("stdin is empty"));
     for wrong in [
         &["--from", "-", "-f", "-"][..],
         &["--from", "old.json"],

@@ -21,7 +21,14 @@ fn render(case: &Case) -> Output {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, input).unwrap();
     Command::new(env!("CARGO_BIN_EXE_gardener-worker"))
-        .args(["render", "-o", "json", "--show-secrets", "-f"])
+        .args([
+            "render",
+            "-o",
+            "json",
+            "--show-secrets",
+            "--safe-surge=false",
+            "-f",
+        ])
         .arg(file.path())
         // A hash of Go's depends on the time zone, and the recordings were made in UTC.
         .env("TZ", "Asia/Kolkata")

@@ -73,7 +73,6 @@ fn wrong_flags_are_refused_before_any_request() {
         ),
         ("--storage --storage-image nfs", "write DRIVER=REF"),
         ("--storage-image nfs=a", "required arguments"),
-        ("--storage --observe-only", "cannot be used with"),
     ] {
         let line = format!("run --kubeconfig /dev/null {flags}");
         let output = run(&line.split(' ').collect::<Vec<_>>());

@@ -128,7 +128,7 @@ fn the_sets_that_go_made_are_taken_over_without_a_write() {
         };
         scene.saved().iter().for_each(|name| scene.add_set(name, 3));
         let mark = scene.shoot.mark();
-        let _controller = scene.run(EXTERNAL);
+        let _controller = scene.run(crate::fixtures::AS_GO);
         recorded::assert_taken_over(&scene.shoot, &case, mark);
         assert_eq!(
             scene.cloud.count("PUT", SETS) + scene.cloud.count("DELETE", SETS),

@@ -143,7 +143,7 @@ fn the_groups_that_go_made_are_taken_over_without_a_write() {
             });
         }
         let (mark, groups) = (scene.shoot.mark(), scene.groups());
-        let _controller = scene.shoot.run(EXTERNAL);
+        let _controller = scene.shoot.run(crate::fixtures::AS_GO);
         recorded::assert_taken_over(&scene.shoot, &case, mark);
         assert_eq!(scene.groups(), groups);
     }

@@ -71,7 +71,7 @@ fn zones_without_surge_get_a_warning_or_on_request_surge() {
             .map(|d| d["spec"]["strategy"]["rollingUpdate"]["maxSurge"].clone())
             .collect()
     };
-    let mut controller = shoot.run(EXTERNAL);
+    let mut controller = shoot.run(crate::fixtures::AS_GO);
     shoot.await_success();
     assert_eq!(surges(), [1, 0, 0]);
     shoot.edit_pools(|pools| pools[0]["nodeAgentSecretName"] = "for-another-image".into());
@@ -90,7 +90,7 @@ fn zones_without_surge_get_a_warning_or_on_request_surge() {
 
     controller.kill();
     let machines = shoot.names("Machine");
-    let _controller = shoot.run(&["--mcm=external", "--safe-surge"]);
+    let _controller = shoot.run(EXTERNAL);
     shoot.reconcile();
     assert_eq!(surges(), [1, 1, 1]);
     assert_eq!(

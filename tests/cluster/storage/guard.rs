@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::rig::{KIND, OURS, Rig, items, nodes, text};
 use crate::fixtures::{EXTERNAL, description, pool};
-use crate::harness::{Shoot, eventually, name};
+use crate::harness::{OPERATION, Shoot, eventually, name};
 
 impl Rig {
     fn machines(&self, pool: &str) -> Vec<String> {
@@ -202,10 +202,10 @@ fn the_commands_name_the_volumes() {
     let parse = |(_, printed): (i32, String)| serde_json::from_str::<Value>(&printed).unwrap();
     let status = parse(rig.cli(&["status", "-o", "json"]));
     let members = items(&status["workers"][0]["pools"][0]["groups"][0]["machines"]);
-    let stakes: Vec<&Value> = members.iter().flat_map(|m| items(&m["volumes"])).collect();
-    let volume = text(&stakes[0]["volume"]);
-    let stake = json!({"storageCluster": "cli", "volume": volume, "claim": "default/cli-a", "machine": machine});
-    assert_eq!(stakes, [&stake]);
+    let bound: Vec<&Value> = members.iter().flat_map(|m| items(&m["volumes"])).collect();
+    let volume = text(&bound[0]["volume"]);
+    let expected = json!({"storageCluster": "cli", "volume": volume, "claim": "default/cli-a", "machine": machine});
+    assert_eq!(bound, [&expected]);
     let loss = format!("volume {volume} of claim default/cli-a");
     assert!(
         rig.cli(&["status"])
@@ -237,10 +237,10 @@ fn the_commands_name_the_volumes() {
             let zones = items(&report["workers"][0]["pools"])
                 .iter()
                 .flat_map(|p| items(&p["zones"]));
-            let stakes: Vec<&Value> = zones.flat_map(|zone| items(&zone["volumes"])).collect();
+            let bound: Vec<&Value> = zones.flat_map(|zone| items(&zone["volumes"])).collect();
             assert_eq!(
-                stakes,
-                Vec::from_iter(destroys.then_some(&stake)),
+                bound,
+                Vec::from_iter(destroys.then_some(&expected)),
                 "{edit} {side:?}"
             );
         }
@@ -313,4 +313,83 @@ fn a_user_who_may_not_see_storage_is_stopped_only_where_it_exists() {
             "{output:?}"
         );
     }
+}
+
+#[test]
+fn an_update_in_place_is_held_only_if_its_surge_deletes_machines() {
+    let rig = Rig::new("surge", 1);
+    let update = |surge: i32, image: &str| {
+        rig.seed.edit_pools(|pools| {
+            let edit = json!({
+                "updateStrategy": "AutoInPlaceUpdate", "kubernetesVersion": "1.34.3",
+                "nodeAgentSecretName": "agent", "maxSurge": surge, "maxUnavailable": 1,
+                "machineImage": {"name": "local", "version": image},
+            });
+            pools[0]
+                .as_object_mut()
+                .unwrap()
+                .extend(edit.as_object().unwrap().clone());
+        });
+    };
+    update(0, "1.0.0");
+    let _controller = rig.run();
+    rig.seed.await_success();
+    rig.create(|_| {});
+    rig.await_ready(1);
+    let machines = [rig.bind_and_await("a")];
+    update(0, "2.0.0");
+    rig.seed.await_success();
+    update(1, "1.0.0");
+    assert!(
+        rig.await_hold("updating")
+            .contains("with a maxSurge above 0")
+    );
+    assert_eq!(rig.machines("cpu"), machines);
+}
+
+#[test]
+fn the_protection_moves_with_the_shoot() {
+    let (rig, _controller) = Rig::settled("moved", 1);
+    let machines = [rig.bind_and_await("a")];
+    let seed = &rig.seed;
+    seed.request("migrate");
+    seed.await_success();
+
+    // Gardenlet saves the sets and the machines, and nothing else of the namespace moves.
+    let (sets, spec) = (
+        seed.list("MachineSet"),
+        seed.get(KIND, rig.name)["spec"].take(),
+    );
+    seed.delete(KIND, rig.name);
+    rig.await_gone();
+    let saved = |deployment: &Value| {
+        let own = |objects: Vec<Value>| -> Vec<Value> {
+            let own = objects.into_iter();
+            own.filter(|o| o["metadata"]["labels"]["name"] == name(deployment))
+                .collect()
+        };
+        let entry = json!({"replicas": 1, "machineSets": own(sets.clone()), "machines": own(seed.list("Machine"))});
+        (name(deployment).to_owned(), entry)
+    };
+    let state: Value = seed.list("MachineDeployment").iter().map(saved).collect();
+    seed.tune(|mcm| mcm.paused = true);
+    for kind in ["MachineDeployment", "MachineSet", "Machine"] {
+        for object in seed.names(kind) {
+            seed.patch(kind, &object, &json!({"metadata": {"finalizers": null}}));
+            seed.delete(kind, &object);
+        }
+    }
+    let mut worker = seed.worker();
+    seed.delete_worker();
+    worker["metadata"] = json!({"name": "local", "annotations": {OPERATION: "wait-for-state"}});
+    worker["status"] = json!({"state": {"machineDeployments": state}});
+    worker["spec"]["pools"][0]["machineImage"]["version"] = "2.0.0".into();
+    seed.apply(worker);
+    seed.request("restore");
+    seed.eventually("the deployments", || seed.replicas() == [1, 1]);
+    seed.tune(|mcm| mcm.paused = false);
+
+    rig.await_hold("rolling");
+    assert_eq!(seed.get(KIND, rig.name)["spec"], spec);
+    assert_eq!(rig.machines("cpu"), machines);
 }

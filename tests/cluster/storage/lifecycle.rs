@@ -316,3 +316,20 @@ fn a_deletion_that_knows_nothing_of_the_shoot_destroys_nothing() {
         .unwrap();
     assert!(home["metadata"]["deletionTimestamp"].is_null());
 }
+
+#[test]
+fn without_clients_only_the_nodes_may_mount() {
+    let (rig, _controller) = Rig::settled("clients", 1);
+    let server = || rig.objects("Deployment")[0].to_string();
+    assert!(
+        server().contains("Clients = 10.250.0.0/16;"),
+        "{}",
+        server()
+    );
+
+    rig.seed
+        .edit_shoot(|shoot| shoot["spec"]["networking"] = json!({}));
+    rig.set_exports(&json!([{"name": "data", "capacity": "11Gi"}]));
+    rig.await_message("the Shoot has no networking.nodes");
+    assert!(server().contains("Clients = 10.250.0.0/16;"));
+}
