@@ -35,14 +35,18 @@ mod gardener;
 
 mod preview;
 
+mod manifests;
+
 mod client;
 
 mod actuator;
 
-mod controller;
+mod manager;
 
-mod storage;
+mod controller;
 
 mod ops;
 
 pub mod cli;
+
+pub use ops::render::{RenderOptions, Rendered, render};

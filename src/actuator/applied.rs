@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::Actuator;
 use super::error::Error;
 use super::state::OperationState;
-use super::{Actuator, drift};
 use crate::api::{Kind, ManagedResource, Meta, ObjectMeta, names};
-use crate::client::{self, Stored};
+use crate::client::{self, Stored, drift};
 use crate::plan::Wait;
 
 /// Starts the names of our ManagedResources and of their Secrets.

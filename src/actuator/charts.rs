@@ -4,6 +4,7 @@
 //! facts about the shoot.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
@@ -15,6 +16,9 @@ use crate::delegate::{self, Addon, Input, WorkerDelegate};
 
 static SEED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-seed");
 static SHOOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-controller-manager-shoot");
+
+/// Marks the objects in the output of `render` that go to the shoot.
+const TARGET: &str = "gardener-worker.extensions.gardener.cloud/target-cluster";
 
 /// What a delegate says about charts.
 pub(super) struct ChartValues {
@@ -79,6 +83,45 @@ impl McmCharts {
         })
     }
 
+    /// The charts that are part of this program, with no replacements.
+    pub(crate) fn embedded() -> Result<Self, chart::Error> {
+        Self::new(
+            ChartConfig::default(),
+            ChartConfig::default(),
+            BTreeMap::new(),
+        )
+    }
+
+    /// What `render` prints: the [`objects`](Self::objects) for a seed with Helm's default
+    /// capabilities, then those of the shoot chart, which an annotation tells apart.
+    pub(crate) fn preview(
+        &self,
+        input: &Input,
+        delegate: &dyn WorkerDelegate,
+    ) -> Result<Vec<Value>, impl Display + use<>> {
+        let values = ChartValues::new(delegate);
+        let seed = SeedFacts {
+            namespace_uid: "00000000-0000-0000-0000-000000000000",
+            replicas: (!input.cluster.shoot().hibernation_enabled()).into(),
+            capabilities: &Capabilities::from_flags(None, &[]),
+        };
+        let mut objects = self.objects(input, &values, seed)?;
+        for object in &mut objects {
+            if object["metadata"]["namespace"].is_null() && !is_cluster_role(object) {
+                object["metadata"]["namespace"] = input.worker.namespace().into();
+            }
+        }
+        let (_, shoot) = self.shoot_chart(input, &values)?;
+        for mut object in shoot.objects().map_err(shoot_error)? {
+            merge_values(
+                &mut object,
+                json!({"metadata": {"annotations": {TARGET: "shoot"}}}),
+            );
+            objects.push(object);
+        }
+        Ok::<_, Error>(objects)
+    }
+
     /// Everything that the seed needs for MCM: the request for its token, the objects of the seed
     /// chart, and a ManagedResource with those of the shoot chart.
     pub(super) fn objects(
@@ -89,7 +132,8 @@ impl McmCharts {
     ) -> Result<Vec<Value>, Error> {
         let mut objects = vec![access_secret()];
         objects.extend(self.seed_objects(input, chart_values, seed)?);
-        let manifests = [self.shoot_manifests(input, chart_values)?];
+        let (name, shoot) = self.shoot_chart(input, chart_values)?;
+        let manifests = [(name.into(), shoot.to_string())];
         objects.extend(managed_resource(names::MCM_SHOOT_RESOURCE, manifests));
         Ok(objects)
     }
@@ -134,11 +178,11 @@ impl McmCharts {
     }
 
     /// The chart's name, and its manifests for the shoot's `kube-system`.
-    fn shoot_manifests(
+    fn shoot_chart(
         &self,
         input: &Input,
         chart_values: &ChartValues,
-    ) -> Result<(String, String), Error> {
+    ) -> Result<(&str, chart::Rendered), Error> {
         let (chart, values) = self
             .shoot
             .for_provider(&input.worker.spec.provider_type, &chart_values.shoot_values);
@@ -149,12 +193,20 @@ impl McmCharts {
             &values,
             &capabilities,
         );
-        let rendered = rendered.map_err(|source| Error::Chart {
-            chart: "MCM shoot",
-            source,
-        })?;
-        Ok((chart.name().into(), rendered.to_string()))
+        Ok((chart.name(), rendered.map_err(shoot_error)?))
     }
+}
+
+fn shoot_error(source: chart::Error) -> Error {
+    let chart = "MCM shoot";
+    Error::Chart { chart, source }
+}
+
+/// Whether it is a ClusterRole or a ClusterRoleBinding, which have no namespace.
+fn is_cluster_role(object: &Value) -> bool {
+    object["kind"]
+        .as_str()
+        .is_some_and(|kind| kind.starts_with("ClusterRole"))
 }
 
 impl Configured {

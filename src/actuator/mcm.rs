@@ -19,8 +19,23 @@ const GARDENLET_RESOURCE: &str = "shoot-core-machine-controller-manager";
 const AUTOSCALER: &str = "cluster-autoscaler";
 
 impl McmMode {
+    /// `Managed` or `External`, whichever this mode comes to in `namespace`.
+    pub(crate) async fn resolve(
+        self,
+        seed: &Client,
+        namespace: &str,
+    ) -> Result<Self, client::Error> {
+        let mcm = seed.get(&Kind::DEPLOYMENT, namespace, names::MCM).await?;
+        let managed = self.manages(seed, namespace, mcm.as_ref()).await?;
+        Ok(if managed {
+            Self::Managed
+        } else {
+            Self::External
+        })
+    }
+
     /// Whether we deploy MCM in `namespace`, where `mcm` is its live Deployment.
-    pub(crate) async fn manages(
+    async fn manages(
         self,
         seed: &Client,
         namespace: &str,

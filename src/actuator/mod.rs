@@ -15,7 +15,6 @@ mod charts;
 mod delete;
 mod dependencies;
 mod deployments;
-pub(crate) mod drift;
 mod error;
 mod go_controllers;
 mod mcm;
@@ -37,9 +36,9 @@ pub(crate) use addons::addon_objects;
 pub(crate) use charts::{ChartConfig, McmCharts};
 pub(crate) use state::{Requeue, WorkerState};
 
-use crate::api::WorkerHead;
 use crate::client::{Client, Discovery};
 use crate::delegate::Registry;
+use crate::machines::workers::Selector;
 use crate::plan;
 
 /// Who deploys machine-controller-manager.
@@ -56,8 +55,7 @@ pub(crate) enum McmMode {
 
 pub(crate) struct Options {
     pub(crate) registry: Registry,
-    /// The values of `spec.class` that we serve.
-    pub(crate) classes: Vec<String>,
+    pub(crate) selector: Selector,
     pub(crate) settings: plan::Settings,
     pub(crate) mcm: McmMode,
     pub(crate) charts: McmCharts,
@@ -87,15 +85,5 @@ impl Actuator {
             pace: pace::Pace::default(),
             go_controllers: go_controllers::Lookups::default(),
         }
-    }
-
-    /// Whether the Worker is of one of our types and classes.
-    pub(crate) fn serves(&self, head: &WorkerHead) -> bool {
-        let class = head.spec.class.as_deref().unwrap_or("shoot");
-        self.options
-            .registry
-            .types()
-            .any(|t| t == head.spec.provider_type)
-            && self.options.classes.iter().any(|c| c == class)
     }
 }

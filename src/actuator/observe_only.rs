@@ -31,7 +31,10 @@ impl Actuator {
         let mut lines: Vec<String> = decision.invalid.iter().map(ToString::to_string).collect();
         lines.extend(decision.disruptions.iter().map(ToString::to_string));
         lines.extend(decision.holds.iter().map(ToString::to_string));
-        lines.extend(decision.plan.stages().flatten().map(|change| {
+        // A take-over that is held has no writes, so list those that its consent would let through.
+        let accepted = Reconcile::new(&desired, &observed);
+        let writes = self.decide(&head.metadata, accepted).await?.plan;
+        lines.extend(writes.stages().flatten().map(|change| {
             let (verb, kind) = (change.verb.name(), &change.kind.name);
             format!("{verb} {kind} {} ({})", change.name, change.reason)
         }));

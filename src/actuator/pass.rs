@@ -63,7 +63,7 @@ impl Actuator {
             head,
             take_over,
             subject,
-        }) = read.filter(|r| self.serves(&r.head))
+        }) = read.filter(|r| self.options.selector.matches(&r.head))
         else {
             return Ok(Requeue::OnChange);
         };

@@ -36,7 +36,7 @@ impl Actuator {
         }
 
         let restoring = op.worker.operation == Operation::Restore;
-        let saved = if restoring {
+        let saved = if restoring && read.desired.invalid.is_empty() {
             self.saved_machines(&read.input).await?
         } else {
             None

@@ -51,13 +51,20 @@ impl Actuator {
         reported.is_err()
     }
 
-    /// Records one Event for each operation that names the fields which have no effect.
+    /// Names the fields that have no effect: in the log once for each operation, and in an Event
+    /// if the spec is new.
     pub(super) async fn warn_of_unused_fields(&self, op: &mut OperationState, desired: &Desired) {
-        if !desired.unused_fields.is_empty() && !std::mem::replace(&mut op.warned, true) {
+        if desired.unused_fields.is_empty() || std::mem::replace(&mut op.warned, true) {
+            return;
+        }
+        let (reason, text) = ("FieldHasNoEffect", listed(&desired.unused_fields, 10, ". "));
+        if op.worker.status.observed_generation == op.worker.metadata.generation {
+            tracing::warn!(reason, "{text}");
+        } else {
             let event = Event {
                 warning: true,
-                reason: "FieldHasNoEffect",
-                text: listed(&desired.unused_fields, 10, ". "),
+                reason,
+                text,
             };
             self.seed.record_event(&op.worker.metadata, event).await;
         }

@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Error, files};
+use super::Error;
+use super::scope::Scope;
 use crate::chart::{Capabilities, Chart, Overrides, Release, SetAs};
+use crate::manifests::files;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -32,9 +34,6 @@ pub(super) struct Args {
     /// The name of the release
     #[arg(long, value_name = "NAME", default_value = "release-name")]
     release: String,
-    /// The namespace of the release
-    #[arg(short, long, default_value = "default")]
-    namespace: String,
     /// The Kubernetes version that the chart sees
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<String>,
@@ -52,9 +51,12 @@ pub(super) struct Args {
     link_root: Option<PathBuf>,
 }
 
-pub(super) fn run(args: &Args, out: &mut dyn Write) -> Result<(), Error> {
+pub(super) fn run(args: &Args, scope: &Scope, out: &mut dyn Write) -> Result<(), Error> {
     let chart = Chart::load_within(&args.chart, args.link_root.as_deref())?;
-    let release = Release::new(&args.release, &args.namespace);
+    let release = Release::new(
+        &args.release,
+        scope.namespace.as_deref().unwrap_or("default"),
+    );
     let capabilities = Capabilities::from_flags(args.kube_version.as_deref(), &args.api_versions);
     let rendered = chart.render_overrides(&release, &overrides(args)?, &capabilities)?;
     let text = rendered.text(args.include_crds, &args.show_only)?;
@@ -80,7 +82,7 @@ fn overrides(args: &Args) -> Result<Overrides, Error> {
         (SetAs::Literal, &args.set_literal),
     ] {
         for assignments in flags {
-            overrides.set(how, assignments, files::read)?;
+            overrides.set(how, assignments, |path| Ok::<_, Error>(files::read(path)?))?;
         }
     }
     Ok(overrides)

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::files::Manifests;
-use super::scope::{self, Format};
+use super::scope::{self, Format, Scope};
 use super::style::{Style, Tone};
-use super::{Error, block_on};
+use super::{Error, block_on, with_warnings};
 use crate::actuator::McmMode;
-use crate::api::Kind;
+use crate::client::Client;
 use crate::delegate::Registry;
+use crate::manifests::Unplaced;
 use crate::ops::access::{self, Subject};
 use crate::ops::check::Preflight;
-use crate::ops::check::{self, Finding, Severity, Topic};
+use crate::ops::check::{self, Finding, Severity};
 use crate::text::counted;
 
 #[derive(Debug, clap::Args)]
@@ -35,8 +35,6 @@ pub(super) struct Args {
     #[arg(short, long = "filename", value_name = "FILE", num_args = 1..)]
     #[arg(conflicts_with_all = ["all_namespaces", "user", "kubeconfig", "context"])]
     files: Vec<PathBuf>,
-    #[command(flatten)]
-    scope: scope::Args,
     /// Check the Workers of all namespaces, and the permissions for them
     #[arg(short = 'A', long)]
     all_namespaces: bool,
@@ -82,14 +80,23 @@ struct Outcome {
     findings: Vec<Finding>,
 }
 
-pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
+pub(super) fn run(
+    args: &Args,
+    scope: &Scope,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
     if let Some(Command::Access { shoot_kubeconfig }) = &args.command {
-        return list_access(shoot_kubeconfig.as_deref(), args, out);
+        return list_access(shoot_kubeconfig.as_deref(), args, scope, out);
     }
     let (workers, findings) = if args.files.is_empty() {
-        block_on(live(args, registry))?
+        block_on(live(args, scope, registry))?
     } else {
-        files(args, registry)?
+        with_warnings(|warnings| {
+            let manifests =
+                Unplaced::read(&args.files, warnings)?.place(scope.namespace.as_deref());
+            Ok(check::files(registry, &manifests)?)
+        })?
     };
     let errors = (findings.iter()).filter(|finding| finding.severity == Severity::Error);
     let errors = errors.count();
@@ -110,13 +117,17 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
     printed
 }
 
-async fn live(args: &Args, registry: &Registry) -> Result<(usize, Vec<Finding>), Error> {
-    let (seed, namespace) = args.scope.connect().await?;
+async fn live(
+    args: &Args,
+    scope: &Scope,
+    registry: &Registry,
+) -> Result<(usize, Vec<Finding>), Error> {
+    let (seed, namespace) = scope.connect().await?;
     let user = args.user.as_deref();
-    let controller = (args.scope.connection).connect_as(scope::DEADLINE, user);
+    let controller = Client::connect_as(&scope.connection(scope::DEADLINE), user).await?;
     let preflight = Preflight {
         seed: &seed,
-        controller: &controller.await?,
+        controller: &controller,
         user,
         registry,
         namespace: Some(namespace.as_str()).filter(|_| !args.all_namespaces),
@@ -124,30 +135,6 @@ async fn live(args: &Args, registry: &Registry) -> Result<(usize, Vec<Finding>),
         storage: args.storage,
     };
     Ok(preflight.run().await?)
-}
-
-fn files(args: &Args, registry: &Registry) -> Result<(usize, Vec<Finding>), Error> {
-    let manifests = Manifests::read(&args.files, args.scope.namespace.as_deref())?;
-    let workers = manifests.workers()?;
-    let mut findings = Vec::new();
-    for worker in &workers {
-        let cluster = manifests.get(&Kind::CLUSTER, "", worker.namespace());
-        let cluster = cluster.map_or(&serde_json::Value::Null, |cluster| &cluster.value);
-        match manifests.input(worker) {
-            Ok(input) => {
-                let now = jiff::Timestamp::now();
-                for mut finding in check::worker(registry, &input, cluster, now) {
-                    let field = finding.field.as_deref().unwrap_or_default();
-                    finding.place = Some(worker.place(field));
-                    findings.push(finding);
-                }
-            }
-            // These name their file, line and object themselves.
-            Err(Error::Manifests(error)) => findings.extend(Finding::all(Topic::Spec, &error)),
-            Err(error) => return Err(error),
-        }
-    }
-    Ok((workers.len(), findings))
 }
 
 fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
@@ -180,7 +167,7 @@ fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
             )?;
         }
     }
-    let verdict = match (outcome.errors, outcome.warnings) {
+    let result = match (outcome.errors, outcome.warnings) {
         (0, 0) => "no findings".into(),
         (errors, warnings) => {
             format!(
@@ -191,7 +178,7 @@ fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
         }
     };
     let workers = counted(outcome.workers, "Worker");
-    Ok(writeln!(out, "Checked {workers}: {verdict}.")?)
+    Ok(writeln!(out, "Checked {workers}: {result}.")?)
 }
 
 fn headline(finding: &Finding) -> String {
@@ -206,11 +193,16 @@ fn headline(finding: &Finding) -> String {
     parts.join(": ")
 }
 
-fn list_access(kubeconfig: Option<&Path>, args: &Args, out: &mut dyn Write) -> Result<(), Error> {
+fn list_access(
+    kubeconfig: Option<&Path>,
+    args: &Args,
+    scope: &Scope,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
     let access = block_on(async {
         let shoot = match kubeconfig {
             Some(kubeconfig) => scope::shoot(kubeconfig).await?,
-            None => args.scope.connect().await?.0,
+            None => scope.connect().await?.0,
         };
         Ok(access::read(&shoot).await?)
     })?;

@@ -2,10 +2,9 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Error, provider_dirs};
+use super::Error;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -17,8 +16,11 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: &Args, out: &mut dyn Write) -> Result<(), Error> {
-    let mut command = provider_dirs::at_every_level(Cli::command());
+pub(super) fn run(
+    args: &Args,
+    mut command: clap::Command,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
     // A provider's own program has the same commands under another name.
     let program = std::env::args_os().next().map(std::path::PathBuf::from);
     let program = program

@@ -2,8 +2,9 @@
 
 use std::io;
 
-use crate::delegate::RegistryError;
-use crate::{chart, client, yaml};
+use crate::delegate::{self, RegistryError};
+use crate::plan::{Guard, Hold};
+use crate::{chart, client, manager, manifests, ops};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -12,16 +13,8 @@ pub(super) enum Error {
     /// The plan has what `--fail-on` names.
     #[error("{0}")]
     Matched(&'static str),
-    #[error("cannot read {path}: {source}")]
-    Read { path: String, source: io::Error },
-    /// One finding a line, each with its place.
-    #[error("{}", .0.join("\nerror: "))]
-    Input(Vec<String>),
-    /// Mistakes in manifests. Each problem starts with its place.
-    #[error("{}", .0.findings().iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: "))]
-    Manifests(crate::delegate::Error),
     #[error(transparent)]
-    Yaml(#[from] yaml::Error),
+    Manifests(#[from] manifests::Error),
     #[error(transparent)]
     Chart(#[from] chart::Error),
     #[error(transparent)]
@@ -31,9 +24,9 @@ pub(super) enum Error {
     #[error(transparent)]
     Client(#[from] client::Error),
     #[error(transparent)]
-    Controller(#[from] crate::controller::Error),
+    Manager(#[from] manager::Error),
     #[error(transparent)]
-    Operation(#[from] crate::ops::Error),
+    Operation(#[from] ops::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     #[error("cannot start: {0}")]
@@ -42,7 +35,22 @@ pub(super) enum Error {
 
 impl Error {
     pub(super) fn input(finding: String) -> Self {
-        Self::Input(vec![finding])
+        manifests::Error::input(finding).into()
+    }
+
+    /// One message for each thing that is wrong.
+    pub(super) fn messages(&self) -> Vec<String> {
+        use manifests::Error::Invalid;
+        match self {
+            Self::Manifests(Invalid(error))
+            | Self::Operation(ops::Error::Manifests(Invalid(error))) => error
+                .findings()
+                .iter()
+                .map(delegate::Finding::to_string)
+                .collect(),
+            Self::Operation(ops::Error::Held(holds)) => holds.iter().map(with_flag).collect(),
+            _ => vec![self.to_string()],
+        }
     }
 
     pub(super) fn exit_status(&self) -> u8 {
@@ -51,5 +59,13 @@ impl Error {
             Self::Matched(_) => 3,
             _ => 1,
         }
+    }
+}
+
+fn with_flag(hold: &Hold) -> String {
+    match hold.guard {
+        Guard::Caution => format!("{hold} (--force overrides this)"),
+        Guard::BoundVolumes => format!("{hold} (--accept-volume-loss overrides this)"),
+        _ => hold.to_string(),
     }
 }

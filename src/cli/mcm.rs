@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Error, files};
+use super::Error;
 use crate::actuator::{ChartConfig, McmCharts, McmMode};
 use crate::api::names::MCM;
 use crate::chart::Chart;
 use crate::delegate::Registry;
+use crate::manifests::{self, files};
 use crate::yaml;
 
 #[derive(Debug, clap::Args)]
@@ -72,7 +73,9 @@ fn config(charts: &[String], values: &[String], registry: &Registry) -> Result<C
     for argument in values {
         let (provider, path) = scoped(argument, registry)?;
         let name = path.display().to_string();
-        for document in yaml::read_as_helm(&name, &files::read(path)?)? {
+        for document in
+            yaml::read_as_helm(&name, &files::read(path)?).map_err(manifests::Error::Yaml)?
+        {
             let values @ Value::Object(_) = document.value else {
                 return Err(Error::input(format!(
                     "{name}: chart values must be a map; write `key: value` lines"

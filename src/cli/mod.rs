@@ -1,15 +1,13 @@
 //! The command line: arguments in, data to stdout, messages to stderr.
 //!
-//! Each command is a module with its `Args` and a `run`. `files` reads manifests for the commands
-//! that take `-f`, and `connection` has the flags of those that talk to a seed.
+//! Each command is a module with its `Args` and a `run`, which calls `ops` and prints the
+//! result. `scope` has the flags that several commands share.
 
-mod arguments;
+mod cells;
 mod chart;
 mod check;
 mod completions;
-mod connection;
 mod error;
-mod files;
 mod logging;
 mod machines;
 mod mcm;
@@ -23,6 +21,7 @@ mod scope;
 mod status;
 mod storage;
 mod style;
+mod support;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -31,6 +30,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::delegate::Registry;
 use error::Error;
+use support::{block_on, say, with_warnings};
 
 /// Turns Gardener's Worker resources into machines.
 #[derive(Parser)]
@@ -38,6 +38,8 @@ use error::Error;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    scope: scope::Scope,
 }
 
 #[derive(Subcommand)]
@@ -45,7 +47,7 @@ enum Command {
     /// Run the controller
     Run(Box<run::Args>),
     /// Print the objects that a Worker gives, without a cluster
-    Render(render::Args),
+    Render(Box<render::Args>),
     /// Say which nodes an edit would replace, and why
     Plan(plan::Args),
     /// Render a Helm chart, as `helm template` does
@@ -62,29 +64,33 @@ enum Command {
     Completions(completions::Args),
 }
 
+fn command() -> clap::Command {
+    provider_dirs::at_every_level(Cli::command())
+}
+
 /// Runs the command that the program's arguments name, for the providers of `registry`.
 ///
 /// It starts its own Tokio runtime, so call it from a plain `main`. The exit status is 0 if all is
 /// well, 1 on an error, 2 on wrong usage and 3 if `--fail-on` matched.
 pub fn run(mut registry: Registry) -> ExitCode {
-    let matches = provider_dirs::at_every_level(Cli::command())
-        .get_matches_from(arguments::reordered(std::env::args_os()));
+    let matches = command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Err(error) = provider_dirs::register(&matches, &mut registry) {
         say("error", &error);
         return ExitCode::from(error.exit_status());
     }
     let mut out = BufWriter::new(io::stdout());
+    let scope = &cli.scope;
     let result = match cli.command {
-        Command::Run(args) => run::run(*args, registry),
-        Command::Plan(args) => plan::run(&args, &registry, &mut out),
-        Command::Completions(args) => completions::run(&args, &mut out),
-        Command::Render(args) => render::run(&args, &registry, &mut out),
-        Command::Chart(args) => chart::run(&args, &mut out),
-        Command::Status(args) => status::run(&args, &registry, &mut out),
-        Command::Machines(args) => machines::run(&args, &registry, &mut out),
-        Command::Check(args) => check::run(&args, &registry, &mut out),
-        Command::Providers(args) => providers::run(&args, &registry, &mut out),
+        Command::Run(args) => run::run(*args, scope, registry),
+        Command::Plan(args) => plan::run(&args, scope, &registry, &mut out),
+        Command::Completions(args) => completions::run(&args, command(), &mut out),
+        Command::Render(args) => render::run(&args, scope, &registry, &mut out),
+        Command::Chart(args) => chart::run(&args, scope, &mut out),
+        Command::Status(args) => status::run(&args, scope, &registry, &mut out),
+        Command::Machines(args) => machines::run(&args, scope, &registry, &mut out),
+        Command::Check(args) => check::run(&args, scope, &registry, &mut out),
+        Command::Providers(args) => providers::run(&args, scope, &registry, &mut out),
     };
     let flushed = out.flush();
     match result.and(flushed.map_err(Error::Output)) {
@@ -92,24 +98,11 @@ pub fn run(mut registry: Registry) -> ExitCode {
         // The reader, such as `head`, has all that it wants.
         Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            say("error", &error);
+            error
+                .messages()
+                .iter()
+                .for_each(|message| say("error", message));
             ExitCode::from(error.exit_status())
         }
     }
-}
-
-/// Prints a message for people. Unlike `eprintln!` it does not panic on a closed stream.
-fn say(level: &str, message: &dyn std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{level}: {message}");
-}
-
-fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    // Each thread keeps memory of its own, and a node may have a hundred cores. With two, one
-    // chart that takes long to render does not stop the rest.
-    tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
-        .enable_all()
-        .build()
-        .map_err(Error::Runtime)?
-        .block_on(work)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::scope::positive_duration;
 use crate::client::Key;
-use crate::controller::{Address, Heartbeat};
+use crate::manager::{Address, Heartbeat, Options};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "process")]
@@ -21,7 +21,7 @@ pub(super) struct Args {
     leader_election_namespace: Option<String>,
     /// How long a standby waits for a silent leader, which stops writing after two thirds of it
     #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = lease_duration)]
-    pub(super) leader_election_lease_duration: Duration,
+    leader_election_lease_duration: Duration,
     /// Where to keep Gardener's heartbeat Lease [default: beside the other; none with --namespace]
     #[arg(long, value_name = "NAMESPACE")]
     heartbeat_namespace: Option<String>,
@@ -37,39 +37,28 @@ pub(super) struct Args {
 }
 
 impl Args {
-    /// `home` is the client's namespace.
-    pub(super) fn lease(&self, home: &str) -> Option<Key> {
-        self.leader_election.then(|| Key {
-            namespace: self.namespace(home).into(),
-            name: self.leader_election_id.clone(),
-        })
-    }
-
-    /// A heartbeat vouches for the whole seed, so a controller of less has none unless asked.
-    pub(super) fn heartbeat(&self, home: &str, whole_seed: bool) -> Option<Heartbeat> {
-        let namespace = given(self.heartbeat_namespace.as_deref())
-            .or(whole_seed.then(|| self.namespace(home)))?;
-        Some(Heartbeat {
-            namespace: namespace.into(),
-            interval: Duration::from_secs(self.heartbeat_renew_interval_seconds.into()),
-        })
-    }
-
-    /// Those of the metrics and of the probes.
-    pub(super) fn addresses(&self, in_pod: bool) -> (Address, Address) {
-        let or_default = |address: &Option<Address>, port| {
-            address
-                .clone()
-                .unwrap_or(Address::default_for(port, in_pod))
-        };
-        (
-            or_default(&self.metrics_bind_address, 8080),
-            or_default(&self.health_bind_address, 8081),
-        )
-    }
-
-    fn namespace<'a>(&'a self, home: &'a str) -> &'a str {
-        given(self.leader_election_namespace.as_deref()).unwrap_or(home)
+    /// `home` is the client's namespace. A process that never `writes` needs no Lease.
+    pub(super) fn options(self, home: &str, whole_seed: bool, writes: bool) -> Options {
+        let namespace = given(self.leader_election_namespace.as_deref()).unwrap_or(home);
+        // A heartbeat vouches for the whole seed, so a controller of less has none unless asked.
+        let heartbeat =
+            given(self.heartbeat_namespace.as_deref()).or(whole_seed.then_some(namespace));
+        let in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
+        Options {
+            lease: (self.leader_election && writes).then(|| Key {
+                namespace: namespace.into(),
+                name: self.leader_election_id,
+            }),
+            lease_duration: self.leader_election_lease_duration,
+            heartbeat: heartbeat.filter(|_| writes).map(|namespace| Heartbeat {
+                namespace: namespace.into(),
+                interval: Duration::from_secs(self.heartbeat_renew_interval_seconds.into()),
+            }),
+            metrics_address: (self.metrics_bind_address)
+                .unwrap_or(Address::default_for(8080, in_pod)),
+            health_address: (self.health_bind_address)
+                .unwrap_or(Address::default_for(8081, in_pod)),
+        }
     }
 }
 

@@ -5,19 +5,18 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::files::{Manifests, lint};
-use super::scope::{self, Format};
+use super::scope::{self, Format, Scope};
 use super::style::{Style, Tone};
-use super::{Error, block_on};
+use super::{Error, block_on, with_warnings};
 use crate::actuator::McmMode;
-use crate::api::{Kind, Quantity, names};
+use crate::api::Quantity;
 use crate::delegate::Registry;
-use crate::ops::choices::{Choices, Type};
+use crate::manifests::Unplaced;
+use crate::ops::choices::{self, Choices, Type};
 
 #[derive(Debug, clap::Args)]
 #[command(
-    mut_arg("namespace", |arg| arg.help("Also list what the Cluster of this shoot namespace offers")),
-    after_help = "Without -f and -n it needs no cluster.
+    after_help = "With -n it also lists what that shoot can choose from. Without -f and -n it needs no cluster.
 
 Examples:
   gardener-worker providers
@@ -28,8 +27,6 @@ pub(super) struct Args {
     /// Also list what the Clusters in these files offer; - is standard input
     #[arg(short, long = "filename", value_name = "FILE", num_args = 1..)]
     files: Vec<PathBuf>,
-    #[command(flatten)]
-    scope: scope::Args,
     /// List only the machine types of this zone
     #[arg(long)]
     zone: Option<String>,
@@ -44,7 +41,8 @@ pub(super) struct Args {
 #[derive(Serialize)]
 struct Document<'a> {
     providers: Vec<Provider<'a>>,
-    offers: Vec<Choices>,
+    #[serde(rename = "offers")]
+    choices: Vec<Choices>,
 }
 
 #[derive(Serialize)]
@@ -57,15 +55,30 @@ struct Provider<'a> {
     kubernetes_versions: String,
 }
 
-pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
-    let (mut offers, mode) = match &args.scope.namespace {
-        _ if !args.files.is_empty() => (from_files(args, registry)?, args.mcm),
-        Some(_) => block_on(from_seed(args, registry))?,
+pub(super) fn run(
+    args: &Args,
+    scope: &Scope,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    let (mut all, mode) = match &scope.namespace {
+        namespace if !args.files.is_empty() => with_warnings(|warnings| {
+            let manifests = Unplaced::read(&args.files, warnings)?.place(namespace.as_deref());
+            Ok((
+                choices::in_files(registry, &manifests, namespace.as_deref())?,
+                args.mcm,
+            ))
+        })?,
+        Some(_) => block_on(async {
+            let (seed, namespace) = scope.connect().await?;
+            let choices = Choices::read(&seed, registry, &namespace).await?;
+            Ok((vec![choices], args.mcm.resolve(&seed, &namespace).await?))
+        })?,
         None if args.zone.is_none() => (Vec::new(), args.mcm),
         None => return Err(Error::Usage("--zone needs a Cluster; give -f or -n".into())),
     };
     if let Some(zone) = &args.zone {
-        narrow(&mut offers, zone)?;
+        choices::narrow(&mut all, zone)?;
     }
     let mcm = match mode {
         McmMode::Auto => "auto",
@@ -75,7 +88,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
     let mut providers = Vec::new();
     for provider_type in registry.types() {
         let factory = registry.factory(provider_type)?;
-        if offers.is_empty() || offers.iter().any(|o| o.provider_type == provider_type) {
+        if all.is_empty() || all.iter().any(|o| o.provider_type == provider_type) {
             providers.push(Provider {
                 name: provider_type,
                 mcm,
@@ -84,71 +97,14 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
             });
         }
     }
-    let document = Document { providers, offers };
+    let document = Document {
+        providers,
+        choices: all,
+    };
     match args.output {
         Format::Json => scope::print_json(out, &document),
         Format::Text => Ok(writeln!(out, "{}", text(&document, Style::stdout()))?),
     }
-}
-
-fn from_files(args: &Args, registry: &Registry) -> Result<Vec<Choices>, Error> {
-    let namespace = args.scope.namespace.as_deref();
-    let manifests = Manifests::read(&args.files, namespace)?;
-    let mut offers = Vec::new();
-    let clusters = manifests.all(const { &Kind::CLUSTER });
-    for cluster in clusters.filter(|cluster| namespace.is_none_or(|name| name == cluster.name())) {
-        let mut workers = manifests.all(const { &Kind::WORKER });
-        let worker = match workers.find(|worker| worker.namespace() == cluster.name()) {
-            Some(worker) => Some(manifests.input(worker)?.worker),
-            None => lint::cluster(cluster).map(|_| None)?,
-        };
-        let offer = Choices::new(registry, &cluster.value, worker, jiff::Timestamp::now());
-        offers.push(offer.map_err(|e| Error::input(format!("{}: {e}", cluster.place(""))))?);
-    }
-    if offers.is_empty() {
-        let named = namespace.map(|name| format!(" {name}")).unwrap_or_default();
-        return Err(Error::input(format!(
-            "the files hold no Cluster{named}; give a manifest with `kind: Cluster`"
-        )));
-    }
-    Ok(offers)
-}
-
-async fn from_seed(args: &Args, registry: &Registry) -> Result<(Vec<Choices>, McmMode), Error> {
-    let (seed, namespace) = args.scope.connect().await?;
-    let offer = Choices::read(&seed, registry, &namespace).await?;
-    let mcm = seed.get(&Kind::DEPLOYMENT, &namespace, names::MCM).await?;
-    let mode = if args.mcm.manages(&seed, &namespace, mcm.as_ref()).await? {
-        McmMode::Managed
-    } else {
-        McmMode::External
-    };
-    Ok((vec![offer], mode))
-}
-
-fn narrow(offers: &mut Vec<Choices>, zone: &String) -> Result<(), Error> {
-    let known: Vec<String> = offers.iter().flat_map(|o| o.zones.clone()).collect();
-    if !known.contains(zone) {
-        return Err(Error::input(if known.is_empty() {
-            "the CloudProfile lists no zones; leave --zone out".into()
-        } else {
-            format!(
-                "there is no zone {zone}; choose one of {}",
-                known.join(", ")
-            )
-        }));
-    }
-    offers.retain(|offer| offer.zones.contains(zone));
-    for offer in offers {
-        offer.zones = vec![zone.clone()];
-        let types = &mut offer.machine_types;
-        types.retain(|machine_type| machine_type.zones.contains(zone));
-        for machine_type in &mut *types {
-            machine_type.zones.clone_from(&offer.zones);
-        }
-        (offer.images).retain(|image| types.iter().any(|t| t.images.contains(&image.id())));
-    }
-    Ok(())
 }
 
 fn text(document: &Document, style: Style) -> String {
@@ -169,16 +125,19 @@ fn text(document: &Document, style: Style) -> String {
         &["TYPE", "MCM", "CLASS-KIND", "KUBERNETES"],
         providers.collect(),
     )];
-    for offer in &document.offers {
-        let zones = match &offer.zones[..] {
+    for choices in &document.choices {
+        let zones = match &choices.zones[..] {
             [] => String::new(),
             zones => format!(", zones {}", zones.join(", ")),
         };
-        let title = format!("Cluster {}: region {}{zones}", offer.cluster, offer.region);
+        let title = format!(
+            "Cluster {}: region {}{zones}",
+            choices.cluster, choices.region
+        );
         blocks.push(style.wrap(Tone::Strong, "", title));
         // Types that boot the same images share a table.
         let mut families: Vec<Vec<&Type>> = Vec::new();
-        for machine_type in &offer.machine_types {
+        for machine_type in &choices.machine_types {
             let same = |family: &&mut Vec<&Type>| {
                 family
                     .first()
@@ -193,19 +152,19 @@ fn text(document: &Document, style: Style) -> String {
             blocks.push("The CloudProfile lists no usable machine type.".into());
         }
         for family in families {
-            let rows = family.iter().map(|t| type_row(offer, t)).collect();
+            let rows = family.iter().map(|t| type_row(choices, t)).collect();
             let types = table(
                 &["MACHINE-TYPE", "CPU", "GPU", "MEMORY", "ARCH", "ZONES"],
                 rows,
             );
-            let images = style.wrap(Tone::Plain, "Images: ", images(offer, &family));
+            let images = style.wrap(Tone::Plain, "Images: ", images(choices, &family));
             blocks.push(format!("{types}\n{images}"));
         }
     }
     blocks.join("\n\n")
 }
 
-fn type_row(offer: &Choices, machine_type: &Type) -> Vec<String> {
+fn type_row(choices: &Choices, machine_type: &Type) -> Vec<String> {
     let amount = |amount: Option<&Quantity>| amount.map_or("-".into(), ToString::to_string);
     vec![
         machine_type.name.clone(),
@@ -213,7 +172,7 @@ fn type_row(offer: &Choices, machine_type: &Type) -> Vec<String> {
         amount(machine_type.gpu.as_ref()),
         amount(machine_type.memory.as_ref()),
         machine_type.architecture.clone(),
-        if machine_type.zones == offer.zones {
+        if machine_type.zones == choices.zones {
             "all".into()
         } else {
             machine_type.zones.join(", ")
@@ -221,8 +180,8 @@ fn type_row(offer: &Choices, machine_type: &Type) -> Vec<String> {
     ]
 }
 
-fn images(offer: &Choices, family: &[&Type]) -> String {
-    let images = offer.images.iter();
+fn images(choices: &Choices, family: &[&Type]) -> String {
+    let images = choices.images.iter();
     let images = images.filter(|image| family.iter().any(|t| t.images.contains(&image.id())));
     let images = images.map(|image| match image.classification.as_deref() {
         None | Some("supported") => image.id(),

@@ -2,29 +2,27 @@
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::signal::unix::{SignalKind, signal};
-
 use super::logging::Logging;
-use super::scope::positive_duration;
-use super::{Error, block_on, connection, mcm, process, storage};
+use super::scope::{Scope, positive_duration};
+use super::{Error, block_on, mcm, process, storage};
 use crate::actuator::{self, Actuator};
 use crate::client::{Client, Connection, Rate};
-use crate::controller;
+use crate::controller::storage::StorageController;
+use crate::controller::worker::{self, WorkerController};
 use crate::delegate::Registry;
+use crate::machines::workers::Selector;
+use crate::manager::{Controller, Manager};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   gardener-worker run --kubeconfig seed.yaml --provider aws
-  gardener-worker run --observe-only      # write nothing; log what would change")]
+  gardener-worker run -n shoot--demo--aws  # serve one namespace, and not all
+  gardener-worker run --observe-only       # write nothing; log what would change")]
 #[allow(clippy::struct_excessive_bools, reason = "they are independent flags")]
 pub(super) struct Args {
-    #[command(flatten)]
-    connection: connection::Args,
-    /// Serve only this namespace [default: all]
-    #[arg(short, long, value_parser = super::scope::namespace)]
-    namespace: Option<String>,
     /// Serve only Workers of this type [default: all known types]
     #[arg(long = "provider", value_name = "TYPE", value_delimiter = ',')]
     providers: Vec<String>,
@@ -80,67 +78,58 @@ fn requests_a_second(text: &str) -> Result<f64, &'static str> {
         .ok_or("write a number from 0.01 to 1000000, or 0 for no limit")
 }
 
-pub(super) fn run(args: Args, mut registry: Registry) -> Result<(), Error> {
+pub(super) fn run(args: Args, scope: &Scope, mut registry: Registry) -> Result<(), Error> {
     args.logging.init();
     let charts = args.mcm.charts(&registry)?;
-    let storage = args.storage.companion(args.namespace.clone())?;
+    let drivers = args.storage.drivers()?;
     registry.restrict(&args.providers)?;
-    let providers = registry.types().collect::<Vec<_>>().join(",");
+    let selector = Selector {
+        types: registry.types().map(Into::into).collect(),
+        classes: args.extension_classes,
+    };
+    let (namespace, writes) = (&scope.namespace, !args.observe_only);
     block_on(async {
-        let mut terminate = signal(SignalKind::terminate()).map_err(Error::Runtime)?;
-        let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::Runtime)?;
-        let seed = args.connection.connect(args.request_timeout).await?;
+        let seed = Client::connect(&scope.connection(args.request_timeout)).await?;
         let seed = seed.with_own_limits(Rate::new(args.kube_api_qps, args.kube_api_burst));
-        let garden = match args.garden_kubeconfig {
-            kubeconfig @ Some(_) => Some(
-                Client::connect(&Connection {
-                    kubeconfig,
-                    context: None,
-                    deadline: args.request_timeout,
-                })
-                .await?,
-            ),
+        let garden = match &args.garden_kubeconfig {
+            Some(file) => Some(Client::connect(&Connection::to(file, args.request_timeout)).await?),
             None => None,
         };
-        let actuator = actuator::Options {
+        let options = args
+            .process
+            .options(seed.home(), namespace.is_none(), writes);
+        let mut manager = Manager::new(seed, options);
+
+        let options = actuator::Options {
             registry,
-            classes: args.extension_classes,
+            selector: selector.clone(),
             settings: args.settings.into(),
             mcm: args.mcm.mcm,
             charts,
             stall_timeout: args.stall_timeout,
             observe_only: args.observe_only,
             garden,
-            storage: args.storage.storage,
+            storage: drivers.is_some(),
         };
-        let writes = !args.observe_only;
-        let in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
-        let (metrics_address, health_address) = args.process.addresses(in_pod);
-        let options = controller::Options {
-            lease: args.process.lease(seed.home()).filter(|_| writes),
-            lease_duration: args.process.leader_election_lease_duration,
-            heartbeat: args
-                .process
-                .heartbeat(seed.home(), args.namespace.is_none())
-                .filter(|_| writes),
-            metrics_address,
-            health_address,
-            storage: storage.filter(|_| writes),
-            namespace: args.namespace,
+        let actuator = Actuator::new(manager.client.clone(), options);
+        let options = worker::Options {
+            namespace: namespace.clone(),
             max_concurrent: args.max_concurrent_reconciles,
             ignore_operation_annotation: args.ignore_operation_annotation,
         };
-        let shutdown = async {
-            tokio::select! {
-                _ = terminate.recv() => {}
-                _ = interrupt.recv() => {}
-            }
-        };
-        tracing::info!(
-            version = env!("CARGO_PKG_VERSION"),
-            providers,
-            "starting the controller"
-        );
-        Ok(controller::run(Actuator::new(seed, actuator), options, shutdown).await?)
+        let workers = WorkerController::new(actuator, options, &mut manager.metrics);
+        let mut controllers: Vec<Arc<dyn Controller>> = vec![Arc::new(workers)];
+
+        let (version, providers) = (env!("CARGO_PKG_VERSION"), selector.types.join(","));
+        if let Some(drivers) = drivers.filter(|_| writes) {
+            controllers.push(Arc::new(StorageController {
+                seed: manager.client.clone(),
+                drivers,
+                selector,
+                namespace: namespace.clone(),
+            }));
+        }
+        tracing::info!(version, providers, "starting the controller");
+        Ok(manager.run(&controllers).await?)
     })
 }

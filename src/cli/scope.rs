@@ -1,12 +1,12 @@
 //! The flags that several commands share.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Error, connection};
+use super::Error;
 use crate::api::duration;
 use crate::client::{Client, Connection};
 use crate::plan::Settings;
@@ -14,14 +14,19 @@ use crate::plan::Settings;
 /// Short, so that a server that swallows requests is reported while someone still watches.
 pub(super) const DEADLINE: Duration = Duration::from_secs(10);
 
+/// kubectl's flags. They may stand before or after any command.
 #[derive(Debug, clap::Args)]
-#[group(id = "scope")]
-pub(super) struct Args {
-    /// The shoot's namespace in the seed [default: that of the kubeconfig's context]
+#[command(next_help_heading = "Seed")]
+pub(super) struct Scope {
+    /// The shoot's namespace in the seed, or that of objects in files which name none
     #[arg(short, long, global = true, value_parser = namespace)]
     pub(super) namespace: Option<String>,
-    #[command(flatten)]
-    pub(super) connection: connection::Args,
+    /// The seed's kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's service account]
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The context of the kubeconfig to use
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
 }
 
 /// The flags that change a Worker's objects. `plan` and `render` need those of the controller.
@@ -46,17 +51,26 @@ pub(super) enum Format {
     Json,
 }
 
-impl Args {
+impl Scope {
+    /// `deadline` is how long one request may take.
+    pub(super) fn connection(&self, deadline: Duration) -> Connection {
+        Connection {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+            deadline,
+        }
+    }
+
     /// The seed, and the namespace that is meant.
     pub(super) async fn connect(&self) -> Result<(Client, String), Error> {
-        let seed = self.connection.connect(DEADLINE).await?;
+        let seed = Client::connect(&self.connection(DEADLINE)).await?;
         let namespace = self.namespace.as_deref().unwrap_or(seed.home()).to_owned();
         Ok((seed, namespace))
     }
 }
 
 /// A namespace goes into URLs, where an empty one would stand for all.
-pub(super) fn namespace(text: &str) -> Result<String, &'static str> {
+fn namespace(text: &str) -> Result<String, &'static str> {
     if crate::net::is_dns_label(text, 63) {
         Ok(text.into())
     } else {
@@ -72,12 +86,7 @@ pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
 
 /// A shoot's own API server, by the current context of its kubeconfig.
 pub(super) async fn shoot(kubeconfig: &Path) -> Result<Client, Error> {
-    let connection = Connection {
-        kubeconfig: Some(kubeconfig.into()),
-        context: None,
-        deadline: DEADLINE,
-    };
-    Client::connect(&connection)
+    Client::connect(&Connection::to(kubeconfig, DEADLINE))
         .await
         .map_err(|error| match error {
             crate::client::Error::Kubeconfig(why) => Error::input(format!(

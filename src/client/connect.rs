@@ -1,6 +1,6 @@
 //! The connection to an API server.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use super::profiles::Profiles;
 use super::throttle::Throttle;
-use super::{Error, Fence, Tally};
+use super::{Counters, Error, Fence};
 use crate::net::with_causes;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -24,6 +24,17 @@ pub(crate) struct Connection {
     pub(crate) deadline: Duration,
 }
 
+impl Connection {
+    /// By the current context of one file.
+    pub(crate) fn to(kubeconfig: &Path, deadline: Duration) -> Self {
+        Self {
+            kubeconfig: Some(kubeconfig.into()),
+            context: None,
+            deadline,
+        }
+    }
+}
+
 /// An API server. Clones share the connection.
 #[derive(Clone)]
 pub(crate) struct Client {
@@ -36,7 +47,7 @@ pub(crate) struct Client {
     pub(super) profiles: Arc<Profiles>,
     /// Told whether a watch works, each time that shows.
     pub(super) on_watch: Arc<dyn Fn(bool) + Send + Sync>,
-    pub(crate) tally: Tally,
+    pub(crate) counters: Counters,
 }
 
 impl Client {
@@ -77,7 +88,7 @@ impl Client {
             throttle: Arc::new(Throttle::new(None)),
             profiles: Arc::default(),
             on_watch: Arc::new(|_| {}),
-            tally: Tally::default(),
+            counters: Counters::default(),
         })
     }
 

@@ -8,14 +8,15 @@
 
 mod connect;
 mod controllers;
+mod counters;
 mod discovery;
+pub(crate) mod drift;
 mod error;
 mod fence;
 mod observe;
 mod profiles;
 mod shoot;
 pub(crate) mod storage;
-mod tally;
 mod throttle;
 mod transport;
 mod verbs;
@@ -24,11 +25,11 @@ mod write;
 
 pub(crate) use connect::{Client, Connection};
 pub(crate) use controllers::GoController;
+pub(crate) use counters::Counters;
 pub(crate) use discovery::Discovery;
 pub(crate) use error::Error;
 pub(crate) use fence::Fence;
-pub(crate) use observe::Stored;
 pub(crate) use shoot::Endpoint;
-pub(crate) use tally::Tally;
 pub(crate) use throttle::Rate;
-pub(crate) use watch::{Key, Update};
+pub(crate) use verbs::Stored;
+pub(crate) use watch::{Key, Metadata, Update};

@@ -4,25 +4,16 @@ use std::collections::BTreeMap;
 
 use futures::future::{join, try_join, try_join5};
 use futures::{StreamExt, TryStreamExt, stream};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::verbs::found;
-use super::write::PARALLEL;
+use super::verbs::{PARALLEL, found};
 use super::{Client, Error};
 use crate::api::machine::{Machine, MachineDeployment, MachineSet};
 use crate::api::storage::StorageCluster;
-use crate::api::{Cluster, Kind, MachineClass, Meta, ObjectMeta, Secret, Worker, names};
+use crate::api::{Cluster, Kind, MachineClass, Meta, Secret, Worker, names};
 use crate::delegate::Input;
 use crate::machines::{Objects, Observed, Overview};
-
-/// Any object, of which only the metadata is read.
-#[derive(Clone, Debug, Default, Deserialize)]
-pub(crate) struct Stored {
-    #[serde(default, deserialize_with = "crate::api::metadata")]
-    pub(crate) metadata: ObjectMeta,
-}
 
 impl Client {
     /// The machine objects of a namespace, and its MCM.

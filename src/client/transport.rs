@@ -78,7 +78,7 @@ impl Client {
             }
             let reply = self.attempt(action, request.clone()).await;
             let code = reply.as_ref().ok().map(|reply| reply.status().as_u16());
-            self.tally.request(code, &self.address, request.method());
+            self.counters.request(code, &self.address, request.method());
             let reply = reply?;
             if reply.status().is_success() {
                 return Ok(reply.into_body());

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
+use super::Client;
 use super::error::Error;
 use super::transport::{Built, brief, decode};
-use super::{Client, Stored};
 use crate::api::names::FIELD_MANAGER;
 use crate::api::{Cluster, Kind};
 
@@ -22,6 +22,16 @@ struct Page<T> {
     #[serde(default)]
     metadata: kube::core::ListMeta,
     items: Option<Vec<T>>,
+}
+
+/// The most requests that one Worker has under way.
+pub(super) const PARALLEL: usize = 32;
+
+/// Any object, of which only the metadata is read.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+pub(crate) struct Stored {
+    #[serde(default, deserialize_with = "crate::api::metadata")]
+    pub(crate) metadata: crate::api::ObjectMeta,
 }
 
 impl Client {

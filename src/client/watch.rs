@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, future};
-use kube::core::{ApiResource, DynamicResourceScope};
+use kube::core::{ApiResource, DynamicObject, DynamicResourceScope, PartialObjectMeta};
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource};
 use serde::de::DeserializeOwned;
@@ -24,6 +24,9 @@ const PAGE: u32 = 200;
 /// A page is held in memory whole, and a Worker with inline user data is large.
 const WORKER_PAGE: u32 = 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+/// An object of any kind, without its content.
+pub(crate) type Metadata = PartialObjectMeta<DynamicObject>;
 
 /// An object's namespace and name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -150,6 +153,27 @@ impl Client {
         self.follow::<super::Stored, true>(kind, namespace, name)
     }
 
+    /// kube's handle on the metadata of a kind, for a controller of kube's own.
+    pub(crate) fn metadata_api(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+    ) -> (Api<Metadata>, ApiResource) {
+        (self.api(kind, namespace), resource(kind))
+    }
+
+    fn api<K>(&self, kind: &Kind, namespace: Option<&str>) -> Api<K>
+    where
+        K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
+    {
+        match namespace.filter(|_| kind.namespaced) {
+            Some(namespace) => {
+                Api::namespaced_with(self.client.clone(), namespace, &resource(kind))
+            }
+            None => Api::all_with(self.client.clone(), &resource(kind)),
+        }
+    }
+
     /// Returns once the object is no longer at `version`, where `None` stands for absent.
     pub(crate) async fn changed(
         &self,
@@ -181,12 +205,7 @@ impl Client {
     where
         T: DeserializeOwned + Clone + std::fmt::Debug + Send + 'static,
     {
-        let api: Api<Watched<T, M>> = match namespace.filter(|_| kind.namespaced) {
-            Some(namespace) => {
-                Api::namespaced_with(self.client.clone(), namespace, &resource(kind))
-            }
-            None => Api::all_with(self.client.clone(), &resource(kind)),
-        };
+        let api: Api<Watched<T, M>> = self.api(kind, namespace);
         let page = if *kind == Kind::WORKER {
             WORKER_PAGE
         } else {

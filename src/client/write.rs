@@ -7,12 +7,10 @@ use serde_json::json;
 
 use super::connect::Client;
 use super::error::Error;
-use super::verbs::found;
+use super::verbs::{PARALLEL, found};
 use crate::api::{Kind, Meta, ObjectMeta};
 use crate::plan::{Change, Event, Verb};
 
-/// The most requests that one Worker has under way.
-pub(super) const PARALLEL: usize = 32;
 const MAX_EVENT_CHARS: usize = 1000;
 
 /// The writes of one pass. One that fails holds back the later ones of its pool, and the other
@@ -60,7 +58,7 @@ impl<'a> Writes<'a> {
     /// Records the Events of what has landed. Of several errors, returns one that is no conflict.
     pub(crate) async fn finish(self) -> Result<(), Error> {
         for (_, cause) in self.rolls {
-            self.client.tally.add_rolls(cause, 1);
+            self.client.counters.add_rolls(cause, 1);
         }
         let record = |event| self.client.record_event(self.worker, event);
         (stream::iter(self.events).for_each_concurrent(PARALLEL, record)).await;

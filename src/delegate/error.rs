@@ -140,8 +140,14 @@ impl Error {
     }
 
     /// Puts `context` and the field before each problem. The cures and the codes stay.
-    pub(crate) fn context(mut self, context: impl Display) -> Self {
+    pub(crate) fn context(self, context: impl Display) -> Self {
+        self.context_by(|_| context.to_string())
+    }
+
+    /// Like [`context`](Self::context), with a context for each finding.
+    pub(crate) fn context_by(mut self, context: impl Fn(&Finding) -> String) -> Self {
         for finding in &mut self.findings {
+            let context = context(finding);
             finding.problem = match finding.field.take() {
                 Some(field) => format!("{context}: {field}: {}", finding.problem),
                 None => format!("{context}: {}", finding.problem),

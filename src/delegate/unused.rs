@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Error, drop_nulls};
 use crate::api::Pool;
+use crate::text::listed;
 
 /// Returns a warning for each part of the pool's `volume`, `dataVolumes` and `providerConfig` that
 /// is set but not among the `read` paths.
@@ -71,8 +72,18 @@ pub(crate) fn unread(pool: &Pool, reads: &[Read]) -> Vec<Error> {
     let is_name =
         |path: &str| !path.starts_with("providerConfig") && path.rsplit('.').next() == Some("name");
     paths.retain(|path| !is_name(path));
-    let why = "the provider does not pass it on to the machines";
-    let mut warnings: Vec<Error> = paths.iter().map(|path| no_effect(path, why)).collect();
+    let warning = |path: &String| match fields[path].as_object() {
+        // An owner who has turned on `volume.encrypted` must find that word.
+        Some(settings) => {
+            let names = listed(&Vec::from_iter(settings.keys()), 5, ", ");
+            no_effect(
+                path,
+                format!("the provider passes none of it ({names}) on to the machines"),
+            )
+        }
+        None => no_effect(path, "the provider does not pass it on to the machines"),
+    };
+    let mut warnings: Vec<Error> = paths.iter().map(warning).collect();
     if pool.kubelet_data_volume_name.is_some() && paths.iter().any(|path| path == "dataVolumes") {
         let why = "the provider attaches no data volume";
         warnings.push(no_effect("kubeletDataVolumeName", why));

@@ -3,7 +3,21 @@
 //! Gardener has one in each namespace. Two would delete each other's machines as unwanted, so the
 //! oldest one that a controller has put its finalizer on is served, and no other.
 
-use crate::api::{Meta, ObjectMeta, names};
+use crate::api::{Meta, ObjectMeta, WorkerHead, names};
+
+/// The values of `spec.type` and `spec.class` that a controller serves.
+#[derive(Clone, Debug)]
+pub(crate) struct Selector {
+    pub(crate) types: Vec<String>,
+    pub(crate) classes: Vec<String>,
+}
+
+impl Selector {
+    pub(crate) fn matches(&self, worker: &WorkerHead) -> bool {
+        let class = worker.spec.class.as_deref().unwrap_or("shoot");
+        self.types.contains(&worker.spec.provider_type) && self.classes.iter().any(|c| c == class)
+    }
+}
 
 /// The name of the Worker that is served. `None` if no controller has taken one on.
 pub(crate) fn served<'a>(workers: impl IntoIterator<Item = &'a ObjectMeta>) -> Option<&'a str> {

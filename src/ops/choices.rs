@@ -14,6 +14,7 @@ use crate::api::json::{non_empty, text};
 use crate::api::{self, Cluster, Kind, MachineType, Meta, Pool, Quantity, Worker};
 use crate::client::Client;
 use crate::delegate::{Input, Registry, WorkerDelegate};
+use crate::manifests::{Manifests, lint};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -124,6 +125,58 @@ impl Choices {
             images,
         })
     }
+}
+
+/// Of each Cluster in the files, or only of the one for `namespace`.
+pub(crate) fn in_files(
+    registry: &Registry,
+    manifests: &Manifests,
+    namespace: Option<&str>,
+) -> Result<Vec<Choices>, Error> {
+    let mut all = Vec::new();
+    let clusters = manifests.all(const { &Kind::CLUSTER });
+    for cluster in clusters.filter(|cluster| namespace.is_none_or(|name| name == cluster.name())) {
+        let mut workers = manifests.all(const { &Kind::WORKER });
+        let worker = match workers.find(|worker| worker.namespace() == cluster.name()) {
+            Some(worker) => Some(manifests.input(worker)?.worker),
+            None => lint::cluster(cluster).map(|_| None)?,
+        };
+        let choices = Choices::new(registry, &cluster.value, worker, Timestamp::now());
+        all.push(choices.map_err(|e| Error::input(format!("{}: {e}", cluster.place(""))))?);
+    }
+    if all.is_empty() {
+        let named = namespace.map(|name| format!(" {name}")).unwrap_or_default();
+        return Err(Error::input(format!(
+            "the files hold no Cluster{named}; give a manifest with `kind: Cluster`"
+        )));
+    }
+    Ok(all)
+}
+
+/// Keeps only what can be had in `zone`.
+pub(crate) fn narrow(all: &mut Vec<Choices>, zone: &String) -> Result<(), Error> {
+    let known: Vec<String> = all.iter().flat_map(|o| o.zones.clone()).collect();
+    if !known.contains(zone) {
+        return Err(Error::input(if known.is_empty() {
+            "the CloudProfile lists no zones; leave --zone out".into()
+        } else {
+            format!(
+                "there is no zone {zone}; choose one of {}",
+                known.join(", ")
+            )
+        }));
+    }
+    all.retain(|choices| choices.zones.contains(zone));
+    for choices in all {
+        choices.zones = vec![zone.clone()];
+        let types = &mut choices.machine_types;
+        types.retain(|machine_type| machine_type.zones.contains(zone));
+        for machine_type in &mut *types {
+            machine_type.zones.clone_from(&choices.zones);
+        }
+        (choices.images).retain(|image| types.iter().any(|t| t.images.contains(&image.id())));
+    }
+    Ok(())
 }
 
 fn stand_in(cluster: &Value) -> Result<Worker, String> {

@@ -1,12 +1,18 @@
-//! Why a command about machines cannot go on.
+//! Why a command cannot go on.
 
-use crate::client;
-use crate::plan::{Guard, Hold};
+use crate::delegate::RegistryError;
+use crate::plan::Hold;
+use crate::text::listed;
+use crate::{client, manifests};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(transparent)]
     Client(#[from] client::Error),
+    #[error(transparent)]
+    Manifests(#[from] manifests::Error),
+    #[error(transparent)]
+    Registry(#[from] RegistryError),
     #[error(
         "namespace {0} has no Worker and no machines; name a shoot's namespace with -n, or find \
          one with `status -A`"
@@ -26,8 +32,7 @@ pub(crate) enum Error {
         name: String,
         problem: String,
     },
-    /// One hold a line.
-    #[error("{}", .0.iter().map(with_flag).collect::<Vec<_>>().join("\nerror: "))]
+    #[error("{}", listed(.0, usize::MAX, ". "))]
     Held(Vec<Hold>),
     #[error(
         "timed out at the step \"{0}\"; `status` shows why, and the same command goes on from here"
@@ -35,10 +40,8 @@ pub(crate) enum Error {
     TimedOut(String),
 }
 
-fn with_flag(hold: &Hold) -> String {
-    match hold.guard {
-        Guard::Caution => format!("{hold} (--force overrides this)"),
-        Guard::BoundVolumes => format!("{hold} (--accept-volume-loss overrides this)"),
-        _ => hold.to_string(),
+impl Error {
+    pub(super) fn input(finding: String) -> Self {
+        manifests::Error::input(finding).into()
     }
 }

@@ -6,6 +6,7 @@
 //! | `read`, `command`, `inventory` | `machines` |
 //! | `check`, `access` | `check` |
 //! | `choices` | `providers` |
+//! | `plan`, `render` | `plan`, `render` |
 //!
 //! The types that derive `Serialize` are the documented shapes of `-o json`.
 
@@ -17,8 +18,10 @@ pub(crate) mod command;
 mod error;
 pub(crate) mod inventory;
 pub(crate) mod join;
+pub(crate) mod plan;
 mod problems;
 pub(crate) mod read;
+pub(crate) mod render;
 pub(crate) mod status;
 
 pub(crate) use error::Error;

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::change::{Change, Stages};
-use super::desired::{Desired, Zone};
+use super::desired::Desired;
 use super::difference::{differences, hash_record};
+use super::zone::Zone;
 use crate::api::{Kind, MachineClass, Meta, ObjectMeta, Secret, names};
 use crate::machines::Observed;
 use crate::text::listed;

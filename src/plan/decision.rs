@@ -1,11 +1,11 @@
 //! What [`decide`](super::decide) returns.
 
 use super::change::{Change, Stages};
-use super::desired::{PoolError, Zone};
 use super::disruption::Disruption;
 use super::goal::Next;
 use super::hold::Hold;
 use super::transition::Transition;
+use super::zone::{PoolError, Zone};
 use crate::api::machine::MachineDeployment;
 use crate::delegate;
 

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::change::Change;
 use super::decision::Plan;
-use super::desired::{Desired, Zone};
+use super::desired::Desired;
 use super::goal::{Goal, Next, Wait};
+use super::zone::Zone;
 use super::{classes, drain};
 use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::machines::Observed;

@@ -2,27 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
+use super::zone::{PoolError, Settings, Zone, drain_warning};
 use super::{objects, validate};
 use crate::api::machine::MachineDeployment;
-use crate::api::status::Bounds;
-use crate::api::{Labels, MachineClass, Meta, Secret, SecretData, names};
-use crate::delegate::{self, DelegateFactory, HashItem, Input, WorkerDelegate};
+use crate::api::{Meta, SecretData, names};
+use crate::delegate::{self, DelegateFactory, Input, WorkerDelegate};
 use crate::machines::ControlPlaneDeployment;
-
-/// An operator's choices that change the objects.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings {
-    /// Give surge 1 to a zone that would otherwise drain before it has a replacement.
-    pub(crate) safe_surge: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { safe_surge: true }
-    }
-}
 
 /// The objects of every valid pool, and the errors of the others.
 #[derive(Clone, Debug, Default)]
@@ -39,49 +24,6 @@ pub(crate) struct Desired {
     pub(crate) technical_id: String,
     /// Keys for every class Secret.
     pub(crate) credentials: SecretData,
-}
-
-/// One pool in one zone.
-#[derive(Clone, Debug)]
-pub(crate) struct Zone {
-    pub(crate) pool: String,
-    /// The availability zone. Empty where the provider has none.
-    pub(crate) name: String,
-    pub(crate) bounds: Bounds,
-    /// As it would be created.
-    pub(crate) deployment: MachineDeployment,
-    pub(crate) class: MachineClass,
-    pub(crate) secret: Secret,
-    /// The node labels that the provider derives from the zone.
-    pub(crate) zone_labels: Labels,
-    pub(crate) hash_inputs: Vec<HashItem>,
-    /// The field of an ID that a hook has yet to save.
-    pub(crate) awaited_id: Option<String>,
-    pub(crate) in_place_hash: Option<String>,
-    /// The entry for `providerStatus.machineImages`.
-    pub(crate) image: Value,
-    /// With neither surge nor unavailability, MCM removes a machine before it has a replacement.
-    pub(crate) drains_first: bool,
-    /// It would drain first, but for the surge of 1 that `--safe-surge` has given it.
-    pub(crate) surge_raised: bool,
-}
-
-impl Zone {
-    pub(crate) fn deployment_name(&self) -> &str {
-        &self.bounds.name
-    }
-
-    pub(crate) fn class_name(&self) -> &str {
-        &self.deployment.spec.template.spec.class.name
-    }
-}
-
-/// Why a pool is invalid.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("pool {pool}: {error}")]
-pub(crate) struct PoolError {
-    pub(crate) pool: String,
-    pub(crate) error: delegate::Error,
 }
 
 impl Desired {
@@ -206,30 +148,4 @@ impl Desired {
     pub(crate) fn leaves_to_watchdog(&self, deployment: &ControlPlaneDeployment) -> bool {
         deployment.is_held_by_watchdog() && !self.hibernating && !self.hibernated
     }
-}
-
-/// The warning for a pool with zones that drain a machine before its replacement exists.
-pub(crate) fn drain_warning(pool: &[Zone]) -> Option<PoolError> {
-    let zones: Vec<&str> = pool
-        .iter()
-        .filter(|z| z.drains_first)
-        .map(|z| z.name.as_str())
-        .collect();
-    let first = pool.first().filter(|_| !zones.is_empty())?;
-    let (place, there) = match zones.join(", ") {
-        zones if zones.is_empty() => (zones, ""),
-        zones => (format!(" in {zones}"), " there"),
-    };
-    let problem = format!(
-        "maxSurge and maxUnavailable are both 0{place}, so a roll drains a machine{there} before \
-         its replacement exists"
-    );
-    let cure = format!(
-        "raise maxSurge to {}, or do not turn --safe-surge off",
-        pool.len()
-    );
-    Some(PoolError {
-        pool: first.pool.clone(),
-        error: delegate::Error::new(problem).cure(cure),
-    })
 }

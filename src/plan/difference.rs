@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Map, Value, json};
 
-use super::desired::Zone;
+use super::zone::Zone;
 use crate::api::{MachineClass, Meta, names};
 use crate::delegate::HashItem;
 

@@ -2,7 +2,7 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
-use super::desired::{Settings, Zone};
+use super::zone::{Settings, Zone};
 use super::{diagnose, validate};
 use crate::api::machine::{
     ClassRef, DeploymentSpec, MachineDeployment, MachineSpec, MachineTemplate, NodeSpec,

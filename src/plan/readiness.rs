@@ -43,7 +43,7 @@ impl From<&Transition<'_>> for Target {
 
 /// The sets and machines of one deployment.
 #[derive(Clone, Copy, Debug, Default)]
-struct Tally {
+struct Counters {
     has_set: bool,
     /// What the sets of other classes count.
     in_old_sets: i64,
@@ -75,18 +75,18 @@ impl Target {
     }
 
     /// `None` if it is ready. Otherwise why not, which is empty where the counts say it all.
-    fn obstacle<'a>(&self, snapshot: &'a Snapshot, tally: &Tally) -> Option<&'a str> {
+    fn obstacle<'a>(&self, snapshot: &'a Snapshot, counters: &Counters) -> Option<&'a str> {
         let state = self
             .state(snapshot)
             .filter(|s| s.observed_generation >= s.generation && *s.class == *self.class);
-        let Some(state) = state.filter(|state| tally.has_set && !state.deleting) else {
+        let Some(state) = state.filter(|state| counters.has_set && !state.deleting) else {
             return Some("waiting for machine-controller-manager");
         };
         // In a manual pool, machines that nobody has selected may stay as they are for ever.
         let (left_alone, moving) = if state.manual {
-            (tally.in_old_sets, tally.in_place)
+            (counters.in_old_sets, counters.in_place)
         } else {
-            (0, tally.old)
+            (0, counters.old)
         };
         if moving > 0 || i64::from(state.updated) + left_alone != i64::from(state.current) {
             return Some("");
@@ -100,39 +100,39 @@ impl Target {
     }
 }
 
-fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Tally> {
-    let mut tallies = vec![Tally::default(); targets.len()];
-    let mut by_name: BTreeMap<&str, (&Target, &mut Tally)> = targets
+fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Counters> {
+    let mut tallies = vec![Counters::default(); targets.len()];
+    let mut by_name: BTreeMap<&str, (&Target, &mut Counters)> = targets
         .iter()
         .zip(&mut tallies)
         .map(|entry| (entry.0.name.as_str(), entry))
         .collect();
     for set in snapshot.sets.values() {
         match by_name.get_mut(&*set.deployment) {
-            Some((target, tally)) if *set.class == *target.class => tally.has_set = true,
-            Some((_, tally)) => tally.in_old_sets += i64::from(set.current),
+            Some((target, counters)) if *set.class == *target.class => counters.has_set = true,
+            Some((_, counters)) => counters.in_old_sets += i64::from(set.current),
             None => {}
         }
     }
     for machine in snapshot.machines.values().filter(|m| !m.is_preserved()) {
-        let Some((target, tally)) = by_name.get_mut(snapshot.deployment_of(machine)) else {
+        let Some((target, counters)) = by_name.get_mut(snapshot.deployment_of(machine)) else {
             continue;
         };
         // The snapshot may not yet show the class that was just written.
         let old = snapshot.is_outdated(machine) || snapshot.class_of(machine) != target.class;
-        tally.machines += 1;
-        tally.old += i64::from(old);
+        counters.machines += 1;
+        counters.old += i64::from(old);
         if machine.deleting {
-            tally.draining += 1;
+            counters.draining += 1;
         } else if old {
-            tally.in_place += i64::from(matches!(
+            counters.in_place += i64::from(matches!(
                 machine.in_place,
                 InPlace::Updating | InPlace::Updated
             ));
         } else if machine.is_ready() {
-            tally.updated += 1;
+            counters.updated += 1;
         } else {
-            tally.starting += 1;
+            counters.starting += 1;
         }
     }
     tallies
@@ -140,12 +140,13 @@ fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Tally> {
 
 pub(super) fn all_ready(targets: &[Target], snapshot: &Snapshot) -> bool {
     let mut tallied = targets.iter().zip(tallies(targets, snapshot));
-    tallied.all(|(target, tally)| target.obstacle(snapshot, &tally).is_none())
+    tallied.all(|(target, counters)| target.obstacle(snapshot, &counters).is_none())
 }
 
 /// For example "pool cpu: 4 of 9 machines updated, 1 draining".
 pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
-    let tallied: Vec<(&Target, Tally)> = targets.iter().zip(tallies(targets, snapshot)).collect();
+    let tallied: Vec<(&Target, Counters)> =
+        targets.iter().zip(tallies(targets, snapshot)).collect();
     let (mut done, mut total, mut lines) = (0, 0, Vec::new());
     for pool in tallied.chunk_by(|a, b| a.0.pool == b.0.pool) {
         let line = PoolLine::new(pool, snapshot);
@@ -190,25 +191,25 @@ struct PoolLine<'a> {
 }
 
 impl<'a> PoolLine<'a> {
-    fn new(pool: &[(&'a Target, Tally)], snapshot: &'a Snapshot) -> Self {
+    fn new(pool: &[(&'a Target, Counters)], snapshot: &'a Snapshot) -> Self {
         let mut line = Self::default();
-        for (target, tally) in pool {
+        for (target, counters) in pool {
             let state = target.state(snapshot);
             let desired = i64::from(state.map_or(target.replicas, |s| s.desired));
             let counted = state.filter(|s| s.observed_generation >= s.generation);
             let done = match counted {
-                Some(s) if tally.machines == 0 => s.updated.min(s.available).into(),
-                Some(s) => tally.updated.min(s.updated.into()),
-                None => tally.updated,
+                Some(s) if counters.machines == 0 => s.updated.min(s.available).into(),
+                Some(s) => counters.updated.min(s.updated.into()),
+                None => counters.updated,
             };
             line.pool = &target.pool;
             line.done += done.min(desired);
             line.total += desired;
-            line.rolling |= tally.old > 0 || counted.is_some_and(|s| s.updated < s.current);
-            line.starting += tally.starting;
-            line.draining += tally.draining;
-            line.in_place += tally.in_place;
-            if let Some(obstacle) = target.obstacle(snapshot, tally) {
+            line.rolling |= counters.old > 0 || counted.is_some_and(|s| s.updated < s.current);
+            line.starting += counters.starting;
+            line.draining += counters.draining;
+            line.in_place += counters.in_place;
+            if let Some(obstacle) = target.obstacle(snapshot, counters) {
                 line.waiting = true;
                 line.note = line
                     .note

@@ -5,11 +5,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::change::Change;
 use super::decision::{Decision, Plan, Removal};
-use super::desired::{Desired, Zone};
+use super::desired::Desired;
 use super::goal::{Goal, Next, Wait};
 use super::readiness::Target;
 use super::situation::Reconcile;
 use super::transition::Transition;
+use super::zone::Zone;
 use super::{classes, drain};
 use crate::api::{Kind, MachineClass, Meta, ObjectMeta, names};
 use crate::machines::Observed;
@@ -53,7 +54,7 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
         Goal::Available(targets.collect())
     } else if !complete {
         return plan;
-    } else if snapshot.has_unclaimed() {
+    } else if !decision.removals.is_empty() && snapshot.has_unclaimed() {
         Goal::Claimed
     } else {
         let mut removals = deletions(&decision.removals);

@@ -5,7 +5,7 @@
 //! three zones with 1..10, 0..10 and 0..10. The first must lose two machines, so the new zones are
 //! created with one each and marked as arriving, and the first keeps its 12 until they are there.
 
-use super::desired::Zone;
+use super::zone::Zone;
 use crate::api::{Meta, names};
 use crate::machines::{Observed, detached};
 

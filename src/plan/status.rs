@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::desired::{Desired, Zone};
+use super::desired::Desired;
+use super::zone::Zone;
 use crate::api::status::{Bounds, InPlaceUpdates};
 use crate::api::{Labels, WorkerStatus};
 use crate::machines::Snapshot;

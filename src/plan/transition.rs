@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::change::{Change, Event};
-use super::desired::{Desired, Zone, drain_warning};
+use super::desired::Desired;
 use super::difference::{Difference, differences, roll_causes};
 use super::objects::AUTOSCALER_ANNOTATIONS;
 use super::replicas::{self, Size};
+use super::zone::{Zone, drain_warning};
 use crate::api::machine::MachineDeployment;
 use crate::api::{Kind, Meta, names};
 use crate::machines::{Observed, detached};

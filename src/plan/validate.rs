@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::desired::{PoolError, Zone};
+use super::zone::{PoolError, Zone};
 use crate::api::{ErrorCode, Pool};
 use crate::delegate::{DelegateFactory, Deployment, Error, Finding, Input, Limit};
 

@@ -40,6 +40,17 @@ fn manifest(shoot: &Shoot) -> Value {
     json!({"apiVersion": worker["apiVersion"], "kind": "Worker", "metadata": {"name": name(&worker)}, "spec": worker["spec"]})
 }
 
+fn shoot_of_aws_example() -> Value {
+    let text = include_str!("../../manifests/examples/shoot.yaml");
+    let (mut shoot, worker) = (
+        sandbox::parse_yaml(text).unwrap().remove(0),
+        sandbox::parse_yaml(AWS).unwrap().pop().unwrap(),
+    );
+    shoot["spec"]["provider"]["workers"][1]["providerConfig"] =
+        worker["spec"]["pools"][1]["providerConfig"].clone();
+    shoot
+}
+
 #[track_caller]
 fn assert_only_read(shoot: &Shoot) {
     let user = shoot.user("cli");
@@ -127,9 +138,7 @@ fn an_edit_that_awaits_gardenlet_is_seen_before_and_after_it_is_applied() {
 #[test]
 fn a_shoot_is_compared_with_its_cluster_and_counts_live_machines() {
     let shoot = Shoot::new();
-    let mut manifest = sandbox::parse_yaml(include_str!("../../manifests/examples/shoot.yaml"))
-        .unwrap()
-        .remove(0);
+    let mut manifest = shoot_of_aws_example();
     shoot.load_with(AWS, |object| {
         if object["kind"] == "Cluster" {
             object["spec"]["shoot"]["spec"] = manifest["spec"].clone();
@@ -197,9 +206,7 @@ fn the_audit_reports_on_every_worker_whatever_the_others_are() {
 #[test]
 fn an_edit_that_has_reached_the_cluster_alone_is_still_a_roll() {
     let shoot = Shoot::new();
-    let mut manifest = sandbox::parse_yaml(include_str!("../../manifests/examples/shoot.yaml"))
-        .unwrap()
-        .remove(0);
+    let mut manifest = shoot_of_aws_example();
     shoot.load(AWS);
     let _controller = shoot.run(&[]);
     shoot.await_success();

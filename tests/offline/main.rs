@@ -24,6 +24,7 @@ mod plan_support;
 mod plan_table;
 mod providers;
 mod recorded;
+mod render;
 mod render_support;
 mod status;
 mod storage;

@@ -5,8 +5,8 @@ use std::io::Write;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{age, phase};
 use crate::cli::Error;
+use crate::cli::cells::{age, phase};
 use crate::cli::scope::{self, Format};
 use crate::cli::style::{Style, Tone};
 use crate::machines::{MachineView, ZoneView};

@@ -9,11 +9,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::scope::positive_duration;
-use super::style::Tone;
+use super::scope::{Scope, positive_duration};
 use super::{Error, block_on, scope};
 use crate::delegate::Registry;
-use crate::machines::MachineView;
 use crate::ops::command::Target;
 use crate::ops::inventory;
 use crate::plan::Command as Order;
@@ -34,8 +32,6 @@ Examples:
 pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
-    #[command(flatten)]
-    scope: scope::Args,
     /// The shoot's own kubeconfig, with which its nodes are seen
     #[arg(long, global = true, value_name = "FILE")]
     shoot_kubeconfig: Option<PathBuf>,
@@ -114,7 +110,12 @@ enum InventoryFormat {
     Json,
 }
 
-pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
+pub(super) fn run(
+    args: &Args,
+    scope: &Scope,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
     let usage = match (&args.command, &args.shoot_kubeconfig) {
         (Command::Deregister(_), None) => {
             Some("nodes live in the shoot; give its kubeconfig with --shoot-kubeconfig")
@@ -128,7 +129,7 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
         return Err(Error::Usage(usage.into()));
     }
     block_on(async {
-        let (seed, namespace) = args.scope.connect().await?;
+        let (seed, namespace) = scope.connect().await?;
         let shoot = match &args.shoot_kubeconfig {
             Some(kubeconfig) => Some(scope::shoot(kubeconfig).await?),
             None => None,
@@ -185,22 +186,4 @@ async fn dispatch(
         Command::List(_) => return Ok(()),
     };
     change::run(target, &order, &overview, *consent, wait, out).await
-}
-
-pub(super) fn phase(machine: &MachineView) -> (Tone, String) {
-    let tone = match (machine.failing, machine.ready) {
-        (true, _) => Tone::Bad,
-        (false, true) => Tone::Good,
-        (false, false) => Tone::Warning,
-    };
-    (tone, machine.phase.clone())
-}
-
-/// In the largest unit of which there are two.
-pub(super) fn age(since: Timestamp, now: Timestamp) -> String {
-    let seconds = now.duration_since(since).as_secs().max(0);
-    let units = [(86_400, 'd'), (3_600, 'h'), (60, 'm')];
-    let unit = units.into_iter().find(|(length, _)| seconds >= 2 * length);
-    let (length, letter) = unit.unwrap_or((1, 's'));
-    format!("{}{letter}", seconds / length)
 }

@@ -1,23 +1,18 @@
-//! `plan`: what an edit would do to the machines, by the controller's own planner.
-//!
-//! `subjects` finds what the files ask about, `offline` or `live` finds what was there before, and
-//! `text` prints the report.
+//! `plan`: what an edit would do to the machines.
 
-mod live;
-mod offline;
-mod subjects;
 mod text;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::files::Manifest;
-use super::scope::Format;
+use super::scope::{self, Format, Scope};
 use super::style::Style;
-use super::{Error, block_on, connection};
-use crate::delegate::Registry;
-use crate::plan::{PoolError, Settings};
-use crate::preview::{Report, WorkerReport};
+use super::{Error, block_on, with_warnings};
+use crate::client;
+use crate::delegate::{self, Registry};
+use crate::manifests::{self, Unplaced};
+use crate::ops::plan::{Planned, Planner};
+use crate::preview::Report;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -43,9 +38,6 @@ pub(super) struct Args {
     /// Files or folders from before the edit [default: the live seed]
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "files")]
     from: Vec<PathBuf>,
-    /// The namespace to audit, or that of objects which name none
-    #[arg(short, long, value_parser = super::scope::namespace)]
-    namespace: Option<String>,
     /// Audit the Workers of all namespaces
     #[arg(short = 'A', long, conflicts_with_all = ["namespace", "files"])]
     all_namespaces: bool,
@@ -57,8 +49,6 @@ pub(super) struct Args {
     fail_on: Option<FailOn>,
     #[command(flatten)]
     settings: super::scope::SettingsArgs,
-    #[command(flatten)]
-    connection: connection::Args,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -69,85 +59,44 @@ enum FailOn {
     Change,
 }
 
-/// What all comparisons share.
-#[derive(Clone, Copy)]
-struct Planner<'a> {
-    registry: &'a Registry,
-    settings: Settings,
-}
-
-/// The report on one Worker or Shoot, and its errors, each with its place.
-struct Planned {
-    report: WorkerReport,
-    findings: Vec<String>,
-}
-
-impl Planned {
-    /// `blank` says which object this is about, and `manifest` where it stands, if in a file.
-    fn new(
-        blank: WorkerReport,
-        manifest: Option<&Manifest>,
-        result: Result<WorkerReport, Error>,
-    ) -> Self {
-        let object = format!("{} {}/{}", blank.kind, blank.namespace, blank.name);
-        let report = match result {
-            Ok(report) => report,
-            Err(error) => {
-                let findings = match (manifest, &error) {
-                    (Some(_), _) => vec![error.to_string()],
-                    (None, error) => vec![format!("{object}: {error}")],
-                };
-                let report = WorkerReport {
-                    error: Some(error.to_string()),
-                    ..blank
-                };
-                return Self { report, findings };
-            }
-        };
-        let invalid = report.pools.iter().filter_map(|pool| {
-            let (pool, error) = (pool.name.clone(), pool.error.clone()?);
-            Some(PoolError { pool, error })
-        });
-        let faults = invalid.flat_map(|invalid| match manifest {
-            Some(manifest) => manifest.fault(&invalid),
-            None => vec![format!("{object}: {invalid}")],
-        });
-        Self {
-            findings: faults.collect(),
-            report,
-        }
-    }
-}
-
-pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
+pub(super) fn run(
+    args: &Args,
+    scope: &Scope,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
     let paths = args.files.iter().chain(&args.from);
     if paths.filter(|path| *path == Path::new("-")).count() > 1 {
         return Err(Error::Usage(
             "standard input can be read only once; give one side as a file".into(),
         ));
     }
-    let settings = args.settings.into();
-    let planner = Planner { registry, settings };
-    let all = if args.from.is_empty() {
-        block_on(live::plan(args, planner))?
-    } else {
-        offline::plan(args, planner)?
-    };
-    let (reports, findings): (Vec<_>, Vec<_>) =
-        all.into_iter().map(|p| (p.report, p.findings)).unzip();
-    let (report, findings) = (Report::new(reports), findings.concat());
-
+    let all = with_warnings(|warnings| {
+        let settings = args.settings.into();
+        let planner = Planner {
+            registry,
+            settings,
+            warnings,
+        };
+        if args.from.is_empty() {
+            block_on(live(args, scope, planner))
+        } else {
+            Ok(planner.between_files(&args.from, &args.files, scope.namespace.as_deref())?)
+        }
+    })?;
+    let (reports, errors): (Vec<_>, Vec<_>) = all.into_iter().map(|p| (p.report, p.errors)).unzip();
+    let report = Report::new(reports);
     let printed = match args.output {
-        Format::Json => writeln!(
-            out,
-            "{}",
-            serde_json::to_string_pretty(&report).map_err(io::Error::from)?
-        ),
-        Format::Text => out.write_all(text::report(&report, Style::stdout()).as_bytes()),
+        Format::Json => scope::print_json(out, &report),
+        Format::Text => {
+            write!(out, "{}", text::report(&report, Style::stdout())).map_err(Error::Output)
+        }
     };
-    // The verdict holds even if the reader has gone, as in `plan --fail-on roll | head`.
+    if let Some(errors) = delegate::Error::merge(errors.into_iter().flatten()) {
+        return Err(manifests::Error::Invalid(errors).into());
+    }
+    // The exit status holds even if the reader has gone, as in `plan --fail-on roll | head`.
     match args.fail_on {
-        _ if !findings.is_empty() => Err(Error::Input(findings)),
         Some(_) if report.compares_nothing() => Err(Error::input(
             "every Worker is skipped, so --fail-on has nothing to judge; for a provider in files, pass --provider-dir".into(),
         )),
@@ -157,6 +106,24 @@ pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Resu
         Some(FailOn::Change) if report.changes => {
             Err(Error::Matched("--fail-on change: this plan has changes"))
         }
-        _ => Ok(printed?),
+        _ => printed,
     }
+}
+
+async fn live(args: &Args, scope: &Scope, planner: Planner<'_>) -> Result<Vec<Planned>, Error> {
+    if args.files.is_empty() {
+        let (seed, namespace) = scope.connect().await?;
+        let namespace = Some(&*namespace).filter(|_| !args.all_namespaces);
+        return Ok(planner.audit(&seed, namespace).await?);
+    }
+    let files = Unplaced::read(&args.files, planner.warnings)?.refuse_empty()?;
+    let (seed, _) = scope.connect().await.map_err(|error| match error {
+        Error::Client(client::Error::Kubeconfig(_)) => Error::input(format!(
+            "{error}. To compare with a file instead of a seed, pass --from"
+        )),
+        error => error,
+    })?;
+    Ok(planner
+        .against_seed(&seed, files, scope.namespace.as_deref())
+        .await?)
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::scope::{self, Format};
+use super::scope::{self, Format, Scope};
 use super::style::Style;
 use super::{Error, block_on, say};
 use crate::client::Client;
@@ -29,8 +29,6 @@ const CLEAR: &str = "\x1b[H\x1b[2J";
   gardener-worker status -A -o json | jq '.workers[].problems'")]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent flags")]
 pub(super) struct Args {
-    #[command(flatten)]
-    scope: scope::Args,
     /// Show the Workers of all namespaces
     #[arg(short = 'A', long)]
     all_namespaces: bool,
@@ -53,9 +51,14 @@ struct Document<'a> {
     workers: &'a [Report],
 }
 
-pub(super) fn run(args: &Args, registry: &Registry, out: &mut dyn Write) -> Result<(), Error> {
+pub(super) fn run(
+    args: &Args,
+    scope: &Scope,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
     block_on(async {
-        let (seed, namespace) = args.scope.connect().await?;
+        let (seed, namespace) = scope.connect().await?;
         let namespace = Some(namespace.as_str()).filter(|_| !args.all_namespaces);
         let reports = args.read(&seed, registry, namespace).await?;
         // A namespace that is mistyped must not pass for one whose Worker is ready or gone.

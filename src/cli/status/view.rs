@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::tree::Branch;
 use crate::api::{self, status::State};
-use crate::cli::machines::age;
+use crate::cli::cells::age;
 use crate::cli::style::{Style, Tone};
 use crate::machines::{MachineView, PoolView, ZoneView};
 use crate::ops::join::{Etcd, Join};
@@ -140,7 +140,7 @@ impl View {
     }
 
     fn machine(&self, machine: &MachineView) -> Branch {
-        let (tone, state) = crate::cli::machines::phase(machine);
+        let (tone, state) = crate::cli::cells::phase(machine);
         let mark = match (machine.detached, machine.needs_update) {
             (true, _) => Some("detached"),
             (false, outdated) => outdated.then_some("outdated"),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Finding, Topic};
+use super::finding::{Finding, Topic};
 use crate::api::json::items;
 use crate::api::names;
 use crate::client::{self, Client, GoController};

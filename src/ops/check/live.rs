@@ -4,7 +4,10 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Finding, Preflight, Topic, controllers, permissions, worker};
+use super::finding::{Finding, Topic};
+use super::preflight::Preflight;
+use super::worker::worker;
+use super::{controllers, permissions};
 use crate::api::json::text;
 use crate::api::{self, DecodeError, Kind, Worker};
 use crate::client::{self, Discovery};

@@ -3,7 +3,8 @@
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::{Finding, Preflight, Topic};
+use super::finding::{Finding, Topic};
+use super::preflight::Preflight;
 use crate::ops::PARALLEL;
 
 /// The API group, the resources, the one name or none, and the verbs.

@@ -18,9 +18,9 @@ pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Ho
                 "add a pool".into(),
             ),
             Unrestored::NoState => (
-                "the shoot is awake, and neither status.state nor a ShootState holds its machines",
+                "the shoot is awake, and neither status.state nor ShootState holds its machines",
                 format!(
-                    "have Gardener restore the state again, or run the controller with \
+                    "have Gardener restore the state again, or check the controller's \
                      --garden-kubeconfig. If the machines are truly gone, annotate the Worker \
                      with {key}=true "
                 ),

@@ -8,11 +8,11 @@ use serde_json::Value;
 use crate::api::machine::MachineDeployment;
 use crate::api::status::Bounds;
 use crate::api::{MachineClass, Meta, names};
-use crate::plan::desired::Zone;
 use crate::plan::disruption::{Disruption, DisruptionKind};
 use crate::plan::hold::{Guard, Hold};
 use crate::plan::situation::{Reconcile, Situation};
 use crate::plan::take_over::TakeOver;
+use crate::plan::zone::Zone;
 use crate::text::listed;
 
 pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {

@@ -6,11 +6,11 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::FileProvider;
 use super::addons::AddonSource;
 use super::context::Scope;
 use super::error::{Error, Problem};
 use super::folder::Folder;
+use super::provider::FileProvider;
 use super::reader::Reader;
 use super::template::{Data, Template};
 use crate::api::{ErrorCode, Labels, nullable};

@@ -3,8 +3,11 @@
 use handlebars::Context;
 use serde_json::{Map, Value};
 
-use super::{FileProvider, context};
+use super::context;
+use super::provider::FileProvider;
+use crate::api::ErrorCode;
 use crate::api::{MachineClass, Pool, PoolNodeTemplate, SecretData, go_json};
+use crate::delegate::{DelegateFactory, VersionReq};
 
 use crate::delegate::{
     Addon, Deployment, Error, HashExtras, HashItem, Input, Read, WorkerDelegate, decode_strict,
@@ -262,5 +265,26 @@ impl WorkerDelegate for Delegate<'_> {
                 )
             });
         join_all(keys).map(SecretData::from_iter)
+    }
+}
+
+impl DelegateFactory for FileProvider {
+    fn provider_type(&self) -> &str {
+        &self.provider_type
+    }
+
+    fn kubernetes_versions(&self) -> VersionReq {
+        self.kubernetes_versions.clone()
+    }
+
+    fn init<'a>(&'a self, input: &'a Input) -> Result<Box<dyn WorkerDelegate + 'a>, Error> {
+        Ok(Box::new(Delegate::new(self, input)?))
+    }
+
+    /// Returns only the first match, because a wrong code may stop Gardener's retries.
+    fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
+        let mut rules = self.error_codes.iter();
+        let found = rules.find(|(_, pattern)| pattern.is_match(message));
+        found.map(|(code, _)| *code).into_iter().collect()
     }
 }

@@ -373,7 +373,7 @@ fn the_protection_moves_with_the_shoot() {
     };
     let state: Value = seed.list("MachineDeployment").iter().map(saved).collect();
     seed.tune(|mcm| mcm.paused = true);
-    for kind in ["MachineDeployment", "MachineSet", "Machine"] {
+    for kind in ["Machine", "MachineSet", "MachineDeployment"] {
         for object in seed.names(kind) {
             seed.patch(kind, &object, &json!({"metadata": {"finalizers": null}}));
             seed.delete(kind, &object);

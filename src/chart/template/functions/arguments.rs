@@ -44,7 +44,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn exactly(&self, count: usize) -> Result<&Self, Fault> {
-        super::check_count(self.values.len(), count, count).map(|()| self)
+        check_count(self.values.len(), count, count).map(|()| self)
     }
 
     pub fn all(&self) -> &'a [Value] {
@@ -195,4 +195,14 @@ impl<'a> Arguments<'a> {
             .map(|item| self.string_of(item))
             .collect()
     }
+}
+
+pub(super) fn check_count(count: usize, fewest: usize, most: usize) -> Result<(), Fault> {
+    if (fewest..=most).contains(&count) {
+        return Ok(());
+    }
+    let at_least = if most > fewest { "at least " } else { "" };
+    Err(format!(
+        "wrong number of arguments: it takes {at_least}{fewest}, and is given {count}"
+    ))
 }

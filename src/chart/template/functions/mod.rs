@@ -11,6 +11,7 @@ mod logic;
 mod numbers;
 mod paths;
 mod patterns;
+mod table;
 mod text;
 mod toml;
 mod urls;
@@ -18,15 +19,9 @@ mod urls;
 pub(super) use arguments::{Arguments, Context};
 pub(super) use paths::base_name;
 
-use super::{Fault, Value};
-
-type Outcome = Result<Value, Fault>;
-type Body = fn(&Arguments<'_>) -> Outcome;
-/// A name, the fewest and the most arguments, and what it does.
-type Table = &'static [(&'static str, usize, usize, Body)];
-
-/// No limit on the number of arguments.
-const MANY: usize = usize::MAX;
+use self::arguments::check_count;
+use self::table::{Body, MANY, Outcome, Table};
+use super::Fault;
 
 const TABLES: [Table; 11] = [
     logic::TABLE,
@@ -106,16 +101,6 @@ impl Function {
             Self::Include | Self::Tpl => check_count(count, 2, 2),
         }
     }
-}
-
-fn check_count(count: usize, fewest: usize, most: usize) -> Result<(), Fault> {
-    if (fewest..=most).contains(&count) {
-        return Ok(());
-    }
-    let at_least = if most > fewest { "at least " } else { "" };
-    Err(format!(
-        "wrong number of arguments: it takes {at_least}{fewest}, and is given {count}"
-    ))
 }
 
 pub(super) fn find(name: &str) -> Option<Function> {

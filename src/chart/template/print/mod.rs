@@ -2,29 +2,20 @@
 //!
 //! A verb that does not suit its value prints `%!d(float64=1)` as in Go, and is no error.
 
+mod quote;
 mod verb;
 
 use std::fmt::Write as _;
 use std::iter::Peekable;
 use std::str::Chars;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use self::verb::Verb;
+pub(super) use self::quote::{is_printable, quoted};
+pub(super) use self::verb::{NOT_TEXT, plain};
+use self::verb::{Verb, typed};
 use super::{Fault, Value};
-use crate::chart::pattern;
 
-pub(super) const NOT_TEXT: &str = "the text is not UTF-8; pass such data through `b64enc`";
 /// Go's limit on a width or precision.
 const MAX_WIDTH: usize = 1_000_000;
-
-/// Go's `%v`.
-pub(super) fn plain(value: &Value) -> Result<String, Fault> {
-    let mut out = String::new();
-    Verb::new('v').write(&mut out, value, false)?;
-    Ok(out)
-}
 
 /// Go's `Sprintf`.
 pub(super) fn format(pattern: &str, values: &[Value]) -> Result<String, Fault> {
@@ -56,55 +47,6 @@ pub(super) fn format(pattern: &str, values: &[Value]) -> Result<String, Fault> {
         _ = write!(out, "%!(EXTRA {})", extra.join(", "));
     }
     Ok(out)
-}
-
-fn typed(value: &Value) -> Result<String, Fault> {
-    if value.is_nil() {
-        plain(value)
-    } else {
-        Ok(format!("{}={}", value.type_name(), plain(value)?))
-    }
-}
-
-/// Go's `%q`.
-pub(super) fn quoted(bytes: &[u8], ascii_only: bool) -> String {
-    let mut out = String::from('"');
-    for chunk in bytes.utf8_chunks() {
-        chunk
-            .valid()
-            .chars()
-            .for_each(|c| escape(&mut out, c, '"', ascii_only));
-        for byte in chunk.invalid() {
-            _ = write!(out, "\\x{byte:02x}");
-        }
-    }
-    out + "\""
-}
-
-/// Go's `unicode.IsPrint`.
-pub(super) fn is_printable(c: char) -> bool {
-    static PRINTABLE: LazyLock<Regex> = LazyLock::new(|| pattern::constant(r"[\pL\pM\pN\pP\pS]"));
-    if c.is_ascii() {
-        !c.is_control()
-    } else {
-        PRINTABLE.is_match(c.encode_utf8(&mut [0; 4]))
-    }
-}
-
-fn escape(out: &mut String, c: char, quote: char, ascii_only: bool) {
-    let code = u32::from(c);
-    match c {
-        _ if c == quote || c == '\\' => out.extend(['\\', c]),
-        _ if is_printable(c) && (c.is_ascii() || !ascii_only) => out.push(c),
-        '\x07' => out.push_str("\\a"),
-        '\x08' => out.push_str("\\b"),
-        '\x0b' => out.push_str("\\v"),
-        '\x0c' => out.push_str("\\f"),
-        '\n' | '\r' | '\t' => out.extend(c.escape_default()),
-        ..='\x7f' => _ = write!(out, "\\x{code:02x}"),
-        '\u{80}'..='\u{ffff}' => _ = write!(out, "\\u{code:04x}"),
-        _ => _ = write!(out, "\\U{code:08x}"),
-    }
 }
 
 /// A place in a pattern and in its arguments.

@@ -2,10 +2,27 @@
 
 use std::fmt::Write as _;
 
-use super::{NOT_TEXT, escape, plain, quoted, typed};
+use super::quote::{escape, quoted};
 use crate::chart::template::budget::fits;
 use crate::chart::template::{Fault, Value};
 use crate::yaml;
+
+pub(crate) const NOT_TEXT: &str = "the text is not UTF-8; pass such data through `b64enc`";
+
+/// Go's `%v`.
+pub(crate) fn plain(value: &Value) -> Result<String, Fault> {
+    let mut out = String::new();
+    Verb::new('v').write(&mut out, value, false)?;
+    Ok(out)
+}
+
+pub(super) fn typed(value: &Value) -> Result<String, Fault> {
+    if value.is_nil() {
+        plain(value)
+    } else {
+        Ok(format!("{}={}", value.type_name(), plain(value)?))
+    }
+}
 
 pub(super) struct Verb {
     pub letter: char,

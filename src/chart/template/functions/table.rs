@@ -1,0 +1,12 @@
+//! The shape of a table of functions.
+
+use super::arguments::Arguments;
+use crate::chart::template::{Fault, Value};
+
+pub(super) type Outcome = Result<Value, Fault>;
+pub(super) type Body = fn(&Arguments<'_>) -> Outcome;
+/// A name, the fewest and the most arguments, and what it does.
+pub(super) type Table = &'static [(&'static str, usize, usize, Body)];
+
+/// No limit on the number of arguments.
+pub(super) const MANY: usize = usize::MAX;

@@ -1,0 +1,24 @@
+//! How `status` and `machines list` show a machine's phase and age.
+
+use jiff::Timestamp;
+
+use super::style::Tone;
+use crate::machines::MachineView;
+
+pub(super) fn phase(machine: &MachineView) -> (Tone, String) {
+    let tone = match (machine.failing, machine.ready) {
+        (true, _) => Tone::Bad,
+        (false, true) => Tone::Good,
+        (false, false) => Tone::Warning,
+    };
+    (tone, machine.phase.clone())
+}
+
+/// In the largest unit of which there are two.
+pub(super) fn age(since: Timestamp, now: Timestamp) -> String {
+    let seconds = now.duration_since(since).as_secs().max(0);
+    let units = [(86_400, 'd'), (3_600, 'h'), (60, 'm')];
+    let unit = units.into_iter().find(|(length, _)| seconds >= 2 * length);
+    let (length, letter) = unit.unwrap_or((1, 's'));
+    format!("{}{letter}", seconds / length)
+}

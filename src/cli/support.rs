@@ -1,0 +1,34 @@
+//! What every command needs: a runtime, and messages on stderr.
+
+use std::io::{self, Write};
+
+use super::error::Error;
+use crate::manifests::Warnings;
+
+/// Prints a message for people. Unlike `eprintln!` it does not panic on a closed stream.
+pub(super) fn say(level: &str, message: &dyn std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{level}: {message}");
+}
+
+/// Runs `work`, and prints the warnings that it collects, even if it fails.
+pub(super) fn with_warnings<T>(
+    work: impl FnOnce(&Warnings) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let warnings = Warnings::default();
+    let result = work(&warnings);
+    warnings
+        .take()
+        .iter()
+        .for_each(|warning| say("warning", warning));
+    result
+}
+
+pub(super) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    // Each thread keeps memory of its own, and a node may have a hundred cores.
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
+        .map_err(Error::Runtime)?
+        .block_on(work)
+}

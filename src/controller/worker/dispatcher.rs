@@ -1,0 +1,288 @@
+//! Turns the watches into signals for the Workers that they concern.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use futures::stream::{self, BoxStream, StreamExt};
+use tokio::sync::watch;
+use tokio::task::{JoinError, JoinSet};
+
+use super::cache::Changed;
+use super::context::Context;
+use super::signals::{Signals, WatchedWorker};
+use super::task;
+use crate::api::machine::{Machine, MachineDeployment, MachineSet};
+use crate::api::{Kind, WorkerHead};
+use crate::client::{Key, Stored, Update};
+use crate::machines::{DeploymentState, InPlace, MachineState, SetState};
+
+enum Event {
+    Worker(Box<Update<WorkerHead>>),
+    /// With its generation.
+    Cluster(Update<Option<i64>>),
+    Deployment(Update<DeploymentState>),
+    Set(Update<SetState>),
+    Machine(Update<MachineState>),
+}
+
+struct Dispatcher {
+    context: Arc<Context>,
+    /// Dropping a sender ends that Worker's task.
+    workers: BTreeMap<Key, watch::Sender<Signals>>,
+    /// Dropping this cancels them all, wherever they are.
+    tasks: JoinSet<()>,
+    clusters: HashMap<String, Option<i64>>,
+}
+
+/// Starts a task for each Worker once this replica leads. When the process is told to stop, it
+/// returns as soon as their passes have ended.
+pub(super) async fn run(context: Arc<Context>) {
+    let stopping = context.term.clone().stopping();
+    let mut dispatcher = Dispatcher {
+        context,
+        workers: BTreeMap::new(),
+        tasks: JoinSet::new(),
+        clusters: HashMap::new(),
+    };
+    tokio::select! {
+        () = dispatcher.follow() => {}
+        () = stopping => {}
+    }
+    dispatcher.workers.clear();
+    while let Some(result) = dispatcher.tasks.join_next().await {
+        dispatcher.ended(&result);
+    }
+}
+
+impl Event {
+    fn is_listed(&self) -> bool {
+        matches!(
+            self,
+            Self::Cluster(Update::Listed(_))
+                | Self::Deployment(Update::Listed(_))
+                | Self::Set(Update::Listed(_))
+                | Self::Machine(Update::Listed(_))
+        )
+    }
+}
+
+impl Dispatcher {
+    async fn follow(&mut self) {
+        let context = Arc::clone(&self.context);
+        let namespace = context.options.namespace.as_deref();
+        let seed = |kind: &Kind| {
+            let check = context
+                .term
+                .health
+                .check(&format!("watch of {}", kind.plural));
+            context
+                .actuator
+                .seed
+                .reporting_watches(move |working| check.report(working))
+        };
+        let mut watches: Vec<BoxStream<'static, Event>> = vec![
+            seed(&Kind::CLUSTER)
+                .watch_metadata(&Kind::CLUSTER, None, namespace)
+                .map(|u| Event::Cluster(u.map(|c: &Stored| c.metadata.generation)))
+                .boxed(),
+            seed(&Kind::MACHINE_DEPLOYMENT)
+                .watch(&Kind::MACHINE_DEPLOYMENT, namespace)
+                .map(|u| Event::Deployment(u.map(|d: &MachineDeployment| d.into())))
+                .boxed(),
+            seed(&Kind::MACHINE_SET)
+                .watch(&Kind::MACHINE_SET, namespace)
+                .map(|u| Event::Set(u.map(|s: &MachineSet| s.into())))
+                .boxed(),
+            seed(&Kind::MACHINE)
+                .watch(&Kind::MACHINE, namespace)
+                .map(|u| Event::Machine(u.map(|m: &Machine| m.into())))
+                .boxed(),
+        ];
+        // The cache is filled before the first Worker is seen, so that no task looks at half of it.
+        for watch in &mut watches {
+            while let Some(event) = watch.next().await {
+                let listed = event.is_listed();
+                self.handle(event);
+                if listed {
+                    break;
+                }
+            }
+        }
+        let workers = stream::once(context.term.clone().elected()).flat_map(|()| {
+            tracing::info!("watching Workers");
+            seed(&Kind::WORKER).watch(&Kind::WORKER, namespace)
+        });
+        let workers = workers
+            .map(|update| Event::Worker(Box::new(update)))
+            .boxed();
+        let mut events = stream::select(stream::select_all(watches), workers);
+        loop {
+            tokio::select! {
+                Some(event) = events.next() => self.handle(event),
+                Some(result) = self.tasks.join_next() => self.ended(&result),
+                else => return,
+            }
+        }
+    }
+
+    /// Fails the probes if a task has panicked, since its Worker is no longer served. A panic within
+    /// a pass is caught there.
+    fn ended(&self, result: &Result<(), JoinError>) {
+        if result.as_ref().is_err_and(JoinError::is_panic) {
+            self.context.term.health.died("task of a Worker");
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        let cache = &self.context.cache;
+        match event {
+            Event::Worker(update) => self.worker(*update),
+            Event::Cluster(update) => self.cluster(update),
+            Event::Deployment(update) => {
+                // A deleted deployment needs a pass: a check would take it for one that the cache
+                // has yet to see.
+                for change in cache.apply(update, |snapshot| &mut snapshot.deployments) {
+                    // When the last machine of a manual pool is updated, the pool's hash in the
+                    // status has to change, and gardenlet sends no request for that.
+                    let outdated = |d: &Option<DeploymentState>| {
+                        d.as_ref()
+                            .filter(|d| d.manual)
+                            .map(|d| d.updated < d.current)
+                    };
+                    let caught_up =
+                        (outdated(&change.old), outdated(&change.new)) == (Some(true), Some(false));
+                    self.machines(&change, change.new.is_none(), caught_up);
+                }
+            }
+            Event::Set(update) => {
+                for change in cache.apply(update, |snapshot| &mut snapshot.sets) {
+                    self.machines(&change, false, false);
+                }
+            }
+            Event::Machine(update) => {
+                for change in cache.apply(update, |snapshot| &mut snapshot.machines) {
+                    self.machines(&change, false, self.is_manual_update(&change));
+                }
+            }
+        }
+    }
+
+    fn runs_on_every_change(&self) -> bool {
+        self.context.options.ignore_operation_annotation
+            || self.context.actuator.options.observe_only
+    }
+
+    fn worker(&mut self, update: Update<WorkerHead>) {
+        match update {
+            Update::Put(key, Some(head))
+                if self.context.actuator.options.selector.matches(&head) =>
+            {
+                self.upsert_worker(key, &head);
+            }
+            Update::Put(key, _) | Update::Gone(key) => {
+                // Another Worker of the namespace may have been waiting for this one to go.
+                if self.workers.remove(&key).is_some() {
+                    self.signal(&key.namespace, |signals| signals.input_changes += 1);
+                }
+            }
+            Update::Listed(keys) => self.workers.retain(|key, _| keys.contains(key)),
+        }
+    }
+
+    /// Tells the Worker's task of its new version, or starts a task for it.
+    fn upsert_worker(&mut self, key: Key, head: &WorkerHead) {
+        let context = &self.context;
+        let worker = WatchedWorker::new(head);
+        let every_change = self.runs_on_every_change();
+        if let Some(sender) = self.workers.get(&key)
+            && sender.borrow().worker.uid == worker.uid
+        {
+            return sender.send_modify(|signals| {
+                signals.forced_runs +=
+                    u64::from(every_change && signals.worker.generation != worker.generation);
+                signals.worker = worker;
+            });
+        }
+        // Machines may have been updated by hand while no controller was watching.
+        let manual = context.cache.view(&key.namespace, |snapshot| {
+            snapshot.deployments.values().any(|d| d.manual)
+        });
+        let forced_runs = u64::from(every_change || manual);
+        let (sender, receiver) = watch::channel(Signals {
+            worker,
+            forced_runs,
+            ..Signals::default()
+        });
+        self.tasks
+            .spawn(task::run(context.clone(), key.clone(), receiver));
+        self.workers.insert(key, sender);
+    }
+
+    fn cluster(&mut self, update: Update<Option<i64>>) {
+        match update {
+            Update::Put(Key { name, .. }, generation) => {
+                let generation = generation.flatten();
+                if self.clusters.insert(name.clone(), generation) != Some(generation) {
+                    let force = self.runs_on_every_change();
+                    self.signal(&name, |signals| {
+                        signals.input_changes += 1;
+                        signals.forced_runs += u64::from(force);
+                    });
+                }
+            }
+            Update::Gone(key) => drop(self.clusters.remove(&key.name)),
+            Update::Listed(keys) => {
+                self.clusters.retain(|name, _| {
+                    keys.contains(&Key {
+                        namespace: String::new(),
+                        name: name.clone(),
+                    })
+                });
+            }
+        }
+    }
+
+    /// Whether a machine of a manual pool has appeared, or has gone on in its update. The pool's
+    /// hash in the status has to follow, and gardenlet sends no request for that.
+    fn is_manual_update(&self, change: &Changed<MachineState>) -> bool {
+        let Some(new) = &change.new else {
+            return false;
+        };
+        let selected = |old: &MachineState| {
+            old.in_place == InPlace::Candidate && new.in_place != InPlace::Candidate
+        };
+        change
+            .old
+            .as_ref()
+            .is_none_or(|old| selected(old) || old.set != new.set)
+            && self.context.cache.view(&change.key.namespace, |s| {
+                s.deployments
+                    .get(s.deployment_of(new))
+                    .is_some_and(|d| d.manual)
+            })
+    }
+
+    /// Signals a change of a machine object. With `reread` it also counts as a changed input, and
+    /// with `force` it asks for a reconcile.
+    fn machines<T>(&self, change: &Changed<T>, reread: bool, force: bool) {
+        self.signal(&change.key.namespace, |signals| {
+            signals.machines += 1;
+            signals.input_changes += u64::from(reread || change.broken);
+            signals.forced_runs += u64::from(force);
+        });
+    }
+
+    fn signal(&self, namespace: &str, modify: impl Fn(&mut Signals)) {
+        let first = Key {
+            namespace: namespace.into(),
+            name: String::new(),
+        };
+        for (_, sender) in self
+            .workers
+            .range(first..)
+            .take_while(|(key, _)| key.namespace == namespace)
+        {
+            sender.send_modify(&modify);
+        }
+    }
+}

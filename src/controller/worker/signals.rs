@@ -1,0 +1,66 @@
+//! What the dispatcher tells a Worker's task.
+
+use crate::actuator::WorkerState;
+use crate::api::WorkerHead;
+use crate::api::status::{Operation, State};
+use crate::plan::trigger;
+
+/// The latest of everything. The counters only grow, so a busy task misses nothing.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Signals {
+    pub(super) worker: WatchedWorker,
+    /// Something that a pass reads has changed, other than the Worker.
+    pub(super) input_changes: u64,
+    /// A run is wanted although nobody has asked.
+    pub(super) forced_runs: u64,
+    /// The snapshot of the namespace has changed.
+    pub(super) machines: u64,
+}
+
+/// A Worker as its watch last showed it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct WatchedWorker {
+    pub(super) uid: Option<String>,
+    pub(super) generation: Option<i64>,
+    version: Option<String>,
+    request: u64,
+    pub(super) due: bool,
+    pub(super) last: Option<(Operation, State)>,
+}
+
+impl WatchedWorker {
+    pub(super) fn new(head: &WorkerHead) -> Self {
+        let metadata = &head.metadata;
+        Self {
+            uid: metadata.uid.clone(),
+            generation: metadata.generation,
+            version: metadata.resource_version.clone(),
+            request: trigger::request_signature(metadata),
+            due: trigger::due(head, false).is_some(),
+            last: head
+                .status
+                .last_operation
+                .as_ref()
+                .map(|last| (last.operation, last.state)),
+        }
+    }
+
+    pub(super) fn is_same_version(&self, other: &Self) -> bool {
+        self.version == other.version
+    }
+
+    /// Whether it shows a request that the last pass has not seen.
+    ///
+    /// Our own writes come back through the watch too. They must not count, or they would cut every
+    /// back-off short.
+    pub(super) fn has_new_request(&self, state: &WorkerState) -> bool {
+        let number = |version: Option<&str>| version?.parse::<u128>().ok();
+        let seen = number(self.version.as_deref())
+            .zip(number(state.version()))
+            .is_some_and(|(shown, read)| shown <= read);
+        !seen
+            && state
+                .request()
+                .map_or(self.due, |request| request != self.request)
+    }
+}

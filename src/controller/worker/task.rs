@@ -1,0 +1,192 @@
+//! The life of one Worker in the controller: pass, wait, pass.
+
+use std::future::pending;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until};
+use tracing::Instrument;
+
+use super::context::Context;
+use super::gauges::Tracked;
+use super::signals::Signals;
+use crate::actuator::{Requeue, WorkerState};
+use crate::client::Key;
+use crate::manager::Retry;
+use crate::plan::Until;
+
+/// A check looks at all machines of a shoot, so one for each of their changes would cost their
+/// square. After a costly one the task rests this many times as long, and the changes add up.
+const CHECK_REST: u32 = 50;
+const CHEAP_CHECK: Duration = Duration::from_micros(300);
+const LONGEST_REST: Duration = Duration::from_millis(250);
+
+struct Task {
+    context: Arc<Context>,
+    key: Key,
+    signals: watch::Receiver<Signals>,
+    /// The signals that have been acted on.
+    handled: Signals,
+    state: WorkerState,
+    tracked: Arc<Tracked>,
+    errors: Retry,
+    conflicts: Retry,
+}
+
+/// Ends when the dispatcher drops the Worker's signals.
+pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receiver<Signals>) {
+    let tracked =
+        context
+            .metrics
+            .workers
+            .track(key.clone(), Arc::clone(&context.cache), signals.clone());
+    let mut task = Task {
+        context,
+        key,
+        signals,
+        handled: Signals::default(),
+        state: WorkerState::default(),
+        tracked,
+        errors: Retry::after_errors(),
+        conflicts: Retry::after_conflicts(),
+    };
+    let mut retry_at = None;
+    // Boxed, so that a Worker at rest costs a few hundred bytes and not the frame of a pass.
+    while task.wait(retry_at).await.is_some()
+        && let Some(requeue) = Box::pin(task.pass()).await
+    {
+        retry_at = task.retry_at(requeue);
+    }
+}
+
+impl Task {
+    async fn pass(&mut self) -> Option<Requeue> {
+        let metrics = &self.context.metrics;
+        metrics.queued(&self.tracked);
+        let _slot = self
+            .context
+            .slots
+            .take(self.state.until().is_some())
+            .await?;
+        self.signals.has_changed().ok()?;
+        // The pass reads afresh, and so covers whatever has been signalled until now.
+        let signals = self.signals.borrow_and_update().clone();
+        self.state.forced |= signals.forced_runs != self.handled.forced_runs;
+        self.handled = signals;
+        let id = format!("{:016x}", RandomState::new().hash_one(&self.key));
+        // At the error level, so that no --log-level takes the Worker off a line.
+        let span = tracing::error_span!("pass", worker = %self.key, operation = tracing::field::Empty, reconcileID = %id);
+        metrics.started(&self.tracked);
+        let pass = self.context.actuator.pass(&self.key, &mut self.state);
+        let requeue = pass.instrument(span).await;
+        metrics.finished(&self.tracked, requeue, &self.state);
+        self.tracked.moved_at(self.state.moved_at());
+        Some(requeue)
+    }
+
+    fn retry_at(&mut self, requeue: Requeue) -> Option<Instant> {
+        let delay = match requeue {
+            Requeue::Now => return Some(Instant::now() + self.conflicts.next()),
+            Requeue::After(delay) => Some(delay),
+            Requeue::AfterBackoff => Some(self.errors.next()),
+            Requeue::OnChange => {
+                self.errors.reset();
+                None
+            }
+        };
+        self.conflicts.reset();
+        delay.map(|delay| Instant::now() + delay)
+    }
+
+    /// Returns when a pass is needed, or `None` when the Worker is gone.
+    async fn wait(&mut self, retry_at: Option<Instant>) -> Option<()> {
+        let mut awaited = self.awaited();
+        loop {
+            let signals = self.signals.borrow_and_update().clone();
+            if !signals.worker.is_same_version(&self.handled.worker)
+                && signals.worker.has_new_request(&self.state)
+            {
+                self.errors.reset();
+                return Some(());
+            }
+            let unfinished = signals.worker.due || self.state.request().is_some();
+            if signals.forced_runs != self.handled.forced_runs
+                || (signals.input_changes != self.handled.input_changes && unfinished)
+            {
+                return Some(());
+            }
+            let stall_timeout = self.context.actuator.options.stall_timeout;
+            let overdue = self
+                .state
+                .deadline(stall_timeout)
+                .is_some_and(|deadline| deadline <= Instant::now());
+            let moved = signals.machines != self.handled.machines;
+            self.handled = signals;
+            if (moved || overdue) && self.state.until().is_some() && Box::pin(self.check()).await {
+                return Some(());
+            }
+            self.tracked.moved_at(self.state.moved_at());
+            tokio::select! {
+                changed = self.signals.changed() => changed.ok()?,
+                () = at(self.state.deadline(stall_timeout)) => {}
+                () = at(retry_at) => return Some(()),
+                () = &mut awaited => return Some(()),
+            }
+        }
+    }
+
+    async fn check(&mut self) -> bool {
+        let Self {
+            context,
+            key,
+            state,
+            ..
+        } = self;
+        let span = tracing::error_span!("check", worker = %key, operation = state.operation().map(tracing::field::debug));
+        let mut cost = Duration::ZERO;
+        let check = context.actuator.check(state, |look| {
+            let start = Instant::now();
+            context.cache.view(&key.namespace, look);
+            cost = start.elapsed();
+        });
+        let needs_pass = check.instrument(span).await;
+        if !needs_pass && cost > CHEAP_CHECK {
+            sleep((cost * CHECK_REST).min(LONGEST_REST)).await;
+        }
+        needs_pass
+    }
+
+    /// Completes when what the last pass waits for has happened, other than to machines.
+    fn awaited(&self) -> BoxFuture<'static, ()> {
+        match self.state.until().cloned() {
+            Some(Until::Changed {
+                kind,
+                name,
+                version,
+            }) => {
+                let (seed, namespace) = (
+                    self.context.actuator.seed.clone(),
+                    self.key.namespace.clone(),
+                );
+                async move {
+                    seed.changed(&kind, &namespace, &name, version.as_deref())
+                        .await;
+                }
+                .boxed()
+            }
+            Some(Until::Elapsed(time)) => sleep(time).boxed(),
+            Some(Until::Machines(_)) | None => pending().boxed(),
+        }
+    }
+}
+
+async fn at(time: Option<Instant>) {
+    match time {
+        Some(time) => sleep_until(time).await,
+        None => pending().await,
+    }
+}

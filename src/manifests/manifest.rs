@@ -1,0 +1,274 @@
+//! One object from a file, which can say where its fields stand.
+
+use std::fmt::Display;
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::error::{Error, Warnings};
+use crate::api::{self, DecodeError, Kind};
+use crate::delegate::{Error as Problem, closest};
+use crate::plan::PoolError;
+use crate::yaml::Document;
+
+pub(crate) struct Manifest {
+    pub(crate) value: Value,
+    file: Rc<str>,
+    document: Rc<Document>,
+    /// Where it stands in the document, such as `items[2].` in a list.
+    prefix: String,
+    /// Another, different object of the same name.
+    duplicate: Option<String>,
+    warnings: Warnings,
+}
+
+pub(super) fn group_kind(api_version: &str, kind: &str) -> String {
+    format!(
+        "{}/{kind}",
+        api_version.split_once('/').map_or("", |(group, _)| group)
+    )
+}
+
+impl Manifest {
+    /// The object that a document is, or those that it lists.
+    pub(super) fn all_in(
+        file: &str,
+        mut document: Document,
+        warnings: &Warnings,
+    ) -> Result<Vec<Self>, Error> {
+        let value = document.value.take();
+        let whole = Self {
+            value,
+            file: file.into(),
+            document: Rc::new(document),
+            prefix: String::new(),
+            duplicate: None,
+            warnings: warnings.clone(),
+        };
+        whole.flatten()
+    }
+
+    fn flatten(mut self) -> Result<Vec<Self>, Error> {
+        let item_kind = self.text("kind").strip_suffix("List").map(str::to_owned);
+        let (key, items) = match &mut self.value {
+            Value::Array(items) => ("", std::mem::take(items)),
+            Value::Object(fields) if item_kind.is_some() && fields.contains_key("items") => {
+                match fields.remove("items") {
+                    Some(Value::Array(items)) => ("items", items),
+                    None | Some(Value::Null) => ("items", Vec::new()),
+                    Some(_) => {
+                        let problem = Problem::new("items must be a list")
+                            .cure("start each object with `- `");
+                        return Err(Error::Invalid(problem.context(self.place("items"))));
+                    }
+                }
+            }
+            Value::Object(_) => return check_identity(&self).map(|()| vec![self]),
+            _ => {
+                let problem = Problem::new("this is not a Kubernetes object")
+                    .cure("it needs apiVersion, kind and metadata");
+                return Err(Error::Invalid(problem.context(self.place(""))));
+            }
+        };
+        let mut all = Vec::new();
+        for (index, mut value) in items.into_iter().enumerate() {
+            // The API server leaves these out of the items of a typed list.
+            if let (Some(kind), Some(fields)) = (
+                item_kind.as_deref().filter(|kind| !kind.is_empty()),
+                value.as_object_mut(),
+            ) {
+                fields.entry("kind").or_insert(kind.into());
+                fields
+                    .entry("apiVersion")
+                    .or_insert(self.value["apiVersion"].clone());
+            }
+            let prefix = format!("{}{key}[{index}].", self.prefix);
+            all.extend(
+                Self {
+                    value,
+                    file: self.file.clone(),
+                    document: self.document.clone(),
+                    prefix,
+                    duplicate: None,
+                    warnings: self.warnings.clone(),
+                }
+                .flatten()?,
+            );
+        }
+        Ok(all)
+    }
+
+    pub(super) fn text(&self, key: &str) -> &str {
+        self.value[key].as_str().unwrap_or_default()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.value["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    pub(crate) fn namespace(&self) -> &str {
+        self.value["metadata"]["namespace"]
+            .as_str()
+            .unwrap_or_default()
+    }
+
+    pub(super) fn group_kind(&self) -> String {
+        group_kind(self.text("apiVersion"), self.text("kind"))
+    }
+
+    pub(super) fn is(&self, kind: &Kind) -> bool {
+        self.text("kind") == kind.name
+            && self.group_kind() == group_kind(&kind.api_version, &kind.name)
+    }
+
+    /// Puts the object into the namespace `default` if it names none, and returns its namespace.
+    pub(super) fn default_namespace(&mut self, default: &str) -> String {
+        if let Some(metadata) = self
+            .value
+            .get_mut("metadata")
+            .and_then(Value::as_object_mut)
+        {
+            let namespace = metadata.entry("namespace").or_insert(Value::Null);
+            if namespace.is_null() || *namespace == "" {
+                *namespace = default.into();
+            }
+        }
+        self.namespace().into()
+    }
+
+    /// Records that `other` is a different object of the same name. That is an error only once the
+    /// object is decoded.
+    pub(super) fn conflicts_with(&mut self, other: &Self) {
+        self.duplicate = Some(other.place(""));
+    }
+
+    fn path(&self, path: &str) -> String {
+        format!("{}{path}", self.prefix)
+            .trim_end_matches('.')
+            .into()
+    }
+
+    pub(crate) fn place(&self, path: &str) -> String {
+        format!("{}:{}", self.file, self.document.line_of(&self.path(path)))
+    }
+
+    /// An unquoted value as it was typed.
+    pub(super) fn typed(&self, path: &str) -> Option<&str> {
+        self.document.source_text(&self.path(path))
+    }
+
+    /// A message about the field at `path`, led by file, line and object.
+    pub(crate) fn finding(&self, path: &str, problem: &dyn Display) -> String {
+        format!("{}: {problem}", self.heading(path))
+    }
+
+    /// Records a [`finding`](Self::finding) that stops nothing.
+    pub(crate) fn warn(&self, path: &str, problem: &dyn Display) {
+        self.warnings.push(self.finding(path, problem));
+    }
+
+    /// The error for a [`finding`](Self::finding).
+    pub(crate) fn error(&self, path: &str, problem: &dyn Display) -> Error {
+        Error::input(self.finding(path, problem))
+    }
+
+    /// Like [`finding`](Self::finding), but keeps the cure as a value.
+    pub(crate) fn locate(&self, path: &str, problem: Problem) -> Problem {
+        problem.context(self.heading(path))
+    }
+
+    fn heading(&self, path: &str) -> String {
+        let scope = if self.namespace().is_empty() { "" } else { "/" };
+        let (kind, namespace, name) = (self.text("kind"), self.namespace(), self.name());
+        format!("{}: {kind} {namespace}{scope}{name}", self.place(path))
+    }
+
+    /// Puts each finding about a pool at the line of the field that it names.
+    pub(crate) fn locate_in_pool(&self, PoolError { pool, error }: &PoolError) -> Problem {
+        error.clone().context_by(|finding| {
+            let path = self.path_in_pool(pool, finding.field().unwrap_or_default());
+            format!("{}: pool {pool}", self.heading(&path))
+        })
+    }
+
+    /// The path in this Worker or Shoot of a finding's `field`.
+    fn path_in_pool(&self, pool: &str, field: &str) -> String {
+        let list = if self.value["kind"] == "Shoot" {
+            "spec.provider.workers"
+        } else {
+            "spec.pools"
+        };
+        let pools = list.split('.').fold(&self.value, |value, key| &value[key]);
+        let index = pools
+            .as_array()
+            .and_then(|pools| pools.iter().position(|p| p["name"] == pool));
+        format!("{list}[{}].{field}", index.unwrap_or_default())
+    }
+
+    pub(crate) fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        self.decode_from(&self.value)
+    }
+
+    /// Decodes `value`, which is this object or an edited copy of it.
+    pub(super) fn decode_from<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Error> {
+        if let Some(other) = &self.duplicate {
+            return Err(Error::Invalid(self.locate(
+                "",
+                Problem::new(format!("another version of it stands at {other}")).cure("keep one"),
+            )));
+        }
+        api::decode(value).map_err(|error| self.misfit(error))
+    }
+
+    /// The error for a value of this object that does not fit its field.
+    pub(crate) fn misfit(&self, error: DecodeError) -> Error {
+        let (problem, cure) =
+            error.advice(self.typed(&error.path).filter(|_| !self.is(&Kind::SECRET)));
+        let path = error.path;
+        Error::Invalid(self.locate(&path, Problem::field(&path, problem).maybe_cure(cure)))
+    }
+}
+
+/// Refuses an object whose `kind`, `apiVersion` or name is misspelt or missing. It would otherwise be
+/// skipped as one of an unrelated kind.
+fn check_identity(manifest: &Manifest) -> Result<(), Error> {
+    let (api_version, kind) = (manifest.text("apiVersion"), manifest.text("kind"));
+    let refuse =
+        |path, problem: Problem| Err(Error::Invalid(problem.context(manifest.place(path))));
+    if kind.is_empty() && manifest.value.get("metadata").is_some() {
+        return refuse(
+            "",
+            Problem::new("this object has no kind").cure("add apiVersion and kind"),
+        );
+    }
+    for known in [Kind::WORKER, Kind::CLUSTER, Kind::SECRET, Kind::SHOOT] {
+        let right_group = api_version == known.api_version;
+        let near_group = api_version.is_empty()
+            || strsim::levenshtein(api_version, &known.api_version) <= 3
+                && api_version.contains('/');
+        if right_group && kind != known.name && closest(kind, [&*known.name]).is_some() {
+            return refuse(
+                "kind",
+                Problem::new(format!("unknown kind {kind}")).cure(format!("write {}", known.name)),
+            );
+        }
+        if kind == known.name && !right_group && near_group {
+            return refuse(
+                "apiVersion",
+                Problem::new(format!(
+                    "a {kind} needs `apiVersion: {}`",
+                    known.api_version
+                )),
+            );
+        }
+        if manifest.is(&known) && manifest.name().is_empty() {
+            return refuse(
+                "metadata",
+                Problem::new(format!("this {kind} has no metadata.name"))
+                    .cure("add one, in quotes if it looks like a number"),
+            );
+        }
+    }
+    Ok(())
+}

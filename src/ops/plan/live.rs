@@ -1,0 +1,270 @@
+//! Compares files, or the seed's own Workers, with the seed. It only reads.
+
+use futures::{StreamExt, stream};
+use serde_json::Value;
+
+use super::planner::{Planned, Planner, embedded_shoot};
+use super::subjects::{Former, Subject};
+use crate::api::{Cluster, Kind, Meta, Worker, WorkerHead, decode};
+use crate::client::Client;
+use crate::gardener::technical_id;
+use crate::machines::workers;
+use crate::manifests::{Manifest, Manifests, Unplaced};
+use crate::ops::Error;
+use crate::ops::read;
+use crate::plan::{TakeOver, trigger};
+use crate::preview::{self, Existing, Origin, WorkerReport};
+
+/// How many namespaces are read at once, each with several requests.
+const PARALLEL: usize = 4;
+
+impl Planner<'_> {
+    /// Plans the edit from what the seed has to `files`. `namespace` is for objects that name none.
+    pub(crate) async fn against_seed(
+        self,
+        seed: &Client,
+        files: Unplaced,
+        namespace: Option<&str>,
+    ) -> Result<Vec<Planned>, Error> {
+        let live = Live {
+            seed,
+            planner: self,
+        };
+        let home = namespace
+            .or(files.only_cluster())
+            .unwrap_or(seed.home())
+            .to_owned();
+        let files = files.place(Some(&home));
+        let subjects = Subject::all(&files);
+        if subjects.is_empty() {
+            return Err(Subject::none_in(&files));
+        }
+        let mut all = Vec::new();
+        for subject in subjects {
+            let result = match subject {
+                Subject::Shoot(manifest) => Box::pin(live.shoot(manifest, namespace)).await,
+                _ => Box::pin(live.worker(&subject, &files)).await,
+            };
+            if let Err(error @ Error::Client(_)) = result {
+                return Err(error);
+            }
+            all.push(Planned::of(&subject, result));
+        }
+        Ok(all)
+    }
+
+    /// Plans what this controller would do to the Workers of one namespace, or of all, as they are.
+    pub(crate) async fn audit(
+        self,
+        seed: &Client,
+        namespace: Option<&str>,
+    ) -> Result<Vec<Planned>, Error> {
+        Live {
+            seed,
+            planner: self,
+        }
+        .audit(namespace)
+        .await
+    }
+}
+
+struct Live<'a> {
+    seed: &'a Client,
+    planner: Planner<'a>,
+}
+
+impl Live<'_> {
+    /// What the namespace holds, and a note if its volumes cannot be read.
+    async fn existing(
+        &self,
+        namespace: &str,
+        worker: Option<&Value>,
+    ) -> Result<(Existing, Option<String>), Error> {
+        let (observed, storage) = tokio::join!(
+            Box::pin(self.seed.observe(namespace)),
+            self.seed.storage_clusters(Some(namespace)),
+        );
+        let note =
+            (storage.as_ref().err()).map(|error| format!("bound volumes are unknown: {error}"));
+        let take_over = worker.and_then(|worker| {
+            TakeOver::of(&decode(worker).ok()?, || {
+                worker["metadata"]["managedFields"].clone()
+            })
+        });
+        let existing = Existing {
+            origin: Origin::Seed,
+            observed: observed?,
+            storage: storage.unwrap_or_default(),
+            take_over,
+        };
+        Ok((existing, note))
+    }
+
+    async fn worker(
+        &self,
+        subject: &Subject<'_>,
+        files: &Manifests,
+    ) -> Result<WorkerReport, Error> {
+        let namespace = subject.namespace();
+        let live = read::worker(self.seed, namespace).await?;
+        let head: WorkerHead = live
+            .as_ref()
+            .and_then(|w| decode(w).ok())
+            .unwrap_or_default();
+        if let (Subject::Worker(manifest), Some(served)) =
+            (subject, workers::served([&head.metadata]))
+            && served != manifest.name()
+        {
+            let problem = format!(
+                "the machines of this namespace belong to Worker {served}, so the controller would \
+                 refuse this one; edit that Worker"
+            );
+            return Err(Error::input(manifest.finding("metadata.name", &problem)));
+        }
+        let (existing, note) = self.existing(namespace, live.as_ref()).await?;
+        let mut former = Former {
+            // The edit may be the cure for a Worker that cannot be read.
+            worker: live.as_ref().and_then(|worker| decode(worker).ok()),
+            cluster: self.seed.get(&Kind::CLUSTER, "", namespace).await?,
+            existing,
+        };
+        if let (Subject::Worker(manifest), Some(take_over)) =
+            (subject, &mut former.existing.take_over)
+        {
+            let edit = live
+                .as_ref()
+                .is_some_and(|w| w["spec"]["pools"] != manifest.value["spec"]["pools"]);
+            take_over.edited |= edit && head.status.last_error.is_none();
+        }
+        let after = subject.edited(files, &mut former)?;
+        let mut after = self.seed.input(after.worker, after.cluster).await?;
+        files.add_secrets(&mut after)?;
+        let before = match former.input() {
+            Some(input) => Some(self.seed.input(input.worker, input.cluster).await?),
+            None => None,
+        };
+        let report = self
+            .planner
+            .worker(subject, before, former.existing, after)?;
+        Ok(with_note(report, note))
+    }
+
+    /// A Shoot is compared with the machines that run: with its Worker, and that with its objects.
+    async fn shoot(
+        &self,
+        manifest: &Manifest,
+        namespace: Option<&str>,
+    ) -> Result<WorkerReport, Error> {
+        let given = namespace.filter(|name| !name.starts_with("garden"));
+        let id = given.map_or_else(|| technical_id(&manifest.value), Into::into);
+        let cluster: Option<Value> = self.seed.get(&Kind::CLUSTER, "", &id).await?;
+        let cluster = cluster.filter(|c| c["spec"]["shoot"]["metadata"]["name"] == manifest.name());
+        let cluster = cluster.ok_or_else(|| {
+            let problem = format!(
+                "the seed has no Cluster {id} for it; give the Shoot as it was with --from, or its \
+                 namespace in the seed with -n"
+            );
+            Error::input(manifest.finding("metadata", &problem))
+        })?;
+        let worker = read::worker(self.seed, &id).await?;
+        let (existing, note) = self.existing(&id, None).await?;
+        let former = embedded_shoot(&cluster, worker.as_ref())?;
+        let mut report = self.planner.shoot(manifest, Some(&former), existing)?;
+        if let Some(worker) = worker.filter(|w| {
+            self.reason_to_skip(&decode(w).unwrap_or_default())
+                .is_none()
+        }) {
+            match Box::pin(self.audit_one(&worker)).await {
+                Ok(pending) => report.add_pending(pending),
+                Err(error) => {
+                    let note =
+                        format!("the live Worker cannot be compared with its machines: {error}");
+                    report.notes.push(note);
+                }
+            }
+        }
+        Ok(with_note(report, note))
+    }
+
+    async fn audit(&self, namespace: Option<&str>) -> Result<Vec<Planned>, Error> {
+        let workers: Vec<Value> = self.seed.list(&Kind::WORKER, namespace, "").await?;
+        match namespace {
+            _ if !workers.is_empty() => {}
+            Some(namespace) => {
+                return Err(Error::input(format!(
+                    "namespace {namespace} has no Worker; pass -n NAMESPACE, -A, or files with -f"
+                )));
+            }
+            None => self.planner.warnings.push("the seed has no Worker".into()),
+        }
+        let heads: Vec<WorkerHead> = workers
+            .iter()
+            .map(|w| decode(w).unwrap_or_default())
+            .collect();
+        let audit = async |(worker, head): (&Value, &WorkerHead)| {
+            let mut blank =
+                WorkerReport::new("Worker", head.metadata.namespace(), head.metadata.name());
+            let neighbours = heads.iter().map(|other| &other.metadata);
+            let served =
+                workers::served(neighbours.filter(|m| m.namespace == head.metadata.namespace));
+            blank.skipped = match served.filter(|served| *served != head.metadata.name()) {
+                Some(served) => Some(format!(
+                    "its namespace's machines belong to Worker {served}"
+                )),
+                None => self.reason_to_skip(head),
+            };
+            if blank.skipped.is_some() {
+                return Planned {
+                    report: blank,
+                    errors: None,
+                };
+            }
+            Planned::new(blank, None, Box::pin(self.audit_one(worker)).await)
+        };
+        Ok(stream::iter(workers.iter().zip(&heads))
+            .map(audit)
+            .buffered(PARALLEL)
+            .collect()
+            .await)
+    }
+
+    fn reason_to_skip(&self, head: &WorkerHead) -> Option<String> {
+        let provider = &head.spec.provider_type;
+        if self.planner.registry.factory(provider).is_err() {
+            Some(format!("this program has no provider {provider}"))
+        } else {
+            trigger::reason_to_skip(head).map(Into::into)
+        }
+    }
+
+    async fn audit_one(&self, manifest: &Value) -> Result<WorkerReport, Error> {
+        let refuse = |error: &dyn std::fmt::Display| Error::input(error.to_string());
+        let worker: Worker = decode(manifest).map_err(|error| refuse(&error))?;
+        let factory = self.planner.registry.factory(&worker.spec.provider_type)?;
+        let cluster: Option<Cluster> = self
+            .seed
+            .get(&Kind::CLUSTER, "", worker.namespace())
+            .await?;
+        let cluster = cluster.ok_or_else(|| {
+            refuse(&"its Cluster is missing; wait until gardenlet has written it")
+        })?;
+        let (existing, note) = self.existing(worker.namespace(), Some(manifest)).await?;
+        let input = self.seed.input(worker, cluster).await?;
+        let report = preview::worker(
+            factory,
+            self.planner.settings,
+            Some(input.clone()),
+            existing,
+            input,
+        );
+        let report = report.map_err(|error| refuse(&error))?;
+        Ok(with_note(report, note))
+    }
+}
+
+/// Adds a note that matters only if something changes.
+fn with_note(mut report: WorkerReport, note: Option<String>) -> WorkerReport {
+    let note = note.filter(|_| report.changes());
+    report.notes.extend(note);
+    report
+}

@@ -1,0 +1,281 @@
+//! Compares files with files.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use super::planner::{Planned, Planner, embedded_shoot, read_shoot};
+use super::subjects::{Former, Subject};
+use crate::api::Kind;
+use crate::api::machine::MachineDeployment;
+use crate::gardener::{assume_user_data, technical_id};
+use crate::machines::Observed;
+use crate::manifests::{Manifest, Manifests, Unplaced, lint};
+use crate::ops::Error;
+use crate::preview::{self, Existing, Origin, WorkerReport};
+
+impl Planner<'_> {
+    /// Plans the edit from the files at `old` to those at `new`. `namespace` is for objects that name none.
+    pub(crate) fn between_files(
+        self,
+        old: &[PathBuf],
+        new: &[PathBuf],
+        namespace: Option<&str>,
+    ) -> Result<Vec<Planned>, Error> {
+        let files = Unplaced::read(new, self.warnings)?.refuse_empty()?;
+        let from = Unplaced::read(old, self.warnings)?.refuse_empty()?;
+        let namespace = namespace.or(files.only_cluster()).or(from.only_cluster());
+        let namespace = namespace.unwrap_or("default").to_owned();
+        let (files, from) = (files.place(Some(&namespace)), from.place(Some(&namespace)));
+        let subjects = Subject::all(&files);
+        let sides = Sides {
+            planner: self,
+            files: &files,
+            from: &from,
+            subjects: &subjects,
+        };
+        let deleted = sides.deleted(old, new)?;
+        let plan = |subject: &Subject| {
+            Planned::of(
+                subject,
+                match subject {
+                    Subject::Shoot(manifest) => sides.shoot(manifest),
+                    _ => sides.worker(subject),
+                },
+            )
+        };
+        let plan_deletion = |subject: &Subject| Planned::of(subject, sides.deletion(subject));
+        let deletions = deleted.iter().map(plan_deletion);
+        Ok(subjects.iter().map(plan).chain(deletions).collect())
+    }
+}
+
+struct Sides<'a> {
+    planner: Planner<'a>,
+    files: &'a Manifests,
+    from: &'a Manifests,
+    subjects: &'a [Subject<'a>],
+}
+
+impl<'s> Sides<'s> {
+    fn former_objects<'a>(
+        &'a self,
+        kind: &'a Kind,
+        namespace: &'a str,
+    ) -> impl Iterator<Item = &'a Manifest> + use<'a> {
+        self.from
+            .all(kind)
+            .filter(move |m| m.namespace() == namespace)
+    }
+
+    fn decoded<T: DeserializeOwned>(&self, kind: &Kind, namespace: &str) -> Result<Vec<T>, Error> {
+        self.former_objects(kind, namespace)
+            .map(|manifest| Ok(manifest.decode()?))
+            .collect()
+    }
+
+    /// The Shoot before the edit, or a Cluster that holds it.
+    fn former_shoot(&self, new: &Manifest) -> Option<&Manifest> {
+        let named = |name: &str| name == new.name();
+        let only = |mut all: Vec<_>| all.pop().filter(|_| all.is_empty());
+        // One of the two may leave its namespace to kubectl.
+        let placed = |m: &Manifest| m.namespace().starts_with("garden");
+        let namesakes = self
+            .from
+            .all(const { &Kind::SHOOT })
+            .filter(|old| named(old.name()) && !(placed(old) && placed(new)));
+        let cluster = || self.from.get(&Kind::CLUSTER, "", &technical_id(&new.value));
+        let holders = self.from.all(const { &Kind::CLUSTER }).filter(|cluster| {
+            let metadata = &cluster.value["spec"]["shoot"]["metadata"];
+            metadata["name"] == new.name()
+                && (!placed(new) || metadata["namespace"] == new.namespace())
+        });
+        self.from
+            .get(&Kind::SHOOT, new.namespace(), new.name())
+            .or_else(|| only(namesakes.collect()))
+            .or_else(cluster)
+            .or_else(|| only(holders.collect()))
+    }
+
+    /// The machines of a namespace are its Worker's, whatever that is called.
+    fn former_worker<'a>(&'a self, subject: &Subject<'a>) -> Option<&'a Manifest> {
+        let namespace = subject.namespace();
+        let same = self
+            .from
+            .get(&Kind::WORKER, namespace, subject.manifest().name());
+        same.or_else(|| {
+            self.former_objects(const { &Kind::WORKER }, namespace)
+                .next()
+        })
+    }
+
+    /// The Shoots and Workers that only the old files have.
+    ///
+    /// Single files against a whole folder are a choice among its shoots, and delete none. Two files
+    /// that have nothing in common are a mistake, and must not pass for a harmless creation.
+    fn deleted(
+        &self,
+        old_paths: &[PathBuf],
+        new_paths: &[PathBuf],
+    ) -> Result<Vec<Subject<'s>>, Error> {
+        let formers: Vec<&Manifest> = self
+            .subjects
+            .iter()
+            .filter_map(|subject| match subject {
+                Subject::Shoot(manifest) => self.former_shoot(manifest),
+                _ => self.former_worker(subject).or_else(|| {
+                    self.former_objects(const { &Kind::MACHINE_DEPLOYMENT }, subject.namespace())
+                        .next()
+                }),
+            })
+            .collect();
+        let has_folder = |paths: &[PathBuf]| paths.iter().any(|path| path.is_dir());
+        let is_null = |path: &PathBuf| path == Path::new("/dev/null");
+        let whole = has_folder(new_paths) || new_paths.iter().all(is_null);
+        let kinds = const { &[Kind::SHOOT, Kind::WORKER, Kind::MACHINE_DEPLOYMENT] };
+        let first_old = kinds.iter().flat_map(|kind| self.from.all(kind)).next();
+        match (first_old, self.subjects.first()) {
+            (old, None) if old.is_none() || !whole => return Err(Subject::none_in(self.files)),
+            (None, _) if formers.is_empty() => self.nothing_before(old_paths),
+            (Some(old), Some(new)) if formers.is_empty() && !whole => {
+                let problem = format!(
+                    "{} holds no earlier version of it, but {} {}/{}; give the same object on \
+                     both sides",
+                    self.from.sources,
+                    old.value["kind"].as_str().unwrap_or_default(),
+                    old.namespace(),
+                    old.name(),
+                );
+                return Err(Error::input(new.manifest().finding("metadata", &problem)));
+            }
+            _ => {}
+        }
+
+        // Old Workers beside edited Shoots are there to show what runs, and the other way round.
+        let compared =
+            |kind: &Kind| self.subjects.is_empty() || self.files.all(kind).next().is_some();
+        let olds = |kind: &'s Kind| {
+            let all = self.from.all(kind).filter(move |_| compared(kind));
+            all.filter(|old| !formers.iter().any(|former| std::ptr::eq(*former, *old)))
+        };
+        let shoots = olds(const { &Kind::SHOOT }).map(Subject::Shoot);
+        let mut deleted: Vec<Subject> = shoots.collect();
+        if deleted.is_empty() || !self.subjects.is_empty() {
+            deleted.extend(olds(const { &Kind::WORKER }).map(Subject::Worker));
+        }
+        if has_folder(old_paths) && !whole {
+            for subject in deleted.drain(..) {
+                let text = "it is not in the edited files, and is taken to stay as it is";
+                subject.manifest().warn("", &text);
+            }
+        }
+        Ok(deleted)
+    }
+
+    fn deletion(&self, subject: &Subject) -> Result<WorkerReport, Error> {
+        let Planner {
+            registry, settings, ..
+        } = self.planner;
+        let manifest = subject.manifest();
+        let refuse = |error: &dyn std::fmt::Display| Error::input(manifest.finding("spec", error));
+        let report = if let Subject::Shoot(_) = subject {
+            let existing = self.existing(&technical_id(&manifest.value))?;
+            read_shoot(manifest, None)?.plan_deletion(existing, registry, settings)
+        } else {
+            let namespace = subject.namespace();
+            let has_cluster =
+                |files: &&Manifests| files.get(&Kind::CLUSTER, "", namespace).is_some();
+            let source = Some(self.files).filter(has_cluster).unwrap_or(self.from);
+            let mut before = source.input(manifest)?;
+            assume_user_data(&mut before);
+            let factory = registry.factory(&before.worker.spec.provider_type);
+            let factory = factory.map_err(|error| refuse(&error))?;
+            preview::worker_deletion(factory, settings, before, self.existing(namespace)?)
+        };
+        let mut report = report.map_err(|error| refuse(&error))?;
+        report
+            .notes
+            .push("it is not in the edited files, so it is taken to be deleted".into());
+        Ok(report)
+    }
+
+    fn nothing_before(&self, from: &[PathBuf]) {
+        if from.iter().any(|path| path != Path::new("/dev/null")) {
+            let sources = &self.from.sources;
+            let text = format!(
+                "{sources} holds no Shoot, Worker or MachineDeployment, so everything is taken to be new"
+            );
+            self.planner.warnings.push(text);
+        }
+    }
+
+    fn shoot(&self, manifest: &Manifest) -> Result<WorkerReport, Error> {
+        let (former, namespace) = match self.former_shoot(manifest) {
+            Some(old) if old.value["kind"] == "Cluster" => {
+                let mut workers = self.former_objects(const { &Kind::WORKER }, old.name());
+                let worker = workers.next().map(|worker| &worker.value);
+                (Some(embedded_shoot(&old.value, worker)?), old.name().into())
+            }
+            Some(old) => (Some(read_shoot(old, None)?), technical_id(&manifest.value)),
+            None => (None, technical_id(&manifest.value)),
+        };
+        self.planner
+            .shoot(manifest, former.as_ref(), self.existing(&namespace)?)
+    }
+
+    fn worker(&self, subject: &Subject) -> Result<WorkerReport, Error> {
+        let namespace = subject.namespace();
+        let existing = self.existing(namespace)?;
+        let worker = self.former_worker(subject).map(lint::worker).transpose();
+        let mut former = Former {
+            // The deployments say enough, and `render` hides a Worker's inline user data.
+            worker: if existing.origin == Origin::Files {
+                worker.ok().flatten()
+            } else {
+                worker?
+            },
+            cluster: self
+                .from
+                .get(&Kind::CLUSTER, "", namespace)
+                .map(lint::cluster)
+                .transpose()?,
+            existing,
+        };
+        let mut after = subject.edited(self.files, &mut former)?;
+        let mut before = former.input();
+        // Each side's own Secrets come last, and win.
+        self.from.add_secrets(&mut after)?;
+        self.files.add_secrets(&mut after)?;
+        if let Some(before) = &mut before {
+            self.files.add_secrets(before)?;
+            self.from.add_secrets(before)?;
+        }
+        self.planner.worker(subject, before, former.existing, after)
+    }
+
+    /// What the old files hold of a namespace. Its machines count only beside a deployment.
+    fn existing(&self, namespace: &str) -> Result<Existing, Error> {
+        let storage = self.decoded(&Kind::STORAGE_CLUSTER, namespace)?;
+        let deployments: Vec<MachineDeployment> =
+            self.decoded(&Kind::MACHINE_DEPLOYMENT, namespace)?;
+        if deployments.is_empty() {
+            return Ok(Existing {
+                storage,
+                ..Existing::default()
+            });
+        }
+        let classes = self.decoded(&Kind::MACHINE_CLASS, namespace)?;
+        // One whose content is hidden cannot be compared.
+        let secrets = self
+            .former_objects(const { &Kind::SECRET }, namespace)
+            .filter_map(|m| m.decode().ok());
+        let sets = self.decoded(&Kind::MACHINE_SET, namespace)?;
+        let machines = self.decoded(&Kind::MACHINE, namespace)?;
+        Ok(Existing {
+            origin: Origin::Files,
+            observed: Observed::new(deployments, sets, machines, classes, secrets.collect()),
+            storage,
+            take_over: None,
+        })
+    }
+}

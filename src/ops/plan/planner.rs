@@ -1,0 +1,139 @@
+//! Compares one Worker or Shoot with what was there before, and says where its errors stand.
+
+use serde_json::Value;
+
+use super::subjects::Subject;
+use crate::delegate::{self, Input, Registry};
+use crate::gardener::{Shoot, assume_user_data};
+use crate::manifests::{Manifest, Warnings};
+use crate::ops::Error;
+use crate::plan::{PoolError, Settings};
+use crate::preview::{self, Existing, Origin, WorkerReport};
+
+/// What all comparisons share.
+#[derive(Clone, Copy)]
+pub(crate) struct Planner<'a> {
+    pub(crate) registry: &'a Registry,
+    pub(crate) settings: Settings,
+    pub(crate) warnings: &'a Warnings,
+}
+
+/// The report on one Worker or Shoot, and its errors, each with its place.
+pub(crate) struct Planned {
+    pub(crate) report: WorkerReport,
+    pub(crate) errors: Option<delegate::Error>,
+}
+
+impl Planned {
+    pub(super) fn of(subject: &Subject, result: Result<WorkerReport, Error>) -> Self {
+        let kind = if matches!(subject, Subject::Shoot(_)) {
+            "Shoot"
+        } else {
+            "Worker"
+        };
+        let blank = WorkerReport::new(kind, subject.namespace(), subject.manifest().name());
+        Self::new(blank, Some(subject.manifest()), result)
+    }
+
+    /// `blank` says which object this is about, and `manifest` where it stands, if in a file.
+    pub(super) fn new(
+        mut blank: WorkerReport,
+        manifest: Option<&Manifest>,
+        result: Result<WorkerReport, Error>,
+    ) -> Self {
+        let object = format!("{} {}/{}", blank.kind, blank.namespace, blank.name);
+        let (report, errors) = match result {
+            Ok(report) => {
+                let invalid = report.pools.iter().filter_map(|pool| {
+                    let (pool, error) = (pool.name.clone(), pool.error.clone()?);
+                    Some(match manifest {
+                        Some(manifest) => manifest.locate_in_pool(&PoolError { pool, error }),
+                        None => error.context(format!("{object}: pool {pool}")),
+                    })
+                });
+                let errors = delegate::Error::merge(invalid);
+                (report, errors)
+            }
+            Err(error) => {
+                blank.error = Some(error.to_string());
+                let error = match error {
+                    Error::Manifests(error) => error.into_findings(),
+                    error => delegate::Error::new(error.to_string()),
+                };
+                (
+                    blank,
+                    Some(if manifest.is_some() {
+                        error
+                    } else {
+                        error.context(object)
+                    }),
+                )
+            }
+        };
+        Self { report, errors }
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn worker(
+        self,
+        subject: &Subject,
+        mut before: Option<Input>,
+        existing: Existing,
+        mut after: Input,
+    ) -> Result<WorkerReport, Error> {
+        let refuse = |path, error: &dyn std::fmt::Display| {
+            Error::input(subject.manifest().finding(path, error))
+        };
+        let factory = self.registry.factory(&after.worker.spec.provider_type);
+        let factory = factory.map_err(|error| refuse("spec.type", &error))?;
+        let mut absent = assume_user_data(&mut after);
+        let absent_before = before.as_mut().map(assume_user_data).unwrap_or_default();
+        // A Secret that neither side has is the same on both.
+        let live = existing.origin == Origin::Seed;
+        absent.retain(|name| live || before.is_some() && !absent_before.contains(name));
+
+        let report = preview::worker(factory, self.settings, before, existing, after);
+        let mut report = report.map_err(|error| refuse("spec", &error))?;
+        report.notes.extend(absent.iter().map(|name| {
+            format!(
+                "Secret {name} is missing, so its user data is taken to have \
+                 changed; the controller waits for that Secret"
+            )
+        }));
+        Ok(report)
+    }
+
+    pub(super) fn shoot(
+        self,
+        manifest: &Manifest,
+        former: Option<&Shoot>,
+        existing: Existing,
+    ) -> Result<WorkerReport, Error> {
+        let shoot = read_shoot(manifest, former)?;
+        let report = shoot.plan(former, existing, self.registry, self.settings);
+        report.map_err(|error| Error::input(manifest.finding("spec", &error)))
+    }
+}
+
+pub(super) fn read_shoot(manifest: &Manifest, former: Option<&Shoot>) -> Result<Shoot, Error> {
+    let shoot = Shoot::new(manifest.decode()?, former).map_err(|error| manifest.misfit(error))?;
+    for path in &shoot.unknown_fields {
+        let problem = format!("{path}: unknown field, which has no effect; check its indentation");
+        manifest.warn(path, &problem);
+    }
+    Ok(shoot)
+}
+
+/// The Shoot that a Cluster holds, as far as its `worker` has followed it.
+pub(super) fn embedded_shoot(cluster: &Value, worker: Option<&Value>) -> Result<Shoot, Error> {
+    let manifest = cluster["spec"]["shoot"].clone();
+    let shoot = match worker {
+        Some(worker) => Shoot::behind(manifest, worker),
+        None => Shoot::new(manifest, None),
+    };
+    shoot.map_err(|error| {
+        let name = cluster["metadata"]["name"].as_str().unwrap_or_default();
+        Error::input(format!("Cluster {name}: spec.shoot.{error}"))
+    })
+}

@@ -1,0 +1,113 @@
+//! The edited objects, completed from what was there before.
+
+use crate::api::{Cluster, Kind, Worker};
+use crate::delegate::Input;
+use crate::manifests::{Manifest, Manifests, lint};
+use crate::ops::Error;
+use crate::preview::{Existing, Origin};
+
+/// What the edited files ask about.
+pub(super) enum Subject<'a> {
+    Shoot(&'a Manifest),
+    Worker(&'a Manifest),
+    /// A Cluster that comes without any Worker or Shoot stands for the Worker of its namespace.
+    Cluster(&'a Manifest),
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn all(files: &'a Manifests) -> Vec<Self> {
+        let shoots = files.all(const { &Kind::SHOOT }).map(Self::Shoot);
+        let workers = files.all(const { &Kind::WORKER }).map(Self::Worker);
+        let mut all: Vec<Self> = shoots.chain(workers).collect();
+        if all.is_empty() {
+            all.extend(files.all(const { &Kind::CLUSTER }).map(Self::Cluster));
+        }
+        all
+    }
+
+    /// The error for `files` that ask about nothing.
+    pub(super) fn none_in(files: &Manifests) -> Error {
+        Error::input(format!(
+            "{} holds no Shoot, Worker or Cluster; give the manifest that you have edited",
+            files.sources
+        ))
+    }
+
+    pub(super) fn manifest(&self) -> &'a Manifest {
+        let (Self::Shoot(manifest) | Self::Worker(manifest) | Self::Cluster(manifest)) = self;
+        manifest
+    }
+
+    /// For a Worker or a Cluster, the namespace of the machines.
+    pub(super) fn namespace(&self) -> &'a str {
+        match self {
+            Self::Cluster(cluster) => cluster.name(),
+            _ => self.manifest().namespace(),
+        }
+    }
+
+    /// The Worker and the Cluster after the edit. What `files` lack is as it was.
+    pub(super) fn edited(&self, files: &Manifests, former: &mut Former) -> Result<Input, Error> {
+        let (manifest, namespace) = (self.manifest(), self.namespace());
+        let lacks = |what: &str, cure: &str| {
+            Error::input(manifest.finding("metadata", &format!("its {what} is missing; {cure}")))
+        };
+        let mut worker = match self {
+            Self::Worker(manifest) => lint::worker(manifest)?,
+            _ => former
+                .worker
+                .clone()
+                .ok_or_else(|| lacks("Worker", "add it with -f"))?,
+        };
+        let cluster = files
+            .get(&Kind::CLUSTER, "", namespace)
+            .map(lint::cluster)
+            .transpose()?;
+        let cluster = cluster.or_else(|| former.cluster.clone());
+        let cluster = cluster.ok_or_else(|| {
+            lacks(
+                "Cluster",
+                &format!("add the Cluster named {namespace} with -f"),
+            )
+        })?;
+        former.cluster.get_or_insert_with(|| cluster.clone());
+
+        if let Some(old) = &mut former.worker {
+            let (ours, theirs) = (
+                &mut worker.spec.infrastructure_provider_status,
+                &mut old.spec.infrastructure_provider_status,
+            );
+            *ours = ours.take().or_else(|| theirs.clone());
+            *theirs = theirs.take().or_else(|| ours.clone());
+            // Applying a manifest never writes its status, and keeps the annotations that it lacks.
+            let live = former.existing.origin == Origin::Seed;
+            if live || worker.status.provider_status.is_none() {
+                worker
+                    .status
+                    .provider_status
+                    .clone_from(&old.status.provider_status);
+            }
+            for (key, value) in old.metadata.annotations.iter().flatten().filter(|_| live) {
+                let annotations = worker.metadata.annotations.get_or_insert_default();
+                annotations
+                    .entry(key.clone())
+                    .or_insert_with(|| value.clone());
+            }
+        }
+        Ok(Input::new(worker, cluster))
+    }
+}
+
+/// What is known of a namespace before the edit.
+#[derive(Default)]
+pub(super) struct Former {
+    pub(super) worker: Option<Worker>,
+    pub(super) cluster: Option<Cluster>,
+    pub(super) existing: Existing,
+}
+
+impl Former {
+    pub(super) fn input(&self) -> Option<Input> {
+        Some(Input::new(self.worker.clone()?, self.cluster.clone()?))
+    }
+}
