@@ -10,7 +10,8 @@ use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
 use super::error::Error;
-use crate::api::{Kind, managed_resource, names};
+use super::mcm_images;
+use crate::api::{Kind, Labels, managed_resource, names};
 use crate::chart::{self, Capabilities, Chart, Release, merge_values};
 use crate::delegate::{self, Addon, Input, WorkerDelegate};
 
@@ -42,6 +43,8 @@ impl ChartValues {
 pub(super) struct SeedFacts<'a> {
     pub(super) namespace_uid: &'a str,
     pub(super) replicas: i32,
+    /// They replace the default images, but not an operator's.
+    pub(super) kept_images: &'a Labels,
     pub(super) capabilities: &'a Capabilities,
 }
 
@@ -101,6 +104,7 @@ impl McmCharts {
     ) -> Result<Vec<Value>, impl Display + use<>> {
         let values = ChartValues::new(delegate);
         let seed = SeedFacts {
+            kept_images: &Labels::new(),
             namespace_uid: "00000000-0000-0000-0000-000000000000",
             replicas: (!input.cluster.shoot().hibernation_enabled()).into(),
             capabilities: &Capabilities::from_flags(None, &[]),
@@ -132,6 +136,7 @@ impl McmCharts {
     ) -> Result<Vec<Value>, Error> {
         let mut objects = vec![access_secret()];
         objects.extend(self.seed_objects(input, chart_values, seed)?);
+        mcm_images::record(&mut objects, seed.kept_images);
         let (name, shoot) = self.shoot_chart(input, chart_values)?;
         let manifests = [(name.into(), shoot.to_string())];
         objects.extend(managed_resource(names::MCM_SHOOT_RESOURCE, manifests));
@@ -155,6 +160,13 @@ impl McmCharts {
             .into_iter()
             .filter(|(_, image)| image.is_string());
         let mut images = json!({"images": defaults.collect::<Value>()});
+        let own_sidecar =
+            values["sidecar"]["image"] != chart_values.seed_values["sidecar"]["image"];
+        for (name, image) in seed.kept_images {
+            if name == names::MCM || !own_sidecar {
+                images["images"][name] = image.as_str().into();
+            }
+        }
         merge_values(&mut images, values);
         values = images;
         let facts = json!({
@@ -202,7 +214,7 @@ fn shoot_error(source: chart::Error) -> Error {
     Error::Chart { chart, source }
 }
 
-/// Whether it is a ClusterRole or a ClusterRoleBinding, which have no namespace.
+/// Whether it is a `ClusterRole` or a `ClusterRoleBinding`, which have no namespace.
 fn is_cluster_role(object: &Value) -> bool {
     object["kind"]
         .as_str()

@@ -92,7 +92,7 @@ impl Actuator {
             Next::Done => self.remove_applied(op, managed, false).await?,
         };
         if let Some(wait) = wait {
-            op.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
+            op.begin_wait(wait, &observed.snapshot, self.options.stall);
             return Ok(Outcome::Unfinished);
         }
         // The hook cannot run without an input, and has left nothing if it has saved nothing.

@@ -114,7 +114,7 @@ impl Actuator {
             until: Until::Elapsed(after),
             progress: Progress::note(1, format!("waiting for {what}")),
         };
-        op.begin_wait(wait, &Snapshot::default(), self.options.stall_timeout);
+        op.begin_wait(wait, &Snapshot::default(), self.options.stall);
         Ok(false)
     }
 }

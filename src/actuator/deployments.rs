@@ -8,11 +8,12 @@ use super::reading::Reading;
 use super::state::OperationState;
 use crate::api::{Kind, Meta};
 use crate::client::{self, Stored};
-use crate::plan::status::Written;
+use crate::plan::status::{Written, in_place_updates};
 use crate::plan::{Decision, Zone};
 
 impl Actuator {
-    /// Publishes the bounds for the autoscaler, and the machine images. `result` is that of the
+    /// Publishes the bounds for the autoscaler, the machine images, and the hashes of the pools
+    /// that have been updated in place. `result` is that of the
     /// writes: if one pool's has failed, the other pools are still published before it is returned.
     ///
     /// False if a write had no effect, so that the Worker has to be decided again.
@@ -53,6 +54,9 @@ impl Actuator {
         };
         let status = &mut op.worker.status;
         status.provider_status = Some(written.provider_status(&op.provider_type, status));
+        let (snapshot, ready) = (&read.observed.snapshot, Some(&decision.plan.ready_pools));
+        let old = status.in_place_updates.as_ref();
+        status.in_place_updates = in_place_updates(&read.desired, snapshot, ready, old);
         let bounds = written.bounds(status);
         op.worker.publish(bounds, op.published);
         op.published = true;

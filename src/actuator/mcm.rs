@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use super::charts::{ChartValues, SeedFacts};
 use super::error::Error;
 use super::state::OperationState;
-use super::{Actuator, McmMode, applied};
+use super::{Actuator, McmMode, applied, mcm_images};
 use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::client::{self, Client, Stored};
 use crate::delegate::Input;
@@ -108,7 +108,8 @@ impl Actuator {
                 .or(mcm.as_ref().map(ControlPlaneDeployment::replicas))
                 .unwrap_or(0);
             let objects = if managed {
-                self.mcm_objects(input, chart_values, replicas).await?
+                self.mcm_objects(input, chart_values, mcm.as_ref(), replicas)
+                    .await?
             } else {
                 Vec::new()
             };
@@ -139,6 +140,7 @@ impl Actuator {
         &self,
         input: &Input,
         chart_values: &ChartValues,
+        live: Option<&ControlPlaneDeployment>,
         replicas: i32,
     ) -> Result<Vec<Value>, Error> {
         let name = input.worker.namespace();
@@ -150,7 +152,9 @@ impl Actuator {
         let uid = namespace
             .and_then(|namespace| namespace.metadata.uid)
             .unwrap_or_default();
+        let kept = live.map(|live| mcm_images::to_keep(live, &input.worker.spec.provider_type));
         let seed = SeedFacts {
+            kept_images: &kept.unwrap_or_default(),
             namespace_uid: &uid,
             replicas,
             capabilities: &served.capabilities,

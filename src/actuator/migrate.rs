@@ -46,7 +46,7 @@ impl Actuator {
             wait => wait,
         };
         Ok(wait.map_or(Outcome::Done, |wait| {
-            op.begin_wait(wait, &observed.snapshot, self.options.stall_timeout);
+            op.begin_wait(wait, &observed.snapshot, self.options.stall);
             Outcome::Unfinished
         }))
     }

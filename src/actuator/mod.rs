@@ -18,6 +18,7 @@ mod deployments;
 mod error;
 mod go_controllers;
 mod mcm;
+mod mcm_images;
 mod migrate;
 mod observe_only;
 mod pace;
@@ -29,8 +30,6 @@ mod saved;
 mod state;
 mod status_writer;
 mod storage;
-
-use std::time::Duration;
 
 pub(crate) use addons::addon_objects;
 pub(crate) use charts::{ChartConfig, McmCharts};
@@ -59,8 +58,7 @@ pub(crate) struct Options {
     pub(crate) settings: plan::Settings,
     pub(crate) mcm: McmMode,
     pub(crate) charts: McmCharts,
-    /// How long nothing may move before that is an error.
-    pub(crate) stall_timeout: Duration,
+    pub(crate) stall: plan::StallPolicy,
     pub(crate) observe_only: bool,
     /// The garden cluster, which has the machines of a restore if the Worker does not.
     pub(crate) garden: Option<Client>,

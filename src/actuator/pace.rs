@@ -1,4 +1,4 @@
-//! How often progress is written. A result, and the step into Error, never wait.
+//! How often progress is written. A result, and the step into or out of Error, never wait.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;

@@ -25,7 +25,7 @@ impl Actuator {
         op: &mut OperationState,
         subject: Subject,
     ) -> Result<Outcome, Error> {
-        let Some(read) = self.read_machines(op, subject).await? else {
+        let Some(read) = Box::pin(self.read_machines(op, subject)).await? else {
             return Ok(Outcome::Unfinished);
         };
         if self
@@ -165,9 +165,9 @@ impl Actuator {
             }
             (Next::Done, _) => return Ok(None),
         };
-        let timeout = self.options.stall_timeout;
-        let stalled = op.begin_wait(wait, &read.observed.snapshot, timeout);
-        let age = SignedDuration::try_from(STUCK_AGE.min(timeout)).unwrap_or_default();
+        let policy = self.options.stall;
+        let stalled = op.begin_wait(wait, &read.observed.snapshot, policy);
+        let age = SignedDuration::try_from(STUCK_AGE.min(policy.timeout)).unwrap_or_default();
         if stalled
             && let Some(stuck) = plan::stuck_deployment(&read.observed, Timestamp::now(), age)
         {
@@ -193,7 +193,8 @@ impl Actuator {
             .execute(&op.worker.metadata, &decision.plan.unused)
             .await?;
         let updates = &mut op.worker.status.in_place_updates;
-        *updates = plan::status::in_place_updates(desired, &observed.snapshot, updates.as_ref());
+        *updates =
+            plan::status::in_place_updates(desired, &observed.snapshot, None, updates.as_ref());
 
         let autoscaled = input
             .worker

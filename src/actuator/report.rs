@@ -41,7 +41,7 @@ impl Actuator {
         if op.wait.is_none() {
             return false;
         }
-        if needs_pass || Instant::now() >= op.stall_due(self.options.stall_timeout) {
+        if needs_pass || Instant::now() >= op.stall_due(self.options.stall) {
             return true;
         }
         let reported = self.report(op).await;
@@ -99,7 +99,7 @@ impl Actuator {
         if op.stalled_at.is_some() && problems.is_empty() {
             problems.push(format!(
                 "nothing has moved for {}",
-                duration::format(self.options.stall_timeout)
+                duration::format(self.options.stall.timeout)
             ));
         }
         let state = if problems.is_empty() {
@@ -119,8 +119,10 @@ impl Actuator {
         let text = problems.join(". ");
 
         let news = !op.worker.says(state, &text);
-        let urgent =
-            op.worker.is_dirty() || (state == State::Error && op.worker.state() != Some(state));
+        let shows_error = op.worker.status.last_error.is_some();
+        let urgent = op.worker.is_dirty()
+            || op.worker.state() != Some(state)
+            || (state == State::Processing && shows_error && op.worker.take_over.is_none());
         let defer = || self.pace.defer(op.reported_at, Instant::now());
         op.report_at = (news && !urgent).then(defer).flatten();
         if news && op.report_at.is_none() {

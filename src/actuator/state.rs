@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::status_writer::StatusWriter;
 use crate::api::status::Operation;
 use crate::delegate;
 use crate::machines::Snapshot;
-use crate::plan::{Decision, Hold, PoolError, Progress, Until, Wait, trigger};
+use crate::plan::{Decision, Hold, PoolError, Progress, StallPolicy, Until, Wait, trigger};
 
 /// How far a pass has brought its operation.
 pub(super) enum Outcome {
@@ -102,9 +103,9 @@ impl WorkerState {
     }
 
     /// When [`check`](super::Actuator::check) has something to do although nothing has changed.
-    pub(crate) fn deadline(&self, stall_timeout: Duration) -> Option<Instant> {
+    pub(crate) fn deadline(&self, policy: StallPolicy) -> Option<Instant> {
         let op = self.operation.as_ref().filter(|op| op.wait.is_some())?;
-        let stall = op.stall_due(stall_timeout);
+        let stall = op.stall_due(policy);
         Some(op.report_at.map_or(stall, |at| at.min(stall)))
     }
 }
@@ -156,23 +157,28 @@ impl OperationState {
         !self.pool_errors.is_empty() || !self.holds.is_empty() || !self.worker_errors.is_empty()
     }
 
-    pub(super) fn stall_due(&self, timeout: Duration) -> Instant {
-        self.stalled_at.unwrap_or(self.moved_at) + timeout
+    /// When the wait counts as stalled, or as stalled once more.
+    pub(super) fn stall_due(&self, policy: StallPolicy) -> Instant {
+        let due = self.stalled_at.unwrap_or(self.moved_at) + policy.timeout;
+        let grace = (self.wait.as_ref()).map(|wait| policy.grace(&wait.progress, Timestamp::now()));
+        let grace = grace.filter(|grace| !grace.is_zero());
+        grace.map_or(due, |grace| due.max(Instant::now() + grace))
     }
 
+    /// Starts the stall timeout anew if something has moved, or is paused on purpose.
     pub(super) fn track(&mut self, progress: &Progress) {
-        if self.movement != progress.movement {
+        if self.movement != progress.movement || progress.paused {
             (self.movement, self.moved_at, self.stalled_at) =
                 (progress.movement, Instant::now(), None);
         }
     }
 
-    /// Takes up the wait that a pass has ended in. True once for each `timeout` without movement.
+    /// Takes up the wait that a pass has ended in. True once for each timeout without movement.
     pub(super) fn begin_wait(
         &mut self,
         mut wait: Wait,
         snapshot: &Snapshot,
-        timeout: Duration,
+        policy: StallPolicy,
     ) -> bool {
         self.machines = self.machines.max(snapshot.machines.len());
         if let Until::Machines(goal) = &wait.until {
@@ -180,7 +186,7 @@ impl OperationState {
         }
         self.track(&wait.progress);
         self.wait = Some(wait);
-        let stalled = Instant::now() >= self.stall_due(timeout);
+        let stalled = self.stall_due(policy) <= Instant::now();
         if stalled {
             self.stalled_at = Some(Instant::now());
         }

@@ -63,39 +63,22 @@ impl StatusWriter {
     }
 
     pub(super) fn start(&mut self) {
-        self.set(State::Processing, 1, &self.opening());
-    }
-
-    fn opening(&self) -> String {
         let verb = match self.operation {
             Operation::Create | Operation::Reconcile => "Reconciling",
             Operation::Delete => "Deleting",
             Operation::Migrate => "Migrating",
             Operation::Restore => "Restoring",
         };
-        format!("{verb} the Worker")
+        self.set(State::Processing, 1, &format!("{verb} the Worker"));
     }
 
-    /// Reports a wait that nothing stands in the way of.
-    ///
-    /// Gardenlet acts on `lastError` even while we are at work, so an old code would fail the shoot
-    /// again throughout a healthy roll. The error itself goes once a machine has got through.
+    /// Reports a wait that nothing stands in the way of, and removes the last error. Gardenlet
+    /// gives up its own wait while there is one, whatever the state.
     pub(super) fn progress(&mut self, percent: i32, text: &str) {
-        let last = self.stored.last_operation.as_ref();
-        let advanced = last.is_some_and(|last| {
-            last.state == State::Processing
-                && !last.description.ends_with(&self.opening())
-                && percent > last.progress
-        });
-        self.status.last_error = self
-            .status
-            .last_error
-            .take()
-            .filter(|_| !advanced)
-            .map(|error| LastError {
-                codes: Vec::new(),
-                ..error
-            });
+        // The take-over guard has yet to learn that the other controller ended in an error.
+        if self.take_over.is_none() {
+            self.status.last_error = None;
+        }
         self.set(State::Processing, percent, text);
     }
 

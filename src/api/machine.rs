@@ -130,6 +130,9 @@ pub(crate) struct DeploymentSpec {
     pub(crate) revision_history_limit: Option<i32>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) auto_preserve_failed_machine_max: i32,
+    /// Belongs to whoever has set it. MCM then scales, but does not roll.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) paused: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -348,6 +351,7 @@ pub(crate) struct MachineStatus {
 pub(crate) struct CurrentStatus {
     /// `Pending`, `Running`, `Terminating`, `Failed` and others.
     pub(crate) phase: String,
+    pub(crate) last_update_time: Option<Time>,
     /// Set while a failed machine is kept for inspection.
     pub(crate) preserve_expiry_time: Option<Time>,
 }

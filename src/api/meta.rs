@@ -107,19 +107,6 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Unmanaged<A> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    #[test]
-    fn keeps_all_metadata_but_the_managed_fields() {
-        let kept = json!({"labels": {"managedFields": "a label"}, "name": "one"});
-        let mut sent = kept.clone();
-        sent["managedFields"] = json!([{"manager": "kubectl"}]);
-        assert_eq!(json!(super::metadata(sent).unwrap()), kept);
-    }
-}
-
 /// The `metadata.managedFields` of an object's JSON text, or null. [`metadata`] leaves them out.
 pub(crate) fn managed_fields(object: &RawValue) -> Value {
     #[derive(Default, Deserialize)]
@@ -133,4 +120,17 @@ pub(crate) fn managed_fields(object: &RawValue) -> Value {
     }
     let object = serde_json::from_str::<Object>(object.get());
     object.map_or(Value::Null, |object| object.metadata.managed_fields)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn keeps_all_metadata_but_the_managed_fields() {
+        let kept = json!({"labels": {"managedFields": "a label"}, "name": "one"});
+        let mut sent = kept.clone();
+        sent["managedFields"] = json!([{"manager": "kubectl"}]);
+        assert_eq!(json!(super::metadata(sent).unwrap()), kept);
+    }
 }

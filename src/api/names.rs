@@ -16,6 +16,8 @@ pub(crate) const NODE_AGENT_SECRET_LABEL: &str =
     "worker.gardener.cloud/gardener-node-agent-secret-name";
 /// On a Machine: MCM removes those with the lowest number first. The default is 3.
 pub(crate) const MACHINE_PRIORITY: &str = "machinepriority.machine.sapcloud.io";
+/// On the Deployment of MCM: the images that it had before the take-over, and keeps.
+pub(crate) const KEPT_IMAGES: &str = "gardener-worker.extensions.gardener.cloud/kept-images";
 /// On a MachineSet: the highest number marks the set of its deployment's present template.
 pub(crate) const REVISION: &str = "deployment.kubernetes.io/revision";
 /// The priority of the machine that MCM removes first, as the autoscaler sets it too.

@@ -15,6 +15,7 @@ use crate::controller::worker::{self, WorkerController};
 use crate::delegate::Registry;
 use crate::machines::workers::Selector;
 use crate::manager::{Controller, Manager};
+use crate::plan::StallPolicy;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -52,9 +53,10 @@ pub(super) struct Args {
     observe_only: bool,
     #[command(flatten)]
     settings: super::scope::SettingsArgs,
-    /// Report an error when no machine has moved for this long
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = positive_duration)]
-    stall_timeout: Duration,
+    /// Report an error when no machine has moved for this long, unless its pool's timeout allows
+    /// more [default: MCM's timeouts for a join, a drain or an update in place, else 5m]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    stall_timeout: Option<Duration>,
     /// Give up on a request to the API server after this long
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = positive_duration)]
     request_timeout: Duration,
@@ -106,7 +108,7 @@ pub(super) fn run(args: Args, scope: &Scope, mut registry: Registry) -> Result<(
             settings: args.settings.into(),
             mcm: args.mcm.mcm,
             charts,
-            stall_timeout: args.stall_timeout,
+            stall: StallPolicy::new(args.stall_timeout),
             observe_only: args.observe_only,
             garden,
             storage: drivers.is_some(),

@@ -38,7 +38,7 @@ impl Connection {
 /// An API server. Clones share the connection.
 #[derive(Clone)]
 pub(crate) struct Client {
-    pub(super) client: kube::Client,
+    pub(super) kube: kube::Client,
     pub(super) address: Arc<str>,
     pub(super) deadline: Duration,
     /// With one, writes are sent only while it is open.
@@ -78,10 +78,10 @@ impl Client {
             http::HeaderValue::from_static(agent),
         ));
         let address = config.cluster_url.to_string().trim_end_matches('/').into();
-        let client = kube::Client::try_from(config)
+        let kube = kube::Client::try_from(config)
             .map_err(|error| Error::Kubeconfig(with_causes(&error)))?;
         Ok(Self {
-            client,
+            kube,
             address,
             deadline,
             fence: None,
@@ -94,7 +94,7 @@ impl Client {
 
     /// The namespace of the pod, or of the kubeconfig's context.
     pub(crate) fn home(&self) -> &str {
-        self.client.default_namespace()
+        self.kube.default_namespace()
     }
 
     /// Clones that were made before are not held back.

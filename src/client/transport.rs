@@ -100,11 +100,7 @@ impl Client {
         request: Request<Bytes>,
     ) -> Result<Response<Bytes>, Error> {
         let reply = async {
-            let (head, body) = self
-                .client
-                .send(request.map(Into::into))
-                .await?
-                .into_parts();
+            let (head, body) = self.kube.send(request.map(Into::into)).await?.into_parts();
             Ok::<_, kube::Error>(Response::from_parts(head, body.collect_bytes().await?))
         };
         match tokio::time::timeout(self.deadline, reply).await {

@@ -167,10 +167,8 @@ impl Client {
         K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
     {
         match namespace.filter(|_| kind.namespaced) {
-            Some(namespace) => {
-                Api::namespaced_with(self.client.clone(), namespace, &resource(kind))
-            }
-            None => Api::all_with(self.client.clone(), &resource(kind)),
+            Some(namespace) => Api::namespaced_with(self.kube.clone(), namespace, &resource(kind)),
+            None => Api::all_with(self.kube.clone(), &resource(kind)),
         }
     }
 

@@ -42,14 +42,18 @@ impl<'a> Writes<'a> {
                 (client.change(namespace, change).await, change)
             };
             let requests: Vec<_> = stage.iter().filter(free).map(send).collect();
-            let mut sent = stream::iter(requests).buffer_unordered(PARALLEL);
-            while let Some((result, change)) = sent.next().await {
-                if let Err(error) = result {
-                    self.failed_pools.insert(change.pool.clone());
-                    self.errors.push(error);
-                } else {
-                    self.events.extend(change.events.iter().cloned());
-                    self.rolls.extend(change.pool.as_deref().zip(change.roll));
+            let mut results = stream::iter(requests).buffer_unordered(PARALLEL);
+            while let Some((result, change)) = results.next().await {
+                match result {
+                    Ok(true) => {
+                        self.events.extend(change.events.iter().cloned());
+                        self.rolls.extend(change.pool.as_deref().zip(change.roll));
+                    }
+                    Ok(false) => {}
+                    Err(error) => {
+                        self.failed_pools.insert(change.pool.clone());
+                        self.errors.push(error);
+                    }
                 }
             }
         }
@@ -91,7 +95,8 @@ impl Client {
         writes.finish().await
     }
 
-    pub(crate) async fn change(&self, namespace: &str, change: &Change) -> Result<(), Error> {
+    /// Sends one change. False if the object to patch has gone, which the next read will show.
+    pub(crate) async fn change(&self, namespace: &str, change: &Change) -> Result<bool, Error> {
         let Change {
             kind,
             name,
@@ -107,17 +112,18 @@ impl Client {
                 }
                 created => created?,
             },
-            // An object that has gone since it was read is for the next pass to notice.
-            Verb::Patch(patch) => drop(found(
-                self.patch_briefly(kind, namespace, name, patch).await,
-            )?),
+            Verb::Patch(patch) => {
+                if found(self.patch_briefly(kind, namespace, name, patch).await)?.is_none() {
+                    return Ok(false);
+                }
+            }
             Verb::Delete { uid, version } => {
                 let (uid, version) = (uid.as_deref(), version.as_deref());
                 self.delete_if(kind, namespace, name, uid, version).await?;
             }
         }
         tracing::info!(kind = %kind.name, name, reason, "{}", verb.name());
-        Ok(())
+        Ok(true)
     }
 
     /// Records an Event on the Worker. It is also logged, so losing it is no error.

@@ -75,7 +75,7 @@ pub(crate) fn unread(pool: &Pool, reads: &[Read]) -> Vec<Error> {
     let warning = |path: &String| match fields[path].as_object() {
         // An owner who has turned on `volume.encrypted` must find that word.
         Some(settings) => {
-            let names = listed(&Vec::from_iter(settings.keys()), 5, ", ");
+            let names = listed(&settings.keys().collect::<Vec<_>>(), 5, ", ");
             no_effect(
                 path,
                 format!("the provider passes none of it ({names}) on to the machines"),

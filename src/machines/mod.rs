@@ -22,5 +22,5 @@ pub(crate) use nodes::{EXCLUDE_LABEL, address};
 pub(crate) use observed::{ControlPlaneDeployment, Observed};
 pub(crate) use overview::{Objects, Overview};
 pub(crate) use snapshot::Snapshot;
-pub(crate) use states::{DeploymentState, InPlace, MachineState, SetState};
+pub(crate) use states::{DeploymentState, InPlace, MachineState, SetState, TimedStep};
 pub(crate) use views::{MachineView, PoolView, ZoneView};

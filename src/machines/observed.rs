@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::Snapshot;
+use crate::api::json::items;
 use crate::api::machine::{Machine, MachineDeployment, MachineSet};
 use crate::api::{MachineClass, Meta, ObjectMeta, Secret, names};
 
@@ -57,8 +59,15 @@ impl Observed {
 pub(crate) struct ControlPlaneDeployment {
     #[serde(deserialize_with = "crate::api::metadata")]
     pub(crate) metadata: ObjectMeta,
-    spec: Counters,
+    spec: Spec,
     status: Counters,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    replicas: i32,
+    template: Value,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -73,6 +82,12 @@ struct Counters {
 impl ControlPlaneDeployment {
     pub(crate) fn replicas(&self) -> i32 {
         self.spec.replicas
+    }
+
+    /// The name and the image of each container.
+    pub(crate) fn images(&self) -> impl Iterator<Item = (&str, &str)> {
+        let containers = items(&self.spec.template["spec"]["containers"]);
+        containers.filter_map(|c| c["name"].as_str().zip(c["image"].as_str()))
     }
 
     /// Whether dependency-watchdog has scaled it down, because the nodes cannot reach their API

@@ -82,7 +82,7 @@ impl Overview {
     fn choose_worker(&mut self, manifests: &[Value]) {
         let head = |manifest| WorkerHead::deserialize(manifest).unwrap_or_default();
         let mut heads: Vec<WorkerHead> = manifests.iter().map(head).collect();
-        let chosen = workers::responsible(&Vec::from_iter(heads.iter().map(|h| &h.metadata)));
+        let chosen = workers::responsible(&heads.iter().map(|h| &h.metadata).collect::<Vec<_>>());
         let index = chosen.unwrap_or(0);
         let Some(manifest) = manifests.get(index) else {
             return;

@@ -4,11 +4,14 @@
 //! whatever changes without meaning, such as heartbeats.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use jiff::Timestamp;
 
 use crate::api::machine::{
     FailedMachine, Machine, MachineDeployment, MachineOperation, MachineSet, MachineTemplate,
 };
-use crate::api::{Meta, names};
+use crate::api::{Meta, duration, names};
 
 /// Equal for two templates if MCM would not roll from one to the other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +42,7 @@ pub(crate) struct DeploymentState {
     pub(crate) deleting: bool,
     /// Its machines are updated in place, when the shoot's owner selects them.
     pub(crate) manual: bool,
+    pub(crate) paused: bool,
     pub(crate) desired: i32,
     pub(crate) current: i32,
     pub(crate) updated: i32,
@@ -79,6 +83,40 @@ pub(crate) struct MachineState {
     pub(crate) unclaimed: bool,
     /// Its last operation, if that failed.
     pub(crate) failure: Option<Box<MachineOperation>>,
+    pub(crate) step: Option<Box<TimedStep>>,
+}
+
+/// A join, a drain or an update in place, for which MCM has a timeout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TimedStep {
+    pub(crate) since: Timestamp,
+    /// The pool's own timeout.
+    pub(crate) timeout: Option<Duration>,
+    /// What MCM takes without one, as Gardener runs it.
+    pub(crate) default_timeout: Duration,
+}
+
+impl TimedStep {
+    fn of(
+        Machine {
+            metadata,
+            spec,
+            status,
+        }: &Machine,
+    ) -> Option<Self> {
+        let current = &status.current_status;
+        let (since, timeout, minutes) = match current.phase.as_str() {
+            _ if metadata.is_deleting() => (&metadata.deletion_timestamp, &spec.drain_timeout, 120),
+            "" | "Pending" => (&metadata.creation_timestamp, &spec.creation_timeout, 20),
+            "InPlaceUpdating" => (&current.last_update_time, &spec.in_place_update_timeout, 20),
+            _ => return None,
+        };
+        Some(Self {
+            since: since.as_ref()?.0,
+            timeout: timeout.as_deref().and_then(duration::parse),
+            default_timeout: Duration::from_mins(minutes),
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -137,6 +175,7 @@ impl From<&MachineDeployment> for DeploymentState {
             observed_generation: status.observed_generation,
             deleting: metadata.is_deleting(),
             manual: spec.strategy.manual(),
+            paused: spec.paused,
             desired: spec.replicas,
             current: status.replicas,
             updated: status.updated_replicas,
@@ -225,6 +264,7 @@ impl From<&Machine> for MachineState {
                 && set.is_none()
                 && metadata.finalizers.as_ref().is_none_or(Vec::is_empty),
             failure: failed.then(|| Box::new(status.last_operation.clone())),
+            step: TimedStep::of(machine).map(Box::new),
         }
     }
 }

@@ -194,7 +194,8 @@ impl Target<'_> {
             {
                 Err(error) if error.is_conflict() && conflicts < MAX_CONFLICTS => conflicts += 1,
                 Err(error) => return Err(error.into()),
-                Ok(()) => {
+                Ok(false) => {}
+                Ok(true) => {
                     conflicts = 0;
                     report(&change.reason);
                     // A deployment without finalizers is gone at once, which would read as a wrong name.

@@ -144,7 +144,12 @@ pub(super) fn zone_problems(overview: &Overview) -> Vec<Problem> {
         .flat_map(|head| &head.status.machine_deployments)
         .filter(|bounds| overview.zones().all(|zone| zone.name != bounds.name))
         .map(|bounds| problem(object(&bounds.name), "is missing; reconcile the Worker"));
-    blocked.chain(missing).collect()
+    let paused = overview
+        .zones()
+        .filter(|zone| zone.deployment.spec.paused && zone.is_rolling());
+    let message = "is paused, so its update waits; to go on, set its spec.paused to false";
+    let paused = paused.map(|zone| problem(object(&zone.name), message));
+    blocked.chain(missing).chain(paused).collect()
 }
 
 pub(super) fn storage_problem(cluster: &StorageCluster) -> Option<Problem> {

@@ -35,7 +35,7 @@ pub(crate) async fn worker(seed: &Client, namespace: &str) -> Result<Option<Valu
     let mut all: Vec<Value> = seed.list(&Kind::WORKER, Some(namespace), "").await?;
     let stored = |manifest| Stored::deserialize(manifest).unwrap_or_default();
     let stored: Vec<Stored> = all.iter().map(stored).collect();
-    match workers::responsible(&Vec::from_iter(stored.iter().map(|s| &s.metadata))) {
+    match workers::responsible(&stored.iter().map(|s| &s.metadata).collect::<Vec<_>>()) {
         Some(index) => Ok(Some(all.swap_remove(index))),
         None if all.is_empty() => Ok(None),
         None => Err(Error::SeveralWorkers(namespace.into())),

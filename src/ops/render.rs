@@ -155,7 +155,7 @@ fn settled(worker: &Manifest, input: &Input, desired: &Desired) -> Value {
     let mut status = json!(WorkerStatus {
         provider_status: Some(written.provider_status(&input.worker.spec.provider_type, old)),
         machine_deployments: written.bounds(old),
-        in_place_updates: in_place_updates(desired, &Snapshot::default(), None),
+        in_place_updates: in_place_updates(desired, &Snapshot::default(), None, None),
         ..WorkerStatus::default()
     });
     let created = old

@@ -1,5 +1,7 @@
 //! What [`decide`](super::decide) returns.
 
+use std::collections::BTreeSet;
+
 use super::change::{Change, Stages};
 use super::disruption::Disruption;
 use super::goal::Next;
@@ -48,6 +50,8 @@ pub(crate) struct Plan {
     /// The deletion of the classes and Secrets that no machine uses any more.
     pub(crate) unused: Stages,
     pub(crate) next: Next,
+    /// The active pools whose machines are all as they should be.
+    pub(crate) ready_pools: BTreeSet<String>,
     /// It puts back saved machines. The reconcile proper follows in the next pass.
     pub(crate) restores: bool,
 }

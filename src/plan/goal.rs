@@ -11,6 +11,7 @@ use crate::text::{listed, plural};
 
 /// What follows the writes of a pass.
 #[derive(Debug, Default)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each pass")]
 pub(crate) enum Next {
     #[default]
     Done,
@@ -124,6 +125,7 @@ impl Goal {
             || match self {
                 Self::Available(targets) => {
                     targets.iter().any(|target| target.needs_write(snapshot))
+                        || readiness::has_new_hash(targets, snapshot)
                 }
                 Self::Removed(_) | Self::Claimed => false,
                 Self::Asleep { .. } | Self::Empty => {

@@ -40,6 +40,7 @@ mod saved;
 #[cfg(test)]
 mod simulation;
 mod situation;
+mod stall;
 pub(crate) mod status;
 pub(crate) mod take_over;
 mod transition;
@@ -60,6 +61,7 @@ pub(crate) use progress::Progress;
 pub(crate) use reconcile::{remaining_classes, stuck_deployment};
 pub(crate) use saved::{Error as SavedError, SavedMachines};
 pub(crate) use situation::{Command, Consents, Intent, Order, Reconcile, Restore, Situation, Veto};
+pub(crate) use stall::StallPolicy;
 pub(crate) use take_over::TakeOver;
 pub(crate) use transition::{Effect, Transition, accept_unchangeable};
 pub(crate) use zone::{PoolError, Settings, Zone, drain_warning};

@@ -97,7 +97,7 @@ impl Builder<'_> {
                     maximum: zone.maximum,
                     priority: pool.priority,
                 },
-                zone_labels: zone.node_labels,
+                node_labels: zone.node_labels,
                 hash_inputs: zone.hash.inputs,
                 awaited_id: zone.hash.awaited,
                 in_place_hash: in_place.clone(),
@@ -194,6 +194,7 @@ impl Builder<'_> {
             },
             strategy: strategy(pool, zone),
             min_ready_seconds: 500,
+            paused: false,
             revision_history_limit: Some(0),
             auto_preserve_failed_machine_max: if zone.preserves_failed_machines {
                 zone.preserve_failed

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::api::machine::MachineOperation;
-use crate::machines::{MachineState, Snapshot};
+use crate::machines::{MachineState, Snapshot, TimedStep};
 use crate::text::{listed, plural};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,10 @@ pub(crate) struct Progress {
     pub(crate) failures: BTreeMap<String, BTreeSet<String>>,
     /// Changes whenever something moves.
     pub(crate) movement: u64,
+    /// What machines are doing that may rightly take long.
+    pub(super) steps: Box<[TimedStep]>,
+    /// Every deployment that is waited for is paused, so nothing is expected to move.
+    pub(crate) paused: bool,
 }
 
 impl Progress {
@@ -25,8 +29,8 @@ impl Progress {
         Self {
             percent,
             text,
-            failures: BTreeMap::new(),
             movement: hasher.finish(),
+            ..Self::default()
         }
     }
 
@@ -68,6 +72,12 @@ impl Progress {
             text,
             failures,
             movement: movement(snapshot),
+            steps: (snapshot
+                .machines
+                .values()
+                .filter_map(|m| m.step.as_deref().copied()))
+            .collect(),
+            paused: false,
         }
     }
 

@@ -1,12 +1,15 @@
 //! Whether deployments have the machines that they should have, and what is missing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::progress::Progress;
 use super::transition::Transition;
 use crate::api::{Meta, names};
 use crate::machines::{DeploymentState, InPlace, Snapshot};
 use crate::text::listed;
+
+const UNSEEN: &str = "waiting for machine-controller-manager";
+const PAUSED: &str = "it is paused; to go on, set its spec.paused to false";
 
 /// A deployment as a pass has left it.
 #[derive(Clone, Debug)]
@@ -18,6 +21,8 @@ pub(crate) struct Target {
     /// A snapshot with an earlier generation is from before our write.
     pub(super) generation: i64,
     arriving: bool,
+    /// Its pool is updated in place and is not ready, so the status still has the old hash.
+    awaits_hash: bool,
 }
 
 impl From<&Transition<'_>> for Target {
@@ -37,6 +42,7 @@ impl From<&Transition<'_>> for Target {
                     .saturating_add((live.spec != next.spec).into())
             }),
             arriving: next.metadata.annotation(names::ARRIVING).is_some(),
+            awaits_hash: zone.in_place_hash.is_some(),
         }
     }
 }
@@ -76,11 +82,17 @@ impl Target {
 
     /// `None` if it is ready. Otherwise why not, which is empty where the counts say it all.
     fn obstacle<'a>(&self, snapshot: &'a Snapshot, counters: &Counters) -> Option<&'a str> {
+        let obstacle = self.unreadiness(snapshot, counters)?;
+        let paused = self.state(snapshot).is_some_and(|state| state.paused);
+        Some(if paused { PAUSED } else { obstacle })
+    }
+
+    fn unreadiness<'a>(&self, snapshot: &'a Snapshot, counters: &Counters) -> Option<&'a str> {
         let state = self
             .state(snapshot)
             .filter(|s| s.observed_generation >= s.generation && *s.class == *self.class);
         let Some(state) = state.filter(|state| counters.has_set && !state.deleting) else {
-            return Some("waiting for machine-controller-manager");
+            return Some(UNSEEN);
         };
         // In a manual pool, machines that nobody has selected may stay as they are for ever.
         let (left_alone, moving) = if state.manual {
@@ -100,11 +112,11 @@ impl Target {
     }
 }
 
-fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Counters> {
-    let mut tallies = vec![Counters::default(); targets.len()];
+fn count(targets: &[Target], snapshot: &Snapshot) -> Vec<Counters> {
+    let mut all = vec![Counters::default(); targets.len()];
     let mut by_name: BTreeMap<&str, (&Target, &mut Counters)> = targets
         .iter()
-        .zip(&mut tallies)
+        .zip(&mut all)
         .map(|entry| (entry.0.name.as_str(), entry))
         .collect();
     for set in snapshot.sets.values() {
@@ -135,20 +147,54 @@ fn tallies(targets: &[Target], snapshot: &Snapshot) -> Vec<Counters> {
             counters.starting += 1;
         }
     }
-    tallies
+    all
 }
 
 pub(super) fn all_ready(targets: &[Target], snapshot: &Snapshot) -> bool {
-    let mut tallied = targets.iter().zip(tallies(targets, snapshot));
-    tallied.all(|(target, counters)| target.obstacle(snapshot, &counters).is_none())
+    let mut all = targets.iter().zip(count(targets, snapshot));
+    all.all(|(target, counters)| target.obstacle(snapshot, &counters).is_none())
+}
+
+/// The pools of which every deployment is ready.
+fn ready_pools<'a>(targets: &'a [Target], snapshot: &Snapshot) -> BTreeSet<&'a str> {
+    let mut pools: BTreeSet<&str> = targets.iter().map(|target| &*target.pool).collect();
+    for (target, counters) in targets.iter().zip(count(targets, snapshot)) {
+        if target.obstacle(snapshot, &counters).is_some() {
+            pools.remove(&*target.pool);
+        }
+    }
+    pools
+}
+
+/// Returns the pools that are ready now, and marks their targets as needing no further report.
+pub(super) fn take_ready_pools(targets: &mut [Target], snapshot: &Snapshot) -> BTreeSet<String> {
+    let ready: BTreeSet<String> = ready_pools(targets, snapshot)
+        .into_iter()
+        .map(Into::into)
+        .collect();
+    for target in targets {
+        target.awaits_hash &= !ready.contains(&target.pool);
+    }
+    ready
+}
+
+/// Whether a pool has finished its update in place, so that its new hash can be published.
+pub(super) fn has_new_hash(targets: &[Target], snapshot: &Snapshot) -> bool {
+    let mut awaiting = targets
+        .iter()
+        .filter(|target| target.awaits_hash)
+        .peekable();
+    awaiting.peek().is_some() && {
+        let ready = ready_pools(targets, snapshot);
+        awaiting.any(|target| ready.contains(&*target.pool))
+    }
 }
 
 /// For example "pool cpu: 4 of 9 machines updated, 1 draining".
 pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
-    let tallied: Vec<(&Target, Counters)> =
-        targets.iter().zip(tallies(targets, snapshot)).collect();
+    let all: Vec<(&Target, Counters)> = targets.iter().zip(count(targets, snapshot)).collect();
     let (mut done, mut total, mut lines) = (0, 0, Vec::new());
-    for pool in tallied.chunk_by(|a, b| a.0.pool == b.0.pool) {
+    for pool in all.chunk_by(|a, b| a.0.pool == b.0.pool) {
         let line = PoolLine::new(pool, snapshot);
         done += if line.waiting { line.done } else { line.total };
         total += line.total;
@@ -160,7 +206,11 @@ pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
         .iter()
         .map(|t| (t.name.as_str(), t.class.as_str()))
         .collect();
-    Progress::of_machines(
+    let obstacles = all
+        .iter()
+        .filter_map(|(target, counters)| target.obstacle(snapshot, counters));
+    let obstacles: Vec<&str> = obstacles.collect();
+    let mut progress = Progress::of_machines(
         snapshot,
         (done, total),
         listed(&lines, 5, "; "),
@@ -173,7 +223,13 @@ pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
                 .get(deployment)
                 .is_some_and(|class| !superseded(class))
         },
-    )
+    );
+    progress.paused = !obstacles.is_empty() && obstacles.iter().all(|o| *o == PAUSED);
+    // Another zone's long drain is no excuse for an MCM that does nothing about this one.
+    if obstacles.contains(&UNSEEN) {
+        progress.steps = Box::default();
+    }
+    progress
 }
 
 #[derive(Default)]

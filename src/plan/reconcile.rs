@@ -7,7 +7,7 @@ use super::change::Change;
 use super::decision::{Decision, Plan, Removal};
 use super::desired::Desired;
 use super::goal::{Goal, Next, Wait};
-use super::readiness::Target;
+use super::readiness::{self, Target};
 use super::situation::Reconcile;
 use super::transition::Transition;
 use super::zone::Zone;
@@ -47,11 +47,15 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
         deployments: vec![drains, deployments],
         ..Plan::default()
     };
-    let targets = transitions
+    let each = transitions
         .iter()
         .map(|transition| Target::from(*transition));
     let goal = if !desired.hibernating {
-        Goal::Available(targets.collect())
+        let mut targets: Vec<Target> = each.collect();
+        plan.ready_pools = readiness::take_ready_pools(&mut targets, snapshot);
+        plan.ready_pools
+            .retain(|pool| blocked.iter().all(|t| t.zone.pool != *pool));
+        Goal::Available(targets)
     } else if !complete {
         return plan;
     } else if !decision.removals.is_empty() && snapshot.has_unclaimed() {
@@ -63,12 +67,12 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
         let names = transitions.iter().map(|t| t.zone.deployment_name().into());
         Goal::Asleep {
             mcm_running,
-            generations: names.zip(targets.map(|t| t.generation)).collect(),
+            generations: names.zip(each.map(|t| t.generation)).collect(),
         }
     };
 
-    let blocker = blocked.first().and_then(|t| terminating(t, observed));
-    if let Some((kind, metadata)) = blocker.filter(|_| mcm_running || !desired.hibernating) {
+    let leftover = blocked.first().and_then(|t| terminating(t, observed));
+    if let Some((kind, metadata)) = leftover.filter(|_| mcm_running || !desired.hibernating) {
         plan.next = Next::Wait(Wait::for_removal(kind, metadata, 1));
     } else if !goal.is_met(snapshot) {
         plan.next = goal.wait(snapshot);
@@ -172,6 +176,7 @@ pub(crate) fn stuck_deployment(
         let class = &deployment.spec.template.spec.class.name;
         let mut sets = observed.snapshot.sets.values();
         !metadata.is_deleting()
+            && !deployment.spec.paused
             && names::MCM_FINALIZERS
                 .iter()
                 .any(|finalizer| metadata.has_finalizer(finalizer))

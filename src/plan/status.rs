@@ -44,11 +44,13 @@ impl Written<'_> {
     }
 }
 
-/// `status.inPlaceUpdates` when a reconcile is done. A manual pool keeps its old hash until its
-/// last machine is updated.
+/// `status.inPlaceUpdates`. A pool keeps its old hash until its last machine is updated.
+///
+/// `ready` names the pools that have their machines. `None` stands for all, once a reconcile is done.
 pub(crate) fn in_place_updates(
     desired: &Desired,
     snapshot: &Snapshot,
+    ready: Option<&BTreeSet<String>>,
     old: Option<&InPlaceUpdates>,
 ) -> Option<InPlaceUpdates> {
     let outdated = |zone: &Zone| {
@@ -58,14 +60,20 @@ pub(crate) fn in_place_updates(
     let entry = |pool: &[Zone]| {
         let first = pool.first()?;
         let hash = first.in_place_hash.as_ref()?;
-        let hash = if pool.iter().any(outdated) {
+        let waits = ready.is_some_and(|ready| !ready.contains(&first.pool));
+        let hash = if waits || pool.iter().any(outdated) {
             old?.worker_pool_to_hash_map.get(&first.pool)?
         } else {
             hash
         };
         Some((first.pool.clone(), hash.clone()))
     };
-    let hashes: Labels = desired.pools().filter_map(entry).collect();
+    // Until the end, the entries of invalid and removed pools stay too.
+    let kept = old
+        .filter(|_| ready.is_some())
+        .map(|old| old.worker_pool_to_hash_map.clone());
+    let mut hashes: Labels = kept.unwrap_or_default();
+    hashes.extend(desired.pools().filter_map(entry));
     (!hashes.is_empty()).then_some(InPlaceUpdates {
         worker_pool_to_hash_map: hashes,
     })

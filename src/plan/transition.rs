@@ -179,6 +179,7 @@ fn merged(live: &MachineDeployment, wanted: &MachineDeployment) -> MachineDeploy
             .annotate(key, wanted.metadata.annotation(key).map(Into::into));
     }
     next.spec = wanted.spec.clone();
+    next.spec.paused = live.spec.paused;
     // People annotate the template to roll a pool by hand. Dropping that would roll it again.
     next.spec.template.metadata.annotations = live.spec.template.metadata.annotations.clone();
     next
@@ -238,7 +239,7 @@ fn former_zone<'a>(zone: &Zone, observed: &'a Observed) -> Option<&'a str> {
         .filter(|d| d.spec.replicas > 0 || d.status.replicas > 0)?;
     let labels = &live.spec.template.spec.node_template.metadata.labels;
     let by_label = zone
-        .zone_labels
+        .node_labels
         .iter()
         .filter(|(key, _)| key.ends_with("/zone"))
         .filter_map(|(key, new)| Some((labels.get(key)?, new)));

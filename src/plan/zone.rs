@@ -32,7 +32,7 @@ pub(crate) struct Zone {
     pub(crate) class: MachineClass,
     pub(crate) secret: Secret,
     /// The node labels that the provider derives from the zone.
-    pub(crate) zone_labels: Labels,
+    pub(crate) node_labels: Labels,
     pub(crate) hash_inputs: Vec<HashItem>,
     /// The field of an ID that a hook has yet to save.
     pub(crate) awaited_id: Option<String>,

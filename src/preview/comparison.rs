@@ -110,7 +110,7 @@ impl Comparison<'_> {
             PoolState::Active => {}
             PoolState::Held(hold) => pool.held = Some(self.reword(hold)),
             PoolState::Invalid(error) => {
-                (pool.action, pool.error) = (Action::Invalid, Some(error.clone()))
+                (pool.action, pool.error) = (Action::Invalid, Some(error.clone()));
             }
         }
         if moved {

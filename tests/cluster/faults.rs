@@ -118,3 +118,51 @@ fn a_restart_of_the_api_server_in_mid_roll() {
         assert_eq!(shoot.list("Machine").len(), 2);
     }
 }
+
+#[test]
+fn a_patch_that_meets_no_deployment_starts_no_roll() {
+    let shoot = Shoot::new();
+    shoot.load_pools(&[pool("cpu", 1, 1, &["a"])]);
+    let (proxy, _controller) = shoot.run_behind_proxy(EXTERNAL);
+    shoot.await_success();
+    let mut first = true;
+    proxy.decide(move |call| {
+        let patch = call.is_write() && call.path.contains("/machinedeployments/");
+        if patch && std::mem::take(&mut first) {
+            Fate::Refuse(404)
+        } else {
+            Fate::Pass
+        }
+    });
+    shoot.roll();
+    shoot.await_success();
+    assert_eq!(shoot.events("RollStarted").len(), 1);
+}
+
+#[test]
+fn a_recreated_worker_waits_for_the_pass_of_the_old_one() {
+    let shoot = Shoot::new();
+    let (proxy, _controller) = shoot.run_behind_proxy(&["--mcm=external", "--request-timeout=5s"]);
+    let (sender, attempts) = std::sync::mpsc::channel();
+    let mut first = true;
+    proxy.decide(move |call| {
+        let creates = call.is_write() && call.path.ends_with("/machineclasses");
+        if creates && sender.send(std::time::Instant::now()).is_ok() && std::mem::take(&mut first) {
+            Fate::Hang
+        } else {
+            Fate::Pass
+        }
+    });
+    shoot.load_pools(&[pool("cpu", 1, 1, &["a"])]);
+    let hung = attempts.recv().unwrap();
+    shoot.patch(
+        "Worker",
+        "local",
+        &serde_json::json!({"metadata": {"finalizers": null}}),
+    );
+    shoot.delete_worker();
+    shoot.load_pools(&[pool("cpu", 1, 1, &["a"])]);
+    // A lower bound only: the old pass ends with its request's deadline.
+    assert!((attempts.recv().unwrap() - hung).as_secs() >= 4);
+    shoot.await_success();
+}

@@ -89,3 +89,32 @@ fn a_manual_update_succeeds_at_once_and_is_followed_without_a_request() {
     });
     assert_eq!(shoot.names("Machine"), machines);
 }
+
+#[test]
+fn a_pools_hash_waits_for_no_other_pool_and_for_no_taint() {
+    let pools = [in_place("AutoInPlaceUpdate"), pool("plain", 1, 1, &["a"])];
+    let (shoot, _controller) = Shoot::settled(&pools, EXTERNAL);
+    let first = hashes(&shoot.worker()).clone();
+    shoot.tune(|mcm| (mcm.hold_pending, mcm.hold_critical_components) = (true, true));
+    shoot.edit_pools(|pools| {
+        for pool in pools {
+            pool["machineImage"]["version"] = "2.0.0".into();
+        }
+    });
+    let worker = shoot.await_worker("the new hash", |worker| *hashes(worker) != first);
+    assert!(hashes(&worker)["cpu"].is_string() && state(&worker) == "Processing");
+    let tainted = || {
+        let nodes = shoot.list("Node").into_iter();
+        nodes
+            .filter(|node| {
+                node["spec"]
+                    .to_string()
+                    .contains("critical-components-not-ready")
+            })
+            .count()
+    };
+    shoot.eventually("both nodes to be tainted", || tainted() == 2);
+    shoot.tune(|mcm| (mcm.hold_pending, mcm.hold_critical_components) = (false, false));
+    assert_eq!(hashes(&shoot.await_success()), hashes(&worker));
+    shoot.eventually("the taints to go", || tainted() == 0);
+}

@@ -1,9 +1,11 @@
 //! The status says how far the machines have come, and turns to Error only for a reason.
 
+use jiff::Timestamp;
 use serde_json::json;
 
 use crate::fixtures::{EXTERNAL, MCM, description, pool, state};
 use crate::harness::Shoot;
+use crate::status::{assert_says, run, run_json};
 
 #[test]
 fn a_roll_reports_real_numbers_without_reading_or_writing_much() {
@@ -72,10 +74,7 @@ fn a_failed_machine_is_an_error_in_its_own_words_until_it_recovers() {
 
     shoot.tune(|mcm| (mcm.fail_creation, mcm.hold_pending) = (None, true));
     let worker = shoot.await_worker("movement", |worker| state(worker) == "Processing");
-    assert!(
-        worker["status"]["lastError"].is_object(),
-        "no machine has got through yet"
-    );
+    assert!(worker["status"]["lastError"].is_null());
     shoot.tune(|mcm| mcm.hold_pending = false);
     shoot.await_success();
 }
@@ -118,11 +117,75 @@ fn an_old_error_does_not_fail_the_shoot_again_during_a_healthy_roll() {
     shoot.tune(|mcm| (mcm.hold_pending, mcm.hold_draining) = (true, true));
     shoot.roll();
     let worker = shoot.await_description("0 of 2 machines updated");
-    assert_eq!(
-        worker["status"]["lastError"],
-        json!({"description": "over quota"})
-    );
-    shoot.tune(|mcm| mcm.hold_pending = false);
-    let worker = shoot.await_description("draining");
     assert!(worker["status"]["lastError"].is_null());
+}
+
+#[test]
+fn a_slow_join_or_drain_is_an_error_only_past_the_pools_own_timeout() {
+    for (timeout, waiting) in [
+        ("machineCreationTimeout", "1 starting"),
+        ("machineDrainTimeout", "1 draining"),
+    ] {
+        let mut slow = pool("cpu", 1, 1, &["a"]);
+        slow["machineControllerManager"] = json!({timeout: "8s"});
+        let (shoot, mut controller) = Shoot::settled(&[slow], EXTERNAL);
+        controller.kill();
+        shoot.tune(|mcm| (mcm.hold_pending, mcm.hold_draining) = (waiting == "1 starting", true));
+        shoot.roll();
+        let start = Timestamp::now().as_second();
+        let _controller = shoot.run(&["--mcm=external", "--stall-timeout=3s"]);
+        let worker = shoot.await_worker("the stall", |worker| {
+            state(worker) == "Error" && description(worker).contains(waiting)
+        });
+        let failed: Timestamp = worker["status"]["lastError"]["lastUpdateTime"]
+            .as_str()
+            .unwrap()
+            .parse()
+            .unwrap();
+        assert!(failed.as_second() >= start + 8, "{timeout}: {worker}");
+    }
+}
+
+#[test]
+fn a_paused_deployment_is_named_and_mcm_is_left_alone() {
+    let (shoot, mut controller) = Shoot::settled(&[pool("cpu", 1, 1, &["a"])], EXTERNAL);
+    controller.kill();
+    mcm_pod(&shoot);
+    let zone = shoot.deployment("cpu-z1");
+    let pause = |paused: bool| {
+        shoot.patch(
+            "MachineDeployment",
+            &zone,
+            &json!({"spec": {"paused": paused}}),
+        )
+    };
+    pause(true);
+    shoot.roll();
+    let _controller = shoot.run(&["--mcm=external", "--stall-timeout=1s"]);
+    shoot.await_description("it is paused");
+    assert_says(&run(&shoot, "status", 0), &["is paused"]);
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    assert_eq!(
+        (state(&shoot.worker()), shoot.names("Pod")),
+        ("Processing", vec![MCM.into()])
+    );
+    pause(false);
+    shoot.await_success();
+}
+
+#[test]
+fn a_preserved_machine_is_no_failure_and_an_available_one_is_ready() {
+    let (shoot, _controller) = Shoot::settled(&[pool("cpu", 2, 2, &["a"])], EXTERNAL);
+    shoot.tune(|mcm| mcm.paused = true);
+    let machines = shoot.names("Machine");
+    let preserved = json!({"phase": "Failed", "preserveExpiryTime": "2100-01-01T00:00:00Z"});
+    for (machine, status) in machines
+        .iter()
+        .zip([json!({"phase": "Available"}), preserved])
+    {
+        shoot.patch_status("Machine", machine, &json!({"currentStatus": status}));
+    }
+    let report = &run_json(&shoot, "status")["workers"][0];
+    assert_eq!(report["health"], "Ready", "{report}");
+    assert_eq!(report["pools"][0]["groups"][0]["ready"], 1);
 }

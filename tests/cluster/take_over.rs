@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fixtures::{EXTERNAL, description, pool, state};
+use crate::fixtures::{EXTERNAL, MCM, description, pool, state};
 use crate::harness::{OPERATION, Shoot, private_sandbox};
 use crate::status::{assert_says, run};
 
@@ -246,4 +246,45 @@ fn workers_are_left_alone_until_the_go_controller_is_off() {
         container["args"] = json!(["--disable-controllers=worker"]);
     });
     shoot.await_success();
+}
+
+#[test]
+fn a_running_mcm_keeps_its_version_until_one_is_named() {
+    let shoot = left_by_another(true);
+    let labels = json!({"app": "kubernetes", "role": MCM});
+    let containers = json!([
+        {"name": "machine-controller-manager-provider-local", "image": "example.com/driver:v1"},
+        {"name": "local-machine-controller-manager", "image": "example.com/mcm:v1"},
+    ]);
+    shoot.apply(json!({
+        "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": MCM},
+        "spec": {
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": containers}},
+        },
+    }));
+    let images_with = |arguments: &[&str]| {
+        let _controller = shoot.run(arguments);
+        shoot.reconcile();
+        let pod = shoot.get("Deployment", MCM)["spec"]["template"]["spec"].take();
+        [0, 1].map(|index| {
+            pod["containers"][index]["image"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        })
+    };
+    for _ in 0..2 {
+        assert_eq!(
+            images_with(&[]),
+            ["example.com/driver:v1", "example.com/mcm:v1"]
+        );
+    }
+    let named = images_with(&["--image=machine-controller-manager=example.com/mcm:v2"]);
+    assert_eq!(named, ["example.com/driver:v1", "example.com/mcm:v2"]);
+    let [driver, mcm] = images_with(&[]);
+    assert!(
+        driver == "example.com/driver:v1" && !mcm.starts_with("example.com"),
+        "{mcm}"
+    );
 }

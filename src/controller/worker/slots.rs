@@ -1,6 +1,9 @@
-//! The limit on passes that are under way.
+//! The limits on passes that are under way: so many in all, and one in each namespace.
 
-use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore, SemaphorePermit};
 
 /// Work that has begun goes before new work, so that a Worker whose machines are ready does not
 /// wait behind a whole seed of requests.
@@ -8,6 +11,7 @@ pub(super) struct Slots {
     free: Semaphore,
     /// Lets one new pass at a time into the queue for `free`. That one is never overtaken.
     gate: Mutex<()>,
+    namespaces: Mutex<HashMap<String, Weak<Mutex<()>>>>,
 }
 
 impl Slots {
@@ -15,9 +19,27 @@ impl Slots {
         Self {
             free: Semaphore::new(count as usize),
             gate: Mutex::new(()),
+            namespaces: Mutex::default(),
         }
     }
 
+    /// Waits until no pass runs in `namespace`. One may outlive its Worker, and must not run beside
+    /// that of a new Worker of the same name.
+    pub(super) async fn lock(&self, namespace: &str) -> OwnedMutexGuard<()> {
+        let mut all = self.namespaces.lock().await;
+        let lock = all
+            .get(namespace)
+            .and_then(Weak::upgrade)
+            .unwrap_or_default();
+        if all.len() == all.capacity() {
+            all.retain(|_, lock| lock.strong_count() > 0);
+        }
+        all.insert(namespace.into(), Arc::downgrade(&lock));
+        drop(all);
+        lock.lock_owned().await
+    }
+
+    /// Waits for a free slot. `begun` says that the Worker's operation is under way.
     pub(super) async fn take(&self, begun: bool) -> Option<SemaphorePermit<'_>> {
         let _gate = if begun {
             None

@@ -67,6 +67,7 @@ impl Task {
     async fn pass(&mut self) -> Option<Requeue> {
         let metrics = &self.context.metrics;
         metrics.queued(&self.tracked);
+        let _alone = self.context.slots.lock(&self.key.namespace).await;
         let _slot = self
             .context
             .slots
@@ -119,10 +120,10 @@ impl Task {
             {
                 return Some(());
             }
-            let stall_timeout = self.context.actuator.options.stall_timeout;
+            let stall = self.context.actuator.options.stall;
             let overdue = self
                 .state
-                .deadline(stall_timeout)
+                .deadline(stall)
                 .is_some_and(|deadline| deadline <= Instant::now());
             let moved = signals.machines != self.handled.machines;
             self.handled = signals;
@@ -132,7 +133,7 @@ impl Task {
             self.tracked.moved_at(self.state.moved_at());
             tokio::select! {
                 changed = self.signals.changed() => changed.ok()?,
-                () = at(self.state.deadline(stall_timeout)) => {}
+                () = at(self.state.deadline(stall)) => {}
                 () = at(retry_at) => return Some(()),
                 () = &mut awaited => return Some(()),
             }

@@ -32,6 +32,9 @@ fn obstacle(zone: &ZoneView) -> Option<(String, &'static str)> {
             "see `status`",
         ));
     }
+    if zone.deployment.spec.paused {
+        return Some((format!("{name} is paused"), "set its spec.paused to false"));
+    }
     let reason =
         format!("{name} is rolling already, so its new machines may go again or never come");
     zone.is_rolling()

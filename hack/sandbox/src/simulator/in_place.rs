@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Knobs;
 use super::cache::{Kind, Object};
 use super::limits::{Limits, Strategy};
+use super::neighbours::CRITICAL_COMPONENTS;
 use super::pass::{Pass, owned_by};
 use super::set::{SCALE_UP_DISABLED, scale};
 use super::status::{self, Step};
@@ -97,7 +98,8 @@ async fn select(
     Ok(())
 }
 
-/// As in MCM, the Machine keeps the name of the class that it was created from.
+/// As in MCM, the Machine keeps the name of the class that it was created from, and its node is
+/// tainted until its critical components are ready.
 async fn transfer(
     pass: &mut Pass<'_>,
     machine: &Value,
@@ -110,7 +112,13 @@ async fn transfer(
     pass.patch(Kind::Machine, machine, patch).await?;
     scale(pass, new, new.replicas() + 1).await?;
     scale(pass, old, (old.replicas() - 1).max(0)).await?;
-    let cleared = labels(&json!({CANDIDATE: null, SELECTED: null, UPDATE_RESULT: null}));
+    let mut cleared = labels(&json!({CANDIDATE: null, SELECTED: null, UPDATE_RESULT: null}));
+    let mut taints = node["spec"]["taints"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
+    taints.push(json!({"key": CRITICAL_COMPONENTS, "effect": "NoSchedule"}));
+    cleared["spec"] = json!({"taints": taints});
     pass.patch(Kind::Node, node, cleared).await.map(drop)
 }
 

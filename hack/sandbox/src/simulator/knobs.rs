@@ -40,6 +40,8 @@ pub struct Knobs {
     pub secret_release_delay: Duration,
     /// Deployments get no new status, so a new or changed one is not rolled out.
     pub hold_deployments: bool,
+    /// A node that has been updated in place keeps the taint `critical-components-not-ready`.
+    pub hold_critical_components: bool,
     /// Deleted ManagedResources keep gardener-resource-manager's finalizer.
     pub hold_managed_resources: bool,
 }

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::manifest::Json;
 
 const RESOURCE_MANAGER_FINALIZER: &str = "resources.gardener.cloud/gardener-resource-manager";
+pub(super) const CRITICAL_COMPONENTS: &str = "node.gardener.cloud/critical-components-not-ready";
 
 pub(super) async fn sync(pass: &mut Pass<'_>) -> Result<()> {
     if !pass.knobs.hold_deployments {
@@ -20,7 +21,29 @@ pub(super) async fn sync(pass: &mut Pass<'_>) -> Result<()> {
     for resource in pass.all(Kind::ManagedResource) {
         manage(pass, &resource).await?;
     }
+    if !pass.knobs.hold_critical_components {
+        for node in pass.all(Kind::Node) {
+            untaint(pass, &node).await?;
+        }
+    }
     collect_garbage(pass).await
+}
+
+/// gardener-resource-manager lets pods onto a node once its critical components are ready.
+async fn untaint(pass: &mut Pass<'_>, node: &Object) -> Result<()> {
+    let mut taints = node["spec"]["taints"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
+    if taints
+        .extract_if(.., |taint| taint["key"] == CRITICAL_COMPONENTS)
+        .count()
+        > 0
+    {
+        pass.patch(Kind::Node, node, json!({"spec": {"taints": taints}}))
+            .await?;
+    }
+    Ok(())
 }
 
 /// Only the status: no Pods are made.
