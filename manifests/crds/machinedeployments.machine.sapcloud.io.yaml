@@ -36,6 +36,9 @@ spec:
               minReadySeconds:
                 format: int32
                 type: integer
+              paused:
+                description: Belongs to whoever has set it. MCM then scales, but does not roll.
+                type: boolean
               replicas:
                 description: Belongs to the autoscaler while it is within the pool's bounds.
                 format: int32

@@ -124,6 +124,13 @@ spec:
                 type: array
               currentStatus:
                 properties:
+                  lastUpdateTime:
+                    description: >-
+                      Time is a wrapper around time.Time which supports correct marshaling to YAML
+                      and JSON.  Wrappers are provided for many of the factory methods that the time
+                      package offers.
+                    format: date-time
+                    type: string
                   phase:
                     description: "`Pending`, `Running`, `Terminating`, `Failed` and others."
                     type: string

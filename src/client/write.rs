@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::connect::Client;
 use super::error::Error;
-use super::verbs::{PARALLEL, found};
+use super::verbs::{PARALLEL, Stored, found};
 use crate::api::{Kind, Meta, ObjectMeta};
 use crate::plan::{Change, Event, Verb};
 
@@ -116,6 +116,9 @@ impl Client {
                 if found(self.patch_briefly(kind, namespace, name, patch).await)?.is_none() {
                     return Ok(false);
                 }
+            }
+            Verb::PatchStatus(patch) => {
+                let _: Stored = self.patch_status(kind, namespace, name, patch).await?;
             }
             Verb::Delete { uid, version } => {
                 let (uid, version) = (uid.as_deref(), version.as_deref());

@@ -28,6 +28,8 @@ pub(crate) enum Verb {
     Create(Value),
     /// A JSON merge patch.
     Patch(Value),
+    /// The same for the `status` subresource.
+    PatchStatus(Value),
     /// With a `uid`, a namesake is spared. With a `version`, any change since is a conflict.
     Delete {
         uid: Option<String>,
@@ -47,6 +49,7 @@ impl Verb {
         match self {
             Self::Create(_) => "create",
             Self::Patch(_) => "patch",
+            Self::PatchStatus(_) => "patch the status of",
             Self::Delete { .. } => "delete",
         }
     }

@@ -111,7 +111,7 @@ fn plan(request: &Reconcile, missing: &[Missing]) -> Plan {
     }
 
     let mut stand_ins = Vec::new();
-    let [mut machines, mut sets, mut unnamed, mut named] = [const { Vec::new() }; 4];
+    let [mut machines, mut sets, mut counts, mut unnamed, mut named] = [const { Vec::new() }; 5];
     for entry @ Missing { name, saved, zone } in missing {
         let deployment = entry.deployment(desired.hibernating);
         // Machines that were saved in mid-roll have a class that only the old seed knew.
@@ -128,6 +128,12 @@ fn plan(request: &Reconcile, missing: &[Missing]) -> Plan {
         sets.extend(recreate(&Kind::MACHINE_SET, &saved.machine_sets, |name| {
             observed.snapshot.sets.contains_key(name)
         }));
+        counts.extend(
+            saved
+                .machine_sets
+                .iter()
+                .filter_map(|set| count(set, observed)),
+        );
         let stage = if entry.is_named() {
             &mut named
         } else {
@@ -143,7 +149,7 @@ fn plan(request: &Reconcile, missing: &[Missing]) -> Plan {
     let zones = desired.zones.iter().chain(&stand_ins);
     plan.classes = classes::deploy(zones, desired, observed);
     // Machines before sets: should MCM run after all, a set without its machines would order new ones.
-    plan.deployments = vec![machines, sets, unnamed, named];
+    plan.deployments = vec![machines, sets, counts, unnamed, named];
     plan
 }
 
@@ -183,6 +189,22 @@ impl Missing<'_> {
         detached::set_list(metadata, &saved.detached());
         deployment
     }
+}
+
+/// Gives a restored set its number of machines, which is not saved. MCM works out its surge from
+/// that status, so in mid-roll it would order every missing machine at once.
+fn count(set: &Value, observed: &Observed) -> Option<Change> {
+    let (name, replicas) = (
+        set["metadata"]["name"].as_str()?,
+        set["spec"]["replicas"].as_i64()?,
+    );
+    let counted = observed
+        .snapshot
+        .sets
+        .get(name)
+        .is_some_and(|live| live.current > 0);
+    let verb = Verb::PatchStatus(json!({"status": {"replicas": replicas}}));
+    (replicas > 0 && !counted).then(|| Change::new(Kind::MACHINE_SET, name, verb, "it was saved"))
 }
 
 fn recreate(kind: &Kind, saved: &[Value], exists: impl Fn(&str) -> bool) -> Vec<Change> {

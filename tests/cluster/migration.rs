@@ -376,3 +376,15 @@ fn detached_machines_and_those_without_an_owner_move_with_the_shoot() {
     shoot.await_success();
     assert_eq!(shoot.names("Machine"), machines);
 }
+
+#[test]
+fn restored_sets_count_their_machines_before_mcm_runs() {
+    let shoot = Shoot::new();
+    shoot.tune(|mcm| mcm.paused = true);
+    arrive(&shoot, &saved(&shoot, 3));
+    let _controller = shoot.run(EXTERNAL);
+    shoot.eventually("the deployments", || shoot.replicas() == [3, 3]);
+    for set in shoot.list("MachineSet") {
+        assert_eq!(set["status"]["replicas"], 3);
+    }
+}

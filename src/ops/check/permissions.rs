@@ -22,6 +22,7 @@ const ALWAYS: &[Rule] = &[
     (EXTENSIONS, "workers/status", "", "patch"),
     (EXTENSIONS, "clusters", "", "get list watch"),
     ("machine.sapcloud.io", "machineclasses machinedeployments machinesets machines", "", "list watch create patch delete"),
+    ("machine.sapcloud.io", "machinesets/status", "", "patch"),
     ("resources.gardener.cloud", "managedresources", "", "get list watch create patch delete"),
     ("", "secrets", "", "get list watch create patch delete"),
     ("", "events", "", "create"),

@@ -289,6 +289,11 @@ impl World {
                 true
             }
             ("MachineSet", Verb::Create(object)) => create(&mut self.sets, name, object),
+            ("MachineSet", Verb::PatchStatus(patch)) => {
+                let replicas = patch["status"]["replicas"].as_i64().unwrap();
+                self.sets.get_mut(name).unwrap().status.replicas = replicas.try_into().unwrap();
+                true
+            }
             ("Secret", Verb::Create(object)) => create(&mut self.secrets, name, object),
             ("MachineClass", Verb::Create(object)) => {
                 assert!(
