@@ -6,7 +6,7 @@ SCRIPTS := .ci/run $(wildcard hack/*.sh)
 # More threads than cores: a test against the API server spends much of its time waiting.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build manifests test test-mcm test-nfs test-install demo bench sandbox kind-up kind-test kind-down lint
+.PHONY: help build manifests test test-mcm test-nfs test-image test-install demo bench sandbox kind-up kind-test kind-down lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,6 +22,9 @@ test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
 
 test-nfs: ## Run the test with the real NFS-Ganesha (needs root on Debian 12)
 	hack/test-nfs.sh
+
+test-image: ## Build the image with Buildah, and run it as a kubelet would (needs root)
+	hack/test-image.sh
 
 test-install: build ## Install the last commit in three ways outside the checkout, and run it
 	hack/test-install.sh $(BIN)

@@ -19,11 +19,15 @@ jobs:
   check:
     name: ${{ matrix.run }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        run: [.ci/run, make test-install, make kind-up kind-test kind-down]
+        run:
+          - .ci/run
+          - make test-install
+          - make kind-up kind-test kind-down
+          - sudo --preserve-env env "PATH=$PATH" make test-image
     steps:
       - uses: actions/checkout@v4
         with:
@@ -36,8 +40,8 @@ jobs:
           key: ${{ strategy.job-index }}
       - uses: actions/setup-go@v5
         with:
-          go-version-file: hack/mcm/go.mod
-          cache-dependency-path: hack/mcm/go.sum
+          go-version-file: hack/go.mod
+          cache-dependency-path: hack/go.sum
       # The tests install etcd, kube-apiserver and helm with it.
       - uses: mamba-org/setup-micromamba@v2
         with:

@@ -21,6 +21,7 @@ mod fixtures;
 mod go_peer;
 mod harness;
 mod hibernation;
+mod image;
 mod in_place;
 mod install;
 mod known_failures;
