@@ -1,5 +1,5 @@
 # Generated from charts/gardener-extension-worker by `make manifests`.
-# For the garden cluster. Set the image and the types: see docs/install.md.
+# For the garden cluster. Set the image and the types: see docs/tasks/install.md.
 ---
 apiVersion: core.gardener.cloud/v1
 kind: ControllerDeployment

@@ -1,5 +1,5 @@
 # Generated from charts/gardener-extension-worker by `make manifests`.
-# For gardener-operator. Set the chart, the image and the types: see docs/install.md.
+# For gardener-operator. Set the chart, the image and the types: see docs/tasks/install.md.
 ---
 apiVersion: operator.gardener.cloud/v1alpha1
 kind: Extension

@@ -1,4 +1,4 @@
-# NFS servers on the machines of the pool `cpu` in local.yaml. It needs `run --storage`: see docs/storage.md.
+# NFS servers on the machines of the pool `cpu` in local.yaml. It needs `run --storage`: see docs/tasks/storage.md.
 apiVersion: gardener-worker.extensions.gardener.cloud/v1alpha1
 kind: StorageCluster
 metadata:

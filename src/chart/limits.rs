@@ -1,5 +1,5 @@
 //! Limits on charts, far above real use, so that a bad chart cannot stall or exhaust the process.
-//! `docs/charts.md` lists them for users.
+//! `docs/reference/charts.md` lists them for users.
 
 /// Bytes in all files of a chart, unpacked and with its subcharts.
 pub(super) const CHART_BYTES: usize = 100 << 20;

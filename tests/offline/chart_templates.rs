@@ -69,7 +69,7 @@ fn probes_fail_as_in_helm_and_say_where() {
 
 #[test]
 fn functions_that_the_manual_lists_as_missing_fail_with_file_and_line() {
-    let manual = include_str!("../../docs/charts.md");
+    let manual = include_str!("../../docs/reference/charts.md");
     let section = manual
         .split("\n## ")
         .find(|section| section.starts_with("Functions"))

@@ -310,7 +310,7 @@ fn an_openstack_image_name_serves_only_its_own_architecture() {
 
 #[test]
 fn the_guide_shows_the_example_provider_as_it_is() {
-    let guide = include_str!("../../docs/writing-a-provider.md");
+    let guide = include_str!("../../docs/tasks/writing-a-provider.md");
     let source = include_str!("../../examples/toy-cloud.rs");
     let code = &source[source.find("\nuse ").unwrap() + 1..];
     let block = format!("```rust\n{code}```\n");

@@ -118,7 +118,7 @@ fn registration() -> String {
     let values = seed_values(4);
     format!(
         "{HEADER}
-# For the garden cluster. Set the image and the types: see docs/install.md.
+# For the garden cluster. Set the image and the types: see docs/tasks/install.md.
 ---
 apiVersion: core.gardener.cloud/v1
 kind: ControllerDeployment
@@ -153,7 +153,7 @@ fn extension() -> String {
     let values = seed_values(8);
     format!(
         "{HEADER}
-# For gardener-operator. Set the chart, the image and the types: see docs/install.md.
+# For gardener-operator. Set the chart, the image and the types: see docs/tasks/install.md.
 ---
 apiVersion: operator.gardener.cloud/v1alpha1
 kind: Extension

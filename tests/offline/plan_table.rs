@@ -1,10 +1,10 @@
-//! Holds the table and the examples of `docs/plan.md` true.
+//! Holds the table and the examples of `docs/tasks/plan.md` true.
 
 use serde_json::{Value, json};
 
 use crate::plan_support::{Side, compare, plan, text};
 
-const PAGE: &str = include_str!("../../docs/plan.md");
+const PAGE: &str = include_str!("../../docs/tasks/plan.md");
 
 /// The edit that a row of the table stands for.
 fn edit(row: &str, side: &Side) -> Side {

@@ -1,4 +1,4 @@
-//! Providers that are defined by files and need no compiler. `docs/writing-a-provider.md` has the
+//! Providers that are defined by files and need no compiler. `docs/tasks/writing-a-provider.md` has the
 //! format.
 //!
 //! ```text

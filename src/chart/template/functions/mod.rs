@@ -42,7 +42,7 @@ const MUST: &str = "append chunk compact deepCopy first has initial last merge m
     regexFind regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toRawJson uniq without";
 
 /// Helm's functions that we lack. They fail when called, so a chart may keep one in a branch
-/// that its values switch off. `docs/charts.md` lists them.
+/// that its values switch off. `docs/reference/charts.md` lists them.
 const UNSUPPORTED: [(&str, Body); 5] = [
     (
         "randAlpha randAlphaNum randAscii randBytes randInt randNumeric shuffle uuidv4",
