@@ -1,4 +1,4 @@
-//! What `plan` reports. These types are its JSON, which `docs/tasks/plan.md` describes: only add to them.
+//! What `plan` reports. These types are its JSON, which `docs/reference/plan.md` describes: only add to them.
 
 use serde::{Serialize, Serializer};
 

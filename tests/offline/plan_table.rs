@@ -1,10 +1,13 @@
-//! Holds the table and the examples of `docs/tasks/plan.md` true.
+//! Holds the table and the examples of the two pages on `plan` true.
 
 use serde_json::{Value, json};
 
 use crate::plan_support::{Side, compare, plan, text};
 
-const PAGE: &str = include_str!("../../docs/tasks/plan.md");
+const PAGE: &str = concat!(
+    include_str!("../../docs/tasks/plan.md"),
+    include_str!("../../docs/reference/plan.md"),
+);
 
 /// The edit that a row of the table stands for.
 fn edit(row: &str, side: &Side) -> Side {

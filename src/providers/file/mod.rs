@@ -1,5 +1,5 @@
-//! Providers that are defined by files and need no compiler. `docs/tasks/writing-a-provider.md` has the
-//! format.
+//! Providers that are defined by files and need no compiler. `docs/tasks/writing-a-provider.md`
+//! has the format.
 //!
 //! ```text
 //! folder ─▶ definition (provider.yaml) ─▶ FileProvider ─▶ delegate
