@@ -12,7 +12,7 @@ use crate::api::managed_resource;
 use crate::api::names::ADDON_PREFIX;
 use crate::delegate::{self, Addon, Input};
 
-/// What the seed needs for one of the add-ons in `all`.
+/// Builds the ManagedResource and the Secret of `addon`. Its name must be unique within `all`.
 pub(crate) fn addon_objects(
     addon: &Addon,
     all: &[Addon],
@@ -36,7 +36,7 @@ pub(crate) fn addon_objects(
 }
 
 impl Actuator {
-    /// An add-on that fails stays as it is in the shoot, and is reported while the machines go on.
+    /// Applies the add-ons, and prunes the others. One that fails is reported and left as it is.
     pub(super) async fn deploy_addons(
         &self,
         op: &mut OperationState,
@@ -64,7 +64,7 @@ impl Actuator {
             }
             names.push(name);
         }
-        // An add-on may be missing only because of a typo in a pool or in its own name.
+        // Prune only without errors: an add-on may be missing because of a typo in a pool.
         if !op.is_blocked() {
             let withdrawn = self.sync_applied(op, Vec::new(), Scope::AddonsBut(&names));
             let withdrawn = withdrawn.await;
@@ -75,7 +75,7 @@ impl Actuator {
     }
 }
 
-/// Keeps an error for the status. Only a conflict ends the pass.
+/// Records an add-on's error for the status. Only a conflict is returned, and ends the pass.
 fn note(op: &mut OperationState, subject: &str, result: Result<bool, Error>) -> Result<(), Error> {
     match result {
         Err(error) if error.is_conflict() => return Err(error),

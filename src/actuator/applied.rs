@@ -19,7 +19,7 @@ use crate::api::{Kind, ManagedResource, Meta, ObjectMeta, names};
 use crate::client::{self, Stored, drift};
 use crate::plan::Wait;
 
-/// Starts the names of our ManagedResources and of their Secrets.
+/// The prefix of the names of our ManagedResources and their Secrets.
 const RESOURCE_PREFIX: &str = "extension-worker-";
 
 /// An entry of the list, stored as `[apiVersion, kind, namespace, name]`.
@@ -47,7 +47,7 @@ impl Reference {
         ))
     }
 
-    /// The same object may be rendered in another version of its group.
+    /// The reference without its API version, which a chart may change for the same object.
     fn identity(&self) -> (&str, &str, &str, &str) {
         let Self(api_version, kind, namespace, name) = self;
         (
@@ -58,7 +58,7 @@ impl Reference {
         )
     }
 
-    /// Whether it is ours even where gardenlet owns MCM, whose objects have the names of our chart's.
+    /// Whether gardenlet never uses this name. Its MCM objects have the same names as our chart's.
     fn is_ours_alone(&self) -> bool {
         self.3.starts_with(RESOURCE_PREFIX)
     }
@@ -90,7 +90,7 @@ impl Scope<'_> {
 }
 
 impl Actuator {
-    /// Makes `objects` the applied ones of `scope`. Returns whether any had to be written.
+    /// Applies `objects`, and prunes the rest of `scope`. Returns whether any was applied.
     pub(super) async fn sync_applied(
         &self,
         op: &mut OperationState,
@@ -106,7 +106,7 @@ impl Actuator {
                 .kind(&self.seed, &reference.0, &reference.1)
                 .await?;
             if !kind.namespaced {
-                // The API server ignores a stray namespace, so that must not make it another object.
+                // The API server ignores this namespace, so it must not make another object.
                 reference.2.clone_from(&namespace);
             }
             references.push((kind, reference));
@@ -123,7 +123,7 @@ impl Actuator {
             .into_iter()
             .flatten()
             .collect();
-        // Only now: an object that we may not even read could never leave the list again.
+        // List them only after the reads: an object that we may not read could never be pruned.
         let listed = listed(&op.worker.metadata);
         self.list(op, &listed.union(&wanted).collect()).await?;
         for (kind, Reference(_, _, namespace, name), object) in &outdated {
@@ -213,7 +213,7 @@ impl Actuator {
             .await?)
     }
 
-    /// The object as it has to be applied, unless the live one is up to date.
+    /// Returns the object to apply, or `None` if the live one is up to date.
     async fn outdated<'a>(
         &self,
         kind: &'a Kind,
@@ -223,7 +223,7 @@ impl Actuator {
     ) -> Result<Option<(&'a Kind, &'a Reference, Value)>, Error> {
         let Reference(_, _, namespace, name) = reference;
         drift::normalize(&mut object);
-        // The digest shows a field that is no longer rendered; the comparison shows an edit by hand.
+        // The digest shows a field that is no longer rendered; the comparison, an edit by hand.
         let digest = hex::encode(
             Sha256::digest(object.to_string())
                 .get(..8)
@@ -238,7 +238,7 @@ impl Actuator {
             annotations[names::APPLIED_FOR] = home.into();
         }
         let live: Option<Value> = self.seed.get(kind, namespace, name).await?;
-        // An add-on that is named again would look up to date, and then vanish.
+        // An add-on that is re-added during its deletion would look up to date, and then vanish.
         let leaving = |live: &Value| !live["metadata"]["deletionTimestamp"].is_null();
         if reference.is_addon() && live.as_ref().is_some_and(leaving) {
             let (kind, name) = (kind.name.to_string(), name.clone());

@@ -21,7 +21,7 @@ static SHOOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/charts/machine-control
 /// Marks the objects in the output of `render` that go to the shoot.
 const TARGET: &str = "gardener-worker.extensions.gardener.cloud/target-cluster";
 
-/// What a delegate says about charts.
+/// A delegate's values for MCM's two charts, and its add-ons.
 pub(super) struct ChartValues {
     seed_values: Value,
     shoot_values: Value,
@@ -43,7 +43,7 @@ impl ChartValues {
 pub(super) struct SeedFacts<'a> {
     pub(super) namespace_uid: &'a str,
     pub(super) replicas: i32,
-    /// They replace the default images, but not an operator's.
+    /// The images kept from a take-over. They replace the defaults, but not an operator's.
     pub(super) kept_images: &'a Labels,
     pub(super) capabilities: &'a Capabilities,
 }
@@ -264,7 +264,7 @@ fn default_image() -> Value {
     IMAGE.clone()
 }
 
-/// Asks Gardener's token requestor for a token of the shoot. The data is the requestor's.
+/// The Secret that Gardener's token requestor fills with MCM's token for the shoot.
 fn access_secret() -> Value {
     Kind::SECRET.manifest(&json!({
         "metadata": {

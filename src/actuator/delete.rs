@@ -9,7 +9,8 @@ use crate::client::Stored;
 use crate::plan::{self, Consents, Desired, Intent, Next, Situation};
 
 impl Actuator {
-    /// Needs no valid Worker and no Cluster, unless the provider has to clean up in its cloud.
+    /// Deletes the machines, MCM and the provider's cloud resources. Only the last of these needs a
+    /// valid Worker and Cluster.
     pub(super) async fn delete(
         &self,
         op: &mut OperationState,
@@ -43,7 +44,7 @@ impl Actuator {
             .map_err(ToString::to_string)
             .and_then(|input| {
                 self.ask_delegate(factory, input).map_err(|error| {
-                    // An error with a code, such as bad credentials, is the owner's to mend.
+                    // Report an error with a code, such as bad credentials: the owner must fix it.
                     let coded = !error.codes().is_empty();
                     op.worker_errors
                         .extend(coded.then(|| error.to_worker_error()));
@@ -95,7 +96,7 @@ impl Actuator {
             op.begin_wait(wait, &observed.snapshot, self.options.stall);
             return Ok(Outcome::Unfinished);
         }
-        // The hook cannot run without an input, and has left nothing if it has saved nothing.
+        // Without an input the hook cannot run. If it saved nothing, it has nothing to clean up.
         if input.is_err()
             && !plan::status::has_saved_fields(op.worker.status.provider_status.as_ref())
         {

@@ -13,13 +13,13 @@ use crate::delegate::{self, DelegateFactory, Input, MachineDependencies, Outcome
 use crate::machines::Snapshot;
 use crate::plan::{self, PoolError, Progress, Until, Wait};
 
-/// A hook should hand a long operation back as pending; one that hangs must not keep its slot.
+/// How long a hook may run, so that one that hangs does not keep its slot.
 const HOOK_DEADLINE: Duration = Duration::from_mins(5);
 const RECHECK: Duration = Duration::from_mins(1);
 
 impl OperationState {
-    /// The provider's hooks, if `deploy` has to run. A roll has many passes, and should neither
-    /// load the cloud's API nor depend on it.
+    /// Returns the provider's hooks if `deploy` is due: once an operation, and every minute during
+    /// an error. The many passes of a roll should neither load the cloud's API nor depend on it.
     pub(super) fn due_dependencies<'a>(
         &mut self,
         factory: &'a dyn DelegateFactory,
@@ -34,7 +34,7 @@ impl OperationState {
 }
 
 impl Actuator {
-    /// False if the hook is pending. What it saves is also put into `input`.
+    /// Runs the `deploy` hook, and copies what it saves into `input`. False if it is pending.
     pub(super) async fn deploy_dependencies(
         &self,
         op: &mut OperationState,
@@ -53,7 +53,7 @@ impl Actuator {
         Ok(finished)
     }
 
-    /// False if the hook is pending. Its `arguments` are only asked for if there is a hook.
+    /// Runs the `clean_up` hook, if any. False if it is pending or has failed for a pool.
     pub(super) async fn clean_up_dependencies(
         &self,
         op: &mut OperationState,

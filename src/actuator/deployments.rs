@@ -12,11 +12,10 @@ use crate::plan::status::{Written, in_place_updates};
 use crate::plan::{Decision, Zone};
 
 impl Actuator {
-    /// Publishes the bounds for the autoscaler, the machine images, and the hashes of the pools
-    /// that have been updated in place. `result` is that of the
-    /// writes: if one pool's has failed, the other pools are still published before it is returned.
+    /// Puts the autoscaler's bounds, the machine images and the in-place hashes into the status. If
+    /// `result` has the error of one pool's write, the other pools are still published.
     ///
-    /// False if a write had no effect, so that the Worker has to be decided again.
+    /// Returns false if a write had no effect, so that the Worker has to be decided again.
     pub(super) async fn record_deployments_and_images(
         &self,
         op: &mut OperationState,

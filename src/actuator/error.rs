@@ -80,7 +80,7 @@ impl Error {
         (self.codes().iter().copied()).fold(error, delegate::Error::with_code)
     }
 
-    /// A chart cannot be rendered, or the API server will never take what it renders.
+    /// Whether a chart cannot be rendered, or the API server will never take what it renders.
     pub(super) fn is_charts_fault(&self) -> bool {
         matches!(
             self,

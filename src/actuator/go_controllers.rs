@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use crate::client::{Client, Error, GoController};
 
-/// How long one answer serves all Workers of a type, and how long those wait before they ask again.
+/// How long a lookup is cached, and how long a Worker that is left alone waits for the next.
 pub(super) const MAX_AGE: Duration = Duration::from_secs(5);
 
 /// The last answer for each type of Worker.
@@ -22,7 +22,7 @@ impl Lookups {
         seed: &Client,
         provider: &str,
     ) -> Result<Option<GoController>, Error> {
-        // Held across the request, so that a seed full of Workers makes one.
+        // Locked across the request, so that all Workers share one lookup.
         let mut answers = self.0.lock().await;
         let last = answers.get(provider);
         if let Some((_, found)) = last.filter(|(time, _)| time.elapsed() < MAX_AGE) {

@@ -14,12 +14,12 @@ use crate::delegate::Input;
 use crate::machines::{ControlPlaneDeployment, Observed};
 use crate::plan::{Desired, Event};
 
-/// Its counterpart where gardenlet owns MCM.
+/// The ManagedResource that exists where gardenlet deploys MCM.
 const GARDENLET_RESOURCE: &str = "shoot-core-machine-controller-manager";
 const AUTOSCALER: &str = "cluster-autoscaler";
 
 impl McmMode {
-    /// `Managed` or `External`, whichever this mode comes to in `namespace`.
+    /// Returns `Managed` or `External`, resolving `Auto` for `namespace`.
     pub(crate) async fn resolve(
         self,
         seed: &Client,
@@ -60,8 +60,8 @@ impl McmMode {
 impl Actuator {
     /// Whether we deploy MCM for this Worker.
     ///
-    /// Gardenlet removes its own MCM early in a migration. So while the shoot is `leaving`, the
-    /// lack of a sign of gardenlet's proves nothing, and there has to be one of ours.
+    /// Gardenlet removes its own MCM early in a migration. So while the shoot is `leaving`, MCM
+    /// counts as ours only if there is a trace of ours.
     pub(super) async fn owns_mcm(
         &self,
         worker: &ObjectMeta,
@@ -216,7 +216,7 @@ impl Actuator {
             .await?)
     }
 
-    /// The remedy for an MCM that holds a deployment and does nothing about it.
+    /// Deletes MCM's pods, because MCM has not created a MachineSet for `deployment`.
     pub(super) async fn restart_mcm(
         &self,
         worker: &ObjectMeta,

@@ -51,8 +51,8 @@ impl Actuator {
         }))
     }
 
-    /// Sees to it that every machine and StorageCluster will be saved, by us or by gardenlet. True
-    /// if it has written.
+    /// Labels and annotates the machine objects so that all machines and StorageClusters get saved,
+    /// by us or by gardenlet. Returns whether it has written.
     async fn prepare_saving(
         &self,
         op: &OperationState,
@@ -93,7 +93,7 @@ impl Actuator {
             .map(|pod| Wait::for_change(Kind::POD, &pod.metadata, 10, text())))
     }
 
-    /// Saves once: a second time would miss the objects that have been removed since.
+    /// Saves the machines in `status.state`, once: a second time would miss those removed since.
     async fn save_machines(
         &self,
         op: &mut OperationState,
@@ -109,7 +109,7 @@ impl Actuator {
             self.seed.list(&Kind::MACHINE, namespace, ""),
         )
         .await?;
-        // Without deployments there is nothing to save, and what another controller saved must stay.
+        // Without deployments there is nothing to save, and any earlier state must stay.
         if !observed.deployments.is_empty() {
             let old = subject
                 .worker

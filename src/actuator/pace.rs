@@ -1,14 +1,14 @@
-//! How often progress is written. A result, and the step into or out of Error, never wait.
+//! Limits how often progress is written. Results and changes of state are never delayed.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// Between two reports on one Worker.
+/// The shortest and the longest delay between two reports on one Worker.
 const SHORTEST: Duration = Duration::from_secs(3);
 const LONGEST: Duration = Duration::from_mins(1);
-/// Between any two reports, so that a seed full of rolls does not load its API server with them.
+/// The shortest time between any two reports, which protects the API server during many rolls.
 const IN_THE_SEED: Duration = Duration::from_millis(500);
 
 /// When progress was last written for any Worker.
@@ -16,7 +16,7 @@ const IN_THE_SEED: Duration = Duration::from_millis(500);
 pub(super) struct Pace(Mutex<Option<Instant>>);
 
 impl Pace {
-    /// `None` if a Worker that `last` reported then may do so `now`; else when to ask again.
+    /// Returns when to ask again, or `None` if a Worker that reported at `last` may report `now`.
     pub(super) fn defer(&self, last: Instant, now: Instant) -> Option<Instant> {
         if now < last + SHORTEST {
             return Some(last + SHORTEST);

@@ -29,7 +29,7 @@ struct ReadWorker {
 }
 
 impl Actuator {
-    /// Does what can be done for a Worker now.
+    /// Runs one pass over a Worker, reports any error in its status, and says when to call again.
     pub(crate) async fn pass(&self, key: &Key, state: &mut WorkerState) -> Requeue {
         // A provider's panic must cost only its Worker.
         let result = AssertUnwindSafe(Box::pin(self.try_pass(key, state)))
@@ -90,7 +90,8 @@ impl Actuator {
         let accepted = self.accept(head, operation, take_over, earlier).await?;
         let op = state.operation.insert(accepted);
         state.forced = false;
-        // A finalizer would only stand in the way of a Worker that cannot have machines.
+        // A Worker that cannot have machines gets no finalizer, which would only block its
+        // deletion.
         let finalize =
             subject.other_worker.is_none() && subject.worker.is_ok() && subject.cluster.is_ok();
         let begin = |metadata: &mut ObjectMeta| mark_begun(metadata, operation, finalize);
@@ -143,7 +144,7 @@ impl Actuator {
         };
         let tree = || serde_json::from_str::<Value>(text.get()).unwrap_or_default();
         let worker = serde_json::from_str(text.get())
-            // Again from a tree, so that the error names the field and not a position in the reply.
+            // Decode again, so that the error names the field and not a position in the reply.
             .or_else(|_| api::decode(tree()))
             .map_err(Error::Undecodable);
         Ok(Some(ReadWorker {
@@ -158,7 +159,7 @@ impl Actuator {
         }))
     }
 
-    /// Reads the Secrets that the delegate needs.
+    /// Builds the delegate's input, reading the Secrets that it needs.
     pub(super) async fn input(&self, subject: Subject) -> Result<Input, Error> {
         match subject.other_worker {
             Some(other) => Err(Error::OtherWorker(other)),
@@ -185,7 +186,7 @@ impl Actuator {
                     == trigger::request_signature(&writer.metadata)
         };
         if let Some(mut op) = earlier.filter(|op| same(op)) {
-            // What was drafted but never written is gone with the old writer.
+            // The old writer's unwritten changes are lost, so the bounds must be published again.
             op.published &= !op.worker.is_dirty();
             op.worker = writer;
             return Ok(op);

@@ -7,7 +7,8 @@ use crate::delegate::{DelegateFactory, Input};
 use crate::machines::Observed;
 use crate::plan::Desired;
 
-/// A Worker with its Cluster. A broken one still has an operation to report on, or to carry out.
+/// A Worker and its Cluster. Either may be an error: a broken Worker must still get a status, and
+/// can still be deleted.
 pub(super) struct Subject {
     pub(super) namespace: String,
     pub(super) worker: Result<Worker, Error>,

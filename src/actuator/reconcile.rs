@@ -89,7 +89,7 @@ impl Actuator {
         let observe = Box::pin(async { Ok(self.seed.observe(&namespace).await?) });
         let (input, mut observed) = match op.due_dependencies(factory) {
             None => try_join(self.input(subject), observe).await?,
-            // That may take minutes, so the machines are read after it.
+            // The hook may take minutes, so the machines are read after it.
             Some(dependencies) => {
                 let mut input = self.input(subject).await?;
                 if !self
@@ -141,7 +141,8 @@ impl Actuator {
         Ok(mcm)
     }
 
-    /// Ends the pass if there is something to wait for. `None` once the machines are as they should be.
+    /// Starts the wait that the decision asks for, and restarts a stuck MCM. Returns the outcome of
+    /// the pass, or `None` if there is nothing to wait for.
     async fn wait_for_machines(
         &self,
         op: &mut OperationState,
@@ -176,7 +177,7 @@ impl Actuator {
         Ok(Some(Outcome::Unfinished))
     }
 
-    /// The last steps, once the machines are as they should be.
+    /// Deletes unused classes and cloud resources, and starts the autoscaler.
     async fn clean_up(
         &self,
         op: &mut OperationState,
@@ -216,7 +217,8 @@ impl Actuator {
         })
     }
 
-    /// Asks the delegate for everything at once, so that it never lives across a request.
+    /// Builds the delegate and takes all that a pass needs from it, so it is never held over an
+    /// `await`.
     pub(super) fn ask_delegate(
         &self,
         factory: &dyn DelegateFactory,

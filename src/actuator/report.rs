@@ -14,9 +14,9 @@ use crate::text::listed;
 use crate::{client, delegate};
 
 impl Actuator {
-    /// Measures a waiting Worker against the cache, which costs no read. `view` lends the snapshot.
+    /// Updates a waiting Worker's progress from the cached snapshot, which `view` provides.
     ///
-    /// Returns whether a pass is needed. The cache may be stale, so only a pass acts on what it shows.
+    /// Returns whether a pass is needed. The cache may be stale, so only a pass acts on it.
     pub(crate) async fn check(
         &self,
         state: &mut WorkerState,
@@ -70,7 +70,7 @@ impl Actuator {
         }
     }
 
-    /// Writes the state of an unfinished operation: Error if something stands in its way, else Processing.
+    /// Writes the state of an unfinished operation: Error if it has problems, else Processing.
     pub(super) async fn report(&self, op: &mut OperationState) -> Result<(), client::Error> {
         let progress = op.wait.as_ref().map(|wait| &wait.progress);
         let mut problems: Vec<String> = Vec::new();

@@ -10,8 +10,8 @@ use crate::delegate::Input;
 use crate::plan::SavedMachines;
 
 impl Actuator {
-    /// Gardenlet puts the machines into the Worker since v1.134. Before, they are in the garden's
-    /// ShootState. `None` if neither is there to read.
+    /// Reads the saved machines from the Worker (Gardener v1.134 and later) or else from the
+    /// garden's ShootState. `None` if neither has them.
     pub(super) async fn saved_machines(
         &self,
         input: &Input,

@@ -1,4 +1,4 @@
-//! What is kept of a Worker between passes: the operation in flight, what it waits for, and since when.
+//! What is kept of a Worker between passes: the operation in flight, and what it waits for.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -29,11 +29,10 @@ pub(crate) enum Requeue {
     Now,
     /// After this time, or when something new happens.
     After(Duration),
-    /// The same with a time that grows while the Worker has an error.
+    /// Like `After`, with a delay that grows while the Worker has an error.
     AfterBackoff,
 }
 
-/// What is kept of one Worker between passes.
 #[derive(Debug, Default)]
 pub(crate) struct WorkerState {
     /// Run although nobody has asked. It is cleared once the status shows the operation.
@@ -52,7 +51,7 @@ pub(crate) struct WorkerState {
 pub(super) struct OperationState {
     pub(super) worker: StatusWriter,
     pub(super) provider_type: String,
-    /// Whether this operation has published the node groups.
+    /// Whether this operation has written `status.machineDeployments`.
     pub(super) published: bool,
     /// Whether this operation has named the fields that have no effect.
     pub(super) warned: bool,
@@ -73,7 +72,7 @@ pub(super) struct OperationState {
     /// When a pass last saw that nothing had moved for too long.
     pub(super) stalled_at: Option<Instant>,
     pub(super) reported_at: Instant,
-    /// When to think again about progress that has been held back.
+    /// When to retry a progress report that the rate limit has delayed.
     pub(super) report_at: Option<Instant>,
 }
 
@@ -82,7 +81,7 @@ impl WorkerState {
         self.version.as_deref()
     }
 
-    /// The request that is being worked on.
+    /// The signature of the request that is being worked on.
     pub(crate) fn request(&self) -> Option<u64> {
         self.operation
             .as_ref()
@@ -134,7 +133,7 @@ impl OperationState {
         }
     }
 
-    /// Forgets what stood in the way of the last pass.
+    /// Clears the wait, the holds and the errors of the last pass.
     pub(super) fn begin_pass(&mut self) {
         self.wait = None;
         self.pool_errors.clear();
@@ -142,7 +141,7 @@ impl OperationState {
         self.worker_errors.clear();
     }
 
-    /// Keeps what the status has to say of a decision.
+    /// Copies the decision's errors and holds for the status, and ends a finished take-over.
     pub(super) fn take_up(&mut self, decision: &Decision) {
         self.pool_errors = decision.invalid.to_vec();
         self.holds.clone_from(&decision.holds);
@@ -152,7 +151,7 @@ impl OperationState {
         }
     }
 
-    /// Whether something stands in the way that only a retry can see the end of.
+    /// Whether there are errors or holds. No watch reports their end, so the pass is retried.
     pub(super) fn is_blocked(&self) -> bool {
         !self.pool_errors.is_empty() || !self.holds.is_empty() || !self.worker_errors.is_empty()
     }
@@ -173,7 +172,7 @@ impl OperationState {
         }
     }
 
-    /// Takes up the wait that a pass has ended in. True once for each timeout without movement.
+    /// Records the wait that a pass ends in. Returns true once for each stall timeout that passes.
     pub(super) fn begin_wait(
         &mut self,
         mut wait: Wait,

@@ -11,12 +11,12 @@ use crate::api::{ErrorCode, Kind, Meta, ObjectMeta, WorkerHead, WorkerStatus, na
 use crate::client::{Client, Error, Stored};
 use crate::plan::{TakeOver, merge_patch, take_over};
 
-/// Gardener copies a description into the Shoot.
+/// A limit, because Gardener copies the description into the Shoot.
 const MAX_DESCRIPTION_CHARS: usize = 8000;
 
 /// A Worker as we last read or wrote it, and the status that it should get next.
 ///
-/// Every write holds only against that version, so none can swallow a request that came between.
+/// Every write carries that resourceVersion, so none can overwrite a request made in between.
 #[derive(Debug)]
 pub(super) struct StatusWriter {
     pub(super) metadata: ObjectMeta,
@@ -34,7 +34,7 @@ impl StatusWriter {
             mut status,
             ..
         } = head;
-        // The saved machines can be large, and are gardenlet's. Left out here, they are never in a patch.
+        // Keep `status.state` out of every patch: it can be large, and is gardenlet's.
         status.state = None;
         Self {
             metadata,
@@ -72,10 +72,10 @@ impl StatusWriter {
         self.set(State::Processing, 1, &format!("{verb} the Worker"));
     }
 
-    /// Reports a wait that nothing stands in the way of, and removes the last error. Gardenlet
-    /// gives up its own wait while there is one, whatever the state.
+    /// Sets the state to Processing and removes `lastError`, because gardenlet stops waiting while
+    /// there is one, whatever the state.
     pub(super) fn progress(&mut self, percent: i32, text: &str) {
-        // The take-over guard has yet to learn that the other controller ended in an error.
+        // The take-over guard still needs to see that the other controller ended in an error.
         if self.take_over.is_none() {
             self.status.last_error = None;
         }
@@ -105,8 +105,8 @@ impl StatusWriter {
         self.status.observed_generation = self.metadata.generation;
     }
 
-    /// Publishes the node groups. Gardenlet waits for a time that is later than the one it last
-    /// saw, in whole seconds, so a second request within a second gets the next one.
+    /// Sets `status.machineDeployments` and its update time. That time always advances by a second
+    /// or more, because gardenlet waits for a later one than it last saw.
     pub(super) fn publish(&mut self, bounds: Vec<Bounds>, again: bool) {
         if again && bounds == self.status.machine_deployments {
             return;

@@ -9,7 +9,7 @@ use crate::machines::Observed;
 use crate::plan::{self, Consents, Decision, Intent, Reconcile, Situation};
 
 impl Actuator {
-    /// Decides a reconcile. The shoot is asked for its bound volumes only if machines would go.
+    /// Calls [`plan::decide`], with the shoot's bound volumes if machines would go.
     pub(super) async fn decide<'a>(
         &self,
         worker: &ObjectMeta,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-/// The text in which the API server serves `value`. Pool hashes cover a `providerConfig` in this form.
+/// The text in which the API server serves `value`, and in which a `providerConfig` is hashed.
 pub(crate) fn go_json(value: &Value) -> String {
     let mut out = String::new();
     write_value(value, &mut out);

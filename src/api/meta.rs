@@ -65,7 +65,7 @@ impl Meta for ObjectMeta {
     }
 }
 
-/// Decodes metadata without its `managedFields`: nothing reads them, and they are half of an object.
+/// Decodes metadata without its `managedFields`, which are half of an object and rarely needed.
 pub(crate) fn metadata<'de, D: Deserializer<'de>>(source: D) -> Result<ObjectMeta, D::Error> {
     source.deserialize_map(MetadataVisitor)
 }

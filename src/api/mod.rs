@@ -6,8 +6,8 @@
 //!                                          └─ MachineClass ── Secret
 //! ```
 //!
-//! The types are partial. Every write of theirs is a patch made from the difference of two such values, so
-//! a field that they do not know is never touched.
+//! The types are partial. Every write of theirs is a patch made from the difference of two such
+//! values, so a field that they do not know is never touched.
 
 mod cluster;
 mod crd;

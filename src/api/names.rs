@@ -22,7 +22,7 @@ pub(crate) const KEPT_IMAGES: &str = "gardener-worker.extensions.gardener.cloud/
 pub(crate) const REVISION: &str = "deployment.kubernetes.io/revision";
 /// The priority of the machine that MCM removes first, as the autoscaler sets it too.
 pub(crate) const FIRST_TO_GO: &str = "1";
-/// On a Machine: with `now`, MCM and the autoscaler spare it for the pool's `machinePreserveTimeout`.
+/// On a Machine: with `now`, MCM and the autoscaler spare it for `machinePreserveTimeout`.
 pub(crate) const PRESERVE: &str = "node.machine.sapcloud.io/preserve";
 /// On a Deployment that dependency-watchdog has scaled down.
 pub(crate) const WATCHDOG_ACTIVE: &str =

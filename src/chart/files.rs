@@ -1,4 +1,4 @@
-//! A chart's files, within its limits, and reading them from an archive. No path may leave the chart.
+//! A chart's files, and reading them from an archive within limits. No path may leave the chart.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};

@@ -122,7 +122,7 @@ impl<'a> Plan<'a> {
         values: Option<Value>,
     ) -> Result<Value, Error> {
         let package = chart.package;
-        // A subchart's `.Values` is the very map that its parent has, so each sees the other's `set`.
+        // A subchart shares its `.Values` map with its parent, so each sees the other's `set`.
         let values = match values {
             Some(Value::Map(values)) => values.cast(MapType::Values),
             _ => Map::empty(MapType::Values),

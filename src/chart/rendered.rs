@@ -229,7 +229,7 @@ impl Manifest {
     }
 }
 
-/// The reader limits aliases within one input, but a loop can write any number of documents.
+/// Adds a document's size to `total`, within a limit, since a loop can write any number of them.
 fn add_size(total: &mut usize, source: &str, document: &yaml::Document) -> Result<(), Error> {
     *total += document.size();
     if *total > limits::OBJECT_BYTES {

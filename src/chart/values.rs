@@ -46,7 +46,7 @@ pub(super) fn from_documents(name: &str, documents: Vec<Document>) -> Result<Tab
     Ok(values)
 }
 
-/// Helm reads files through JSON, so their numbers are all floats: a million prints as `1e+06`.
+/// Turns all numbers into floats, as Helm's files have them: a million prints as `1e+06`.
 pub(super) fn as_floats(value: Value) -> Value {
     match value {
         Value::Number(number) => number.as_f64().into(),

@@ -14,7 +14,7 @@ pub(super) fn phase(machine: &MachineView) -> (Tone, String) {
     (tone, machine.phase.clone())
 }
 
-/// In the largest unit of which there are two.
+/// An age such as `90m`, in the largest unit of which there are at least two.
 pub(super) fn age(since: Timestamp, now: Timestamp) -> String {
     let seconds = now.duration_since(since).as_secs().max(0);
     let units = [(86_400, 'd'), (3_600, 'h'), (60, 'm')];

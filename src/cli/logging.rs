@@ -15,7 +15,7 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormattedFields};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
 
-/// These log bodies that they cannot decode, and a body may be a Secret. Their errors reach us anyway.
+/// The crates whose logs are dropped: they print bodies that may be Secrets. We log their errors.
 const SILENCED: [&str; 5] = ["kube_client", "kube_runtime", "hyper", "tower", "h2"];
 
 #[derive(Debug, Args)]
@@ -44,7 +44,7 @@ enum Format {
 }
 
 impl Logging {
-    /// Does nothing if the program that embeds us has a subscriber of its own.
+    /// Installs the subscriber, unless the program that embeds us has one of its own.
     pub(super) fn init(&self) {
         let level = match self.log_level {
             Level::Debug => LevelFilter::DEBUG,
@@ -71,7 +71,7 @@ impl Logging {
                     .boxed(),
                 Format::Text => layer.with_ansi(colour).with_target(false).boxed(),
             };
-        // Not `try_init`, which would also let in the `log` crate, where templates print their values.
+        // Not `try_init`: it would let in the `log` crate, where templates print their values.
         let subscriber = tracing_subscriber::registry().with(filter).with(layer);
         if tracing::subscriber::set_global_default(subscriber).is_ok() {
             std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));

@@ -22,7 +22,7 @@ pub(super) fn flag() -> Arg {
         .help("Add the provider that DIR/provider.yaml defines, or those in the folders of DIR")
 }
 
-/// Gives each command a flag of its own. Of a global one, clap keeps only the values that come last.
+/// Gives each command a flag of its own. Of a global one, clap keeps only the last values.
 pub(super) fn at_every_level(program: Command) -> Command {
     fn add(command: Command) -> Command {
         command.arg(flag().global(false)).mut_subcommands(add)

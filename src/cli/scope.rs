@@ -11,7 +11,7 @@ use crate::api::duration;
 use crate::client::{Client, Connection};
 use crate::plan::Settings;
 
-/// Short, so that a server that swallows requests is reported while someone still watches.
+/// The timeout of a command's requests. It is short, because someone is waiting.
 pub(super) const DEADLINE: Duration = Duration::from_secs(10);
 
 /// kubectl's flags. They may stand before or after any command.
@@ -69,7 +69,7 @@ impl Scope {
     }
 }
 
-/// A namespace goes into URLs, where an empty one would stand for all.
+/// Checks a namespace's name. It goes into URLs, where an empty one would stand for all.
 fn namespace(text: &str) -> Result<String, &'static str> {
     if crate::net::is_dns_label(text, 63) {
         Ok(text.into())

@@ -10,7 +10,7 @@ use clap::builder::styling::{self, AnsiColor};
 use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
-/// For pipes and files, so that what is saved does not depend on the window.
+/// The width for pipes and files, so that what is saved does not depend on the window.
 const DEFAULT_WIDTH: usize = 80;
 const MIN_WIDTH: usize = 40;
 
@@ -60,8 +60,8 @@ impl Style {
         format!("{style}{}{style:#}", printable(&text.to_string()))
     }
 
-    /// Painted lines that fit, without a final newline. The first starts with `lead`, and the others
-    /// are indented as far. A word is never broken, so that names can be copied.
+    /// Painted lines that fit, without a final newline. The first starts with `lead`, and the
+    /// others are indented as far. A word is never broken, so that names can be copied.
     pub(super) fn wrap(self, tone: Tone, lead: &str, text: impl Display) -> String {
         let indent = " ".repeat(lead.width());
         let options = Options::new(self.width)

@@ -25,7 +25,7 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    /// By the current context of one file.
+    /// A connection by the current context of one kubeconfig.
     pub(crate) fn to(kubeconfig: &Path, deadline: Duration) -> Self {
         Self {
             kubeconfig: Some(kubeconfig.into()),
@@ -41,11 +41,11 @@ pub(crate) struct Client {
     pub(super) kube: kube::Client,
     pub(super) address: Arc<str>,
     pub(super) deadline: Duration,
-    /// With one, writes are sent only while it is open.
+    /// If set, writes are sent only while it is open.
     pub(super) fence: Option<Fence>,
     pub(super) throttle: Arc<Throttle>,
     pub(super) profiles: Arc<Profiles>,
-    /// Told whether a watch works, each time that shows.
+    /// Called with whether a watch works, whenever one succeeds or fails.
     pub(super) on_watch: Arc<dyn Fn(bool) + Send + Sync>,
     pub(crate) counters: Counters,
 }
@@ -97,7 +97,7 @@ impl Client {
         self.kube.default_namespace()
     }
 
-    /// Clones that were made before are not held back.
+    /// Puts this client's writes behind `fence`. Earlier clones are not affected.
     pub(crate) fn set_fence(&mut self, fence: Fence) {
         self.fence = Some(fence);
     }
@@ -124,7 +124,7 @@ async fn config(connection: &Connection) -> Result<Config, String> {
         Ok(file) => Config::from_custom_kubeconfig(file, &options)
             .await
             .map_err(describe),
-        // A kubeconfig that was asked for never gives way to another cluster.
+        // Never fall back to the pod's cluster if a kubeconfig or a context was named.
         Err(error) if named => Err(describe(error)),
         Err(error) => Config::incluster().map_err(|_| describe(error)),
     }

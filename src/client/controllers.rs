@@ -10,7 +10,7 @@ use super::error::Error;
 use crate::api::Kind;
 use crate::api::json::{items, text};
 
-/// Leaders renew every few seconds. The rest allows for clocks that differ.
+/// How recently a Lease must have been renewed to count as held. It allows for clock skew.
 const FRESH: SignedDuration = SignedDuration::from_mins(2);
 
 /// A Go extension that leads, and is not known to have its worker controller off.

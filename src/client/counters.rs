@@ -13,7 +13,7 @@ pub(crate) struct Counters {
 }
 
 impl Counters {
-    /// The labels are those of client-go. Without a `code`, no answer came.
+    /// Counts a request, with client-go's labels. `code` is `None` if no answer came.
     pub(super) fn request(&self, code: Option<u16>, address: &str, method: &http::Method) {
         let host = address.split_once("://").map_or(address, |(_, host)| host);
         let code = code.map_or_else(|| "<error>".into(), |code| code.to_string());

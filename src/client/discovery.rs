@@ -53,7 +53,7 @@ impl Discovery {
         Ok(served)
     }
 
-    /// The kind of a manifest. A CRD can join a group that is known already, so a miss reads anew.
+    /// Looks up a manifest's kind. A miss asks the server again, as a CRD may have been added.
     pub(crate) async fn kind(
         &self,
         seed: &Client,
@@ -96,7 +96,7 @@ impl Served {
         due
     }
 
-    /// A group that does not answer keeps the kinds that it had in the `last` reading.
+    /// Reads the kinds of all groups. A group that does not answer keeps those it had in `last`.
     async fn read(
         seed: &Client,
         groups: APIGroupList,

@@ -30,7 +30,7 @@ pub(crate) fn contains(live: &Value, wanted: &Value) -> bool {
     holds(live, wanted, ["", ""])
 }
 
-/// `keys` are the last two of the path. The API server drops what is empty.
+/// The recursion of [`contains`]. `keys` end the path. An empty value matches an absent one.
 fn holds(live: &Value, wanted: &Value, keys @ [parent, key]: [&str; 2]) -> bool {
     match (live, wanted) {
         (_, Value::Null) => true,

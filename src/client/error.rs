@@ -81,7 +81,7 @@ impl Error {
         }
     }
 
-    /// Someone else wrote first. A new pass will see what.
+    /// Whether someone else has written the object first.
     pub(crate) fn is_conflict(&self) -> bool {
         matches!(self, Self::Refused { code: 409, .. })
     }

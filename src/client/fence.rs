@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::time::Instant;
 
-/// Closed at first. It closes again by the clock alone, so a process that was frozen past its
-/// time cannot write before it has noticed.
+/// A gate for writes that is open until a given time, and closed at first. It closes by the clock
+/// alone, so a process that was frozen past that time cannot write.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fence(Arc<Mutex<Option<Instant>>>);
 

@@ -1,10 +1,9 @@
 //! The only code that talks to the API server.
 //!
-//! [`Client`] has the verbs, addressed by [`Kind`](crate::api::Kind); `transport` sends each request
-//! when `throttle` lets it, and with a deadline.
-//! On top of them, `observe` reads what a pass needs, `write` carries out a plan, `watch` follows
-//! changes, and `discovery` knows the kinds that charts may render. Nothing here is a cache of
-//! objects.
+//! [`Client`] has the verbs, addressed by [`Kind`](crate::api::Kind); `transport` sends each
+//! request when `throttle` lets it, and with a deadline. On top of them, `observe` reads what a
+//! pass needs, `write` carries out a plan, `watch` follows changes, and `discovery` knows the kinds
+//! that charts may render. Nothing here is a cache of objects.
 
 mod connect;
 mod controllers;

@@ -36,7 +36,7 @@ struct Spec<'a> {
 }
 
 impl Profiles {
-    /// `None` for a Cluster that lacks a part or has a broken one: decode that in the usual way.
+    /// Decodes a Cluster with a shared profile. On `None`, the caller decodes it in the usual way.
     pub(super) fn cluster(&self, body: &[u8]) -> Option<Cluster> {
         let Outline { metadata, spec } = serde_json::from_str(str::from_utf8(body).ok()?).ok()?;
         let profile = self.profile(spec.cloud_profile.get())?;

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Client, Error};
 use crate::api::SecretBytes;
 
-/// A Worker's pass may wait for a shoot, and holds a slot meanwhile.
+/// The timeout of a request to a shoot. It is short, as a Worker's pass holds a slot meanwhile.
 const DEADLINE: Duration = Duration::from_secs(10);
 
 /// A shoot's API server, and a token for it.
@@ -22,7 +22,7 @@ pub(crate) struct Endpoint {
 }
 
 impl Client {
-    /// Writes to the shoot stand behind the same fence as those to the seed.
+    /// Connects to a shoot. Its writes stand behind the same fence as those to the seed.
     pub(crate) async fn connect_to_shoot(&self, endpoint: &Endpoint) -> Result<Self, Error> {
         let cluster =
             json!({"server": endpoint.server, "certificate-authority-data": endpoint.authority});

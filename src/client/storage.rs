@@ -27,7 +27,7 @@ pub(crate) enum AccessError {
     NoServer(String),
 }
 
-/// Names the StorageCluster's namespace, roles and StorageClass, and starts its other names.
+/// The name of a StorageCluster's namespace, roles and StorageClass, and the prefix of the rest.
 pub(crate) fn name_of(cluster: &str) -> String {
     format!("worker-storage-{cluster}")
 }
@@ -44,7 +44,7 @@ pub(crate) async fn current(seed: &Client, namespace: &str) -> Result<Vec<Storag
 }
 
 async fn refreshed(seed: &Client, mut cluster: StorageCluster) -> StorageCluster {
-    // A shoot that is known not to answer must not cost the Worker's slot a timeout in each pass.
+    // Skip a shoot that is known not to answer, or each pass would wait for a timeout.
     if !cluster.status.volumes_known {
         return cluster;
     }
@@ -130,7 +130,7 @@ pub(crate) async fn endpoint(
     })
 }
 
-/// The server and its authority. Nothing else is taken: a kubeconfig can name files and programs.
+/// Reads only the server and its CA from a kubeconfig, which could also name files and programs.
 fn address(kubeconfig: &[u8], namespace: &str) -> Option<(String, Option<String>)> {
     let document = yaml::read("kubeconfig", kubeconfig).ok()?.pop()?;
     let cluster = &document.value["clusters"][0]["cluster"];

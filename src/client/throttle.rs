@@ -1,9 +1,9 @@
 //! Decides when a request may be sent: within the rate limit, the limit on requests in flight, and
 //! the pauses that the API server has asked for.
 //!
-//! Requests are grouped into lanes, one for each shoot. A lane's first request takes one of the
-//! reserved permits, and its further ones take shared permits. So a shoot with hundreds of writes,
-//! or with hung ones, can slow the others down to one request at a time, but cannot stop them.
+//! Each shoot has a queue. Its first request takes one of the reserved permits, and its further
+//! ones take shared permits. So a shoot with hundreds of writes, or with hung ones, can slow the
+//! others down to one request at a time, but cannot stop them.
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
@@ -14,7 +14,7 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
 
-/// Each request in flight costs a connection with its buffers.
+/// The limits on requests in flight, each of which costs a connection with its buffers.
 const RESERVED_PERMITS: usize = 32;
 const SHARED_PERMITS: usize = 32;
 /// The longest time that a whole burst may take to come back.
@@ -33,7 +33,7 @@ pub(super) struct Throttle {
 }
 
 struct Lane {
-    /// Its one permit marks the lane's first request. Every request that waits or is in flight holds a clone.
+    /// One permit, for the queue's first request. Each request holds a clone until it ends.
     first: Arc<Semaphore>,
     paused_until: Instant,
 }
@@ -136,7 +136,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The lane of a request: its namespace, or the name of its Cluster, which is the same.
+/// The queue of a request: its namespace, or the name of its Cluster, which is the same.
 pub(super) fn lane_of(path: &str) -> &str {
     let mut parts = path.split('/');
     parts.find(|part| matches!(*part, "namespaces" | "clusters"));

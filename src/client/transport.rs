@@ -19,21 +19,21 @@ use crate::net::{retry_after, with_causes};
 
 pub(super) type Built = Result<Request<Vec<u8>>, kube::core::request::Error>;
 
-/// After that the pass fails, and its own back-off takes over.
+/// How often a request is sent if the server asks us to wait. Then the pass fails and backs off.
 const TRIES: u32 = 5;
 pub(super) const LONGEST_RETRY_AFTER: Duration = Duration::from_mins(1);
 const METADATA_ONLY: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 impl Client {
-    /// A clone that takes its turns apart from all others, at this rate if there is one.
+    /// Returns a clone with a throttle of its own, limited to `rate` if there is one.
     pub(crate) fn with_own_limits(&self, rate: Option<Rate>) -> Self {
         let mut seed = self.clone();
         seed.throttle = Arc::new(Throttle::new(rate));
         seed
     }
 
-    /// Every request that changes something goes through here.
+    /// Sends a request behind the fence. Every request that changes something goes through here.
     pub(super) async fn write<T: DeserializeOwned>(
         &self,
         action: String,
@@ -52,7 +52,7 @@ impl Client {
         decode(action, &body)
     }
 
-    /// The body of a successful reply.
+    /// Sends a request, again if the server asks for that, and returns the body of the reply.
     pub(super) async fn exchange(
         &self,
         action: &str,
@@ -128,7 +128,7 @@ pub(super) fn brief(request: Built) -> Built {
     })
 }
 
-/// kube's own decoding would log the whole body when it fails, and that may be a Secret.
+/// Decodes a reply. kube's own decoding would log a body that fails, and that may be a Secret.
 pub(super) fn decode<T: DeserializeOwned>(action: String, body: &[u8]) -> Result<T, Error> {
     let quick = str::from_utf8(body).map(serde_json::from_str);
     match quick {
@@ -139,13 +139,13 @@ pub(super) fn decode<T: DeserializeOwned>(action: String, body: &[u8]) -> Result
     }
 }
 
-/// How long the server wants to be left alone, if it wants the request again.
+/// The pause that a reply asks for before a retry, or `None` if it asks for no retry.
 fn pause(reply: &Response<Bytes>, now: Timestamp) -> Option<Duration> {
     let pause = retry_after(reply.status(), reply.headers(), now)?;
     Some(pause.min(LONGEST_RETRY_AFTER))
 }
 
-/// What a refusal says. That of a proxy or a load balancer is no `Status`.
+/// The message of an error reply: that of its `Status`, or else the text that a proxy has sent.
 fn complaint(reply: &Response<Bytes>) -> String {
     const MAX_CHARS: usize = 500;
     let text = if let Ok(status) = serde_json::from_slice::<Status>(reply.body()) {

@@ -1,4 +1,4 @@
-//! The verbs.
+//! Get, list, create, patch, apply and delete, for any kind.
 
 use kube::Resource;
 use kube::api::{
@@ -35,7 +35,7 @@ pub(crate) struct Stored {
 }
 
 impl Client {
-    /// `None` if there is no such object. A kind without namespaces ignores `namespace`.
+    /// Reads an object, or `None` if it does not exist. Cluster-scoped kinds ignore `namespace`.
     pub(crate) async fn get<T: DeserializeOwned>(
         &self,
         kind: &Kind,
@@ -126,7 +126,7 @@ impl Client {
             .map(drop)
     }
 
-    /// Sends a JSON merge patch and returns the object. With a resourceVersion in it, it is guarded.
+    /// Sends a JSON merge patch and returns the object.
     pub(crate) async fn patch<T: DeserializeOwned>(
         &self,
         kind: &Kind,
@@ -152,7 +152,7 @@ impl Client {
             .await
     }
 
-    /// The reply has only the metadata.
+    /// Sends a merge patch to the status subresource, and returns the object's metadata.
     pub(crate) async fn patch_status<T: DeserializeOwned>(
         &self,
         kind: &Kind,
@@ -188,7 +188,7 @@ impl Client {
             .map(drop)
     }
 
-    /// Succeeds if the object is gone already. With a `uid`, a namesake is spared.
+    /// Deletes an object, if it exists. With a `uid`, another object of that name is not deleted.
     pub(crate) async fn delete(
         &self,
         kind: &Kind,

@@ -21,14 +21,13 @@ use super::verbs::resource;
 use crate::api::{Kind, Meta, ObjectMeta};
 
 const PAGE: u32 = 200;
-/// A page is held in memory whole, and a Worker with inline user data is large.
+/// The page size for Workers, which is small because inline user data makes them large.
 const WORKER_PAGE: u32 = 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// An object of any kind, without its content.
 pub(crate) type Metadata = PartialObjectMeta<DynamicObject>;
 
-/// An object's namespace and name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Key {
     pub(crate) namespace: String,
@@ -276,7 +275,7 @@ impl Broken {
         }
     }
 
-    /// kube drops the Retry-After header, but the API server repeats it in the Status.
+    /// Reads the pause from the error's Status, because kube drops the Retry-After header.
     fn by(error: &watcher::Error) -> Self {
         use watcher::Error::{InitialListFailed, WatchError, WatchStartFailed};
         let details = match error {

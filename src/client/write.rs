@@ -59,7 +59,8 @@ impl<'a> Writes<'a> {
         }
     }
 
-    /// Records the Events of what has landed. Of several errors, returns one that is no conflict.
+    /// Records the Events of what has landed, and returns an error, preferring one that is no
+    /// conflict.
     pub(crate) async fn finish(self) -> Result<(), Error> {
         for (_, cause) in self.rolls {
             self.client.counters.add_rolls(cause, 1);

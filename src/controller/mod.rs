@@ -1,4 +1,4 @@
-//! The controllers: their watches and retries. Both run on one [`Manager`](crate::manager::Manager).
+//! The controllers' watches and retries. Both run on one [`Manager`](crate::manager::Manager).
 
 pub(crate) mod storage;
 pub(crate) mod worker;

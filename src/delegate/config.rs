@@ -88,7 +88,7 @@ pub fn one_of(field: impl Display, value: Option<&str>, allowed: &[&str]) -> Res
     }
 }
 
-/// Decodes what another controller wrote, which may be newer than `T`. `field` says where it stands.
+/// Decodes what another controller wrote at `field`, which may be newer than `T`.
 pub fn decode_lenient<T: DeserializeOwned>(field: &str, value: &Value) -> Result<T, Error> {
     api::decode(value).map_err(|error| within(field, &error))
 }

@@ -14,8 +14,8 @@ use crate::api::MachineClass;
 /// `providerStatus` at all.
 #[async_trait]
 pub trait MachineDependencies: Send + Sync {
-    /// Creates or adopts what the pools need. Runs before the delegate is built, except on deletion:
-    /// once for each request, and up to once a minute while the Worker has an error.
+    /// Creates or adopts what the pools need. Runs before the delegate is built, except on
+    /// deletion: once for each request, and up to once a minute while the Worker has an error.
     ///
     /// `existing` holds the classes in the seed, which show what machines use if the status is lost.
     async fn deploy(&self, input: &Input, existing: &[MachineClass]) -> Result<Outcome, Error>;

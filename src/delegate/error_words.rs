@@ -2,16 +2,16 @@
 
 use crate::api::ErrorCode;
 
-/// The words by which a cloud's faults are known, in any case.
+/// The words by which a cloud's errors are known, in upper or lower case.
 ///
 /// Most codes stop Gardener's retries, so list only words that the cloud itself uses. `notFound`
-/// and `Conflict` also occur in passing faults of the Kubernetes API.
+/// and `Conflict` also occur in transient errors of the Kubernetes API.
 #[derive(Clone, Copy, Debug)]
 pub struct ErrorWords {
-    /// Faults that pass by themselves. The first match ends the search, because its message often
-    /// holds a word of a lasting fault too: `RequestLimitExceeded` is no quota.
+    /// Transient errors. The first match ends the search, because its message often holds a word of
+    /// a lasting error too: `RequestLimitExceeded` is no quota.
     pub passing: &'static [(ErrorCode, &'static [&'static str])],
-    /// Faults that only the owner of the account or of the shoot can mend. Every match counts.
+    /// Errors that only the owner of the account or of the shoot can fix. Every match counts.
     pub lasting: &'static [(ErrorCode, &'static [&'static str])],
 }
 

@@ -18,7 +18,7 @@ pub struct HashItems {
 }
 
 impl HashItems {
-    /// An unset field adds nothing, not even an empty item.
+    /// Adds an item if `value` is set. An unset field adds nothing, not even an empty item.
     pub fn add(&mut self, field: impl Display, value: Option<impl Display>) {
         let item = value.map(|value| HashItem::new(format!("{}{field}", self.prefix), value));
         self.list.extend(item);

@@ -68,7 +68,7 @@ impl Input {
                 .is_some_and(|o| o.operation == Operation::Restore && o.state != State::Succeeded)
     }
 
-    /// The shoot's name in the cloud, such as `shoot--project--name`. It starts every machine's name.
+    /// The shoot's name in the cloud, such as `shoot--project--name`: the prefix of machine names.
     pub fn technical_id(&self) -> &str {
         match self.cluster.shoot().status.technical_id.as_str() {
             "" => self.worker.namespace(),

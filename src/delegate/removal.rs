@@ -15,8 +15,8 @@ pub struct Removal<'a> {
 }
 
 impl Removal<'_> {
-    /// Vetoes the removal of a machine that has a VM if `credentials` is an error. MCM drains a node
-    /// before it calls the cloud, so the pods would be gone and the VM would stay.
+    /// Vetoes the removal of a machine that has a VM if `credentials` is an error. MCM drains a
+    /// node before it calls the cloud, so the pods would be gone and the VM would stay.
     pub fn needs(self, credentials: Result<(), Error>) -> Result<(), Error> {
         match (self.provider_id, credentials) {
             (Some(vm), Err(error)) => Err(error.context(format!(

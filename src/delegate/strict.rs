@@ -12,7 +12,6 @@ use crate::api::DecodeError;
 /// Limits the work for a document that is wrong throughout.
 const MAX_MISFITS: usize = 32;
 
-/// The outcome of [`decode`].
 pub(super) struct Decoded<T> {
     /// The document without the values that do not fit, unless it cannot do without them.
     pub(super) value: Option<T>,

@@ -77,7 +77,7 @@ pub trait WorkerDelegate {
         Ok(None)
     }
 
-    /// For `check`: faults that leave the objects valid but would stop MCM's driver.
+    /// For `check`: errors that leave the objects valid but would stop MCM's driver.
     fn preflight(&self) -> Vec<Error> {
         Vec::new()
     }

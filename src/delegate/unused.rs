@@ -28,8 +28,8 @@ pub fn no_effect(field: impl Display, why: impl Display) -> Error {
         .cure("remove it, once `plan` has shown whether that replaces the machines")
 }
 
-/// Returns a warning for each entry of `providerConfig.dataVolumes`, given by its name, that belongs
-/// to none of the pool's data volumes.
+/// Returns a warning for each entry of `providerConfig.dataVolumes`, given by its name, that
+/// belongs to none of the pool's data volumes.
 pub fn unmatched_data_volumes<'a>(
     pool: &Pool,
     names: impl IntoIterator<Item = &'a str>,
@@ -73,7 +73,7 @@ pub(crate) fn unread(pool: &Pool, reads: &[Read]) -> Vec<Error> {
         |path: &str| !path.starts_with("providerConfig") && path.rsplit('.').next() == Some("name");
     paths.retain(|path| !is_name(path));
     let warning = |path: &String| match fields[path].as_object() {
-        // An owner who has turned on `volume.encrypted` must find that word.
+        // List the settings by name, so that the warning says `volume.encrypted`.
         Some(settings) => {
             let names = listed(&settings.keys().collect::<Vec<_>>(), 5, ", ");
             no_effect(

@@ -79,7 +79,7 @@ pub(super) fn input(shoot: &Value, namespace: &str) -> Result<Input, DecodeError
 
     let mut input = Input::new(worker, cluster);
     assume_user_data(&mut input);
-    // A pool without a name is at fault, and says so when its hash is asked for.
+    // A pool that gets no name here is invalid, which is reported when it is hashed.
     let pools = input.worker.spec.pools.iter();
     let names: Vec<_> = pools
         .map(|pool| node_agent_secret_name(&input, pool).ok())
@@ -151,7 +151,7 @@ pub(super) fn worker_of(shoot: &Value, pool: &Value) -> Value {
     worker
 }
 
-/// Indexing panics on what is not a map, so that is replaced.
+/// Returns the field `key` for writing. A `value` that is no map, and would panic, is replaced.
 fn field_of<'a>(value: &'a mut Value, key: &str) -> &'a mut Value {
     if !value.is_object() {
         *value = json!({});

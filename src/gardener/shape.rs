@@ -1,4 +1,4 @@
-//! Catches the slips in a Shoot that would make an edit look like none.
+//! Catches the typos in a Shoot that would hide an edit.
 
 use serde_json::Value;
 

@@ -83,7 +83,7 @@ impl Shoot {
         }
     }
 
-    /// What a worker says of its machines and nodes, which stands in for a class that cannot be built.
+    /// A worker's settings for machines and nodes, which stand in for a class that cannot be built.
     pub(crate) fn machine_settings(&self, pool: &str) -> Value {
         let worker = defaults::worker(&self.stored, &pool.into());
         gardenlet::machine_settings(&self.stored, worker.unwrap_or(&Value::Null))

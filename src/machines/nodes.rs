@@ -16,7 +16,7 @@ pub(crate) struct Node {
     status: NodeStatus,
 }
 
-/// Without the list of images, which is most of a node.
+/// The part of a Node's status that we read. It omits the images, which are most of a Node.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 struct NodeStatus {
@@ -66,8 +66,8 @@ impl From<Node> for NodeState {
     }
 }
 
-/// MCM's drivers and the clouds' own controllers spell one ID differently, up to its last part:
-/// `aws:///eu-west-1/i-0a` and `aws:///eu-west-1a/i-0a`.
+/// Returns the last part of a provider ID. MCM's drivers and the clouds' controllers differ in the
+/// rest: `aws:///eu-west-1/i-0a` and `aws:///eu-west-1a/i-0a`.
 fn instance(provider_id: &str) -> String {
     (provider_id.rsplit('/').next().unwrap_or_default()).to_ascii_lowercase()
 }

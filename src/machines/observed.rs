@@ -17,7 +17,7 @@ pub(crate) struct Observed {
     pub(crate) sets: BTreeMap<String, MachineSet>,
     pub(crate) machines: BTreeMap<String, Machine>,
     pub(crate) classes: BTreeMap<String, MachineClass>,
-    /// Those that are labelled as a class's.
+    /// The Secrets that are labelled as belonging to a class.
     pub(crate) secrets: BTreeMap<String, Secret>,
     pub(crate) snapshot: Snapshot,
     pub(crate) mcm: Option<ControlPlaneDeployment>,

@@ -39,7 +39,7 @@ pub(crate) struct Overview {
     pub(crate) other_workers: Vec<String>,
     /// There are several Workers, and no controller has taken on any of them.
     pub(crate) ambiguous: bool,
-    /// The Worker's in its order, then those that only deployments name.
+    /// The Worker's pools in its order, then those that only deployments name.
     pub(crate) pools: Vec<PoolView>,
     /// The machines of no zone.
     pub(crate) unmatched: Vec<MachineView>,
@@ -159,7 +159,7 @@ impl Overview {
         let replicas = usize::try_from(deployment.spec.replicas).unwrap_or(0);
         ZoneView {
             name: name.into(),
-            // Of a Worker that cannot be read, only the status can tell.
+            // If the Worker cannot be decoded, only its status can tell.
             wanted: (bounds.is_some()
                 && (spec.is_some() || pool.is_none() || self.worker.is_none()))
                 || listed.is_some(),

@@ -59,7 +59,7 @@ impl Snapshot {
         all
     }
 
-    /// The class that `machine` runs by. An update in place moves it to the new set first.
+    /// The class of the machine's set, or else its own. An update in place changes the set first.
     pub(crate) fn class_of<'a>(&'a self, machine: &'a MachineState) -> &'a str {
         self.sets
             .get(&*machine.set)
@@ -78,8 +78,8 @@ impl Snapshot {
         !self.machines.is_empty() || self.deployments.values().any(|d| d.current > 0)
     }
 
-    /// Whether MCM has yet to take up a restored machine, or its set. Deleting the deployment
-    /// before that would leave the VM behind.
+    /// Whether MCM has yet to adopt a restored machine or its set. Deleting the deployment before
+    /// that would leave the VM behind.
     pub(crate) fn has_unclaimed(&self) -> bool {
         let awaits_owner = |set: &SetState| {
             !set.owned && (self.deployments.get(&*set.deployment)).is_some_and(|d| !d.deleting)

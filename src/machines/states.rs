@@ -13,7 +13,7 @@ use crate::api::machine::{
 };
 use crate::api::{Meta, duration, names};
 
-/// Equal for two templates if MCM would not roll from one to the other.
+/// A hash of a template. Two are equal if MCM would not roll from one to the other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TemplateId(u64);
 
@@ -79,7 +79,7 @@ pub(crate) struct MachineState {
     pub(crate) deleting: bool,
     /// It will be deleted without a drain.
     pub(crate) skips_drain: bool,
-    /// It was restored and MCM has yet to take it up, so deleting it now would leave its VM behind.
+    /// MCM has yet to adopt it after a restore, so deleting it now would leave its VM behind.
     pub(crate) unclaimed: bool,
     /// Its last operation, if that failed.
     pub(crate) failure: Option<Box<MachineOperation>>,

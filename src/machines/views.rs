@@ -1,4 +1,4 @@
-//! A pool, a zone and a machine as people see them. These types are documented JSON: only add to them.
+//! A pool, a zone and a machine as people see them. They are documented JSON: only add to them.
 
 use serde::Serialize;
 
@@ -35,9 +35,9 @@ pub(crate) struct ZoneView {
     pub(crate) target: usize,
     pub(crate) minimum: Option<i32>,
     pub(crate) maximum: Option<i32>,
-    /// Without the detached machines.
+    /// The ready machines, without the detached ones.
     pub(crate) ready: usize,
-    /// With the detached machines, which are there only to be replaced.
+    /// The outdated machines, and the detached ones, which only wait to be replaced.
     pub(crate) needs_update: usize,
     pub(crate) detached: usize,
     pub(crate) machines: Vec<MachineView>,

@@ -19,7 +19,7 @@ pub(crate) struct Heartbeat {
 }
 
 impl Heartbeat {
-    /// Beats for ever. A failure is only logged: Workers can be served all the same.
+    /// Renews the Lease for ever. A failure is only logged: Workers can be served all the same.
     pub(super) async fn run(&self, seed: &Client) {
         let mut retry = Retry::after_errors();
         loop {

@@ -74,7 +74,6 @@ impl Address {
     }
 }
 
-/// An answer to a GET.
 pub(super) struct Page {
     pub(super) status: StatusCode,
     pub(super) content_type: &'static str,

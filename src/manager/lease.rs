@@ -22,7 +22,7 @@ use super::probes::Check;
 use crate::api::Kind;
 use crate::client::{self, Client, Fence, Key};
 
-/// How often a standby looks, and so how long a released Lease lies idle.
+/// How often a standby reads the Lease, and so how long a released one lies idle.
 const POLL: Duration = Duration::from_millis(500);
 /// A Lease that cannot be released runs out by itself, so the exit need not wait long.
 const RELEASE_DEADLINE: Duration = Duration::from_secs(3);
@@ -36,7 +36,7 @@ pub(super) struct Election {
     check: Check,
     /// The Lease as last read or written, and since when it has been so.
     seen: Option<(Lease, Instant)>,
-    /// What was last logged, as every look would repeat it.
+    /// The last message logged, so that polling does not repeat it.
     logged: String,
 }
 
@@ -104,7 +104,7 @@ impl Election {
         tracing::warn!(lease = %self.key, "no longer the leader; nothing is written until the Lease is ours again");
     }
 
-    /// Lets a standby in at once. No write may be under way.
+    /// Releases the Lease, so that a standby takes over at once. No write may be under way.
     pub(super) async fn release(&mut self) {
         self.fence.close();
         match timeout(RELEASE_DEADLINE, self.clear_holder())
@@ -186,7 +186,7 @@ impl Election {
         }
     }
 
-    /// A Lease that is deleted stays `seen`: its holder does not know yet, and goes on writing.
+    /// Reads the Lease. A deleted one stays in `seen`, since its holder may still be writing.
     async fn read(&mut self) -> Result<Option<Lease>, client::Error> {
         let live: Option<Lease> = self
             .seed
@@ -271,7 +271,7 @@ fn holder(lease: &Lease) -> Option<&str> {
         .filter(|holder| !holder.is_empty())
 }
 
-/// Rounded up, so that others never wait less than we count on.
+/// Rounds up to seconds, so that others never wait less than we count on.
 pub(super) fn whole_seconds(time: Duration) -> i32 {
     i32::try_from(time.as_millis().div_ceil(1000)).unwrap_or(i32::MAX)
 }

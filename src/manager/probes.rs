@@ -24,7 +24,7 @@ enum State {
     Dead,
 }
 
-/// One task's line in the probes. The line goes with this value, unless the task has died.
+/// One task's entry in the probes. Dropping it removes the entry, unless the task has died.
 #[derive(Debug)]
 pub(crate) struct Check {
     health: Health,
@@ -90,7 +90,7 @@ impl Health {
 }
 
 impl State {
-    /// Errors stay in the log, as anyone who reaches the port may read this.
+    /// The state in a word. Errors stay in the log, as anyone who reaches the port may read this.
     fn text(self) -> &'static str {
         match self {
             Self::Starting => "starting",

@@ -8,12 +8,12 @@ use backoff::{ExponentialBackoff, ExponentialBackoffBuilder};
 pub(crate) struct Retry(ExponentialBackoff);
 
 impl Retry {
-    /// For a pass that has failed. Gardenlet waits ten minutes, so a cure is seen well within that.
+    /// The back-off after a failed pass. It stays well within the ten minutes that gardenlet waits.
     pub(crate) fn after_errors() -> Self {
         Self::new(Duration::from_millis(500), Duration::from_mins(3))
     }
 
-    /// For a pass that asks for another at once. It only keeps an endless quarrel from spinning.
+    /// The short back-off for [`Requeue::Now`](crate::actuator::Requeue), so conflicts cannot spin.
     pub(crate) fn after_conflicts() -> Self {
         Self::new(Duration::from_millis(2), Duration::from_secs(10))
     }

@@ -68,8 +68,8 @@ fn is_manifest(path: &Path) -> bool {
         .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// Whether no manifest is missed: the link leads to a folder that is read anyway, or it is a broken
-/// one such as an editor's lock.
+/// Whether an error of the walk hides no manifest: it is a link to a folder that is read anyway, or
+/// a broken one such as an editor's lock.
 fn is_harmless(error: &walkdir::Error) -> bool {
     let broken = error
         .io_error()

@@ -230,8 +230,8 @@ impl Manifest {
     }
 }
 
-/// Refuses an object whose `kind`, `apiVersion` or name is misspelt or missing. It would otherwise be
-/// skipped as one of an unrelated kind.
+/// Refuses an object whose `kind`, `apiVersion` or name is misspelt or missing. It would otherwise
+/// be skipped as one of an unrelated kind.
 fn check_identity(manifest: &Manifest) -> Result<(), Error> {
     let (api_version, kind) = (manifest.text("apiVersion"), manifest.text("kind"));
     let refuse =

@@ -100,7 +100,7 @@ impl Unplaced {
         names.all(|name| name == first).then_some(first)
     }
 
-    /// Puts the objects that name no namespace into `namespace`, or else into that of the only Cluster.
+    /// Puts the objects without a namespace into `namespace`, or else into the only Cluster's.
     pub(crate) fn place(self, namespace: Option<&str>) -> Manifests {
         let namespace = &namespace
             .or(self.only_cluster())

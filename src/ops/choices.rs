@@ -1,6 +1,6 @@
 //! The machine types and images that a shoot can use in each zone.
 //!
-//! Whether an image suits a type is the provider's word: it is asked for the image of a trial pool.
+//! To learn whether an image suits a type, the provider is asked for the image of a trial pool.
 
 use std::collections::BTreeMap;
 
@@ -66,7 +66,7 @@ pub(super) fn architecture(machine_type: &MachineType) -> Option<&str> {
 }
 
 impl Choices {
-    /// Of the live Cluster `name`.
+    /// Reads the choices of the live Cluster `name`.
     pub(crate) async fn read(
         seed: &Client,
         registry: &Registry,
@@ -127,7 +127,7 @@ impl Choices {
     }
 }
 
-/// Of each Cluster in the files, or only of the one for `namespace`.
+/// Returns the choices of each Cluster in the files, or only of the one for `namespace`.
 pub(crate) fn in_files(
     registry: &Registry,
     manifests: &Manifests,

@@ -14,7 +14,7 @@ use crate::plan::{
     self, Command, Consents, Decision, Disruption, Hold, Intent, Order, Situation, Step, Veto,
 };
 
-/// MCM updates a busy machine several times a second.
+/// How many conflicts in a row are retried. MCM updates a busy machine several times a second.
 const MAX_CONFLICTS: u32 = 20;
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -29,7 +29,7 @@ pub(crate) struct Target<'a> {
 /// What a command has left to do.
 pub(crate) struct Remaining {
     pub(crate) steps: Vec<Step>,
-    /// What speaks against it, and has been overridden.
+    /// The holds that a flag has overridden.
     pub(crate) waived: Vec<Hold>,
 }
 
@@ -71,7 +71,7 @@ impl Target<'_> {
             .0)
     }
 
-    /// Fails with every hold that stands. The provider is asked if machines would go.
+    /// Returns the remaining steps, or an error with all holds. Asks the provider for its vetoes.
     pub(crate) async fn decide(
         &self,
         command: &Command,
@@ -198,7 +198,7 @@ impl Target<'_> {
                 Ok(true) => {
                     conflicts = 0;
                     report(&change.reason);
-                    // A deployment without finalizers is gone at once, which would read as a wrong name.
+                    // Without finalizers it is gone at once, and would read as a wrong name.
                     if matches!(command, Command::DeleteZone(_)) {
                         return Ok(());
                     }

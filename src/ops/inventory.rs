@@ -82,7 +82,6 @@ fn protect(value: &mut Value) {
     }
 }
 
-/// The inventory as YAML.
 pub(crate) fn to_yaml(inventory: &Value) -> String {
     yaml::to_ansible_string(inventory)
 }

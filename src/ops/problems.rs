@@ -12,9 +12,9 @@ use crate::api::{Meta, WorkerHead, names};
 use crate::machines::{ControlPlaneDeployment, Overview};
 use crate::text::{counted, listed};
 
-/// A running controller accepts a request at once.
+/// After this long a request counts as unanswered. A running controller accepts it at once.
 const UNANSWERED: SignedDuration = SignedDuration::from_mins(2);
-/// Half the time that MCM gives a node to join.
+/// After this long a join counts as slow. It is half the time that MCM allows.
 const SLOW_JOIN: SignedDuration = SignedDuration::from_mins(10);
 const SLOW_DRAIN: SignedDuration = SignedDuration::from_mins(30);
 
@@ -173,7 +173,7 @@ pub(super) fn join_problems(join: &Join) -> impl Iterator<Item = Problem> {
     records.chain(down.map(move |etcd| problem(format!("Etcd {}", etcd.name), message)))
 }
 
-/// One problem for all machines that have the same.
+/// The machines' problems, each once with all machines that have it.
 pub(super) fn machine_problems(overview: &Overview, now: Timestamp) -> Vec<Problem> {
     let older = |time: Option<Timestamp>, age| time.is_some_and(|t| now.duration_since(t) > age);
     let mut machines_by_message: BTreeMap<String, Vec<&str>> = BTreeMap::new();

@@ -11,7 +11,7 @@ use crate::manifests::{Error, Manifest, Manifests, Unplaced, Warnings};
 use crate::plan::status::{Written, in_place_updates};
 use crate::plan::{Desired, Settings};
 
-/// Not base64, so that output without secrets cannot be applied by mistake.
+/// The placeholder for secrets. It is not base64, so the output cannot be applied by mistake.
 const HIDDEN: &str = "<hidden: pass --show-secrets>";
 
 /// The flags of the `render` command, for [`render`]. The default is that of the command.
@@ -40,7 +40,7 @@ impl Default for RenderOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Rendered {
-    /// For each Worker: its Secrets, classes, deployments and add-ons, then the Worker with its status.
+    /// For each Worker: its Secrets, classes, deployments and add-ons, then itself with its status.
     pub objects: Vec<Value>,
     /// What the command would print as warnings, such as the fields that have no effect.
     pub warnings: Vec<String>,

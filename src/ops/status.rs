@@ -17,7 +17,7 @@ use crate::client::Client;
 use crate::delegate::Registry;
 use crate::machines::{ControlPlaneDeployment, MachineView, Overview, PoolView};
 
-/// The worst comes first.
+/// A Worker's health, ordered from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) enum Health {
     Failing,

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::api::{Kind, Meta, ObjectMeta};
 
-/// The changes of a stage may be sent together, once those of the stage before have landed.
+/// Changes in order. Those of one stage may be sent together, once the stage before has landed.
 pub(crate) type Stages = Vec<Vec<Change>>;
 
 /// One write to an object in the Worker's namespace.
@@ -15,9 +15,9 @@ pub(crate) struct Change {
     pub(crate) name: String,
     pub(crate) verb: Verb,
     pub(crate) reason: String,
-    /// If the write fails, only the later writes of this pool are held back. Without one, all are.
+    /// The pool whose later writes are skipped if this one fails. `None` stands for all pools.
     pub(crate) pool: Option<String>,
-    /// For the shoot's owner, once the write has landed.
+    /// The Events to record once the write has landed.
     pub(crate) events: Vec<Event>,
     /// The category of its cause, if the write starts a roll.
     pub(crate) roll: Option<&'static str>,
@@ -30,7 +30,7 @@ pub(crate) enum Verb {
     Patch(Value),
     /// The same for the `status` subresource.
     PatchStatus(Value),
-    /// With a `uid`, a namesake is spared. With a `version`, any change since is a conflict.
+    /// `uid` and `version` are the preconditions of the deletion.
     Delete {
         uid: Option<String>,
         version: Option<String>,
@@ -81,7 +81,7 @@ impl Change {
         Self::new(kind, name, verb, reason)
     }
 
-    /// The patch from `live` to `next`, which holds only against the version that was read.
+    /// The patch from `live` to `next`, if they differ. It conflicts if the object has changed.
     pub(crate) fn patch<T: Serialize + PartialEq>(
         kind: Kind,
         metadata: &ObjectMeta,
@@ -107,7 +107,7 @@ impl Change {
         )
     }
 
-    /// A deletion that holds only against the version that was read.
+    /// A deletion that conflicts if the object has changed since it was read.
     pub(crate) fn delete_unchanged(kind: Kind, metadata: &ObjectMeta, reason: String) -> Self {
         let verb = Verb::Delete {
             uid: metadata.uid.clone(),
@@ -116,7 +116,7 @@ impl Change {
         Self::new(kind, metadata.name(), verb, reason)
     }
 
-    /// A merge patch that holds only against the version that was read.
+    /// A merge patch that conflicts if the object has changed since it was read.
     pub(crate) fn patch_unchanged(
         kind: Kind,
         metadata: &ObjectMeta,

@@ -12,7 +12,7 @@ use crate::api::{Kind, MachineClass, Meta, ObjectMeta, Secret, names};
 use crate::machines::Observed;
 use crate::text::listed;
 
-/// Two stages: the Secrets of `zones`, then their classes.
+/// Returns the writes for the Secrets of `zones`, and in a second stage for their classes.
 pub(super) fn deploy<'a>(
     zones: impl Iterator<Item = &'a Zone>,
     desired: &Desired,
@@ -147,8 +147,8 @@ pub(super) fn in_use(observed: &Observed) -> BTreeSet<&str> {
         .collect()
 }
 
-/// A class or Secret of `zone` that is about to vanish. A deletion cannot be taken back, so the
-/// zone has to wait and create it anew. MCM never lets go of one that machines use.
+/// Returns the zone's class or Secret if it is being deleted, so the zone must wait to recreate it.
+/// One that machines use does not count, because MCM never lets it go.
 pub(super) fn terminating<'a>(
     zone: &Zone,
     observed: &'a Observed,
@@ -168,7 +168,7 @@ pub(super) fn terminating<'a>(
     (metadata.is_deleting() && !used()).then_some((kind, metadata))
 }
 
-/// Two stages: the deletion of every class that is not in `keep`, then that of their Secrets.
+/// Returns the deletions of the classes not in `keep`, and in a second stage of their Secrets.
 pub(super) fn prune(keep: &BTreeSet<&str>, observed: &Observed) -> Stages {
     let kept = observed
         .classes

@@ -1,4 +1,4 @@
-//! The one decision: list the disruptions, ask the guards, and plan the writes for what is not held.
+//! The one decision: list the disruptions, ask the guards, and plan what is not held.
 
 use super::decision::{Decision, Plan, Removal};
 use super::desired::Desired;
@@ -91,7 +91,7 @@ fn compare<'a>(request: &Reconcile<'a>) -> Decision<'a> {
     decision
 }
 
-/// The removal of the deployments that pass `test`.
+/// Decides the removal of the deployments that pass `test`.
 fn remove<'a>(
     desired: &'a Desired,
     observed: &'a Observed,
@@ -123,7 +123,7 @@ fn remove<'a>(
     }
 }
 
-/// The end of the machines that are of no deployment. They go only when all machines do.
+/// The disruption of the machines that have no deployment. They go only when all machines do.
 fn strays(observed: &Observed, kind: DisruptionKind) -> Option<Disruption> {
     let mut running = observed.snapshot.by_deployment();
     running.retain(|deployment, _| !observed.deployments.contains_key(*deployment));

@@ -25,7 +25,7 @@ pub(crate) struct Decision<'a> {
     pub(crate) waived: Vec<Hold>,
     /// For a Worker, the writes of the active pools.
     pub(crate) plan: Plan,
-    /// For a command, all that is left to do. Only the first step is current: decide again after it.
+    /// For a command, all that is left to do. Decide again after taking the first step.
     pub(crate) steps: Vec<Step>,
 }
 
@@ -52,7 +52,7 @@ pub(crate) struct Plan {
     pub(crate) next: Next,
     /// The active pools whose machines are all as they should be.
     pub(crate) ready_pools: BTreeSet<String>,
-    /// It puts back saved machines. The reconcile proper follows in the next pass.
+    /// Whether it restores saved machines. The reconcile proper follows in the next pass.
     pub(crate) restores: bool,
 }
 
@@ -66,12 +66,11 @@ impl Plan {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Removal<'a> {
-    /// The pool that it was of.
+    /// The pool that the deployment belonged to.
     pub(crate) pool: &'a str,
     pub(crate) deployment: &'a MachineDeployment,
 }
 
-/// One step of a command.
 #[derive(Debug)]
 pub(crate) enum Step {
     /// The change's reason says what it does.
@@ -109,7 +108,7 @@ impl<'a> Decision<'a> {
         self.holds.iter().any(|hold| hold.pool.is_none())
     }
 
-    /// Whether any VM would end.
+    /// Whether any VM would be deleted.
     pub(crate) fn takes_machines(&self) -> bool {
         self.disruptions.iter().any(Disruption::takes_machines)
     }

@@ -18,9 +18,9 @@ pub(crate) struct Desired {
     /// A warning for each field that is set and has no effect. It stops nothing.
     pub(crate) unused_fields: Vec<PoolError>,
     pub(crate) hibernating: bool,
-    /// The shoot is asleep, or has yet to finish waking.
+    /// The shoot is hibernated, or has yet to finish waking.
     pub(crate) hibernated: bool,
-    /// Starts the names of the deployments.
+    /// The prefix of the deployments' names.
     pub(crate) technical_id: String,
     /// Keys for every class Secret.
     pub(crate) credentials: SecretData,
@@ -44,7 +44,7 @@ impl Desired {
     }
 
     /// Like [`new`](Self::new), with the keys for the class Secrets given. `check` uses it to find
-    /// the pools' faults even if those keys are missing.
+    /// the pools' errors even if those keys are missing.
     pub(crate) fn with_credentials(
         factory: &dyn DelegateFactory,
         delegate: &dyn WorkerDelegate,
@@ -84,7 +84,7 @@ impl Desired {
         desired
     }
 
-    /// Makes pools invalid.
+    /// Makes the pools of `errors` invalid, and drops their zones.
     pub(crate) fn reject(&mut self, errors: Vec<PoolError>) {
         self.zones
             .retain(|zone| errors.iter().all(|error| error.pool != zone.pool));
@@ -98,7 +98,7 @@ impl Desired {
         self.reject(causes);
     }
 
-    /// The pools whose names and classes are provisional, because a hook has yet to save an ID.
+    /// An error for each pool whose names and classes depend on an ID that a hook has yet to save.
     pub(crate) fn unknown_ids(&self) -> Vec<PoolError> {
         let fault = |pool: &[Zone]| {
             let zone = pool.first()?;

@@ -1,7 +1,7 @@
-//! Finds the remaining faults of a pool that is already known to be invalid.
+//! Finds the remaining errors of a pool that is already known to be invalid.
 //!
-//! A provider builds a class from a deployment and from the pool's `providerConfig`. If either is at
-//! fault, the class is built from a substitute, only to learn its findings. Nothing that is built
+//! A provider builds a class from a deployment and from the pool's `providerConfig`. If either is
+//! invalid, the class is built from a substitute, only to learn its findings. Nothing that is built
 //! here is ever applied.
 
 use super::validate;

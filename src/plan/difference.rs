@@ -9,7 +9,7 @@ use super::zone::Zone;
 use crate::api::{MachineClass, Meta, names};
 use crate::delegate::HashItem;
 
-/// An annotation has room for 256 KiB in all, and others need some too.
+/// The most bytes of hash inputs to store. All annotations of an object share 256 KiB.
 const MAX_RECORD: usize = 16 << 10;
 const MAX_SHOWN: usize = 100;
 
@@ -82,7 +82,7 @@ pub(crate) fn differences(field: &str, old: &Value, new: &Value) -> Vec<Differen
     }
 }
 
-/// The zone's hash inputs by field. A hash cannot be undone, so a new class carries them along.
+/// The zone's hash inputs as JSON. A new class stores them, so that a later roll can be explained.
 pub(super) fn hash_record(zone: &Zone) -> Option<String> {
     Some(hash_inputs(zone).to_string()).filter(|text| text.len() <= MAX_RECORD)
 }
@@ -116,8 +116,8 @@ pub(super) fn roll_causes(old: &MachineClass, zone: &Zone) -> Vec<Difference> {
         .and_then(|text| serde_json::from_str(text).ok());
     let mut causes =
         recorded.map_or_else(Vec::new, |old| differences("", &old, &hash_inputs(zone)));
-    // A class of another controller has no record, and that name is itself a hash. What the
-    // classes differ in is the best evidence then.
+    // Another controller's class has no stored inputs, and that name is itself a hash. The
+    // difference between the classes is the best evidence then.
     if causes
         .iter()
         .all(|cause| cause.field == "nodeAgentSecretName")

@@ -14,7 +14,7 @@ use crate::machines::{MachineState, Snapshot};
 #[derive(Clone, Debug)]
 pub(crate) struct Disruption {
     pub(crate) kind: DisruptionKind,
-    /// `None` where the machines do not tell.
+    /// `None` if the machines' pool is unknown.
     pub(crate) pool: Option<String>,
     /// The zone's MachineDeployment. Empty for machines that have none.
     pub(crate) deployment: String,
@@ -45,7 +45,7 @@ pub(crate) enum DisruptionKind {
         from: i32,
         to: i32,
     },
-    /// The zone goes, alone or with its pool or its Worker.
+    /// The zone's deployment is deleted, alone or with its pool or its Worker.
     Removal,
     Hibernation,
     /// The deployment is pointed at another zone than its machines are in.
@@ -74,7 +74,7 @@ pub(crate) enum Unrestored {
     NoPool,
 }
 
-/// As its name alone.
+/// Serializes only the variant's name.
 impl Serialize for DisruptionKind {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(match self {
@@ -95,7 +95,7 @@ impl Serialize for DisruptionKind {
 }
 
 impl Disruption {
-    /// One that affects all of `machines`.
+    /// A disruption of exactly these `machines`.
     pub(crate) fn new(
         kind: DisruptionKind,
         pool: Option<&str>,
@@ -112,7 +112,7 @@ impl Disruption {
         }
     }
 
-    /// One that affects all machines of a deployment. Where none is known, its replicas count.
+    /// A disruption of all machines of a deployment. If none is known, its replicas are the count.
     pub(super) fn of_all(
         kind: DisruptionKind,
         pool: &str,
@@ -128,7 +128,7 @@ impl Disruption {
         disruption
     }
 
-    /// Whether VMs end, and their disks with them.
+    /// Whether VMs are deleted, and their disks with them.
     pub(crate) fn takes_machines(&self) -> bool {
         use DisruptionKind::{Cordon, Detachment, InPlaceUpdate, ZoneChange};
         self.count > 0
@@ -138,12 +138,13 @@ impl Disruption {
             )
     }
 
-    /// Whether machines go or are updated, or would if their zone had any. `--fail-on roll` matches this.
+    /// Whether machines go or are updated, or would if the zone had any: what `--fail-on roll`
+    /// matches.
     pub(crate) fn changes_machines(&self) -> bool {
         !matches!(self.kind, DisruptionKind::ZoneChange { .. })
     }
 
-    /// Whether `volume` may go with it.
+    /// Whether it may destroy `volume`.
     pub(crate) fn endangers(&self, volume: &BoundVolume) -> bool {
         let pool = self.pool.as_deref();
         self.takes_machines()

@@ -6,13 +6,13 @@ use super::change::{Change, Verb};
 use crate::api::{Kind, names};
 use crate::machines::{MachineState, Snapshot};
 
-/// Lets MCM skip the drain, which has nowhere to move pods to when all nodes go.
+/// Labels machines so that MCM skips their drain: pods have nowhere to move when all nodes go.
 pub(super) fn skip(snapshot: &Snapshot, goes: impl Fn(&MachineState) -> bool) -> Vec<Change> {
     let unlabelled = |machine: &MachineState| !machine.skips_drain && goes(machine);
     label(snapshot, unlabelled, Some("True"), "all machines go")
 }
 
-/// Takes that back from the machines that have outlived a hibernation. They run workloads again.
+/// Removes that label from the machines that have outlived a hibernation.
 pub(super) fn resume(snapshot: &Snapshot) -> Vec<Change> {
     let survives = |machine: &MachineState| machine.skips_drain && !machine.deleting;
     label(snapshot, survives, None, "the shoot is awake")

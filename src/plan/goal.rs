@@ -76,14 +76,14 @@ pub(crate) enum Until {
 pub(crate) enum Goal {
     /// Every one of these deployments has all its machines, and no old one.
     Available(Vec<Target>),
-    /// No machine is left. If MCM runs, it must also have seen that none is wanted.
+    /// Hibernation: no machine is left. If MCM runs, it must also have observed `generations`.
     Asleep {
         mcm_running: bool,
         generations: BTreeMap<String, i64>,
     },
     /// These deployments are gone, with their machines.
     Removed(Vec<String>),
-    /// MCM has taken up every restored machine.
+    /// MCM has adopted every restored machine.
     Claimed,
     /// No deployment, set or machine is left.
     Empty,
@@ -98,7 +98,7 @@ impl Goal {
                 generations,
             } => {
                 let seen = |(name, generation): (&String, &i64)| {
-                    // One that MCM has never looked at has no machines on their way either.
+                    // A deployment that MCM has never observed has no machines on their way.
                     let deployment = snapshot.deployments.get(name);
                     deployment.is_none_or(|d| {
                         d.observed_generation == 0 || d.observed_generation >= *generation
@@ -142,7 +142,7 @@ impl Goal {
             }
     }
 
-    /// `before` is the most machines that have been seen on the way to this goal.
+    /// Measures the progress. `before` is the most machines seen on the way to this goal.
     pub(crate) fn progress(&self, snapshot: &Snapshot, before: usize) -> Progress {
         let names = match self {
             Self::Available(targets) => return readiness::progress(targets, snapshot),
@@ -181,7 +181,7 @@ impl Goal {
         };
         let count = |n: usize| i64::try_from(n).unwrap_or(i64::MAX / 100);
         let done = (count(before.saturating_sub(machines)), count(before));
-        // That a machine could not be created, or was unhealthy, no longer matters when it goes.
+        // Failures to create a machine and failed health checks do not matter once it goes.
         Progress::of_machines(snapshot, done, text, |deployment, _, operation| {
             going(deployment) && !matches!(operation.type_.as_str(), "Create" | "HealthCheck")
         })

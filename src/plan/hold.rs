@@ -26,9 +26,9 @@ pub(crate) enum Guard {
     ZoneChange,
     BoundVolumes,
     Restore,
-    /// One of the rules for commands that `--force` overrides.
+    /// A rule for commands that `--force` overrides.
     Caution,
-    /// One that nothing overrides.
+    /// A rule for commands that nothing overrides.
     Refusal,
 }
 

@@ -36,8 +36,8 @@ pub(crate) fn prepare(
     Ok(changes)
 }
 
-/// A machine that is draining is restored as a running one, and its set then has one too many.
-/// Without the lowest priority, MCM might remove another in its place.
+/// Gives a draining machine the lowest priority. It is restored as a running one, so its set has
+/// one too many, and MCM might otherwise remove another in its place.
 fn keep_first_to_go(machine: &Machine) -> Option<Change> {
     let (metadata, key) = (&machine.metadata, names::MACHINE_PRIORITY);
     let patch = json!({"metadata": {"annotations": {key: names::FIRST_TO_GO}}});
@@ -62,7 +62,8 @@ fn is_saved(machine: &Machine, observed: &Observed) -> bool {
     set.is_some_and(|set| observed.deployments.contains_key(&*set.deployment))
 }
 
-/// Without MCM's hash label no set adopts the machine, so no other machine has to make room for it.
+/// Labels an ownerless machine with a deployment, so that it is saved. It loses MCM's hash label,
+/// so that no set adopts it and removes another machine for it.
 fn label_for_saving(machine: &Machine, observed: &Observed) -> Result<Change, Unsavable> {
     let metadata = &machine.metadata;
     let former = metadata.annotation(names::DETACHED_FROM);

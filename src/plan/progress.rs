@@ -13,16 +13,16 @@ pub(crate) struct Progress {
     pub(crate) text: String,
     /// The machines that have failed, by MCM's message.
     pub(crate) failures: BTreeMap<String, BTreeSet<String>>,
-    /// Changes whenever something moves.
+    /// A hash of the state, which changes whenever something moves.
     pub(crate) movement: u64,
-    /// What machines are doing that may rightly take long.
+    /// The joins, drains and updates in place that are under way, each with its timeout.
     pub(super) steps: Box<[TimedStep]>,
     /// Every deployment that is waited for is paused, so nothing is expected to move.
     pub(crate) paused: bool,
 }
 
 impl Progress {
-    /// A wait that is not for machines. Only a new text counts as movement.
+    /// The progress of a wait that is not for machines. Only a new text counts as movement.
     pub(crate) fn note(percent: i32, text: String) -> Self {
         let mut hasher = DefaultHasher::new();
         text.hash(&mut hasher);
@@ -34,8 +34,8 @@ impl Progress {
         }
     }
 
-    /// A wait for machines, of which `done` out of `total` are where they should be. `counts` says
-    /// which failures stand in the way; it is given the deployment's name, and the machine if known.
+    /// The progress of a wait for machines: `done` out of `total`. `counts` picks the failures to
+    /// report; it is given the deployment's name, and the machine if known.
     pub(super) fn of_machines(
         snapshot: &Snapshot,
         (done, total): (i64, i64),

@@ -11,7 +11,7 @@ use crate::text::listed;
 const UNSEEN: &str = "waiting for machine-controller-manager";
 const PAUSED: &str = "it is paused; to go on, set its spec.paused to false";
 
-/// A deployment as a pass has left it.
+/// A deployment as the last pass has written it, against which snapshots are measured.
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
     name: String,
@@ -47,11 +47,11 @@ impl From<&Transition<'_>> for Target {
     }
 }
 
-/// The sets and machines of one deployment.
+/// Counts of the sets and machines of one deployment.
 #[derive(Clone, Copy, Debug, Default)]
 struct Counters {
     has_set: bool,
-    /// What the sets of other classes count.
+    /// The replicas of the sets of other classes.
     in_old_sets: i64,
     machines: i64,
     /// Ready, and of the wanted template.
@@ -71,7 +71,7 @@ impl Target {
             .filter(|state| state.generation >= self.generation)
     }
 
-    /// Whether someone has changed it under us, or other zones may now shrink.
+    /// Whether someone else has changed the deployment, or it has arrived so others may shrink.
     pub(super) fn needs_write(&self, snapshot: &Snapshot) -> bool {
         self.state(snapshot).is_some_and(|state| {
             *state.class != *self.class
@@ -80,7 +80,7 @@ impl Target {
         })
     }
 
-    /// `None` if it is ready. Otherwise why not, which is empty where the counts say it all.
+    /// Why the deployment is not ready, or `None` if it is. Empty if the counts say it all.
     fn obstacle<'a>(&self, snapshot: &'a Snapshot, counters: &Counters) -> Option<&'a str> {
         let obstacle = self.unreadiness(snapshot, counters)?;
         let paused = self.state(snapshot).is_some_and(|state| state.paused);
@@ -215,7 +215,7 @@ pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
         (done, total),
         listed(&lines, 5, "; "),
         |deployment, machine, operation| {
-            // An old machine that could not be created is what the edit may have been meant to cure.
+            // Ignore an old class's failures to create a machine: the edit may be the fix for them.
             let superseded = |class: &str| {
                 operation.type_ == "Create" && machine.is_some_and(|m| *m.class != *class)
             };
@@ -225,7 +225,7 @@ pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
         },
     );
     progress.paused = !obstacles.is_empty() && obstacles.iter().all(|o| *o == PAUSED);
-    // Another zone's long drain is no excuse for an MCM that does nothing about this one.
+    // While MCM ignores a deployment, another zone's long drain must not delay the stall timeout.
     if obstacles.contains(&UNSEEN) {
         progress.steps = Box::default();
     }
@@ -242,7 +242,7 @@ struct PoolLine<'a> {
     starting: i64,
     draining: i64,
     in_place: i64,
-    /// A deployment whose obstacle the numbers do not show.
+    /// A deployment, and why it is not ready, where the numbers do not show that.
     note: Option<(&'a str, &'a str)>,
 }
 

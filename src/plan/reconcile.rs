@@ -106,7 +106,7 @@ fn terminating<'a>(
         Some(live) if live.metadata.is_deleting() => {
             Some((Kind::MACHINE_DEPLOYMENT, &live.metadata))
         }
-        // One that has machines is not held up, or it could not even be scaled down.
+        // Scaling down does not wait for a class or Secret that is being deleted.
         Some(live) if transition.next.spec.replicas < live.spec.replicas => None,
         _ => classes::terminating(transition.zone, observed),
     }

@@ -19,7 +19,7 @@ use crate::api::machine::MachineDeployment;
 use crate::api::{Kind, Labels, names};
 use crate::machines::{Observed, detached};
 
-/// The writes that put back what is still missing. `None` when a reconcile can take over.
+/// Plans the writes that restore what is still missing. `None` if nothing is.
 pub(super) fn remaining(request: &Reconcile) -> Result<Option<Plan>, Unrestored> {
     let Reconcile {
         desired, observed, ..
@@ -51,11 +51,11 @@ struct Missing<'a> {
     zone: &'a Zone,
 }
 
-/// `None` if there are machines to restore, and no zone to take a class from.
+/// Returns the saved deployments to create, or `None` if one has no zone to take a class from.
 ///
 /// A deployment is created after its machines, and one that exists is never restored again: a
-/// machine that it lacks has been removed on purpose. One that no pool names is created before the
-/// others, so once any of those exists, it too is missing on purpose.
+/// machine that it lacks was removed on purpose. Deployments that no pool names are created first,
+/// so once a pool's deployment exists, they too are missing on purpose.
 fn missing<'a>(
     desired: &'a Desired,
     observed: &Observed,
@@ -76,7 +76,8 @@ fn missing<'a>(
     Some(missing)
 }
 
-/// Some drivers look for a VM in the zone of its class, so the same zone counts most.
+/// Picks the zone whose class suits a saved deployment best. The same availability zone counts
+/// most, because some drivers look for a VM in the zone of its class.
 fn nearest_zone<'a>(desired: &'a Desired, saved: &SavedDeployment) -> Option<&'a Zone> {
     let labels = saved.node_labels();
     let likeness = |zone: &&Zone| {
@@ -148,7 +149,7 @@ fn plan(request: &Reconcile, missing: &[Missing]) -> Plan {
     }
     let zones = desired.zones.iter().chain(&stand_ins);
     plan.classes = classes::deploy(zones, desired, observed);
-    // Machines before sets: should MCM run after all, a set without its machines would order new ones.
+    // Machines before sets: if MCM does run, a set without its machines would create new ones.
     plan.deployments = vec![machines, sets, counts, unnamed, named];
     plan
 }

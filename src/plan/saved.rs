@@ -11,7 +11,7 @@ use crate::api::machine::MachineTemplate;
 use crate::api::{self, Labels, SecretBytes, names, nullable};
 use crate::machines::Snapshot;
 
-/// A Worker holds 1.5 MB at most, and this state packs about 20 to 1.
+/// The limit on unpacked state. A Worker holds 1.5 MB at most, and this packs about 20 to 1.
 const MAX_UNPACKED: u64 = 64 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub(crate) struct SavedMachines {
     pub(crate) machine_deployments: BTreeMap<String, SavedDeployment>,
 }
 
-/// Sets and machines stay untyped, so that every field of their spec comes back.
+/// A deployment's saved state. Sets and machines stay untyped, so that no field is lost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct SavedDeployment {

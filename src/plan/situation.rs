@@ -12,10 +12,10 @@ use crate::machines::{ControlPlaneDeployment, Observed, Overview};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Situation<'a, 'b> {
-    /// The decision borrows from this alone.
+    /// A lifetime of its own, because the decision borrows from nothing else.
     pub(crate) intent: Intent<'a>,
     pub(crate) consents: Consents<'b>,
-    /// They matter only if the decision without them [takes machines](super::Decision::takes_machines).
+    /// Needed only if the decision [takes machines](super::Decision::takes_machines) without them.
     pub(crate) volumes: &'b [BoundVolume],
 }
 
@@ -55,7 +55,7 @@ pub(crate) enum Restore<'a> {
     Unknown,
 }
 
-/// An operator's command, with what it meets.
+/// An operator's command, with the live state that it is decided against.
 #[derive(Clone, Copy)]
 pub(crate) struct Order<'a> {
     pub(crate) command: &'a Command,
@@ -65,7 +65,7 @@ pub(crate) struct Order<'a> {
     pub(crate) vetoes: Result<&'a [Veto], &'a str>,
 }
 
-/// Machines are given by the names of their Machine objects.
+/// A `machines` command. Machines are given by the names of their Machine objects.
 #[derive(Clone, Debug)]
 pub(crate) enum Command {
     Delete(Vec<String>),
@@ -114,7 +114,7 @@ impl<'a> Consents<'a> {
 }
 
 impl<'a> Reconcile<'a> {
-    /// A plain reconcile of a Worker of ours, beside an MCM that is gardenlet's.
+    /// A plain reconcile: no take-over, no restore, and MCM is gardenlet's.
     pub(crate) fn new(desired: &'a Desired, observed: &'a Observed) -> Self {
         Self {
             desired,

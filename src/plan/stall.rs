@@ -11,12 +11,12 @@ use crate::machines::TimedStep;
 pub(crate) struct StallPolicy {
     /// How long nothing may move.
     pub(crate) timeout: Duration,
-    /// A machine whose pool sets no timeout gets MCM's default one. Otherwise it gets no extra time.
+    /// Whether a machine whose pool sets no timeout gets MCM's default. If not, it gets none.
     pub(crate) mcm_defaults: bool,
 }
 
 impl StallPolicy {
-    /// An operator's `timeout` also holds for the machines that have none of their own.
+    /// `timeout` is `--stall-timeout`. If it is set, it replaces MCM's default timeouts.
     pub(crate) fn new(timeout: Option<Duration>) -> Self {
         Self {
             timeout: timeout.unwrap_or(Duration::from_mins(5)),
@@ -24,8 +24,8 @@ impl StallPolicy {
         }
     }
 
-    /// How much longer the wait is in order, even if nothing moves: until the first machine that
-    /// is joining, draining or updating is past its own timeout.
+    /// How much longer nothing may move: until the first machine that is joining, draining or
+    /// updating is past its own timeout.
     pub(crate) fn grace(self, progress: &Progress, now: Timestamp) -> Duration {
         let left = |step: &TimedStep| {
             let default = self.mcm_defaults.then_some(step.default_timeout);

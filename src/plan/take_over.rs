@@ -10,22 +10,22 @@ use crate::api::json::items;
 use crate::api::status::{Bounds, Operation, State};
 use crate::api::{WorkerHead, names};
 
-/// Ends the description of our successes.
+/// The suffix of `lastOperation.description` when we have succeeded.
 pub(crate) const SIGNATURE: &str = "(gardener-worker)";
-/// Starts every description until the Worker has been compared with its machines.
+/// The prefix of every description until the Worker has been compared with its machines.
 pub(crate) const PREFIX: &str = "Take-over: ";
 
 /// What the previous controller's status says.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TakeOver {
-    /// It left no error, and the spec has changed since. Only then can an edit explain anything.
+    /// It left no error, and the spec has changed since. Only then can an edit explain a roll.
     pub(crate) edited: bool,
     pub(super) bounds: Vec<Bounds>,
     pub(super) images: Vec<Value>,
 }
 
 impl TakeOver {
-    /// `None` if the Worker is ours. `managed_fields` is only called where the markers do not tell.
+    /// Detects a take-over; `None` if the Worker is ours. Calls `managed_fields` only in doubt.
     pub(crate) fn of(head: &WorkerHead, managed_fields: impl FnOnce() -> Value) -> Option<Self> {
         let status = &head.status;
         let last = status.last_operation.as_ref()?;

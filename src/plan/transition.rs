@@ -34,9 +34,9 @@ pub(crate) struct Transition<'a> {
     pool: &'a [Zone],
     pub(crate) live: Option<&'a MachineDeployment>,
     pub(crate) next: MachineDeployment,
-    /// `next` may keep more for now, until the pool's new zones have arrived.
+    /// The replicas in the end. `next` may keep more until the pool's new zones have arrived.
     pub(crate) final_replicas: i32,
-    /// The zone that its machines are in, if that is another than it asks for.
+    /// The zone that its machines are in, if that differs from the one that is asked for.
     pub(crate) former_zone: Option<&'a str>,
     pub(crate) effect: Effect,
     pub(crate) causes: Vec<Difference>,

@@ -22,7 +22,7 @@ pub(crate) fn due(head: &WorkerHead, forced: bool) -> Option<Operation> {
         (Some("wait-for-state"), _) => None,
         (Some("migrate"), _) => Some(Operation::Migrate),
         (Some("restore"), _) if !metadata.is_deleting() => Some(Operation::Restore),
-        // The machines belong to another seed now. All that may be left is to let go.
+        // The machines belong to another seed now. At most the finalizer is left to remove.
         (_, Some((Operation::Migrate, true))) => finalized.then_some(Operation::Migrate),
         _ if metadata.is_deleting() => finalized.then_some(Operation::Delete),
         (_, None) => Some(Operation::Create),
@@ -46,7 +46,7 @@ pub(crate) fn reason_to_skip(head: &WorkerHead) -> Option<&'static str> {
     }
 }
 
-/// Changes when someone asks for something new, and not with the status.
+/// A hash of all that asks for an operation. A change of the status does not change it.
 pub(crate) fn request_signature(metadata: &ObjectMeta) -> u64 {
     let mut hasher = DefaultHasher::new();
     (&metadata.uid, metadata.generation, metadata.is_deleting()).hash(&mut hasher);

@@ -8,8 +8,8 @@ use crate::delegate::{DelegateFactory, Deployment, Error, Finding, Input, Limit}
 
 const MAX_LABEL_VALUE: usize = 63;
 
-/// Adds the faults that no provider accepts to the result of building `pool`. They replace what the
-/// provider has said about the same field.
+/// Adds the errors that hold for every provider to the result of building `pool`. They replace what
+/// the provider has said about the same field.
 pub(super) fn with_common_faults(
     factory: &dyn DelegateFactory,
     input: &Input,

@@ -39,7 +39,7 @@ pub(crate) struct Zone {
     pub(crate) in_place_hash: Option<String>,
     /// The entry for `providerStatus.machineImages`.
     pub(crate) image: Value,
-    /// With neither surge nor unavailability, MCM removes a machine before it has a replacement.
+    /// Surge and unavailability are both 0, so MCM removes a machine before it has a replacement.
     pub(crate) drains_first: bool,
     /// It would drain first, but for the surge of 1 that `--safe-surge` has given it.
     pub(crate) surge_raised: bool,

@@ -25,8 +25,8 @@ impl Side {
         Ok(Self { input, desired })
     }
 
-    /// The Worker before the edit. Its machines exist even where their class can no longer be
-    /// built, as when the CloudProfile has dropped their image, so such a pool is kept in outline.
+    /// Builds the side before the edit. A pool whose class can no longer be built, as when the
+    /// CloudProfile has dropped its image, still has machines, so it keeps its deployments.
     pub(super) fn former(
         factory: &dyn DelegateFactory,
         input: Input,
@@ -61,7 +61,7 @@ pub(crate) enum Origin {
     Counted,
     /// Files hold the deployments, and maybe not all else.
     Files,
-    /// What is absent here does not exist.
+    /// They were read from a seed, so what is absent does not exist.
     Seed,
 }
 

@@ -1,8 +1,7 @@
 //! Why machines are replaced, in the fields that people edit.
 //!
-//! With hash V2 the controller sees only that `nodeAgentSecretName` has changed, or that it has
-//! not. Gardenlet derives that name from the machine type, the image and more, so we look behind
-//! it.
+//! With hash V2 the controller sees only whether `nodeAgentSecretName` has changed. Gardenlet
+//! derives that name from the machine type, the image and more, so those are compared instead.
 
 use serde_json::{Value, json};
 
@@ -22,17 +21,17 @@ fn pool_of<'a>(side: &'a Side, name: &str) -> Option<&'a Pool> {
     pools.find(|pool| pool.name == name)
 }
 
-/// Whether gardenlet decides when the pool rolls.
+/// Whether the pool uses hash V2, so that gardenlet decides when it rolls.
 fn has_hash_v2(pool: &Pool) -> bool {
     pool.node_agent_secret_name.is_some() && !pool.updates_in_place()
 }
 
-/// By field, what the pool's `nodeAgentSecretName` is derived from.
+/// The inputs of the pool's `nodeAgentSecretName`, by field.
 fn behind_the_name(side: &Side, pool: &Pool) -> Value {
     by_field(&node_agent_items(&side.input, pool).unwrap_or_default())
 }
 
-/// By field, all that leads to the name of the zone's class.
+/// All inputs of the hash in the zone's class name, by field.
 fn inputs(side: &Side, zone: &Zone) -> Value {
     let mut fields = by_field(&zone.hash_inputs);
     let pool = pool_of(side, &zone.pool).filter(|pool| has_hash_v2(pool));
@@ -60,8 +59,7 @@ impl Comparison<'_> {
         causes
     }
 
-    /// The edits for which gardenlet would give the pool a new name, while it still has the old
-    /// one.
+    /// The edits that will roll the pool once gardenlet has updated its `nodeAgentSecretName`.
     pub(super) fn awaiting_gardenlet(&self, zone: &Zone) -> Vec<Difference> {
         let Some(pool) = pool_of(self.after, &zone.pool).filter(|pool| has_hash_v2(pool)) else {
             return Vec::new();
@@ -126,7 +124,7 @@ impl Comparison<'_> {
         Some((self.before?, pool_of(self.before?, &pool.name)?))
     }
 
-    /// Where the Worker from before the edit is lost, the class still shows what it asked for.
+    /// Infers the edit from the live class, for when the Worker from before the edit is unknown.
     fn class_evidence(&self, pool: &Pool, zone: &Zone) -> Vec<Difference> {
         let lost = self.before.is_none_or(|Side { input, .. }| {
             input.worker.metadata.generation != input.worker.status.observed_generation

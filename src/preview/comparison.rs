@@ -13,7 +13,7 @@ use crate::plan::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Edit {
     Worker,
-    /// What Gardener refuses in a Shoot never reaches the Worker.
+    /// An edit of a Shoot. What Gardener refuses in it never reaches the Worker.
     Shoot,
     Deletion,
 }
@@ -141,7 +141,7 @@ impl Comparison<'_> {
         }
     }
 
-    /// A hold, with a way out that its reader can take.
+    /// Rewords a hold's way out into one that the reader of a plan can take.
     fn reword(&self, hold: &Hold) -> Hold {
         let way_out = match hold.guard {
             // A Shoot's owner cannot annotate the Worker.

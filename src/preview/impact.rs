@@ -23,8 +23,8 @@ pub(crate) struct Impact {
 }
 
 impl Impact {
-    /// Take 4 machines that become 5 others, with surge 2 and 2 unavailable. MCM allows 7 at once,
-    /// which is 3 extra, and keeps 3 available, which is a loss of 1.
+    /// Computes one zone's impact. If 4 machines become 5 others with surge 2 and 2 unavailable,
+    /// MCM allows 7 at once (3 extra) and keeps 3 available (a loss of 1).
     pub(super) fn new(action: Action, before: i32, after: i32, strategy: &Strategy) -> Self {
         let (surge, unavailable) = room(strategy, after);
         let surged = i64::from(replaced_by_surge(strategy, after, before.min(after).max(0)));
@@ -50,8 +50,8 @@ impl Impact {
         }
     }
 
-    /// Zones roll at the same time, so their losses add up. One that waits for new capacity, which the flag says, costs
-    /// only what that capacity does not make up for.
+    /// Sums the zones' impacts, since they roll at the same time. A zone whose flag is set waits
+    /// for new capacity, and loses only what that does not make up for.
     pub(super) fn of_all(zones: impl Iterator<Item = (Self, bool)>) -> Self {
         let at_once = |(impact, waits): (Self, bool)| {
             let Self {

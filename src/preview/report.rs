@@ -46,7 +46,7 @@ pub(crate) struct WorkerReport {
     pub(crate) kind: &'static str,
     pub(crate) namespace: String,
     pub(crate) name: String,
-    /// Why it is none of this program's business.
+    /// Why it is skipped, if it is.
     pub(crate) skipped: Option<String>,
     /// Why it cannot be planned.
     pub(crate) error: Option<String>,

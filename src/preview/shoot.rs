@@ -14,8 +14,7 @@ impl Shoot {
     fn side(&self, outline: &Outline, settings: Settings, operations: bool) -> Result<Side, Error> {
         let mut input = self.input.clone();
         for pool in &mut input.worker.spec.pools {
-            // A rotation changes the name by a time that is yet to come; any other change is as
-            // good.
+            // A rotation changes the name by a time that is not known yet, so simulate any change.
             if operations && !operations::rolling(&self.stored, &pool.name).is_empty() {
                 pool.node_agent_secret_name
                     .iter_mut()
@@ -29,7 +28,6 @@ impl Shoot {
         Ok(side)
     }
 
-    /// The plan for becoming this Shoot.
     pub(crate) fn plan(
         &self,
         former: Option<&Self>,
@@ -40,7 +38,6 @@ impl Shoot {
         self.compare(former, existing, registry, settings, Edit::Shoot)
     }
 
-    /// The plan for deleting this Shoot.
     pub(crate) fn plan_deletion(
         &self,
         existing: Existing,
@@ -103,7 +100,7 @@ impl Shoot {
         Ok(report)
     }
 
-    /// The provider, and why it has to be guessed, if it has.
+    /// Returns the provider to plan with and, if its rules have to be guessed, the reason.
     fn provider<'a>(
         &self,
         former: Option<&Self>,
@@ -116,7 +113,7 @@ impl Shoot {
                 Some(format!("this program has no provider {name}")),
             );
         };
-        // The Shoot as it was is valid. If it gives nothing, the provider needs more than a Shoot.
+        // The old Shoot is valid. If it yields no zones, the provider needs more than a Shoot.
         let needs_more = former
             .filter(|former| !former.input.worker.spec.pools.is_empty())
             .and_then(|former| {

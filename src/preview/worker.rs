@@ -9,7 +9,6 @@ use crate::delegate::{DelegateFactory, Error, Input};
 use crate::plan::Settings;
 use crate::plan::status::{Written, with_fields};
 
-/// The plan for a Worker that becomes `after`.
 pub(crate) fn worker(
     factory: &dyn DelegateFactory,
     settings: Settings,
@@ -20,7 +19,6 @@ pub(crate) fn worker(
     compare(factory, settings, (before, after), existing, Edit::Worker)
 }
 
-/// The plan for deleting a Worker.
 pub(crate) fn worker_deletion(
     factory: &dyn DelegateFactory,
     settings: Settings,

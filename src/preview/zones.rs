@@ -59,7 +59,7 @@ impl Comparison<'_> {
         report
     }
 
-    /// What the edit comes to once Gardener has had its say, and why.
+    /// The final action once gardenlet has followed or refused the edit, and its causes.
     fn outcome(&self, transition: &Transition, now: Action) -> (Action, Vec<Difference>) {
         let refusals = self.refusals(transition.zone);
         if !refusals.is_empty() && (self.through_gardener() || !now.changes_machines()) {
@@ -164,7 +164,7 @@ impl Comparison<'_> {
             new: new.into(),
         };
         match observed.class_of(live) {
-            // An outline has nothing to compare.
+            // A class that could not be built has no providerSpec to compare.
             Some(old) if old.provider_spec.is_null() => {}
             Some(old) if !same_name || class_change(zone, observed).is_some() => {
                 changes.extend(class_changes(old, &zone.class, same_name));

@@ -21,7 +21,7 @@ impl Document {
         self.root.find(path).line
     }
 
-    /// Roughly the bytes of memory that `value` takes, which aliases can make far more than its text.
+    /// Roughly the bytes of memory that `value` takes. With aliases that can far exceed its text.
     pub(crate) fn size(&self) -> usize {
         self.root.size
     }

@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
         Error::new(self.name, line, problem)
     }
 
-    /// Parses `text`. Where the parser refuses what Go accepts, rewrites that spot and starts again.
+    /// Parses `text`. Where the parser refuses what Go accepts, rewrites that spot and retries.
     fn parse(&mut self, mut text: Cow<'_, str>, lines_before: usize) -> Result<(), Error> {
         let (documents, nodes, alias_bytes) = (self.documents.len(), self.nodes, self.alias_bytes);
         while let Some(error) = self.parse_once(&text, lines_before)? {

@@ -208,7 +208,6 @@ impl Writer {
     fn escaped(&mut self, c: char) {
         let start = self.out.len();
         let code = u32::from(c);
-        // Writing to a String cannot fail.
         let _ = match c {
             '"' | '\\' => write!(self.out, "\\{c}"),
             '\0' => write!(self.out, "\\0"),

@@ -37,12 +37,12 @@ impl Budget {
         Ok(())
     }
 
-    /// Pays for an argument. A text costs a little, since even `eq` may read all of it.
+    /// Charges for an argument. A text costs a little, since even `eq` may read all of it.
     pub fn pass(&self, value: &Value) -> Result<(), Fault> {
         self.spend(ITEM_BYTES + value.as_string().map_or(0, <[u8]>::len) / 8)
     }
 
-    /// Pays for the result of a function, unless the function only passed it on.
+    /// Charges for the result of a function, unless the function only passed it on.
     pub fn keep(&self, value: &Value) -> Result<(), Fault> {
         let Some(length) = value.len().filter(|_| value.is_fresh()) else {
             return Ok(());
@@ -57,7 +57,7 @@ impl Budget {
         self.spend(bytes)
     }
 
-    /// Pays for a walk over all of `value`, and shows that it ends: a map may hold itself.
+    /// Charges for a walk over all of `value`. That fails for a map that holds itself.
     pub fn walk<'a>(&self, value: &'a Value) -> Result<&'a Value, Fault> {
         let mut bytes = 0;
         measure(value, 0, &mut bytes)?;

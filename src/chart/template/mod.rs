@@ -21,10 +21,10 @@ pub(super) use parser::parse;
 pub(super) use syntax::Parsed;
 pub(super) use value::{List, ListType, Map, MapType, Object, Value};
 
-/// What is wrong, before it is known where. It names types, and no value unless `tpl` has run it.
+/// An error's text, without its place. It names types, and no value unless `tpl` has run it.
 type Fault = String;
 
-/// A fault at a line of a template.
+/// A problem at a line of a template.
 #[derive(Debug, Clone)]
 pub(super) struct Error {
     /// `None` in text that was given to `tpl`.

@@ -6,7 +6,7 @@ use crate::preview::{Action, Impact, PoolReport, Report, WorkerReport, ZoneRepor
 use crate::text::{counted, listed};
 
 const INDENT: &str = "      ";
-/// The JSON has them all.
+/// The most fields to print for a pool. The JSON output has them all.
 const MOST_FIELDS: usize = 12;
 const MOST_NODES: usize = 6;
 
@@ -26,7 +26,7 @@ pub(super) fn report(report: &Report, style: Style) -> String {
     page.lines.join("\n") + "\n"
 }
 
-/// The sign, the words and the colour of a action.
+/// The sign, the words and the colour of an action.
 fn look(action: Action) -> (&'static str, &'static str, Tone) {
     match action {
         Action::Unchanged => ("=", "unchanged", Tone::Faint),
@@ -313,7 +313,7 @@ fn count(zone: &ZoneReport) -> String {
     parts.join(" ")
 }
 
-/// Where there are causes, what differs in the class mostly repeats them in the provider's words.
+/// The changes to print beside the causes, without those of the class that only repeat them.
 fn other_changes(zone: &ZoneReport) -> Vec<&Difference> {
     let of_class = |d: &Difference| {
         ["providerSpec", "nodeTemplate", "class."]

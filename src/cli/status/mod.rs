@@ -133,7 +133,8 @@ async fn watch(
             changes.next(pause).await;
             let start = Instant::now();
             let read = args.read(seed, registry, namespace).await;
-            // On a large seed, most of the time is spent not reading.
+            // Pause three times as long as the read took, so that a watch does not load a large
+            // seed.
             pause = MIN_PAUSE.max(start.elapsed().saturating_mul(3));
             match read {
                 Ok(reports) => break reports,

@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::cli::style::{Style, Tone};
 
-/// Deep in a narrow window, text still gets this much.
+/// The least width for text, however deep the branch and narrow the window.
 const MIN_ROOM: usize = 24;
 
 #[derive(Default)]

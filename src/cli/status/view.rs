@@ -60,7 +60,7 @@ impl View {
         if let Some(request) = &report.requested {
             branch.note(Tone::Warning, "", format!("Requested: {request}"));
         }
-        // A migrated Worker has no machines left, and that wants explaining.
+        // Show a migration too, since it explains why the Worker has no machines.
         let telling = |last: &&Operation| {
             last.state == State::Processing || last.type_ == api::status::Operation::Migrate
         };
@@ -185,7 +185,7 @@ fn ready(ready: usize, target: usize) -> (Tone, String) {
     (tone, format!("{ready}/{target} ready"))
 }
 
-/// The lowest is shown first.
+/// The sort key of a zone: the lowest is shown first.
 fn rank(zone: &ZoneView) -> (bool, bool) {
     let failing = zone.machines.iter().any(|machine| machine.failing);
     (!failing, zone.ready >= zone.target && !zone.is_rolling())

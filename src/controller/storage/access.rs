@@ -77,7 +77,8 @@ pub(super) async fn revoke(
     Ok(())
 }
 
-/// Only objects without a namespace: gardener-resource-manager serves none but Gardener's own.
+/// The namespace and roles for the shoot. All are cluster-scoped, because gardener-resource-manager
+/// serves no namespaces but Gardener's own.
 fn shoot_objects(name: &str) -> [Value; 4] {
     let rbac = |kind: &str, name: &str, mut object: Value| {
         object["apiVersion"] = format!("{RBAC}/v1").into();
@@ -121,7 +122,7 @@ fn binding(role: &str, account: &str) -> Value {
     })
 }
 
-/// Takes up the rights within the StorageCluster's namespace.
+/// Binds our ServiceAccount to its role within the StorageCluster's namespace.
 pub(super) async fn enter(site: &Site<'_>) -> Result<(), Error> {
     const KIND: Kind = Kind::new(
         "rbac.authorization.k8s.io/v1",

@@ -11,7 +11,7 @@ use crate::plan::merge_patch;
 
 const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 
-/// Records whether the site's StorageCluster needs the node.
+/// Annotates the node so that the autoscaler keeps it while it is `needed`, or takes that back.
 pub(super) async fn keep(site: &Site<'_>, node: &ObjectMeta, needed: bool) -> Result<(), Error> {
     let next = annotated(node, site.cluster.metadata.name(), needed);
     if let Some(mut patch) = merge_patch(&json!(node), &json!(next)) {
@@ -26,8 +26,8 @@ pub(super) async fn keep(site: &Site<'_>, node: &ObjectMeta, needed: bool) -> Re
     Ok(())
 }
 
-/// A second annotation lists the StorageClusters that need the node. Without that list, the
-/// autoscaler's annotation is someone else's.
+/// Returns the node's metadata with both annotations updated. Ours lists the StorageClusters that
+/// need the node; without it, the autoscaler's annotation is someone else's and stays.
 fn annotated(node: &ObjectMeta, cluster: &str, needed: bool) -> ObjectMeta {
     let mut next = node.clone();
     let list = node.annotation(names::STORAGE_KEEPS);

@@ -37,7 +37,7 @@ pub(super) trait Driver: Send + Sync {
         old: Option<&Value>,
     ) -> Result<Value, Error>;
 
-    /// Offers the node's volumes. It is called once that Deployment is ready.
+    /// Creates the node's volumes. It is called once that Deployment is ready.
     async fn add_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error>;
 
     /// Called in place of `add_node` in each later pass, whatever the node's phase.

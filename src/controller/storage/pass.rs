@@ -22,11 +22,11 @@ pub(super) struct ShootConnection {
 #[derive(Clone, Copy, PartialEq)]
 enum ShootState {
     Awake,
-    /// It has no machines, and maybe no API server.
+    /// The shoot is hibernated: it has no machines, and maybe no API server.
     Asleep,
-    /// Gardener cleans it out, and its pods need their volumes until the Worker goes.
+    /// The shoot is being deleted. Its pods need their volumes until the Worker goes.
     Ending,
-    /// Gardener waits for every ManagedResource to go, in a migration as in a deletion.
+    /// The shoot moves between seeds, and Gardener waits for every ManagedResource to go.
     Moving,
     Workerless,
 }
@@ -61,7 +61,7 @@ struct Pass<'a> {
     gone: bool,
 }
 
-/// Returns whether nothing stood in the way. `connection` is left empty unless the shoot has answered.
+/// Runs one pass, and returns whether it had no error. Sets `connection` if the shoot answers.
 pub(super) async fn run(
     seed: &Client,
     selector: &Selector,
@@ -179,7 +179,7 @@ impl Pass<'_> {
                 if self.accepts_loss() {
                     return self.release(false).await;
                 }
-                // Either nothing was made, or the status was lost in a migration. Both are safe to leave.
+                // Nothing was made, or a migration lost the status. Both are safe to leave.
                 if self.status.metadata.is_none() {
                     return self.release(true).await;
                 }
@@ -224,7 +224,7 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// The UID keeps a manifest from carrying the consent along.
+    /// Whether the consent annotation holds this object's UID, which a copied manifest cannot know.
     fn accepts_loss(&self) -> bool {
         let metadata = &self.cluster.metadata;
         let given = metadata.annotation(names::ACCEPT_VOLUME_LOSS);

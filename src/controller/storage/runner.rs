@@ -24,7 +24,7 @@ use crate::client::{Client, Key, Metadata};
 use crate::machines::workers::Selector;
 use crate::manager::{Controller, Retry, Term};
 
-/// What is not watched, such as a Service or a Node's annotation, is mended after this long.
+/// The time between two passes, which repair what is not watched, such as a Service.
 const RESYNC: Duration = Duration::from_mins(1);
 
 pub(crate) struct StorageController {
@@ -100,7 +100,7 @@ impl Context {
     }
 }
 
-/// A pass reports its errors in the status, and a panic costs only its own StorageCluster.
+/// Runs one pass. Errors go into the status, and a panic affects only this StorageCluster.
 async fn reconcile(object: Arc<Metadata>, context: Arc<Context>) -> Result<Action, Infallible> {
     let StorageController {
         seed,

@@ -12,7 +12,7 @@ use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::client::{Stored, storage};
 use crate::machines::Overview;
 
-/// A storage node for each machine of the pool, and for each that has gone and left objects behind.
+/// Lists a storage node for each machine of the pool, and for each that has left objects behind.
 pub(super) async fn observe(site: &Site<'_>, overview: &Overview) -> Result<Vec<Node>, Error> {
     let mut volumes = storage::volumes(site.shoot, site.cluster).await?;
     let deployments = site
@@ -89,7 +89,7 @@ async fn sync_node(
     let Some(host) = host(site, node).await? else {
         return Ok(());
     };
-    // Even with a spec that the driver refuses.
+    // Protect the node even if the driver refuses the spec.
     let needed = node.bound().next().is_some();
     autoscaler::keep(site, &host, needed).await?;
     let retiring = node.phase == Phase::Retiring;
@@ -134,7 +134,7 @@ pub(super) async fn delete(
     driver.delete_cluster(site).await
 }
 
-/// The Deployment goes last, as it is what shows the next pass that there is something left.
+/// Deletes a node's objects. The Deployment goes last, so the next pass can find what is left.
 async fn delete_node(site: &Site<'_>, driver: &dyn Driver, node: &Node) -> Result<(), Error> {
     driver.delete_node(site, node).await?;
     site.remove(&Kind::DEPLOYMENT, &site.name_for(node)).await

@@ -14,7 +14,7 @@ use crate::text::digest;
 pub(super) const SERVICE: Kind = Kind::new("v1", "Service", "services");
 pub(super) const CLASS: Kind = Kind::global("storage.k8s.io/v1", "StorageClass", "storageclasses");
 
-/// Without it, Gardener would delete the servers together with the pods that have yet to unmount them.
+/// The label that keeps Gardener from deleting the servers before pods have unmounted them.
 pub(super) const NO_CLEANUP: &str = "shoot.gardener.cloud/no-cleanup";
 
 /// With the prefix and a node's suffix, this fits the 63 characters of a Service's name.

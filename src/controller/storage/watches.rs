@@ -1,4 +1,4 @@
-//! Asks for a pass when something that a StorageCluster depends on changes, in the seed or the shoot.
+//! Asks for a pass when a StorageCluster's inputs change, in the seed or the shoot.
 
 use std::future::ready;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use crate::client::{Client, Endpoint, Key, Update};
 /// A burst of changes within this time costs one pass.
 const SETTLE: Duration = Duration::from_millis(200);
 
-/// Dropping it ends the watches.
+/// The watches for one StorageCluster. Dropping it ends them.
 pub(super) struct Watches {
     key: Key,
     requeue: UnboundedSender<Key>,
@@ -47,7 +47,7 @@ impl Watches {
         }
     }
 
-    /// Watches the volumes and servers in the shoot, for as long as it answers at the same endpoint.
+    /// Watches the volumes and servers in the shoot, while it answers at the same endpoint.
     pub(super) fn follow_shoot(&mut self, connection: Option<&ShootConnection>) {
         self.shoot = connection.map(|ShootConnection { endpoint, shoot }| {
             let same = self.shoot.take().filter(|(of, _)| of == endpoint);
@@ -57,7 +57,7 @@ impl Watches {
 
     fn watch_shoot(&self, shoot: &Client) -> JoinSet<()> {
         let (key, requeue) = (self.key.clone(), self.requeue.clone());
-        // A watch that breaks asks for a pass too, so that the status soon says that nothing is known.
+        // A broken watch asks for a pass too, so that the status soon shows unknown volumes.
         let shoot = shoot.reporting_watches(move |working| {
             if !working {
                 drop(requeue.unbounded_send(key.clone()));

@@ -32,7 +32,7 @@ impl Cache {
         look(self.lock().get(namespace).unwrap_or(&Snapshot::default()))
     }
 
-    /// Takes an update into one `part` of the snapshots.
+    /// Applies a watch's update to one `part` of the snapshots, and returns what has changed.
     pub(super) fn apply<T: Clone + PartialEq>(
         &self,
         update: Update<T>,

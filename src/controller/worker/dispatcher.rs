@@ -18,7 +18,7 @@ use crate::machines::{DeploymentState, InPlace, MachineState, SetState};
 
 enum Event {
     Worker(Box<Update<WorkerHead>>),
-    /// With its generation.
+    /// Carries only the generation.
     Cluster(Update<Option<i64>>),
     Deployment(Update<DeploymentState>),
     Set(Update<SetState>),
@@ -29,7 +29,7 @@ struct Dispatcher {
     context: Arc<Context>,
     /// Dropping a sender ends that Worker's task.
     workers: BTreeMap<Key, watch::Sender<Signals>>,
-    /// Dropping this cancels them all, wherever they are.
+    /// The Workers' tasks. Dropping this cancels them.
     tasks: JoinSet<()>,
     clusters: HashMap<String, Option<i64>>,
 }
@@ -125,8 +125,7 @@ impl Dispatcher {
         }
     }
 
-    /// Fails the probes if a task has panicked, since its Worker is no longer served. A panic within
-    /// a pass is caught there.
+    /// Fails the probes if a task has panicked outside a pass: its Worker is no longer served.
     fn ended(&self, result: &Result<(), JoinError>) {
         if result.as_ref().is_err_and(JoinError::is_panic) {
             self.context.term.health.died("task of a Worker");
@@ -242,8 +241,8 @@ impl Dispatcher {
         }
     }
 
-    /// Whether a machine of a manual pool has appeared, or has gone on in its update. The pool's
-    /// hash in the status has to follow, and gardenlet sends no request for that.
+    /// Whether a machine of a manual in-place pool has appeared, been selected or changed its set.
+    /// The pool's hash in the status has to follow, and gardenlet sends no request for that.
     fn is_manual_update(&self, change: &Changed<MachineState>) -> bool {
         let Some(new) = &change.new else {
             return false;

@@ -23,7 +23,7 @@ pub(super) const QUEUE: [(&str, &str); 2] = [CONTROLLER, ("name", "worker")];
 #[derive(Debug, Default)]
 pub(super) struct Workers(Mutex<BTreeMap<Key, Weak<Tracked>>>);
 
-/// A Worker has series for as long as its task holds this.
+/// What the gauges read of one Worker. Its series exist for as long as its task holds this.
 pub(super) struct Tracked {
     cache: Arc<Cache>,
     signals: watch::Receiver<Signals>,
@@ -91,7 +91,7 @@ impl Workers {
 }
 
 impl Tracked {
-    /// Returns the time spent in the stage before.
+    /// Switches to `stage`, and returns the time spent in the previous one.
     pub(super) fn enter(&self, stage: Stage) -> Duration {
         let mut activity = lock(&self.activity);
         let spent = activity.since.elapsed();
@@ -221,7 +221,7 @@ fn gauge<L: EncodeLabelSet>(
         .try_for_each(|(labels, value)| metric.encode_family(&labels)?.encode_gauge(&value))
 }
 
-/// Prometheus would rename a label `namespace`, which it gives to the pod that it scrapes.
+/// A Worker's labels, and `more`. None is called `namespace`, which Prometheus would rename.
 fn labels<const N: usize>(key: &Key, more: [Label; N]) -> Vec<Label> {
     let own = [
         ("worker_namespace", key.namespace.clone()),
@@ -230,7 +230,7 @@ fn labels<const N: usize>(key: &Key, more: [Label; N]) -> Vec<Label> {
     own.into_iter().chain(more).collect()
 }
 
-/// A deployment without the pool label counts as a pool of its own name.
+/// Counts the machines of each pool. A deployment without the pool label is a pool of its own.
 fn by_pool(snapshot: &Snapshot) -> BTreeMap<String, Machines> {
     let mut pools = BTreeMap::<String, Machines>::new();
     let running = snapshot.by_deployment();

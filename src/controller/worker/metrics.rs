@@ -1,4 +1,4 @@
-//! The Worker controller's metrics. Whatever controller-runtime also measures has its name and labels here.
+//! The Worker controller's metrics, under controller-runtime's names and labels where it has them.
 //!
 //! Counters and histograms are kept. Gauges are worked out at each scrape from the Workers that
 //! have a task, so no series can outlive its Worker or a term as leader.
@@ -17,7 +17,7 @@ use crate::client::Counters;
 use crate::manager::labelled;
 use crate::plan::roll_category;
 
-/// In seconds. Those of controller-runtime, so that ours can be summed with a Go extension's.
+/// Controller-runtime's buckets in seconds, so that ours can be summed with a Go extension's.
 const PASS_BUCKETS: [f64; 40] = [
     0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.9,
     1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 3.5, 4.0, 4.5, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 15.0, 20.0,
@@ -50,7 +50,7 @@ impl Metrics {
             queue_time: queue_histogram(),
             work_time: queue_histogram(),
         };
-        // A counter that first appears at 1 shows no increase.
+        // Start each series at 0: a counter that first appears at 1 shows no increase.
         for result in ["success", "error", "requeue", "requeue_after"] {
             metrics.results.get_or_create_owned(&[("result", result)]);
         }

@@ -5,7 +5,7 @@ use crate::api::WorkerHead;
 use crate::api::status::{Operation, State};
 use crate::plan::trigger;
 
-/// The latest of everything. The counters only grow, so a busy task misses nothing.
+/// A Worker's latest version, and counters of events. They only grow, so a busy task misses none.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Signals {
     pub(super) worker: WatchedWorker,

@@ -5,8 +5,8 @@ use std::sync::{Arc, Weak};
 
 use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore, SemaphorePermit};
 
-/// Work that has begun goes before new work, so that a Worker whose machines are ready does not
-/// wait behind a whole seed of requests.
+/// Limits concurrent passes. Operations under way go before new ones, so that a Worker whose
+/// machines are ready does not wait behind all the seed's requests.
 pub(super) struct Slots {
     free: Semaphore,
     /// Lets one new pass at a time into the queue for `free`. That one is never overtaken.
@@ -23,8 +23,8 @@ impl Slots {
         }
     }
 
-    /// Waits until no pass runs in `namespace`. One may outlive its Worker, and must not run beside
-    /// that of a new Worker of the same name.
+    /// Locks `namespace` for one pass. A pass may outlive its Worker, and must not run beside that
+    /// of a new Worker of the same name.
     pub(super) async fn lock(&self, namespace: &str) -> OwnedMutexGuard<()> {
         let mut all = self.namespaces.lock().await;
         let lock = all

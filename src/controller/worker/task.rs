@@ -19,8 +19,8 @@ use crate::client::Key;
 use crate::manager::Retry;
 use crate::plan::Until;
 
-/// A check looks at all machines of a shoot, so one for each of their changes would cost their
-/// square. After a costly one the task rests this many times as long, and the changes add up.
+/// After a slow check, the task sleeps this many times as long, so that changes are batched. A
+/// check reads all machines of a shoot, so one for each change would take quadratic time.
 const CHECK_REST: u32 = 50;
 const CHEAP_CHECK: Duration = Duration::from_micros(300);
 const LONGEST_REST: Duration = Duration::from_millis(250);
@@ -37,7 +37,7 @@ struct Task {
     conflicts: Retry,
 }
 
-/// Ends when the dispatcher drops the Worker's signals.
+/// Runs a Worker's passes until the dispatcher drops its signals.
 pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receiver<Signals>) {
     let tracked =
         context
@@ -55,7 +55,7 @@ pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receive
         conflicts: Retry::after_conflicts(),
     };
     let mut retry_at = None;
-    // Boxed, so that a Worker at rest costs a few hundred bytes and not the frame of a pass.
+    // Boxed, so that an idle Worker costs a few hundred bytes and not the whole future of a pass.
     while task.wait(retry_at).await.is_some()
         && let Some(requeue) = Box::pin(task.pass()).await
     {
@@ -79,7 +79,7 @@ impl Task {
         self.state.forced |= signals.forced_runs != self.handled.forced_runs;
         self.handled = signals;
         let id = format!("{:016x}", RandomState::new().hash_one(&self.key));
-        // At the error level, so that no --log-level takes the Worker off a line.
+        // The span has the error level, so that every --log-level shows the Worker's name.
         let span = tracing::error_span!("pass", worker = %self.key, operation = tracing::field::Empty, reconcileID = %id);
         metrics.started(&self.tracked);
         let pass = self.context.actuator.pass(&self.key, &mut self.state);
@@ -161,7 +161,8 @@ impl Task {
         needs_pass
     }
 
-    /// Completes when what the last pass waits for has happened, other than to machines.
+    /// Completes when the awaited object changes or the awaited time is up. `check` covers
+    /// machines.
     fn awaited(&self) -> BoxFuture<'static, ()> {
         match self.state.until().cloned() {
             Some(Until::Changed {

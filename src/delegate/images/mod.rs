@@ -96,7 +96,7 @@ fn find<R: Serialize + DeserializeOwned>(
     pool: &Pool,
     legacy: Legacy,
 ) -> Result<(Image<R>, bool), Error> {
-    // An unknown machine type asks nothing of the image, which may have faults of its own.
+    // An unknown machine type accepts any image, so that the image's own errors are still found.
     let machine = matching::type_capabilities(input, pool);
     let needs = Needs::of(
         input,

@@ -25,7 +25,7 @@ const KINDS: [Kind; 7] = [
 ];
 
 impl Preflight<'_> {
-    /// How many Workers were checked, and the findings. Only a seed that does not answer is an error.
+    /// Returns the number of Workers and the findings. It fails only if the seed does not answer.
     pub(crate) async fn run(&self) -> Result<(usize, Vec<Finding>), Error> {
         let mut findings = self.crds().await?;
         let served = findings.is_empty();

@@ -1,7 +1,7 @@
 //! Finds what would go wrong with Workers or with a seed, and reports all of it in one run.
 //!
-//! `worker` and `profile` are pure and serve files and seeds alike. `live` adds what only a seed can
-//! tell, with `permissions` and `controllers`.
+//! `worker` and `profile` are pure and serve files and seeds alike. `live` adds what only a seed
+//! can tell, with `permissions` and `controllers`.
 
 mod controllers;
 mod files;

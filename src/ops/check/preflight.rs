@@ -1,9 +1,8 @@
-//! The subject of a check of a live seed.
+//! The inputs of a check of a live seed.
 
 use crate::client::Client;
 use crate::delegate::Registry;
 
-/// What a check of a live seed looks at.
 pub(crate) struct Preflight<'a> {
     pub(crate) seed: &'a Client,
     /// The seed as the controller's user sees it.

@@ -15,7 +15,7 @@ use crate::ops::Error;
 use crate::preview::{self, Existing, Origin, WorkerReport};
 
 impl Planner<'_> {
-    /// Plans the edit from the files at `old` to those at `new`. `namespace` is for objects that name none.
+    /// Plans the edit from the files `old` to `new`. `namespace` is for objects that name none.
     pub(crate) fn between_files(
         self,
         old: &[PathBuf],
@@ -97,7 +97,7 @@ impl<'s> Sides<'s> {
             .or_else(|| only(holders.collect()))
     }
 
-    /// The machines of a namespace are its Worker's, whatever that is called.
+    /// The Worker before the edit: that of the same name, or else any of the namespace.
     fn former_worker<'a>(&'a self, subject: &Subject<'a>) -> Option<&'a Manifest> {
         let namespace = subject.namespace();
         let same = self
@@ -109,10 +109,10 @@ impl<'s> Sides<'s> {
         })
     }
 
-    /// The Shoots and Workers that only the old files have.
+    /// Returns the Shoots and Workers that only the old files have.
     ///
-    /// Single files against a whole folder are a choice among its shoots, and delete none. Two files
-    /// that have nothing in common are a mistake, and must not pass for a harmless creation.
+    /// Single files against a whole folder select some of its shoots, and delete none. Two files
+    /// that have nothing in common are an error, and must not pass for a harmless creation.
     fn deleted(
         &self,
         old_paths: &[PathBuf],

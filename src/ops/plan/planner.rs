@@ -35,7 +35,7 @@ impl Planned {
         Self::new(blank, Some(subject.manifest()), result)
     }
 
-    /// `blank` says which object this is about, and `manifest` where it stands, if in a file.
+    /// Wraps a result. `blank` is the report to use on an error, and `manifest` locates errors.
     pub(super) fn new(
         mut blank: WorkerReport,
         manifest: Option<&Manifest>,

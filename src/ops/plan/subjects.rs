@@ -6,7 +6,7 @@ use crate::manifests::{Manifest, Manifests, lint};
 use crate::ops::Error;
 use crate::preview::{Existing, Origin};
 
-/// What the edited files ask about.
+/// An object in the edited files for which a plan is made.
 pub(super) enum Subject<'a> {
     Shoot(&'a Manifest),
     Worker(&'a Manifest),
@@ -25,7 +25,7 @@ impl<'a> Subject<'a> {
         all
     }
 
-    /// The error for `files` that ask about nothing.
+    /// The error for `files` that hold nothing to plan.
     pub(super) fn none_in(files: &Manifests) -> Error {
         Error::input(format!(
             "{} holds no Shoot, Worker or Cluster; give the manifest that you have edited",

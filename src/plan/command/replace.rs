@@ -18,7 +18,7 @@ fn annotation<'a>(machine: &'a MachineView, key: &str) -> Option<&'a str> {
     machine.object.metadata.annotation(key)
 }
 
-/// Whether it is detached, and has been told to go.
+/// Whether the machine is detached and has the priority by which MCM removes it first.
 fn is_retired(machine: &MachineView) -> bool {
     machine.detached && annotation(machine, names::MACHINE_PRIORITY) == Some(names::FIRST_TO_GO)
 }
@@ -28,7 +28,7 @@ fn has_extra_replica(zone: &ZoneView, machine: &MachineView) -> bool {
     detached::listed(&zone.deployment).contains(&machine.name.as_str())
 }
 
-/// With `preserve`, MCM and the autoscaler also spare the machine when it is idle or fails.
+/// Detaches a machine. With `preserve`, MCM and the autoscaler spare it even if it idles or fails.
 pub(super) fn detach(
     steps: &mut Steps,
     zone: Option<&ZoneView>,
@@ -155,9 +155,9 @@ fn scale_down(steps: &mut Steps, zone: &ZoneView, machine: &MachineView) {
     steps.write(scale(zone, to, &list, text));
 }
 
-/// How many ready machines its zone must have for `machine` to count as replaced: one more than
-/// it had beside it when it was detached. To wait for the target would let two broken machines
-/// block each other's replacement.
+/// How many ready machines the zone needs for `machine` to count as replaced: one more than the
+/// others that were ready when it was detached. Waiting for the zone's target instead would let two
+/// broken machines block each other's replacement.
 fn replaced_at(zone: &ZoneView, machine: &MachineView) -> usize {
     if machine.detached {
         let recorded = annotation(machine, names::REPLACED_AT);

@@ -10,7 +10,7 @@ use crate::plan::change::Change;
 use crate::plan::disruption::DisruptionKind;
 use crate::text::counted;
 
-/// On a deployment's template. Gardener's operation `rollout-workers` sets the same.
+/// The template annotation that starts a roll, as Gardener's operation `rollout-workers` sets it.
 const STAMP: &str = "rollout-workers";
 
 pub(super) fn roll(steps: &mut Steps, overview: &Overview, pool: &str, now: Timestamp) {
@@ -62,8 +62,8 @@ fn stamp_of(zone: &ZoneView) -> Option<Timestamp> {
     annotations.get(STAMP)?.parse().ok()
 }
 
-/// The stamp of a roll that has reached only some zones. A zone that is younger than the last
-/// roll lacks its stamp for another reason.
+/// Returns the stamp of an interrupted roll, which has reached only some zones. Zones that were
+/// created after it do not count.
 fn begun(zones: &[&ZoneView], now: Timestamp) -> Option<Timestamp> {
     let stamps = || zones.iter().filter_map(|zone| stamp_of(zone));
     if stamps().any(|stamp| stamp == now) {

@@ -16,7 +16,7 @@ use super::situation::Situation;
 
 type Check = fn(&[Disruption], &Situation) -> Vec<Hold>;
 
-/// Where several hold one pool, the first is the one that its state names.
+/// All guards. If several hold one pool, its state names the first.
 const GUARDS: [Check; 9] = [
     restore::check,
     timing::check,

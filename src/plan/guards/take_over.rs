@@ -1,7 +1,7 @@
 //! Holds a Worker that another controller served, if machines would go that no edit accounts for.
 //!
 //! Our names, hashes and bounds should equal that controller's. Where they do not, we have misread
-//! the Worker, so all of it is held. What cannot be shown to be meant counts as not meant.
+//! the Worker, so all of it is held. In doubt, a disruption counts as unexplained.
 
 use serde_json::Value;
 
@@ -58,10 +58,10 @@ fn is_explained(disruption: &Disruption, request: &Reconcile, take_over: &TakeOv
         .find(|z| z.deployment_name() == disruption.deployment);
     let live = request.observed.deployments.get(&disruption.deployment);
     match (&disruption.kind, zone.zip(live)) {
-        // The Shoot asks for the first, and the second has a guard of its own.
+        // The Shoot asks for a hibernation, and a zone change has a guard of its own.
         (DisruptionKind::Hibernation | DisruptionKind::ZoneChange { .. }, _) => true,
         _ if !take_over.edited => false,
-        // A pool that the Worker still has would only seem to go, under a name that we get wrong.
+        // Only a removed pool explains this. Otherwise we may have got the deployment's name wrong.
         (DisruptionKind::Removal, _) => {
             pool.is_empty() && live.is_some_and(|d| d.metadata.label(names::POOL_LABEL).is_some())
         }

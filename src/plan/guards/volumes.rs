@@ -60,7 +60,7 @@ fn for_worker(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {
     refused.into_iter().map(hold).collect()
 }
 
-/// The words are part of the code that operators have stored, so they never change.
+/// Describes a disruption for the consent code. Operators store codes, so the words never change.
 fn step(disruption: &Disruption) -> String {
     let name = &disruption.deployment;
     match &disruption.kind {

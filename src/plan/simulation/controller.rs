@@ -295,7 +295,7 @@ impl Controller {
         }
     }
 
-    /// Another pass finds nothing to do.
+    /// Asserts that another pass finds nothing to do.
     pub(super) fn assert_at_rest(&self, world: &World) {
         let observed = world.observe();
         let Decision {

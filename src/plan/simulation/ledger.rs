@@ -1,7 +1,7 @@
 //! The disruptions that were announced, against which every running machine that goes is checked.
 //!
-//! A write earns only what the decision behind it lists for its deployment, which is what `plan`
-//! or a command's dry run would have printed at that moment.
+//! A write may remove only the machines that its decision lists for its deployment, which is what
+//! `plan` or a command's dry run would have printed at that moment.
 
 use std::collections::{BTreeMap, BTreeSet};
 

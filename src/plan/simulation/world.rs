@@ -229,7 +229,7 @@ impl World {
         }
     }
 
-    /// Carries out a write of the controller. `desired` is `None` in a deletion. False on a conflict.
+    /// Carries out a controller's write. `desired` is `None` in a deletion. False on a conflict.
     pub(super) fn write(
         &mut self,
         change: &Change,

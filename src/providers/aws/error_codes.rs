@@ -1,7 +1,7 @@
 //! Gardener's error codes for the messages of EC2.
 //!
-//! Go also matches `notFound`, `Conflict`, `Unauthorized` and `Invalid value`, which occur in passing
-//! faults of the Kubernetes API and in the driver's own status codes.
+//! Go also matches `notFound`, `Conflict`, `Unauthorized` and `Invalid value`, which occur in
+//! transient errors of the Kubernetes API and in the driver's own status codes.
 
 use crate::api::ErrorCode;
 use crate::delegate::ErrorWords;
@@ -22,7 +22,7 @@ const PASSING: &[(ErrorCode, &[&str])] = &[
             "Too many requests",
             "TooManyRequests",
             "Rate exceeded",
-            // The SDK's own brake, after the cloud has throttled it.
+            // The SDK's own limit on retries, after the cloud has throttled it.
             "retry quota exceeded",
         ],
     ),

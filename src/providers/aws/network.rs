@@ -41,7 +41,7 @@ pub(super) fn interfaces(
     interfaces
 }
 
-/// Any `instanceMetadataOptions` replaces both defaults. Two hops let pods reach the service.
+/// Builds the metadata options. Any given replace both defaults. Two hops let pods reach them.
 pub(super) fn metadata_options(config: &WorkerConfig, ip_families: &[String]) -> Value {
     let mut options = match &config.instance_metadata_options {
         Some(given) => json!(given),

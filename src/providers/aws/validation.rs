@@ -14,7 +14,6 @@ const POSITIVE: RangeInclusive<i32> = 1..=i32::MAX;
 /// Far above any instance type. It keeps a mistyped range from filling the memory.
 const MAX_INTERFACES: usize = 1024;
 
-/// Decodes and checks the pool's `providerConfig`.
 pub(super) fn worker_config(pool: &Pool) -> Result<WorkerConfig, Error> {
     checked_worker_config("aws", pool, check)
 }

@@ -1,7 +1,7 @@
 //! Gardener's error codes for the messages of Azure.
 //!
 //! Go also matches `notFound`, `Conflict`, `Unauthorized` and `InternalServerError`, which occur in
-//! passing faults, and `OperationNotAllowed`, which Azure says of quotas and of throttling too.
+//! transient errors, and `OperationNotAllowed`, which Azure says of quotas and of throttling too.
 
 use crate::api::ErrorCode;
 use crate::delegate::ErrorWords;

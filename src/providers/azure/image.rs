@@ -49,7 +49,7 @@ pub(super) struct Reference {
     skip_marketplace_agreement: Option<bool>,
 }
 
-/// Also says whether both the image and the machine type support accelerated networking.
+/// Selects the pool's image, and says whether it and the type support accelerated networking.
 pub(super) fn select(input: &Input, pool: &Pool) -> Result<(Image<Reference>, bool), Error> {
     let (image, capable) = images::select_with_flag(input, pool, ACCELERATED)?;
     Ok((

@@ -103,7 +103,7 @@ impl InfrastructureStatus {
         Ok((self.has_zonal_subnets() && !subnet.migrated).then_some(subnet.name.as_str()))
     }
 
-    /// Returns the network, with the names from the status and the ranges from the Shoot's `config`.
+    /// Returns the network, with names from the status and ranges from the Shoot's `config`.
     pub(super) fn network(&self, config: &Value) -> Network {
         let cidr = config["networks"]["vnet"]["cidr"].as_str().map(Into::into);
         let mut network = Network::new(&self.networks.vnet.name, cidr);

@@ -5,7 +5,7 @@ use super::infrastructure::InfrastructureStatus;
 use crate::api::Pool;
 use crate::delegate::{Error, Input, no_effect, unmatched_data_volumes, unread_fields};
 
-/// `encrypted` is not among them: Azure encrypts every managed disk.
+/// The fields that have an effect. `encrypted` has none: Azure encrypts every managed disk.
 const READ: [&str; 5] = [
     "volume.size",
     "volume.type",

@@ -47,7 +47,7 @@ const NAMES: [(&str, Scope, &str); 13] = [
 ];
 
 impl Scope {
-    /// Refuses a path that can never have a value. Strict mode alone lets `{{#if pool.volme}}` pass.
+    /// Refuses a path that can never have a value. Strict mode lets `{{#if pool.volme}}` pass.
     pub(super) fn check(
         self,
         name: &str,

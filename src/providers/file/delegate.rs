@@ -129,7 +129,7 @@ impl<'a> Delegate<'a> {
     }
 
     fn deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
-        // `plan` compares two Shoots without a CloudProfile. Elsewhere `machine_image` has the error.
+        // `plan` compares Shoots without a CloudProfile. Elsewhere `machine_image` has the error.
         let mut context = self
             .for_pool(pool)
             .unwrap_or_else(|_| self.before_image(pool));

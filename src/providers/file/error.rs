@@ -32,7 +32,6 @@ impl From<Error> for Problem {
     }
 }
 
-/// A line of a file.
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
     pub(super) file: String,

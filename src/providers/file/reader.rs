@@ -11,7 +11,6 @@ use crate::api::{self, DecodeError};
 use crate::delegate::unknown_name;
 use crate::yaml::{self, Document};
 
-/// `provider.yaml`, which can say where its fields stand.
 pub(super) struct Reader<'a> {
     pub(super) folder: &'a Folder,
     file: String,

@@ -68,7 +68,7 @@ struct Disk<'a> {
 }
 
 impl Disk<'_> {
-    /// A setting that the disk's type does not take is left out.
+    /// Builds the disk's spec, without the settings that its type does not take.
     fn spec(&self, config: &WorkerConfig, labels: &Labels) -> Value {
         let is = |types: &[&str]| self.type_.is_some_and(|type_| types.contains(&type_));
         let settings = &self.settings;

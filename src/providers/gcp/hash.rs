@@ -7,7 +7,7 @@ use crate::delegate::{Error, HashExtras, HashItems, Input, Version};
 /// From this version of a pool on, the values of its `WorkerConfig` are hashed instead of its text.
 const HASHES_VALUES: Version = Version::new(1, 35, 0);
 
-/// Returns the extra items, all for hash V2. v1.53.4, the last release with hash V1, adds none to V1.
+/// Returns the extra items, all for hash V2. v1.53.4, the last release with V1, adds none to it.
 pub(super) fn extras(
     input: &Input,
     pool: &Pool,

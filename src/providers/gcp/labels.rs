@@ -5,7 +5,7 @@ use crate::delegate::Input;
 
 const MAX_LENGTH: usize = 63;
 
-/// Of two keys that become the same, the later in the alphabet wins. Go leaves that to chance.
+/// Builds the labels. If two keys collide, the later in the alphabet wins; in Go either may.
 pub(super) fn of_instance(input: &Input, pool: &Pool) -> Labels {
     // The CSI driver gives its disks the second one too.
     let own = [

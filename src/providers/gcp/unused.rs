@@ -5,7 +5,7 @@ use super::disks::{self, SCRATCH, TAKE_IOPS, TAKE_THROUGHPUT};
 use crate::api::Pool;
 use crate::delegate::{Error, no_effect, unmatched_data_volumes, unread_fields};
 
-/// `encrypted` is not among them: Compute Engine encrypts every disk.
+/// The fields that have an effect. `encrypted` has none: Compute Engine encrypts every disk.
 const READ: [&str; 5] = [
     "volume.size",
     "volume.type",

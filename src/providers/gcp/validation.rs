@@ -8,7 +8,6 @@ use super::disks::{self, INTERFACES, SCRATCH};
 use crate::api::Pool;
 use crate::delegate::{Error, checked_worker_config};
 
-/// Decodes and checks the pool's `providerConfig`.
 pub(super) fn worker_config(pool: &Pool) -> Result<WorkerConfig, Error> {
     checked_worker_config("gcp", pool, |config| check(pool, config))
 }

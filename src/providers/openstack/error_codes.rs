@@ -1,7 +1,7 @@
 //! Gardener's error codes for the messages of Keystone, Nova, Neutron and Cinder.
 //!
-//! Go also matches `notFound`, `Conflict`, `Unauthorized` and `Invalid value`, which occur in passing
-//! faults of the Kubernetes API, and `invalid character`, which any proxy's error page causes.
+//! Go also matches `notFound`, `Conflict`, `Unauthorized` and `Invalid value`, which occur in
+//! transient Kubernetes errors, and `invalid character`, which any proxy's error page causes.
 
 use crate::api::ErrorCode;
 use crate::delegate::ErrorWords;

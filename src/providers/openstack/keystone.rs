@@ -97,7 +97,7 @@ pub(super) fn message(reply: &Reply) -> String {
     message.unwrap_or_default().into()
 }
 
-/// Keystone is not asked for its versions: the link in its answer could send the password elsewhere.
+/// Builds the URL for tokens. Keystone's own link is not used: it could lead the password away.
 fn tokens_url(url: &str) -> Result<String, Error> {
     let url = url.trim_end_matches('/');
     if url.ends_with("/v2.0") {

@@ -14,7 +14,7 @@ use crate::delegate::{Error, Input};
 const GROUPS: &str = "os-server-groups";
 /// The first microversion with soft policies. From 2.64 on, `policies` has another form.
 const SOFT_POLICIES: &str = "2.15";
-/// A hundred of Nova's usual pages. It ends a list that never does.
+/// The most groups to read, in case a list never ends. It is a hundred of Nova's usual pages.
 const MAX_GROUPS: usize = 100_000;
 
 #[derive(Clone, Deserialize)]
@@ -123,7 +123,7 @@ impl<'a> Nova<'a> {
         Ok(body::<One>(&self.send(GROUPS, request).await?)?.server_group)
     }
 
-    /// A group that is gone already counts as deleted.
+    /// Deletes a group. One that is gone already counts as deleted.
     pub(super) async fn delete(&mut self, group: &Group) -> Result<(), Stop> {
         let path = format!("{GROUPS}/{}", escape(&group.id));
         let request = |url| Request::delete(format!("delete server group {}", group.name), url);
@@ -147,7 +147,7 @@ impl<'a> Nova<'a> {
         Ok(found.transpose()?)
     }
 
-    /// A request with an expired token never reaches Nova itself, so it is safe to repeat.
+    /// Sends a request, and again with a new token on a 401, which never reaches Nova itself.
     async fn send(
         &mut self,
         path: &str,

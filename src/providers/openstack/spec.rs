@@ -119,7 +119,7 @@ fn root_disk<'a>(
     Ok((size.or(offered), Some(&storage.type_)))
 }
 
-/// Returns the faults that Go accepts, but with which the driver or Nova creates no server.
+/// Returns the errors that Go accepts, but with which the driver or Nova creates no server.
 pub(super) fn preflight(input: &Input) -> Vec<Error> {
     let status = input.infrastructure_status::<InfrastructureStatus>().ok();
     let mut faults = Vec::from_iter(status.and_then(|status| status.key_name().err()));

@@ -99,7 +99,7 @@ fn json_text(value: &Json, level: Option<usize>) -> String {
     }
 }
 
-/// The outer error stops the rendering; the inner one is for the chart to see.
+/// The result of parsing. The outer error stops the rendering; the inner one goes to the chart.
 type Reading = Result<Result<Json, String>, Fault>;
 
 fn source<'a>(arguments: &Arguments<'a>) -> Result<&'a [u8], Fault> {
@@ -128,7 +128,7 @@ fn read_json(arguments: &Arguments<'_>) -> Reading {
     Ok(serde_json::from_slice(source(arguments)?).map_err(|error| error.to_string()))
 }
 
-/// Helm reports a failure under the key `Error`, which charts test for.
+/// Returns the parsed map, or the error under the key `Error`, as Helm does.
 fn as_dict(read: Result<Json, String>) -> Value {
     match read {
         Ok(Json::Null) => Value::Map(Map::empty(MapType::Any).nil_if_empty()),
@@ -138,7 +138,7 @@ fn as_dict(read: Result<Json, String>) -> Value {
     }
 }
 
-/// Helm reports a failure as the only item.
+/// Returns the parsed list, or the error as its only item, as Helm does.
 fn as_list(read: Result<Json, String>) -> Value {
     match read {
         Ok(Json::Null) => Value::List(List::new::<Value>(ListType::Any, []).nil_if_empty()),

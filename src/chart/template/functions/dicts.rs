@@ -115,7 +115,7 @@ fn merge_all(arguments: &Arguments<'_>, overwrite: bool) -> Outcome {
     Ok(Value::Map(target))
 }
 
-/// Without `overwrite`, it fills what is absent or empty, so `false` and `0` count as unset.
+/// Merges dicts. Without `overwrite` it fills only what is absent or empty, like `false` or `0`.
 fn merge(
     arguments: &Arguments<'_>,
     target: &Map,

@@ -45,7 +45,7 @@ pub(super) fn is_client(text: &str) -> bool {
     client(text).is_some()
 }
 
-/// An address or a range, spelt by us.
+/// Parses an address or a range, and returns it in a form that is safe in the configuration.
 fn client(text: &str) -> Option<String> {
     let Some((address, length)) = text.split_once('/') else {
         return Some(text.parse::<IpAddr>().ok()?.to_string());
@@ -60,7 +60,7 @@ fn client(text: &str) -> Option<String> {
     }
 }
 
-/// The number is part of every file handle that a client holds, so an export keeps its `old` one.
+/// Numbers the exports. Each keeps its `old` number, which is part of its clients' file handles.
 pub(super) fn ids(exports: &[Export], old: &Ids) -> Ids {
     let mut free = (1..=u16::MAX).filter(|id| old.values().all(|used| used != id));
     let entry = |export: &Export| {
@@ -74,8 +74,8 @@ pub(super) fn mount_path(export: &Export) -> String {
     format!("/{}", export.name)
 }
 
-/// NFSv4 alone needs one TCP port, and neither rpcbind nor a lock daemon. `exports` have passed
-/// [`check`], and each has clients.
+/// Builds the configuration, for NFSv4 only: that needs one TCP port, and neither rpcbind nor a
+/// lock daemon. `exports` have passed [`check`], and each has clients.
 pub(super) fn config(address: &str, exports: &[Export], ids: &Ids) -> String {
     let general = format!(
         "NFS_CORE_PARAM {{

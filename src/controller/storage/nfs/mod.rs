@@ -86,7 +86,7 @@ impl Driver for Nfs {
         offer(site, node, None).await
     }
 
-    /// A volume's server cannot change, so a Service that was deleted gets its address again.
+    /// Recreates a deleted Service with its old address, because a volume's server cannot change.
     async fn update_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error> {
         let wanted = |export: &str| site.cluster.spec.exports.iter().any(|e| e.name == export);
         for volume in node.volumes.iter().filter(|volume| !wanted(&volume.export)) {

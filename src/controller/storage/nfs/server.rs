@@ -10,12 +10,12 @@ use crate::controller::storage::site::NO_CLEANUP;
 /// On a Deployment: the numbers of its exports.
 const EXPORT_IDS: &str = "gardener-worker.extensions.gardener.cloud/export-ids";
 
-/// The exports' names are its arguments. Pods of any user may write to a new export.
+/// The start script. Its arguments are the exports, which it creates writable for any user.
 const START: &str = "mkdir -p -m 0777 \"$@\" && mkdir -p .recovery && \
     printf %s \"$GANESHA_CONF\" >/run/ganesha.conf && \
     exec ganesha.nfsd -F -L STDOUT -f /run/ganesha.conf -p /run/ganesha.pid";
 
-/// To open files by their handles, and to act as each client's user.
+/// What Ganesha needs to open files by their handles, and to act as each client's user.
 const CAPABILITIES: [&str; 7] = [
     "CHOWN",
     "DAC_OVERRIDE",
@@ -49,7 +49,7 @@ fn selector(name: &str) -> Value {
     json!({"app.kubernetes.io/name": "nfs-ganesha", "app.kubernetes.io/instance": name})
 }
 
-/// The configuration is part of the pod, so a change of it restarts the server.
+/// Builds a server's Deployment. The pod holds the configuration, so a change restarts it.
 pub(super) fn deployment(
     name: &str,
     host: &str,
@@ -96,7 +96,8 @@ pub(super) fn deployment(
             "template": {
                 "metadata": {
                     "labels": labels,
-                    // Else a pod that fits no other node would keep its node even without a claim.
+                    // Otherwise the autoscaler would keep the node for this pod, even without a
+                    // claim.
                     "annotations": {"cluster-autoscaler.kubernetes.io/daemonset-pod": "true"},
                 },
                 "spec": {

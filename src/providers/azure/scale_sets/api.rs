@@ -18,7 +18,7 @@ use crate::providers::azure::endpoints::{Cloud, Overrides};
 
 const VERSION: &str = "api-version=2024-03-01";
 const SETS: &str = "virtualMachineScaleSets";
-/// Ends a list whose pages lead in a circle.
+/// The most pages to read, in case their links lead in a circle.
 const MAX_PAGES: usize = 500;
 /// Between two looks at an operation, unless Azure names a time.
 pub(super) const PAUSE: Duration = Duration::from_secs(5);
@@ -132,7 +132,7 @@ impl<'a> Group<'a> {
         })
     }
 
-    /// Signs in first, and once more if the token is refused. A refused request had no effect.
+    /// Sends a request with a token, and once more with a new token if that is refused.
     async fn send(&mut self, request: impl Fn() -> Request) -> Result<Reply, Stop> {
         let mut renewed = false;
         loop {
@@ -150,7 +150,7 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// Empty if the resource group is gone.
+    /// Lists the scale sets. Empty if the resource group is gone.
     pub(super) async fn sets(&mut self) -> Result<Vec<Resource>, Stop> {
         self.list("scale sets", SETS).await
     }
@@ -194,7 +194,7 @@ impl<'a> Group<'a> {
         format!("{}/{SETS}/{}?{VERSION}", self.url, escape(name))
     }
 
-    /// A list may lag behind; this does not.
+    /// Reads one scale set. Unlike a list, this is never stale.
     pub(super) async fn get(&mut self, name: &str) -> Result<Option<Resource>, Stop> {
         let (action, url) = (format!("read scale set {name}"), self.set_url(name));
         let reply = self.send(|| Request::get(&action, &url)).await?;
@@ -204,7 +204,7 @@ impl<'a> Group<'a> {
         Ok(Some(body(&reply)?))
     }
 
-    /// Gives the set, and when to look at it again. A set without a VM profile is a flexible one.
+    /// Creates a flexible set, which has no VM profile. Returns it, and when to look at it again.
     pub(super) async fn create(
         &mut self,
         name: &str,
@@ -222,7 +222,7 @@ impl<'a> Group<'a> {
         Ok((body(&reply)?, pause(&reply)))
     }
 
-    /// Gives the time to wait, unless the set is gone.
+    /// Deletes a set. Returns the time to wait, or `None` if it is gone.
     pub(super) async fn delete(&mut self, name: &str) -> Result<Option<Duration>, Stop> {
         let (action, url) = (format!("delete scale set {name}"), self.set_url(name));
         let url = format!("{url}&forceDeletion=false");
@@ -235,7 +235,7 @@ impl<'a> Group<'a> {
     }
 }
 
-/// A 404 without Azure's error comes from something in between, and proves nothing.
+/// Whether Azure itself says 404. One without its error body is a proxy's, and proves nothing.
 fn is_absent(reply: &Reply) -> bool {
     let coded = |body: Value| body["error"]["code"].is_string();
     reply.status() == 404 && reply.json().is_ok_and(coded)

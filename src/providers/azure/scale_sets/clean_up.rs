@@ -95,7 +95,7 @@ async fn delete(group: &mut Group<'_>, set: &Resource, vms: &[Resource]) -> Resu
     }
     match group.delete(name).await? {
         None => Ok(Fate::Gone),
-        // This may be what an earlier deletion came to. Waiting in silence would hide that.
+        // An earlier deletion may have failed, so report it and do not wait in silence.
         Some(_) if set.state() == State::Failed => Err(Error::new(format!(
             "the last operation on scale set {name} has failed, and Azure is asked again \
                  to delete it"

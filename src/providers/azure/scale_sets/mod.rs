@@ -36,8 +36,8 @@ impl MachineDependencies for ScaleSets {
         result.or_else(Stop::outcome)
     }
 
-    /// Drops the Go extension's sets from the status if the number of fault domains changes, because
-    /// their names do not show that they are outdated.
+    /// Drops the Go extension's sets from the status if the number of fault domains changes,
+    /// because their names do not show that they are outdated.
     fn foresee(&self, before: &Input, after: &Input) -> Result<Outcome, Error> {
         let counts = profile::fault_domains(before).zip(profile::fault_domains(after));
         if counts.is_none_or(|(old, new)| old == new) {

@@ -10,7 +10,7 @@ use crate::providers::azure::profile;
 
 const KEY: &str = "vmoDependencies";
 const FIELD: &str = "status.providerStatus.vmoDependencies";
-/// Far above the three that Azure has.
+/// The most fault domains to try when reading a name. Azure has three.
 const MAX_FAULT_DOMAINS: u64 = 16;
 
 /// A scale set in the Worker's status. Go decodes this strictly, so it can have no further field.

@@ -51,7 +51,7 @@ pub(super) fn compile(text: &str, scope: Scope) -> Result<Template, Refusal> {
     Ok(template)
 }
 
-/// Returns the offset at which `text` nests too deeply. This runs before the parser, which recurses.
+/// Returns the offset at which `text` nests too deeply for the parser, which recurses.
 fn too_deep(text: &str) -> Option<usize> {
     let mut open: Vec<usize> = Vec::new();
     let mut offset = 0;
@@ -121,7 +121,7 @@ impl Rewriter<'_> {
                     let keeps_names = !matches!(name_of(&block.name), "each" | "with");
                     if let Some(inner) = &mut block.template {
                         self.template(inner, line, depth + usize::from(!keeps_names))?;
-                        // Each round of a loop counts towards the output, even if it prints nothing.
+                        // Each round of a loop counts as output, even if it prints nothing.
                         let round = TemplateElement::RawString(format!("{LINE}{LINE}"));
                         inner.elements.push(round);
                     }

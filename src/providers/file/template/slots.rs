@@ -151,8 +151,8 @@ impl Draft {
     }
 }
 
-/// Inserts `value`, unless `key` already has a different one. So a user's label cannot replace a key
-/// that the template sets.
+/// Inserts `value`, unless `key` already has a different one. So a user's label cannot replace a
+/// key that the template sets.
 pub(super) fn insert_once(
     map: &mut Map<String, Value>,
     key: String,

@@ -18,10 +18,10 @@ pub(super) async fn all(input: &Input, in_use: &[MachineClass]) -> Result<Outcom
     }
     let refused = |error: &Error| error.codes().contains(&ErrorCode::Unauthenticated);
     let outcome = match sweep(input, in_use, &mut status).await {
-        // MCM lets go of a machine only when its server is gone, so this one is not going to.
+        // MCM has deleted all its servers by now, so waiting would not empty this group.
         Ok(Some(group)) if input.is_deleting() => return Err(occupied(&group)),
         Ok(_) => Outcome::done(),
-        // We only looked in case a reply was lost once. That must not keep a shoot from going.
+        // We only looked for a group that went unrecorded. That must not block the deletion.
         Err(_) if !recorded && !wanted => Outcome::done(),
         Err(Stop::Failed(error)) if input.is_deleting() && refused(&error) => {
             if recorded {
@@ -34,7 +34,7 @@ pub(super) async fn all(input: &Input, in_use: &[MachineClass]) -> Result<Outcom
     Ok(status.save(outcome))
 }
 
-/// Returns a group that only its servers have kept.
+/// Deletes the unused groups. Returns one that had to stay because it still has servers.
 async fn sweep(
     input: &Input,
     in_use: &[MachineClass],
@@ -70,7 +70,7 @@ async fn sweep(
     Ok(occupied)
 }
 
-/// Go adopts by prefix, so pool `b` of shoot `a` may have been given a group of shoot `a-b`.
+/// Whether it may be another shoot's: Go adopts by prefix, so shoot `a` may hold one of `a-b`.
 fn is_borrowed(names: Names<'_>, entry: &Entry) -> bool {
     let read = names.read_old(&entry.name);
     let longer = read.and_then(|(pool, _)| pool.strip_prefix(entry.pool()));

@@ -11,7 +11,7 @@ use crate::delegate::{Error, Input, Outcome};
 use crate::providers::openstack::nova::{Group, Nova};
 use crate::providers::openstack::tags::cluster_tag;
 
-/// A fault stops only the pools that want a group. Without any, the cloud is not called.
+/// Finds or creates the group of each pool that wants one. An error stops only those pools.
 pub(super) async fn all(input: &Input, existing: &[MachineClass]) -> Result<Outcome, Error> {
     let requests = requests(input);
     if requests.is_empty() {
@@ -105,7 +105,8 @@ impl Search<'_> {
         ids
     }
 
-    /// Nova allows several groups of one name. The one with the most servers spares the most nodes.
+    /// Adopts or creates the pool's group. Of several, the fullest is taken: that rolls fewest
+    /// nodes.
     async fn adopt_or_create(&mut self, pool: &Pool, policy: &str) -> Result<Group, Stop> {
         let name = self.names.new_name(pool, policy)?;
         if self.listed.is_none() {
@@ -135,8 +136,8 @@ impl Search<'_> {
         self.nova.create(&name, policy).await
     }
 
-    /// For a group with an old-style name. Where that has two readings, its servers tell. An empty
-    /// one is taken only in a restore: no new pool has a group with such a name.
+    /// Whether a group with an old-style name is this shoot's. If the name is ambiguous, its
+    /// servers tell. An empty group is taken only in a restore: no new pool has such a name.
     async fn is_ours(&mut self, group: &Group) -> Result<bool, Stop> {
         if self.names.is_plain(&group.name) {
             return Ok(true);

@@ -7,8 +7,8 @@ use crate::delegate::{Error, Input, Outcome};
 use crate::providers::openstack::nova::Group;
 
 const FIELD: &str = "serverGroupDependencies";
-/// Follows the pool's name in the entry of a group that the pool is leaving. Go refuses a field
-/// that it does not know, but takes such an entry for that of a removed pool, and deletes the group.
+/// The suffix of the pool's name in the entry of a group that the pool is leaving. Go refuses an
+/// unknown field, but takes such an entry for that of a removed pool, and deletes the group.
 const REPLACED: &str = "/replaced";
 
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ impl Status {
         Ok(Self { before, entries })
     }
 
-    /// Of two entries for one pool the last wins, as in Go.
+    /// The pool's entry. Of two the last wins, as in Go.
     pub(super) fn current(&self, pool: &str) -> Option<&Entry> {
         self.entries.iter().rfind(|entry| entry.pool_name == pool)
     }
