@@ -58,7 +58,7 @@ impl Actuator {
                 Ok(objects) => {
                     let synced = self.sync_applied(op, objects.into(), Scope::Addon(&name));
                     let synced = synced.await;
-                    note(op, &format!("add-on {}", addon.name()), synced)?;
+                    record_error(op, &format!("add-on {}", addon.name()), synced)?;
                 }
                 Err(error) => op.worker_errors.push(error),
             }
@@ -68,7 +68,7 @@ impl Actuator {
         if !op.is_blocked() {
             let withdrawn = self.sync_applied(op, Vec::new(), Scope::AddonsBut(&names));
             let withdrawn = withdrawn.await;
-            note(op, "add-ons", withdrawn)?;
+            record_error(op, "add-ons", withdrawn)?;
         }
         op.worker_errors.dedup();
         Ok(())
@@ -76,12 +76,14 @@ impl Actuator {
 }
 
 /// Records an add-on's error for the status. Only a conflict is returned, and ends the pass.
-fn note(op: &mut OperationState, subject: &str, result: Result<bool, Error>) -> Result<(), Error> {
+fn record_error(
+    op: &mut OperationState,
+    field: &str,
+    result: Result<bool, Error>,
+) -> Result<(), Error> {
     match result {
         Err(error) if error.is_conflict() => return Err(error),
-        Err(error) => op
-            .worker_errors
-            .push(delegate::Error::field(subject, error)),
+        Err(error) => op.worker_errors.push(delegate::Error::field(field, error)),
         Ok(_) => {}
     }
     Ok(())

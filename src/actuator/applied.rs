@@ -125,7 +125,8 @@ impl Actuator {
             .collect();
         // List them only after the reads: an object that we may not read could never be pruned.
         let listed = listed(&op.worker.metadata);
-        self.list(op, &listed.union(&wanted).collect()).await?;
+        self.store_applied_list(op, &listed.union(&wanted).collect())
+            .await?;
         for (kind, Reference(_, _, namespace, name), object) in &outdated {
             self.seed.apply(kind, namespace, name, object).await?;
             tracing::info!(kind = %kind.name, name, "apply");
@@ -139,7 +140,7 @@ impl Actuator {
         {
             self.delete_applied(reference, &namespace).await?;
         }
-        self.list(op, &wanted.iter().chain(others).collect())
+        self.store_applied_list(op, &wanted.iter().chain(others).collect())
             .await?;
         Ok(!outdated.is_empty())
     }
@@ -199,7 +200,7 @@ impl Actuator {
         Ok(None)
     }
 
-    async fn list(
+    async fn store_applied_list(
         &self,
         op: &mut OperationState,
         references: &BTreeSet<&Reference>,

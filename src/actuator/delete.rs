@@ -1,8 +1,8 @@
 //! Delete and force-delete.
 
 use super::Actuator;
+use super::context::WorkerAndCluster;
 use super::error::Error;
-use super::reading::Subject;
 use super::state::{OperationState, Outcome};
 use crate::api::{Kind, Meta, Worker};
 use crate::client::Stored;
@@ -14,11 +14,11 @@ impl Actuator {
     pub(super) async fn delete(
         &self,
         op: &mut OperationState,
-        subject: Subject,
+        resources: WorkerAndCluster,
     ) -> Result<Outcome, Error> {
         // In a force-deletion, gardenlet removes the machine objects, and the VMs are abandoned.
-        if subject.other_worker.is_some()
-            || subject
+        if resources.other_worker.is_some()
+            || resources
                 .cluster
                 .as_ref()
                 .is_ok_and(|cluster| cluster.shoot().needs_force_deletion())
@@ -28,14 +28,14 @@ impl Actuator {
         let namespace = op.worker.metadata.namespace().to_owned();
         let factory = self.options.registry.factory(&op.provider_type)?;
         // MCM watches one namespace; a finalizer elsewhere is another shoot's.
-        let credentials = subject.worker.as_ref().ok().map(Worker::credentials_ref);
+        let credentials = resources.worker.as_ref().ok().map(Worker::credentials_ref);
         let credentials: Option<Stored> =
             match credentials.filter(|(home, name)| *home == namespace && !name.is_empty()) {
                 Some((_, name)) => self.seed.get(&Kind::SECRET, &namespace, name).await?,
                 None => None,
             };
-        let readable = subject.worker.is_ok() && subject.cluster.is_ok();
-        let input = match self.input(subject).await {
+        let readable = resources.worker.is_ok() && resources.cluster.is_ok();
+        let input = match self.input(resources).await {
             Err(error) if readable => return Err(error),
             input => input,
         };
@@ -76,7 +76,7 @@ impl Actuator {
             let replicas = plan.mcm_replicas;
             let deployed = self.deploy_mcm(op, charts, managed, &observed, replicas);
             match deployed.await {
-                Err(error) if error.is_charts_fault() && observed.mcm.is_some() => {
+                Err(error) if error.is_chart_error() && observed.mcm.is_some() => {
                     tracing::warn!(%error, "deleting with machine-controller-manager as it is");
                     self.deploy_mcm(op, None, managed, &observed, replicas)
                         .await?

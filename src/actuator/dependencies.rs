@@ -90,10 +90,10 @@ impl Actuator {
         let Outcome {
             saved,
             pending,
-            faults,
+            pool_errors,
         } = outcome.map_err(|source| Error::provider(factory, step, source))?;
         op.pool_errors
-            .extend(faults.into_iter().map(|(pool, error)| {
+            .extend(pool_errors.into_iter().map(|(pool, error)| {
                 let codes = factory.error_codes(&error.to_string()).into_iter();
                 let error = codes.fold(error, delegate::Error::with_code);
                 PoolError { pool, error }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Actuator;
+use super::context::ReconcileContext;
 use super::error::Error;
-use super::reading::Reading;
 use super::state::OperationState;
 use crate::api::{Kind, Meta};
 use crate::client::{self, Stored};
@@ -19,7 +19,7 @@ impl Actuator {
     pub(super) async fn record_deployments_and_images(
         &self,
         op: &mut OperationState,
-        read: &Reading<'_>,
+        ctx: &ReconcileContext<'_>,
         decision: &Decision<'_>,
         result: Result<(), client::Error>,
     ) -> Result<bool, Error> {
@@ -32,9 +32,9 @@ impl Actuator {
         let generations = if result.is_ok() && edited.is_empty() {
             BTreeMap::new()
         } else {
-            self.generations(read.input.worker.namespace()).await?
+            self.generations(ctx.input.worker.namespace()).await?
         };
-        let before = &read.observed.snapshot.deployments;
+        let before = &ctx.observed.snapshot.deployments;
         let unmoved = |name: &str| {
             edited.contains(name)
                 && generations.get(name) == before.get(name).map(|d| &d.generation)
@@ -53,9 +53,9 @@ impl Actuator {
         };
         let status = &mut op.worker.status;
         status.provider_status = Some(written.provider_status(&op.provider_type, status));
-        let (snapshot, ready) = (&read.observed.snapshot, Some(&decision.plan.ready_pools));
+        let (snapshot, ready) = (&ctx.observed.snapshot, Some(&decision.plan.ready_pools));
         let old = status.in_place_updates.as_ref();
-        status.in_place_updates = in_place_updates(&read.desired, snapshot, ready, old);
+        status.in_place_updates = in_place_updates(&ctx.desired, snapshot, ready, old);
         let bounds = written.bounds(status);
         op.worker.publish(bounds, op.published);
         op.published = true;

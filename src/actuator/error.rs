@@ -81,7 +81,7 @@ impl Error {
     }
 
     /// Whether a chart cannot be rendered, or the API server will never take what it renders.
-    pub(super) fn is_charts_fault(&self) -> bool {
+    pub(super) fn is_chart_error(&self) -> bool {
         matches!(
             self,
             Self::Chart { .. }

@@ -7,8 +7,8 @@ use futures::future::try_join;
 use serde_json::{Value, json};
 
 use super::Actuator;
+use super::context::WorkerAndCluster;
 use super::error::Error;
-use super::reading::Subject;
 use super::state::{OperationState, Outcome};
 use crate::api::{Kind, Meta, Worker, names};
 use crate::client::Stored;
@@ -19,9 +19,9 @@ impl Actuator {
     pub(super) async fn migrate(
         &self,
         op: &mut OperationState,
-        subject: Subject,
+        resources: WorkerAndCluster,
     ) -> Result<Outcome, Error> {
-        if subject.other_worker.is_some() {
+        if resources.other_worker.is_some() {
             return Ok(Outcome::Done);
         }
         let namespace = op.worker.metadata.namespace().to_owned();
@@ -36,8 +36,8 @@ impl Actuator {
             return Ok(Outcome::Again);
         }
         if managed && wait.is_none() {
-            self.save_machines(op, &subject, &observed).await?;
-            if self.abandon(op, &subject, &observed).await? {
+            self.save_machines(op, &resources, &observed).await?;
+            if self.abandon(op, &resources, &observed).await? {
                 return Ok(Outcome::Again);
             }
         }
@@ -97,7 +97,7 @@ impl Actuator {
     async fn save_machines(
         &self,
         op: &mut OperationState,
-        subject: &Subject,
+        resources: &WorkerAndCluster,
         observed: &Observed,
     ) -> Result<(), Error> {
         if op.worker.metadata.annotation(names::STATE_SAVED).is_some() {
@@ -111,7 +111,7 @@ impl Actuator {
         .await?;
         // Without deployments there is nothing to save, and any earlier state must stay.
         if !observed.deployments.is_empty() {
-            let old = subject
+            let old = resources
                 .worker
                 .as_ref()
                 .ok()
@@ -133,7 +133,7 @@ impl Actuator {
     async fn abandon(
         &self,
         op: &OperationState,
-        subject: &Subject,
+        resources: &WorkerAndCluster,
         observed: &Observed,
     ) -> Result<bool, Error> {
         let worker = &op.worker.metadata;
@@ -159,7 +159,7 @@ impl Actuator {
         };
         let finalizers = |finalizers: Value| json!({"metadata": {"finalizers": finalizers}});
         let mut released = all(Verb::Patch(finalizers(Value::Null)));
-        if let Ok((namespace, name)) = subject.worker.as_ref().map(Worker::credentials_ref)
+        if let Ok((namespace, name)) = resources.worker.as_ref().map(Worker::credentials_ref)
             && namespace == worker.namespace()
             && let Some(Stored { metadata }) = self.seed.get(&Kind::SECRET, namespace, name).await?
             && names::MCM_FINALIZERS

@@ -12,6 +12,7 @@
 mod addons;
 mod applied;
 mod charts;
+mod context;
 mod delete;
 mod dependencies;
 mod deployments;
@@ -21,11 +22,10 @@ mod mcm;
 mod mcm_images;
 mod migrate;
 mod observe_only;
-mod pace;
 mod pass;
-mod reading;
 mod reconcile;
 mod report;
+mod report_limiter;
 mod saved;
 mod state;
 mod status_writer;
@@ -70,7 +70,7 @@ pub(crate) struct Actuator {
     pub(crate) seed: Client,
     pub(crate) options: Options,
     discovery: Discovery,
-    pace: pace::Pace,
+    report_limiter: report_limiter::ReportLimiter,
     go_controllers: go_controllers::Lookups,
 }
 
@@ -80,7 +80,7 @@ impl Actuator {
             seed,
             options,
             discovery: Discovery::default(),
-            pace: pace::Pace::default(),
+            report_limiter: report_limiter::ReportLimiter::default(),
             go_controllers: go_controllers::Lookups::default(),
         }
     }

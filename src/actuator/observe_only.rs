@@ -1,8 +1,8 @@
 //! Logs what a pass would write, and writes nothing.
 
 use super::Actuator;
+use super::context::WorkerAndCluster;
 use super::error::Error;
-use super::reading::Subject;
 use crate::api::WorkerHead;
 use crate::plan::{Disruption, Guard, Reconcile, TakeOver, trigger};
 use crate::text::listed;
@@ -12,13 +12,13 @@ impl Actuator {
         &self,
         head: &WorkerHead,
         take_over: Option<TakeOver>,
-        subject: Subject,
+        resources: WorkerAndCluster,
     ) -> Result<(), Error> {
         if let Some(why) = trigger::reason_to_skip(head) {
             tracing::info!(result = "skipped", "{why}");
             return Ok(());
         }
-        let input = self.input(subject).await?;
+        let input = self.input(resources).await?;
         let factory = self.options.registry.factory(&head.spec.provider_type)?;
         let (desired, _) = self.ask_delegate(factory, &input)?;
         let observed = self.seed.observe(input.worker.namespace()).await?;

@@ -7,8 +7,8 @@ use futures::future::join;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::context::WorkerAndCluster;
 use super::error::Error;
-use super::reading::Subject;
 use super::state::{OperationState, Outcome, Requeue, WorkerState};
 use super::status_writer::StatusWriter;
 use super::{Actuator, go_controllers};
@@ -25,7 +25,7 @@ const MAX_QUIET_CONFLICTS: u32 = 12;
 struct ReadWorker {
     head: WorkerHead,
     take_over: Option<TakeOver>,
-    subject: Subject,
+    resources: WorkerAndCluster,
 }
 
 impl Actuator {
@@ -62,16 +62,16 @@ impl Actuator {
         let Some(ReadWorker {
             head,
             take_over,
-            subject,
+            resources,
         }) = read.filter(|r| self.options.selector.matches(&r.head))
         else {
             return Ok(Requeue::OnChange);
         };
         if self.options.observe_only {
-            Box::pin(self.observe_only(&head, take_over, subject)).await?;
+            Box::pin(self.observe_only(&head, take_over, resources)).await?;
             return Ok(Requeue::OnChange);
         }
-        let failed = (subject.cluster.as_ref()).is_ok_and(|cluster| cluster.shoot().has_failed());
+        let failed = (resources.cluster.as_ref()).is_ok_and(|cluster| cluster.shoot().has_failed());
         let Some(operation) = trigger::due(&head, state.forced).filter(|_| !failed) else {
             if failed {
                 tracing::info!("the shoot has failed; nothing is done until it is retried");
@@ -92,14 +92,15 @@ impl Actuator {
         state.forced = false;
         // A Worker that cannot have machines gets no finalizer, which would only block its
         // deletion.
-        let finalize =
-            subject.other_worker.is_none() && subject.worker.is_ok() && subject.cluster.is_ok();
+        let finalize = resources.other_worker.is_none()
+            && resources.worker.is_ok()
+            && resources.cluster.is_ok();
         let begin = |metadata: &mut ObjectMeta| mark_begun(metadata, operation, finalize);
         op.worker.edit(&self.seed, begin).await?;
         let outcome = match operation {
-            Operation::Delete => Box::pin(self.delete(op, subject)).await?,
-            Operation::Migrate => Box::pin(self.migrate(op, subject)).await?,
-            _ => Box::pin(self.reconcile(op, subject)).await?,
+            Operation::Delete => Box::pin(self.delete(op, resources)).await?,
+            Operation::Migrate => Box::pin(self.migrate(op, resources)).await?,
+            _ => Box::pin(self.reconcile(op, resources)).await?,
         };
         match outcome {
             Outcome::Again => Ok(Requeue::Now),
@@ -150,7 +151,7 @@ impl Actuator {
         Ok(Some(ReadWorker {
             take_over: TakeOver::of(&head, || api::managed_fields(text)),
             head,
-            subject: Subject {
+            resources: WorkerAndCluster {
                 namespace: key.namespace.clone(),
                 worker,
                 cluster,
@@ -160,10 +161,13 @@ impl Actuator {
     }
 
     /// Builds the delegate's input, reading the Secrets that it needs.
-    pub(super) async fn input(&self, subject: Subject) -> Result<Input, Error> {
-        match subject.other_worker {
+    pub(super) async fn input(&self, resources: WorkerAndCluster) -> Result<Input, Error> {
+        match resources.other_worker {
             Some(other) => Err(Error::OtherWorker(other)),
-            None => Ok(self.seed.input(subject.worker?, subject.cluster?).await?),
+            None => Ok(self
+                .seed
+                .input(resources.worker?, resources.cluster?)
+                .await?),
         }
     }
 

@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Actuator;
 use super::charts::ChartValues;
+use super::context::{ReconcileContext, WorkerAndCluster};
 use super::error::Error;
-use super::reading::{Reading, Subject};
 use super::state::{OperationState, Outcome};
 use crate::api::Kind;
 use crate::api::status::Operation;
@@ -23,75 +23,75 @@ impl Actuator {
     pub(super) async fn reconcile(
         &self,
         op: &mut OperationState,
-        subject: Subject,
+        resources: WorkerAndCluster,
     ) -> Result<Outcome, Error> {
-        let Some(read) = Box::pin(self.read_machines(op, subject)).await? else {
+        let Some(ctx) = Box::pin(self.read_context(op, resources)).await? else {
             return Ok(Outcome::Unfinished);
         };
         if self
-            .restore_storage(&op.worker.metadata, &read.observed)
+            .restore_storage(&op.worker.metadata, &ctx.observed)
             .await?
         {
             return Ok(Outcome::Again);
         }
 
         let restoring = op.worker.operation == Operation::Restore;
-        let saved = if restoring && read.desired.invalid.is_empty() {
-            self.saved_machines(&read.input).await?
+        let saved = if restoring && ctx.desired.invalid.is_empty() {
+            self.saved_machines(&ctx.input).await?
         } else {
             None
         };
         let take_over = op.worker.take_over.clone();
         let request = Reconcile {
-            desired: &read.desired,
-            observed: &read.observed,
-            owns_mcm: read.owns_mcm,
+            desired: &ctx.desired,
+            observed: &ctx.observed,
+            owns_mcm: ctx.owns_mcm,
             take_over: take_over.as_ref(),
             restore: restoring.then(|| saved.as_ref().map_or(Restore::Unknown, Restore::Saved)),
         };
         let decision = self.decide(&op.worker.metadata, request).await?;
-        op.take_up(&decision);
+        op.record_decision(&decision);
         if decision.holds_everything() {
             return Ok(Outcome::Unfinished);
         }
-        self.warn_of_unused_fields(op, &read.desired).await;
+        self.warn_of_unused_fields(op, &ctx.desired).await;
 
-        let mcm = self.deploy_mcm_charts(op, &read, &decision).await?;
+        let mcm = self.deploy_mcm_charts(op, &ctx, &decision).await?;
         let worker = op.worker.metadata.clone();
         let mut writes = self.seed.writes(&worker);
         writes.send(&decision.plan.classes).await; // Machine classes and their Secrets.
         writes.send(&decision.plan.deployments).await; // Machine deployments.
         let written = writes.finish().await;
         if !self
-            .record_deployments_and_images(op, &read, &decision, written)
+            .record_deployments_and_images(op, &ctx, &decision, written)
             .await?
         {
             return Ok(Outcome::Again);
         }
-        self.deploy_addons(op, &read.input, &read.chart_values.addons)
+        self.deploy_addons(op, &ctx.input, &ctx.chart_values.addons)
             .await?;
 
-        if let Some(outcome) = self.wait_for_machines(op, &read, &decision, mcm).await? {
+        if let Some(outcome) = self.wait_for_machines(op, &ctx, &decision, mcm).await? {
             return Ok(outcome);
         }
-        self.clean_up(op, &read, &decision).await
+        self.clean_up(op, &ctx, &decision).await
     }
 
     /// Reads the Secrets and the machines, and asks the delegate. `None` while the provider is
     /// still deploying what the machines depend on.
-    async fn read_machines(
+    async fn read_context(
         &self,
         op: &mut OperationState,
-        subject: Subject,
-    ) -> Result<Option<Reading<'_>>, Error> {
+        resources: WorkerAndCluster,
+    ) -> Result<Option<ReconcileContext<'_>>, Error> {
         let factory = self.options.registry.factory(&op.provider_type)?;
-        let namespace = subject.namespace.clone();
+        let namespace = resources.namespace.clone();
         let observe = Box::pin(async { Ok(self.seed.observe(&namespace).await?) });
         let (input, mut observed) = match op.due_dependencies(factory) {
-            None => try_join(self.input(subject), observe).await?,
+            None => try_join(self.input(resources), observe).await?,
             // The hook may take minutes, so the machines are read after it.
             Some(dependencies) => {
-                let mut input = self.input(subject).await?;
+                let mut input = self.input(resources).await?;
                 if !self
                     .deploy_dependencies(op, factory, dependencies, &mut input)
                     .await?
@@ -110,7 +110,7 @@ impl Actuator {
         let owns_mcm = self
             .owns_mcm(&op.worker.metadata, &observed, leaving)
             .await?;
-        Ok(Some(Reading {
+        Ok(Some(ReconcileContext {
             factory,
             input,
             desired,
@@ -124,16 +124,16 @@ impl Actuator {
     async fn deploy_mcm_charts(
         &self,
         op: &mut OperationState,
-        read: &Reading<'_>,
+        ctx: &ReconcileContext<'_>,
         decision: &Decision<'_>,
     ) -> Result<Option<ControlPlaneDeployment>, Error> {
-        let charts = Some((&read.input, &read.chart_values));
+        let charts = Some((&ctx.input, &ctx.chart_values));
         let replicas = decision.plan.mcm_replicas;
         let mcm = self
-            .deploy_mcm(op, charts, read.owns_mcm, &read.observed, replicas)
+            .deploy_mcm(op, charts, ctx.owns_mcm, &ctx.observed, replicas)
             .await?;
-        if read.owns_mcm && read.desired.hibernating {
-            self.scale_autoscaler(&read.input, &read.desired).await?;
+        if ctx.owns_mcm && ctx.desired.hibernating {
+            self.scale_autoscaler(&ctx.input, &ctx.desired).await?;
         }
         op.watchdog_holds_mcm = mcm
             .as_ref()
@@ -146,7 +146,7 @@ impl Actuator {
     async fn wait_for_machines(
         &self,
         op: &mut OperationState,
-        read: &Reading<'_>,
+        ctx: &ReconcileContext<'_>,
         decision: &Decision<'_>,
         mcm: Option<ControlPlaneDeployment>,
     ) -> Result<Option<Outcome>, Error> {
@@ -156,21 +156,20 @@ impl Actuator {
                 return Ok(Some(Outcome::Again));
             }
             (Next::Wait(wait), _) => wait.clone(),
-            (Next::Done, _) if !decision.is_complete() => match wait_for_user_data(&read.input) {
+            (Next::Done, _) if !decision.is_complete() => match wait_for_user_data(&ctx.input) {
                 Some(wait) => wait,
                 None => return Ok(Some(Outcome::Unfinished)),
             },
-            (Next::Done, Some(mcm)) if read.owns_mcm && mcm.is_rolling_out() => {
+            (Next::Done, Some(mcm)) if ctx.owns_mcm && mcm.is_rolling_out() => {
                 let text = "waiting for the pods of machine-controller-manager".into();
                 Wait::for_change(Kind::DEPLOYMENT, &mcm.metadata, 99, text)
             }
             (Next::Done, _) => return Ok(None),
         };
         let policy = self.options.stall;
-        let stalled = op.begin_wait(wait, &read.observed.snapshot, policy);
+        let stalled = op.begin_wait(wait, &ctx.observed.snapshot, policy);
         let age = SignedDuration::try_from(STUCK_AGE.min(policy.timeout)).unwrap_or_default();
-        if stalled
-            && let Some(stuck) = plan::stuck_deployment(&read.observed, Timestamp::now(), age)
+        if stalled && let Some(stuck) = plan::stuck_deployment(&ctx.observed, Timestamp::now(), age)
         {
             self.restart_mcm(&op.worker.metadata, stuck).await?;
         }
@@ -181,15 +180,15 @@ impl Actuator {
     async fn clean_up(
         &self,
         op: &mut OperationState,
-        read: &Reading<'_>,
+        ctx: &ReconcileContext<'_>,
         decision: &Decision<'_>,
     ) -> Result<Outcome, Error> {
-        let Reading {
+        let ReconcileContext {
             input,
             desired,
             observed,
             ..
-        } = read;
+        } = ctx;
         self.seed
             .execute(&op.worker.metadata, &decision.plan.unused)
             .await?;
@@ -203,12 +202,12 @@ impl Actuator {
             .pools
             .iter()
             .any(|p| p.maximum > p.minimum);
-        if read.owns_mcm && autoscaled && !desired.hibernating {
+        if ctx.owns_mcm && autoscaled && !desired.hibernating {
             self.scale_autoscaler(input, desired).await?;
         }
         let remaining = || Ok((input.clone(), plan::remaining_classes(desired, observed)));
         let clean = self
-            .clean_up_dependencies(op, read.factory, remaining)
+            .clean_up_dependencies(op, ctx.factory, remaining)
             .await?;
         Ok(if clean && op.worker_errors.is_empty() {
             Outcome::Done

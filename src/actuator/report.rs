@@ -33,7 +33,7 @@ impl Actuator {
         {
             view(&mut |snapshot| {
                 needs_pass = goal.needs_pass(snapshot);
-                *progress = goal.progress(snapshot, op.machines);
+                *progress = goal.progress(snapshot, op.most_machines);
             });
             let progress = progress.clone();
             op.track(&progress);
@@ -118,12 +118,12 @@ impl Actuator {
         }
         let text = problems.join(". ");
 
-        let news = !op.worker.says(state, &text);
+        let news = !op.worker.already_shows(state, &text);
         let shows_error = op.worker.status.last_error.is_some();
         let urgent = op.worker.is_dirty()
             || op.worker.state() != Some(state)
             || (state == State::Processing && shows_error && op.worker.take_over.is_none());
-        let defer = || self.pace.defer(op.reported_at, Instant::now());
+        let defer = || self.report_limiter.defer(op.reported_at, Instant::now());
         op.report_at = (news && !urgent).then(defer).flatten();
         if news && op.report_at.is_none() {
             if state == State::Error {

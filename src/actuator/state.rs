@@ -66,7 +66,7 @@ pub(super) struct OperationState {
     pub(super) worker_errors: Vec<delegate::Error>,
     pub(super) wait: Option<Wait>,
     /// The most machines seen in this operation.
-    pub(super) machines: usize,
+    pub(super) most_machines: usize,
     movement: u64,
     moved_at: Instant,
     /// When a pass last saw that nothing had moved for too long.
@@ -124,7 +124,7 @@ impl OperationState {
             watchdog_holds_mcm: false,
             worker_errors: Vec::new(),
             wait: None,
-            machines: 0,
+            most_machines: 0,
             movement: 0,
             moved_at: now,
             stalled_at: None,
@@ -142,7 +142,7 @@ impl OperationState {
     }
 
     /// Copies the decision's errors and holds for the status, and ends a finished take-over.
-    pub(super) fn take_up(&mut self, decision: &Decision) {
+    pub(super) fn record_decision(&mut self, decision: &Decision) {
         self.pool_errors = decision.invalid.to_vec();
         self.holds.clone_from(&decision.holds);
         // A pool that is invalid or held has yet to be compared with its machines.
@@ -179,9 +179,9 @@ impl OperationState {
         snapshot: &Snapshot,
         policy: StallPolicy,
     ) -> bool {
-        self.machines = self.machines.max(snapshot.machines.len());
+        self.most_machines = self.most_machines.max(snapshot.machines.len());
         if let Until::Machines(goal) = &wait.until {
-            wait.progress = goal.progress(snapshot, self.machines);
+            wait.progress = goal.progress(snapshot, self.most_machines);
         }
         self.track(&wait.progress);
         self.wait = Some(wait);

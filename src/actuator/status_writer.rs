@@ -54,7 +54,7 @@ impl StatusWriter {
         self.status != self.stored
     }
 
-    pub(super) fn says(&self, state: State, description: &str) -> bool {
+    pub(super) fn already_shows(&self, state: State, description: &str) -> bool {
         let description = self.description(description);
         self.stored
             .last_operation
@@ -179,7 +179,7 @@ impl StatusWriter {
         if let Some(mut patch) = merge_patch(&json!(self.metadata), &json!(next)) {
             patch["resourceVersion"] = json!(next.resource_version);
             let stored: Stored = seed
-                .patch_briefly(
+                .patch_metadata(
                     &Kind::WORKER,
                     next.namespace(),
                     next.name(),

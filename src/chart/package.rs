@@ -76,7 +76,7 @@ impl Package {
                     let text = text.map_err(|error| template::Error {
                         file: None,
                         line: error.line,
-                        fault: error.problem.to_string(),
+                        problem: error.problem.to_string(),
                     });
                     let parsed = text.and_then(|text| template::parse(&text));
                     package.templates.insert(path, parsed);
@@ -152,7 +152,7 @@ impl Package {
             Err(error) => Err(Error::Source {
                 file: format!("{}{path}", self.origin),
                 line: error.line,
-                problem: error.fault.clone(),
+                problem: error.problem.clone(),
             }),
         })
     }

@@ -214,9 +214,9 @@ impl<'a> Plan<'a> {
 fn failure(rendering: &str, error: template::Error) -> Error {
     let file = error.file.as_deref().unwrap_or(rendering).to_owned();
     let problem = if file == rendering {
-        error.fault
+        error.problem
     } else {
-        format!("{} (reached from {rendering})", error.fault)
+        format!("{} (reached from {rendering})", error.problem)
     };
     Error::Source {
         file,

@@ -99,7 +99,7 @@ pub(super) fn run(args: Args, scope: &Scope, mut registry: Registry) -> Result<(
         };
         let options = args
             .process
-            .options(seed.home(), namespace.is_none(), writes);
+            .options(seed.default_namespace(), namespace.is_none(), writes);
         let mut manager = Manager::new(seed, options);
 
         let options = actuator::Options {

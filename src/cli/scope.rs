@@ -64,7 +64,11 @@ impl Scope {
     /// The seed, and the namespace that is meant.
     pub(super) async fn connect(&self) -> Result<(Client, String), Error> {
         let seed = Client::connect(&self.connection(DEADLINE)).await?;
-        let namespace = self.namespace.as_deref().unwrap_or(seed.home()).to_owned();
+        let namespace = self
+            .namespace
+            .as_deref()
+            .unwrap_or(seed.default_namespace())
+            .to_owned();
         Ok((seed, namespace))
     }
 }

@@ -93,7 +93,7 @@ impl Client {
     }
 
     /// The namespace of the pod, or of the kubeconfig's context.
-    pub(crate) fn home(&self) -> &str {
+    pub(crate) fn default_namespace(&self) -> &str {
         self.kube.default_namespace()
     }
 

@@ -20,7 +20,7 @@ type Recent = Vec<(Box<str>, Arc<CloudProfile>)>;
 pub(super) struct Profiles(Mutex<Recent>);
 
 #[derive(Deserialize)]
-struct Outline<'a> {
+struct RawCluster<'a> {
     #[serde(deserialize_with = "api::metadata")]
     metadata: ObjectMeta,
     #[serde(borrow)]
@@ -38,7 +38,8 @@ struct Spec<'a> {
 impl Profiles {
     /// Decodes a Cluster with a shared profile. On `None`, the caller decodes it in the usual way.
     pub(super) fn cluster(&self, body: &[u8]) -> Option<Cluster> {
-        let Outline { metadata, spec } = serde_json::from_str(str::from_utf8(body).ok()?).ok()?;
+        let RawCluster { metadata, spec } =
+            serde_json::from_str(str::from_utf8(body).ok()?).ok()?;
         let profile = self.profile(spec.cloud_profile.get())?;
         Some(Cluster::new(metadata, profile, spec.shoot))
     }

@@ -27,12 +27,12 @@ pub(crate) struct Rate(Quota);
 pub(super) struct Throttle {
     /// The lock makes requests wait in order. The limiter alone would let a later one overtake.
     limiter: Option<tokio::sync::Mutex<DefaultDirectRateLimiter>>,
-    lanes: Mutex<HashMap<String, Lane>>,
+    queues: Mutex<HashMap<String, Queue>>,
     reserved: Semaphore,
     shared: Semaphore,
 }
 
-struct Lane {
+struct Queue {
     /// One permit, for the queue's first request. Each request holds a clone until it ends.
     first: Arc<Semaphore>,
     paused_until: Instant,
@@ -48,16 +48,17 @@ impl Throttle {
     pub(super) fn new(rate: Option<Rate>) -> Self {
         Self {
             limiter: rate.map(|rate| RateLimiter::direct(rate.0).into()),
-            lanes: Mutex::default(),
+            queues: Mutex::default(),
             reserved: Semaphore::new(RESERVED_PERMITS),
             shared: Semaphore::new(SHARED_PERMITS),
         }
     }
 
-    /// Waits until a request of `lane` may be sent.
-    pub(super) async fn admit(&self, lane: &str) -> Permit<'_> {
+    /// Waits until a request of `queue` may be sent.
+    pub(super) async fn admit(&self, queue: &str) -> Permit<'_> {
         loop {
-            let (first, paused_until) = self.lane(lane, |l| (Arc::clone(&l.first), l.paused_until));
+            let (first, paused_until) =
+                self.queue(queue, |l| (Arc::clone(&l.first), l.paused_until));
             wait_until(paused_until).await;
             let as_first = async {
                 let first = first.acquire_owned().await.ok();
@@ -73,7 +74,7 @@ impl Throttle {
             if let Some(limiter) = &self.limiter {
                 limiter.lock().await.until_ready().await;
             }
-            if self.lane(lane, |lane| lane.paused_until <= Instant::now()) {
+            if self.queue(queue, |queue| queue.paused_until <= Instant::now()) {
                 return Permit {
                     _in_flight: permit,
                     _first: first,
@@ -82,22 +83,22 @@ impl Throttle {
         }
     }
 
-    /// Holds back every request of `lane` for this long.
-    pub(super) fn pause(&self, lane: &str, time: Duration) {
+    /// Holds back every request of `queue` for this long.
+    pub(super) fn pause(&self, queue: &str, time: Duration) {
         let until = Instant::now() + time;
-        self.lane(lane, |lane| {
-            lane.paused_until = lane.paused_until.max(until);
+        self.queue(queue, |queue| {
+            queue.paused_until = queue.paused_until.max(until);
         });
     }
 
-    fn lane<R>(&self, name: &str, look: impl FnOnce(&mut Lane) -> R) -> R {
-        let mut lanes = lock(&self.lanes);
-        if let Some(lane) = lanes.get_mut(name) {
-            return look(lane);
+    fn queue<R>(&self, name: &str, look: impl FnOnce(&mut Queue) -> R) -> R {
+        let mut queues = lock(&self.queues);
+        if let Some(queue) = queues.get_mut(name) {
+            return look(queue);
         }
         let now = Instant::now();
-        lanes.retain(|_, lane| Arc::strong_count(&lane.first) > 1 || lane.paused_until > now);
-        look(lanes.entry(name.into()).or_insert(Lane {
+        queues.retain(|_, queue| Arc::strong_count(&queue.first) > 1 || queue.paused_until > now);
+        look(queues.entry(name.into()).or_insert(Queue {
             first: Arc::new(Semaphore::new(1)),
             paused_until: now,
         }))
@@ -137,7 +138,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// The queue of a request: its namespace, or the name of its Cluster, which is the same.
-pub(super) fn lane_of(path: &str) -> &str {
+pub(super) fn queue_of(path: &str) -> &str {
     let mut parts = path.split('/');
     parts.find(|part| matches!(*part, "namespaces" | "clusters"));
     parts.next().unwrap_or_default()
@@ -149,9 +150,9 @@ mod tests {
 
     use super::*;
 
-    /// Takes every permit that the lane can get now.
-    fn fill<'a>(throttle: &'a Throttle, lane: &str) -> Vec<Permit<'a>> {
-        std::iter::from_fn(|| throttle.admit(lane).now_or_never()).collect()
+    /// Takes every permit that the queue can get now.
+    fn fill<'a>(throttle: &'a Throttle, queue: &str) -> Vec<Permit<'a>> {
+        std::iter::from_fn(|| throttle.admit(queue).now_or_never()).collect()
     }
 
     #[test]
@@ -159,7 +160,7 @@ mod tests {
         assert!(Rate::new(0.0, NonZeroU32::new(3)).is_none());
         let at_once = |a_second, burst| {
             let throttle = Throttle::new(Rate::new(a_second, NonZeroU32::new(burst)));
-            fill(&throttle, "lane").len()
+            fill(&throttle, "queue").len()
         };
         assert_eq!(
             (at_once(0.1, 3), at_once(0.1, 0), at_once(2.5, 0)),
@@ -174,7 +175,7 @@ mod tests {
         let throttle = Throttle::new(Rate::new(50.0, NonZeroU32::new(3)));
         let sent = Mutex::new(Vec::new());
         futures::future::join_all((0..8).map(async |number| {
-            let _permit = throttle.admit("lane").await;
+            let _permit = throttle.admit("queue").await;
             lock(&sent).push(number);
         }))
         .await;
@@ -193,11 +194,11 @@ mod tests {
 
         drop((greedy, others));
         assert_eq!(fill(&throttle, "late").len(), 1 + SHARED_PERMITS);
-        assert_eq!(lock(&throttle.lanes).len(), 1, "idle lanes are forgotten");
+        assert_eq!(lock(&throttle.queues).len(), 1, "idle queues are forgotten");
     }
 
     #[tokio::test]
-    async fn a_pause_holds_back_its_own_lane_and_its_queue() {
+    async fn a_pause_holds_back_its_own_queue_even_if_already_waiting() {
         let throttle = Throttle::new(None);
         let permits = fill(&throttle, "paused");
         let mut queued = Box::pin(throttle.admit("paused"));
@@ -210,14 +211,14 @@ mod tests {
     }
 
     #[test]
-    fn a_shoot_and_its_cluster_share_a_lane() {
-        for (path, lane) in [
+    fn a_shoot_and_its_cluster_share_a_queue() {
+        for (path, queue) in [
             ("/api/v1/namespaces/a/secrets/clusters", "a"),
             ("/apis/extensions.gardener.cloud/v1alpha1/clusters/a", "a"),
             ("/apis/extensions.gardener.cloud/v1alpha1/workers", ""),
             ("/version", ""),
         ] {
-            assert_eq!(lane_of(path), lane);
+            assert_eq!(queue_of(path), queue);
         }
     }
 }

@@ -12,7 +12,7 @@ use kube::core::Status;
 use serde::de::DeserializeOwned;
 
 use super::error::Error;
-use super::throttle::{Rate, Throttle, lane_of};
+use super::throttle::{Rate, Throttle, queue_of};
 use super::{Client, Fence};
 use crate::api;
 use crate::net::{retry_after, with_causes};
@@ -66,10 +66,10 @@ impl Client {
         };
         let request = request.map_err(|error| refused(400, error.to_string()))?;
         let request = request.map(Bytes::from);
-        let lane = lane_of(request.uri().path());
+        let queue = queue_of(request.uri().path());
         let mut tries = 1..TRIES;
         loop {
-            let _place = self.throttle.admit(lane).await;
+            let _place = self.throttle.admit(queue).await;
             // The Lease may have run out while the request waited.
             if fence.is_some_and(|fence| fence.closes_at().is_none()) {
                 return Err(Error::Fenced {
@@ -86,10 +86,10 @@ impl Client {
             let pause = pause(&reply, Timestamp::now());
             if let Some(pause) = pause {
                 tracing::debug!(action, ?pause, "the API server asks us to wait");
-                self.throttle.pause(lane, pause);
+                self.throttle.pause(queue, pause);
             }
             if pause.is_none_or(|pause| pause > self.deadline) || tries.next().is_none() {
-                return Err(refused(reply.status().as_u16(), complaint(&reply)));
+                return Err(refused(reply.status().as_u16(), error_message(&reply)));
             }
         }
     }
@@ -120,7 +120,7 @@ impl Client {
 }
 
 /// Asks for only the metadata in reply, which spares both sides the rest of a large object.
-pub(super) fn brief(request: Built) -> Built {
+pub(super) fn metadata_only(request: Built) -> Built {
     request.map(|mut request| {
         let accept = HeaderValue::from_static(METADATA_ONLY);
         request.headers_mut().insert(ACCEPT, accept);
@@ -146,7 +146,7 @@ fn pause(reply: &Response<Bytes>, now: Timestamp) -> Option<Duration> {
 }
 
 /// The message of an error reply: that of its `Status`, or else the text that a proxy has sent.
-fn complaint(reply: &Response<Bytes>) -> String {
+fn error_message(reply: &Response<Bytes>) -> String {
     const MAX_CHARS: usize = 500;
     let text = if let Ok(status) = serde_json::from_slice::<Status>(reply.body()) {
         status.message

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Client;
 use super::error::Error;
-use super::transport::{Built, brief, decode};
+use super::transport::{Built, decode, metadata_only};
 use crate::api::names::FIELD_MANAGER;
 use crate::api::{Cluster, Kind};
 
@@ -121,9 +121,12 @@ impl Client {
         };
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let request = at(kind, Some(namespace)).create(&params, object.to_string().into_bytes());
-        self.write::<IgnoredAny>(action("create", kind, namespace, name), brief(request))
-            .await
-            .map(drop)
+        self.write::<IgnoredAny>(
+            action("create", kind, namespace, name),
+            metadata_only(request),
+        )
+        .await
+        .map(drop)
     }
 
     /// Sends a JSON merge patch and returns the object.
@@ -140,14 +143,14 @@ impl Client {
     }
 
     /// As `patch`, with only the metadata in reply.
-    pub(crate) async fn patch_briefly(
+    pub(crate) async fn patch_metadata(
         &self,
         kind: &Kind,
         namespace: &str,
         name: &str,
         patch: &Value,
     ) -> Result<Stored, Error> {
-        let request = brief(merge(kind, namespace, name, patch));
+        let request = metadata_only(merge(kind, namespace, name, patch));
         self.write(action("update", kind, namespace, name), request)
             .await
     }
@@ -168,7 +171,7 @@ impl Client {
         );
         self.write(
             action("update the status of", kind, namespace, name),
-            brief(request),
+            metadata_only(request),
         )
         .await
     }
@@ -183,9 +186,12 @@ impl Client {
     ) -> Result<(), Error> {
         let request =
             at(kind, Some(namespace)).patch(name, &patch_params().force(), &Patch::Apply(object));
-        self.write::<IgnoredAny>(action("apply", kind, namespace, name), brief(request))
-            .await
-            .map(drop)
+        self.write::<IgnoredAny>(
+            action("apply", kind, namespace, name),
+            metadata_only(request),
+        )
+        .await
+        .map(drop)
     }
 
     /// Deletes an object, if it exists. With a `uid`, another object of that name is not deleted.

@@ -109,12 +109,12 @@ impl Client {
             Verb::Create(object) => match self.create(kind, namespace, object).await {
                 // Secrets are read by their label, so one that has lost it looks absent.
                 Err(error) if error.is_conflict() && *kind == Kind::SECRET => {
-                    self.patch_briefly(kind, namespace, name, object).await?;
+                    self.patch_metadata(kind, namespace, name, object).await?;
                 }
                 created => created?,
             },
             Verb::Patch(patch) => {
-                if found(self.patch_briefly(kind, namespace, name, patch).await)?.is_none() {
+                if found(self.patch_metadata(kind, namespace, name, patch).await)?.is_none() {
                     return Ok(false);
                 }
             }

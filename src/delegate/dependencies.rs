@@ -39,7 +39,7 @@ pub trait MachineDependencies: Send + Sync {
 pub struct Outcome {
     pub(crate) saved: Map<String, Value>,
     pub(crate) pending: Option<(String, Duration)>,
-    pub(crate) faults: Vec<(String, Error)>,
+    pub(crate) pool_errors: Vec<(String, Error)>,
 }
 
 impl Outcome {
@@ -65,7 +65,7 @@ impl Outcome {
 
     /// Reports that `deploy` has failed for one pool, which stays as it is. The others go on.
     pub fn failed_for(mut self, pool: impl Into<String>, error: Error) -> Self {
-        self.faults.push((pool.into(), error));
+        self.pool_errors.push((pool.into(), error));
         self
     }
 }

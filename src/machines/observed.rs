@@ -60,7 +60,7 @@ pub(crate) struct ControlPlaneDeployment {
     #[serde(deserialize_with = "crate::api::metadata")]
     pub(crate) metadata: ObjectMeta,
     spec: Spec,
-    status: Counters,
+    status: Status,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -72,7 +72,7 @@ struct Spec {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Counters {
+struct Status {
     observed_generation: i64,
     replicas: i32,
     updated_replicas: i32,

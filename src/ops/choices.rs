@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Error;
-use super::catalogue::Catalogue;
+use super::profile_versions::ProfileVersions;
 use crate::api::json::{non_empty, text};
 use crate::api::{self, Cluster, Kind, MachineType, Meta, Pool, Quantity, Worker};
 use crate::client::Client;
@@ -101,7 +101,7 @@ impl Choices {
         let delegate = factory.map_err(|error| unusable(&error))?.init(&input);
         let delegate = delegate.map_err(|error| unusable(&error))?;
 
-        let mut images: Vec<Image> = (Catalogue::of(manifest).images.into_iter())
+        let mut images: Vec<Image> = (ProfileVersions::of(manifest).images.into_iter())
             .filter(|(_, version)| !version.has_expired(now))
             .map(|(name, version)| Image {
                 name,

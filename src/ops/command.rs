@@ -11,7 +11,8 @@ use crate::client::Client;
 use crate::delegate::{Registry, Removal};
 use crate::machines::{ControlPlaneDeployment, MachineView, Overview};
 use crate::plan::{
-    self, Command, Consents, Decision, Disruption, Hold, Intent, Order, Situation, Step, Veto,
+    self, Command, CommandRequest, Consents, Decision, Disruption, Hold, Intent, Situation, Step,
+    Veto,
 };
 
 /// How many conflicts in a row are retried. MCM updates a busy machine several times a second.
@@ -83,7 +84,7 @@ impl Target<'_> {
             .get(const { &Kind::DEPLOYMENT }, self.namespace, names::MCM);
         let mcm: Option<ControlPlaneDeployment> = mcm.await.ok().flatten();
         let decide = |vetoes: Result<&[Veto], &str>| {
-            let order = Order {
+            let request = CommandRequest {
                 command,
                 overview,
                 mcm: mcm.as_ref(),
@@ -96,7 +97,7 @@ impl Target<'_> {
                 waived,
                 ..
             } = plan::decide(&Situation {
-                intent: Intent::Command(order),
+                intent: Intent::Command(request),
                 consents,
                 volumes: &overview.volumes,
             });

@@ -11,7 +11,6 @@
 //! The types that derive `Serialize` are the documented shapes of `-o json`.
 
 pub(crate) mod access;
-mod catalogue;
 pub(crate) mod check;
 pub(crate) mod choices;
 pub(crate) mod command;
@@ -20,6 +19,7 @@ pub(crate) mod inventory;
 pub(crate) mod join;
 pub(crate) mod plan;
 mod problems;
+mod profile_versions;
 pub(crate) mod read;
 pub(crate) mod render;
 pub(crate) mod status;

@@ -39,7 +39,7 @@ pub(crate) fn decide<'a>(situation: &Situation<'a, '_>) -> Decision<'a> {
             decision.plan = delete::plan(desired, observed, credentials);
             decision
         }
-        Intent::Command(order) => command::decide(&order),
+        Intent::Command(request) => command::decide(&request),
     };
 
     for hold in guards::check(&decision.disruptions, situation) {

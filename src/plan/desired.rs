@@ -67,16 +67,18 @@ impl Desired {
             settings,
         };
         for pool in &input.worker.spec.pools {
-            let fault = |error| PoolError {
+            let pool_error = |error| PoolError {
                 pool: pool.name.clone(),
                 error,
             };
             let built = builder.zones(pool);
             let unused = builder.unused_fields(pool, built.as_deref().unwrap_or_default());
-            desired.unused_fields.extend(unused.into_iter().map(fault));
-            match validate::with_common_faults(factory, input, pool, built) {
+            desired
+                .unused_fields
+                .extend(unused.into_iter().map(pool_error));
+            match validate::with_common_errors(factory, input, pool, built) {
                 Ok(zones) => desired.zones.extend(zones),
-                Err(error) => desired.invalid.push(fault(error)),
+                Err(error) => desired.invalid.push(pool_error(error)),
             }
         }
         desired.invalid.dedup();
@@ -100,7 +102,7 @@ impl Desired {
 
     /// An error for each pool whose names and classes depend on an ID that a hook has yet to save.
     pub(crate) fn unknown_ids(&self) -> Vec<PoolError> {
-        let fault = |pool: &[Zone]| {
+        let pool_error = |pool: &[Zone]| {
             let zone = pool.first()?;
             let field = zone.awaited_id.as_ref()?;
             let problem = "is not yet known, and the pool's classes depend on it";
@@ -111,7 +113,7 @@ impl Desired {
                 error: delegate::Error::field(field, problem).cure(cure),
             })
         };
-        self.pools().filter_map(fault).collect()
+        self.pools().filter_map(pool_error).collect()
     }
 
     pub(crate) fn pools(&self) -> impl Iterator<Item = &[Zone]> {

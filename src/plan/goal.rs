@@ -77,7 +77,7 @@ pub(crate) enum Goal {
     /// Every one of these deployments has all its machines, and no old one.
     Available(Vec<Target>),
     /// Hibernation: no machine is left. If MCM runs, it must also have observed `generations`.
-    Asleep {
+    Hibernated {
         mcm_running: bool,
         generations: BTreeMap<String, i64>,
     },
@@ -93,7 +93,7 @@ impl Goal {
     pub(super) fn is_met(&self, snapshot: &Snapshot) -> bool {
         match self {
             Self::Available(targets) => readiness::all_ready(targets, snapshot),
-            Self::Asleep {
+            Self::Hibernated {
                 mcm_running,
                 generations,
             } => {
@@ -128,7 +128,7 @@ impl Goal {
                         || readiness::has_new_hash(targets, snapshot)
                 }
                 Self::Removed(_) | Self::Claimed => false,
-                Self::Asleep { .. } | Self::Empty => {
+                Self::Hibernated { .. } | Self::Empty => {
                     snapshot
                         .machines
                         .values()
@@ -154,7 +154,7 @@ impl Goal {
                 );
             }
             Self::Removed(names) => Some(names),
-            Self::Asleep { .. } | Self::Empty => None,
+            Self::Hibernated { .. } | Self::Empty => None,
         };
         let going = |name: &str| names.is_none_or(|names| names.iter().any(|n| n == name));
         let machines = snapshot
@@ -169,7 +169,7 @@ impl Goal {
             .collect();
         let left = format!("{machines} {}", plural(machines, "machine"));
         let text = match self {
-            Self::Asleep { .. } => format!("hibernating: {left} left"),
+            Self::Hibernated { .. } => format!("hibernating: {left} left"),
             Self::Removed(_) => format!("removing {}: {left} left", listed(&deployments, 3, ", ")),
             _ => format!(
                 "deleting: {left}, {} {} and {} {} left",

@@ -60,7 +60,9 @@ pub(crate) use hold::{Guard, Hold};
 pub(crate) use progress::Progress;
 pub(crate) use reconcile::{remaining_classes, stuck_deployment};
 pub(crate) use saved::{Error as SavedError, SavedMachines};
-pub(crate) use situation::{Command, Consents, Intent, Order, Reconcile, Restore, Situation, Veto};
+pub(crate) use situation::{
+    Command, CommandRequest, Consents, Intent, Reconcile, Restore, Situation, Veto,
+};
 pub(crate) use stall::StallPolicy;
 pub(crate) use take_over::TakeOver;
 pub(crate) use transition::{Effect, Transition, accept_unchangeable};

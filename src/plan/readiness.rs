@@ -49,7 +49,7 @@ impl From<&Transition<'_>> for Target {
 
 /// Counts of the sets and machines of one deployment.
 #[derive(Clone, Copy, Debug, Default)]
-struct Counters {
+struct MachineCounts {
     has_set: bool,
     /// The replicas of the sets of other classes.
     in_old_sets: i64,
@@ -81,24 +81,24 @@ impl Target {
     }
 
     /// Why the deployment is not ready, or `None` if it is. Empty if the counts say it all.
-    fn obstacle<'a>(&self, snapshot: &'a Snapshot, counters: &Counters) -> Option<&'a str> {
-        let obstacle = self.unreadiness(snapshot, counters)?;
+    fn obstacle<'a>(&self, snapshot: &'a Snapshot, counts: &MachineCounts) -> Option<&'a str> {
+        let obstacle = self.unreadiness(snapshot, counts)?;
         let paused = self.state(snapshot).is_some_and(|state| state.paused);
         Some(if paused { PAUSED } else { obstacle })
     }
 
-    fn unreadiness<'a>(&self, snapshot: &'a Snapshot, counters: &Counters) -> Option<&'a str> {
+    fn unreadiness<'a>(&self, snapshot: &'a Snapshot, counts: &MachineCounts) -> Option<&'a str> {
         let state = self
             .state(snapshot)
             .filter(|s| s.observed_generation >= s.generation && *s.class == *self.class);
-        let Some(state) = state.filter(|state| counters.has_set && !state.deleting) else {
+        let Some(state) = state.filter(|state| counts.has_set && !state.deleting) else {
             return Some(UNSEEN);
         };
         // In a manual pool, machines that nobody has selected may stay as they are for ever.
         let (left_alone, moving) = if state.manual {
-            (counters.in_old_sets, counters.in_place)
+            (counts.in_old_sets, counts.in_place)
         } else {
-            (0, counters.old)
+            (0, counts.old)
         };
         if moving > 0 || i64::from(state.updated) + left_alone != i64::from(state.current) {
             return Some("");
@@ -112,39 +112,39 @@ impl Target {
     }
 }
 
-fn count(targets: &[Target], snapshot: &Snapshot) -> Vec<Counters> {
-    let mut all = vec![Counters::default(); targets.len()];
-    let mut by_name: BTreeMap<&str, (&Target, &mut Counters)> = targets
+fn count(targets: &[Target], snapshot: &Snapshot) -> Vec<MachineCounts> {
+    let mut all = vec![MachineCounts::default(); targets.len()];
+    let mut by_name: BTreeMap<&str, (&Target, &mut MachineCounts)> = targets
         .iter()
         .zip(&mut all)
         .map(|entry| (entry.0.name.as_str(), entry))
         .collect();
     for set in snapshot.sets.values() {
         match by_name.get_mut(&*set.deployment) {
-            Some((target, counters)) if *set.class == *target.class => counters.has_set = true,
-            Some((_, counters)) => counters.in_old_sets += i64::from(set.current),
+            Some((target, counts)) if *set.class == *target.class => counts.has_set = true,
+            Some((_, counts)) => counts.in_old_sets += i64::from(set.current),
             None => {}
         }
     }
     for machine in snapshot.machines.values().filter(|m| !m.is_preserved()) {
-        let Some((target, counters)) = by_name.get_mut(snapshot.deployment_of(machine)) else {
+        let Some((target, counts)) = by_name.get_mut(snapshot.deployment_of(machine)) else {
             continue;
         };
         // The snapshot may not yet show the class that was just written.
         let old = snapshot.is_outdated(machine) || snapshot.class_of(machine) != target.class;
-        counters.machines += 1;
-        counters.old += i64::from(old);
+        counts.machines += 1;
+        counts.old += i64::from(old);
         if machine.deleting {
-            counters.draining += 1;
+            counts.draining += 1;
         } else if old {
-            counters.in_place += i64::from(matches!(
+            counts.in_place += i64::from(matches!(
                 machine.in_place,
                 InPlace::Updating | InPlace::Updated
             ));
         } else if machine.is_ready() {
-            counters.updated += 1;
+            counts.updated += 1;
         } else {
-            counters.starting += 1;
+            counts.starting += 1;
         }
     }
     all
@@ -152,14 +152,14 @@ fn count(targets: &[Target], snapshot: &Snapshot) -> Vec<Counters> {
 
 pub(super) fn all_ready(targets: &[Target], snapshot: &Snapshot) -> bool {
     let mut all = targets.iter().zip(count(targets, snapshot));
-    all.all(|(target, counters)| target.obstacle(snapshot, &counters).is_none())
+    all.all(|(target, counts)| target.obstacle(snapshot, &counts).is_none())
 }
 
 /// The pools of which every deployment is ready.
 fn ready_pools<'a>(targets: &'a [Target], snapshot: &Snapshot) -> BTreeSet<&'a str> {
     let mut pools: BTreeSet<&str> = targets.iter().map(|target| &*target.pool).collect();
-    for (target, counters) in targets.iter().zip(count(targets, snapshot)) {
-        if target.obstacle(snapshot, &counters).is_some() {
+    for (target, counts) in targets.iter().zip(count(targets, snapshot)) {
+        if target.obstacle(snapshot, &counts).is_some() {
             pools.remove(&*target.pool);
         }
     }
@@ -192,7 +192,7 @@ pub(super) fn has_new_hash(targets: &[Target], snapshot: &Snapshot) -> bool {
 
 /// For example "pool cpu: 4 of 9 machines updated, 1 draining".
 pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
-    let all: Vec<(&Target, Counters)> = targets.iter().zip(count(targets, snapshot)).collect();
+    let all: Vec<(&Target, MachineCounts)> = targets.iter().zip(count(targets, snapshot)).collect();
     let (mut done, mut total, mut lines) = (0, 0, Vec::new());
     for pool in all.chunk_by(|a, b| a.0.pool == b.0.pool) {
         let line = PoolLine::new(pool, snapshot);
@@ -208,7 +208,7 @@ pub(super) fn progress(targets: &[Target], snapshot: &Snapshot) -> Progress {
         .collect();
     let obstacles = all
         .iter()
-        .filter_map(|(target, counters)| target.obstacle(snapshot, counters));
+        .filter_map(|(target, counts)| target.obstacle(snapshot, counts));
     let obstacles: Vec<&str> = obstacles.collect();
     let mut progress = Progress::of_machines(
         snapshot,
@@ -247,25 +247,25 @@ struct PoolLine<'a> {
 }
 
 impl<'a> PoolLine<'a> {
-    fn new(pool: &[(&'a Target, Counters)], snapshot: &'a Snapshot) -> Self {
+    fn new(pool: &[(&'a Target, MachineCounts)], snapshot: &'a Snapshot) -> Self {
         let mut line = Self::default();
-        for (target, counters) in pool {
+        for (target, counts) in pool {
             let state = target.state(snapshot);
             let desired = i64::from(state.map_or(target.replicas, |s| s.desired));
             let counted = state.filter(|s| s.observed_generation >= s.generation);
             let done = match counted {
-                Some(s) if counters.machines == 0 => s.updated.min(s.available).into(),
-                Some(s) => counters.updated.min(s.updated.into()),
-                None => counters.updated,
+                Some(s) if counts.machines == 0 => s.updated.min(s.available).into(),
+                Some(s) => counts.updated.min(s.updated.into()),
+                None => counts.updated,
             };
             line.pool = &target.pool;
             line.done += done.min(desired);
             line.total += desired;
-            line.rolling |= counters.old > 0 || counted.is_some_and(|s| s.updated < s.current);
-            line.starting += counters.starting;
-            line.draining += counters.draining;
-            line.in_place += counters.in_place;
-            if let Some(obstacle) = target.obstacle(snapshot, counters) {
+            line.rolling |= counts.old > 0 || counted.is_some_and(|s| s.updated < s.current);
+            line.starting += counts.starting;
+            line.draining += counts.draining;
+            line.in_place += counts.in_place;
+            if let Some(obstacle) = target.obstacle(snapshot, counts) {
                 line.waiting = true;
                 line.note = line
                     .note

@@ -65,7 +65,7 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
         removals.extend(drain::delete_strays(snapshot));
         plan.deployments.push(removals);
         let names = transitions.iter().map(|t| t.zone.deployment_name().into());
-        Goal::Asleep {
+        Goal::Hibernated {
             mcm_running,
             generations: names.zip(each.map(|t| t.generation)).collect(),
         }

@@ -33,7 +33,7 @@ pub(crate) enum Intent<'a> {
         credentials: Option<&'a ObjectMeta>,
     },
     /// Carry out one of the `machines` commands.
-    Command(Order<'a>),
+    Command(CommandRequest<'a>),
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ pub(crate) enum Restore<'a> {
 
 /// An operator's command, with the live state that it is decided against.
 #[derive(Clone, Copy)]
-pub(crate) struct Order<'a> {
+pub(crate) struct CommandRequest<'a> {
     pub(crate) command: &'a Command,
     pub(crate) overview: &'a Overview,
     pub(crate) mcm: Option<&'a ControlPlaneDeployment>,
@@ -139,9 +139,9 @@ impl<'a> Situation<'a, '_> {
         Hold::new(Guard::Caution, reason, way_out).waived_if(self.consents.force)
     }
 
-    pub(super) fn order(&self) -> Option<Order<'a>> {
+    pub(super) fn command(&self) -> Option<CommandRequest<'a>> {
         match self.intent {
-            Intent::Command(order) => Some(order),
+            Intent::Command(request) => Some(request),
             _ => None,
         }
     }

@@ -10,13 +10,13 @@ const MAX_LABEL_VALUE: usize = 63;
 
 /// Adds the errors that hold for every provider to the result of building `pool`. They replace what
 /// the provider has said about the same field.
-pub(super) fn with_common_faults(
+pub(super) fn with_common_errors(
     factory: &dyn DelegateFactory,
     input: &Input,
     pool: &Pool,
     built: Result<Vec<Zone>, Error>,
 ) -> Result<Vec<Zone>, Error> {
-    let Some(common) = common_faults(factory, input, pool) else {
+    let Some(common) = common_errors(factory, input, pool) else {
         return built;
     };
     let is_new = |found: &Finding| common.findings().iter().all(|f| f.field() != found.field());
@@ -24,7 +24,7 @@ pub(super) fn with_common_faults(
     Err(Error::merge([common.clone()].into_iter().chain(others)).unwrap_or(common))
 }
 
-fn common_faults(factory: &dyn DelegateFactory, input: &Input, pool: &Pool) -> Option<Error> {
+fn common_errors(factory: &dyn DelegateFactory, input: &Input, pool: &Pool) -> Option<Error> {
     let mut errors = Vec::new();
     let mut refuse = |field: &str, problem: &str, cure: &str| {
         errors.push(Error::field(field, problem).cure(cure));
@@ -145,20 +145,20 @@ pub(super) fn collisions(zones: &[Zone]) -> Vec<PoolError> {
             .push(&zone.pool);
     }
     pools_by_name.retain(|_, pools| pools.len() > 1);
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for (name, pools) in pools_by_name {
         let error = Error::field(
             "name",
             format!("MachineDeployment {name} would exist twice"),
         )
         .cure("rename a pool, or list each zone once");
-        faults.extend(pools.into_iter().map(|pool| PoolError {
+        errors.extend(pools.into_iter().map(|pool| PoolError {
             pool: pool.into(),
             error: error.clone(),
         }));
     }
-    faults.dedup();
-    faults
+    errors.dedup();
+    errors
 }
 
 fn has_plain_ends(text: &str) -> bool {

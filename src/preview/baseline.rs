@@ -1,6 +1,6 @@
 //! The two sides of a comparison, and the machines that an edit meets.
 
-use super::outline::Outline;
+use super::hash_only::HashOnlyProvider;
 use crate::api::Meta;
 use crate::api::machine::MachineDeployment;
 use crate::api::names::DETACHED;
@@ -35,10 +35,11 @@ impl Side {
         let mut side = Self::new(factory, input, settings)?;
         let Desired { zones, invalid, .. } = &mut side.desired;
         if !invalid.is_empty() {
-            let outline = Self::new(&Outline::of(factory), side.input.clone(), settings)?.desired;
+            let fallback =
+                Self::new(&HashOnlyProvider::of(factory), side.input.clone(), settings)?.desired;
             let lacking = |zone: &Zone| invalid.iter().any(|error| error.pool == zone.pool);
-            zones.extend(outline.zones.into_iter().filter(lacking));
-            *invalid = outline.invalid;
+            zones.extend(fallback.zones.into_iter().filter(lacking));
+            *invalid = fallback.invalid;
         }
         Ok(side)
     }

@@ -27,7 +27,7 @@ fn has_hash_v2(pool: &Pool) -> bool {
 }
 
 /// The inputs of the pool's `nodeAgentSecretName`, by field.
-fn behind_the_name(side: &Side, pool: &Pool) -> Value {
+fn secret_name_inputs(side: &Side, pool: &Pool) -> Value {
     by_field(&node_agent_items(&side.input, pool).unwrap_or_default())
 }
 
@@ -35,7 +35,7 @@ fn behind_the_name(side: &Side, pool: &Pool) -> Value {
 fn inputs(side: &Side, zone: &Zone) -> Value {
     let mut fields = by_field(&zone.hash_inputs);
     let pool = pool_of(side, &zone.pool).filter(|pool| has_hash_v2(pool));
-    let hidden = pool.map(|pool| behind_the_name(side, pool));
+    let hidden = pool.map(|pool| secret_name_inputs(side, pool));
     if let (Some(fields), Some(Value::Object(hidden))) = (fields.as_object_mut(), hidden) {
         fields.extend(hidden);
     }
@@ -64,9 +64,9 @@ impl Comparison<'_> {
         let Some(pool) = pool_of(self.after, &zone.pool).filter(|pool| has_hash_v2(pool)) else {
             return Vec::new();
         };
-        let new = behind_the_name(self.after, pool);
+        let new = secret_name_inputs(self.after, pool);
         let causes = self.former(pool).map_or_else(Vec::new, |(before, old)| {
-            differences("", &behind_the_name(before, old), &new)
+            differences("", &secret_name_inputs(before, old), &new)
         });
         if causes.is_empty() {
             self.class_evidence(pool, zone)
@@ -81,7 +81,7 @@ impl Comparison<'_> {
             return Vec::new();
         };
         let fixed = |side: &Side, pool: &Pool| {
-            let hidden = behind_the_name(side, pool);
+            let hidden = secret_name_inputs(side, pool);
             let components = &side.input.cluster.shoot().spec.system_components;
             json!({
                 "machineType": pool.machine_type,
@@ -103,7 +103,7 @@ impl Comparison<'_> {
                 let hashed = |field: &str| {
                     [(before, old), (self.after, pool)]
                         .iter()
-                        .any(|(side, pool)| !behind_the_name(side, pool)[field].is_null())
+                        .any(|(side, pool)| !secret_name_inputs(side, pool)[field].is_null())
                 };
                 found.retain(|d| !d.field.starts_with("shoot.") || hashed(&d.field));
                 found
@@ -150,15 +150,19 @@ impl Comparison<'_> {
             &zone.class.provider_spec,
         );
         if found.is_empty() && !in_spec.is_empty() {
-            let traces = self.traces(pool, zone);
-            found.extend(in_spec.into_iter().filter(|d| traces.contains(&d.field)));
+            let dependent_fields = self.dependent_fields(pool, zone);
+            found.extend(
+                in_spec
+                    .into_iter()
+                    .filter(|d| dependent_fields.contains(&d.field)),
+            );
         }
         found
     }
 
     /// The fields of the providerSpec that follow the machine type, the image or the root disk.
     /// Only the provider knows them, so it is asked for the classes of pools that differ in those.
-    fn traces(&self, pool: &Pool, zone: &Zone) -> Vec<String> {
+    fn dependent_fields(&self, pool: &Pool, zone: &Zone) -> Vec<String> {
         let mut probes = [pool.clone(), pool.clone(), pool.clone()];
         let [machine, larger, disk] = &mut probes;
         machine.machine_type.push('x');

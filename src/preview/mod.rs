@@ -8,13 +8,13 @@
 //! ```
 
 mod action;
+mod assumptions;
 mod baseline;
 mod causes;
 mod comparison;
-mod doubts;
+mod hash_only;
 mod impact;
 mod notes;
-mod outline;
 mod report;
 mod shoot;
 #[cfg(test)]

@@ -4,14 +4,19 @@ use super::action::Action;
 use super::baseline::{Existing, Side};
 use super::causes::SECRET_NAME;
 use super::comparison::{Comparison, Edit};
-use super::outline::Outline;
+use super::hash_only::HashOnlyProvider;
 use super::report::{PoolReport, WorkerReport};
 use crate::delegate::{Error, Registry};
 use crate::gardener::{LATEST_MINOR, Shoot, operations, shoot_field};
 use crate::plan::{Difference, Settings};
 
 impl Shoot {
-    fn side(&self, outline: &Outline, settings: Settings, operations: bool) -> Result<Side, Error> {
+    fn side(
+        &self,
+        provider: &HashOnlyProvider,
+        settings: Settings,
+        operations: bool,
+    ) -> Result<Side, Error> {
         let mut input = self.input.clone();
         for pool in &mut input.worker.spec.pools {
             // A rotation changes the name by a time that is not known yet, so simulate any change.
@@ -21,7 +26,7 @@ impl Shoot {
                     .for_each(|name| name.push('+'));
             }
         }
-        let mut side = Side::new(outline, input, settings)?;
+        let mut side = Side::new(provider, input, settings)?;
         for zone in &mut side.desired.zones {
             zone.class.provider_spec = self.machine_settings(&zone.pool);
         }
@@ -70,15 +75,15 @@ impl Shoot {
                 );
             }
         }
-        let (outline, doubt) = self.provider(former, registry);
+        let (provider, why_guessed) = self.provider(former, registry);
         let before = former
-            .map(|former| former.side(&outline, settings, false))
+            .map(|former| former.side(&provider, settings, false))
             .transpose()?;
         existing.model(before.as_ref());
         let comparison = Comparison {
-            factory: &outline,
+            factory: &provider,
             before: before.as_ref(),
-            after: &self.side(&outline, settings, true)?,
+            after: &self.side(&provider, settings, true)?,
             existing: &existing,
             edit,
         };
@@ -90,11 +95,11 @@ impl Shoot {
             .into();
         for pool in &mut report.pools {
             self.translate(pool);
-            let guessed = |cause| self.is_guess(former, doubt.is_some(), &pool.name, cause);
+            let guessed = |cause| self.is_guess(former, why_guessed.is_some(), &pool.name, cause);
             pool.certain = pool.causes.is_empty() || !pool.causes.iter().all(guessed);
         }
         if edit != Edit::Deletion {
-            let notes = self.notes(former, doubt, &report);
+            let notes = self.notes(former, why_guessed, &report);
             report.notes.extend(notes);
         }
         Ok(report)
@@ -105,11 +110,11 @@ impl Shoot {
         &self,
         former: Option<&Self>,
         registry: &'a Registry,
-    ) -> (Outline<'a>, Option<String>) {
+    ) -> (HashOnlyProvider<'a>, Option<String>) {
         let name = &self.input.worker.spec.provider_type;
         let Ok(factory) = registry.factory(name) else {
             return (
-                Outline::UNKNOWN,
+                HashOnlyProvider::UNKNOWN,
                 Some(format!("this program has no provider {name}")),
             );
         };
@@ -117,7 +122,7 @@ impl Shoot {
         let needs_more = former
             .filter(|former| !former.input.worker.spec.pools.is_empty())
             .and_then(|former| {
-                match former.side(&Outline::of(factory), Settings::default(), false) {
+                match former.side(&HashOnlyProvider::of(factory), Settings::default(), false) {
                     Ok(side) if side.desired.zones.is_empty() => {
                         side.desired.invalid.first().map(ToString::to_string)
                     }
@@ -126,12 +131,12 @@ impl Shoot {
             });
         match needs_more {
             Some(why) => (
-                Outline::UNKNOWN,
+                HashOnlyProvider::UNKNOWN,
                 Some(format!(
                     "provider {name} cannot read the Shoot alone ({why})"
                 )),
             ),
-            None => (Outline::of(factory), None),
+            None => (HashOnlyProvider::of(factory), None),
         }
     }
 

@@ -46,10 +46,10 @@ impl Schema {
 
     /// Checks a chart's values, which the user sets under `path`, such as `.subchart`.
     pub fn check(&self, values: &Value, path: &str) -> Result<(), Error> {
-        let fault = |problem: &str| Error::chart(&self.file, problem);
-        let validator = self.validator.as_ref().map_err(|problem| fault(problem))?;
-        if !work::is_bounded(&self.root, values).map_err(|error| fault(&error.to_string()))? {
-            return Err(fault(UNBOUNDED));
+        let refuse = |problem: &str| Error::chart(&self.file, problem);
+        let validator = self.validator.as_ref().map_err(|problem| refuse(problem))?;
+        if !work::is_bounded(&self.root, values).map_err(|error| refuse(&error.to_string()))? {
+            return Err(refuse(UNBOUNDED));
         }
         let values = with_integers(values);
         stacker::grow(STACK_BYTES, || {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Fault, Value};
+use super::{Problem, Value};
 use crate::chart::limits::{OUTPUT_BYTES, STEPS, WORK_BYTES};
 use crate::yaml::MAX_DEPTH;
 
@@ -16,7 +16,7 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn steps(&self, count: usize) -> Result<(), Fault> {
+    pub fn steps(&self, count: usize) -> Result<(), Problem> {
         self.steps.set(self.steps.get().saturating_add(count));
         if self.steps.get() > STEPS {
             return Err(format!(
@@ -26,7 +26,7 @@ impl Budget {
         Ok(())
     }
 
-    pub fn spend(&self, bytes: usize) -> Result<(), Fault> {
+    pub fn spend(&self, bytes: usize) -> Result<(), Problem> {
         self.bytes.set(self.bytes.get().saturating_add(bytes));
         if self.bytes.get() > WORK_BYTES {
             let limit = WORK_BYTES >> 20;
@@ -38,12 +38,12 @@ impl Budget {
     }
 
     /// Charges for an argument. A text costs a little, since even `eq` may read all of it.
-    pub fn pass(&self, value: &Value) -> Result<(), Fault> {
+    pub fn pass(&self, value: &Value) -> Result<(), Problem> {
         self.spend(ITEM_BYTES + value.as_string().map_or(0, <[u8]>::len) / 8)
     }
 
     /// Charges for the result of a function, unless the function only passed it on.
-    pub fn keep(&self, value: &Value) -> Result<(), Fault> {
+    pub fn keep(&self, value: &Value) -> Result<(), Problem> {
         let Some(length) = value.len().filter(|_| value.is_fresh()) else {
             return Ok(());
         };
@@ -58,7 +58,7 @@ impl Budget {
     }
 
     /// Charges for a walk over all of `value`. That fails for a map that holds itself.
-    pub fn walk<'a>(&self, value: &'a Value) -> Result<&'a Value, Fault> {
+    pub fn walk<'a>(&self, value: &'a Value) -> Result<&'a Value, Problem> {
         let mut bytes = 0;
         measure(value, 0, &mut bytes)?;
         self.spend(bytes)?;
@@ -67,7 +67,7 @@ impl Budget {
 }
 
 /// Checks the size of a text or list. Call it first where the result can far exceed the input.
-pub(super) fn fits(bytes: usize) -> Result<(), Fault> {
+pub(super) fn fits(bytes: usize) -> Result<(), Problem> {
     if bytes > OUTPUT_BYTES {
         return Err(format!(
             "the result is larger than the limit of {} MiB; build less at once",
@@ -77,7 +77,7 @@ pub(super) fn fits(bytes: usize) -> Result<(), Fault> {
     Ok(())
 }
 
-pub(super) fn within_depth(depth: usize) -> Result<(), Fault> {
+pub(super) fn within_depth(depth: usize) -> Result<(), Problem> {
     if depth > MAX_DEPTH {
         return Err(format!(
             "the value holds itself, or nests deeper than the limit of {MAX_DEPTH} levels"
@@ -86,7 +86,7 @@ pub(super) fn within_depth(depth: usize) -> Result<(), Fault> {
     Ok(())
 }
 
-fn measure(value: &Value, depth: usize, bytes: &mut usize) -> Result<(), Fault> {
+fn measure(value: &Value, depth: usize, bytes: &mut usize) -> Result<(), Problem> {
     within_depth(depth)?;
     *bytes += ITEM_BYTES;
     match value {

@@ -1,6 +1,6 @@
 //! Splits a template into text and the tokens of its actions, applying `{{-` and `-}}`.
 
-use super::{Error, Fault};
+use super::{Error, Problem};
 use crate::yaml;
 
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
@@ -39,10 +39,10 @@ pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Error> {
     };
     match lexer.run() {
         Ok(()) => Ok(lexer.tokens),
-        Err(fault) => Err(Error {
+        Err(problem) => Err(Error {
             file: None,
             line: lexer.line,
-            fault,
+            problem,
         }),
     }
 }
@@ -54,7 +54,7 @@ struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    fn run(&mut self) -> Result<(), Fault> {
+    fn run(&mut self) -> Result<(), Problem> {
         while let Some((text, action)) = self.rest.split_once("{{") {
             let trimmed = action
                 .strip_prefix('-')
@@ -119,7 +119,7 @@ impl<'a> Lexer<'a> {
             .is_some()
     }
 
-    fn action(&mut self) -> Result<(), Fault> {
+    fn action(&mut self) -> Result<(), Problem> {
         let opened = self.line;
         self.push(Kind::Open, opened, false);
         let mut spaced = false;
@@ -142,7 +142,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn token(&mut self) -> Result<Kind<'a>, Fault> {
+    fn token(&mut self) -> Result<Kind<'a>, Problem> {
         let is_name = |c: char| c == '_' || c.is_alphanumeric();
         let mut chars = self.rest.chars();
         let first = chars.next().unwrap_or_default();
@@ -177,7 +177,7 @@ impl<'a> Lexer<'a> {
         })
     }
 
-    fn number(&mut self) -> Result<Kind<'a>, Fault> {
+    fn number(&mut self) -> Result<Kind<'a>, Problem> {
         let mut previous = None;
         let text = self.take_while(|c| {
             let may_be_sign = matches!(previous.replace(c), None | Some('e' | 'E'));
@@ -199,7 +199,7 @@ impl<'a> Lexer<'a> {
             })
     }
 
-    fn quoted(&mut self, after: &'a str, quote: char) -> Result<String, Fault> {
+    fn quoted(&mut self, after: &'a str, quote: char) -> Result<String, Problem> {
         let mut chars = after.chars();
         let mut bytes = Vec::new();
         loop {

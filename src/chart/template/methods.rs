@@ -7,11 +7,15 @@ use semver::{BuildMetadata, Prerelease, Version};
 
 use super::functions::{Arguments, base_name};
 use super::value::semver::{VERSION, version_object};
-use super::{Fault, List, ListType, Map, MapType, Object, Value};
+use super::{List, ListType, Map, MapType, Object, Problem, Value};
 use crate::chart::{pattern, version};
 use crate::yaml;
 
-pub(super) fn field(value: &Value, name: &str, arguments: &Arguments<'_>) -> Result<Value, Fault> {
+pub(super) fn field(
+    value: &Value,
+    name: &str,
+    arguments: &Arguments<'_>,
+) -> Result<Value, Problem> {
     let method = match value {
         Value::Map(map) if map.of == MapType::Files => files(map, name, arguments)?,
         Value::Map(map) if map.of == MapType::Values => values(map, name, arguments)?,
@@ -61,7 +65,7 @@ pub(super) fn field(value: &Value, name: &str, arguments: &Arguments<'_>) -> Res
     }
 }
 
-fn values(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Value>, Fault> {
+fn values(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Value>, Problem> {
     Ok(Some(match name {
         "AsMap" => Value::Map(map.cast(MapType::Any)),
         "YAML" => {
@@ -95,7 +99,7 @@ fn values(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Val
     }))
 }
 
-fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Value>, Fault> {
+fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Value>, Problem> {
     let bytes = |value: Value| {
         if let Value::Bytes(bytes) = value {
             bytes
@@ -103,7 +107,7 @@ fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Valu
             [].into()
         }
     };
-    let file = || Ok::<_, Fault>(bytes(map.get_or_zero(arguments.exactly(1)?.text(0)?)));
+    let file = || Ok::<_, Problem>(bytes(map.get_or_zero(arguments.exactly(1)?.text(0)?)));
     let by_base_name = |encode: fn(&[u8]) -> String| {
         let entries = map.snapshot().into_iter();
         let entries =
@@ -141,11 +145,11 @@ fn version_method(
     object: &Object,
     name: &str,
     arguments: &Arguments<'_>,
-) -> Result<Option<Value>, Fault> {
+) -> Result<Option<Value>, Problem> {
     let Some(this) = version::parse(&object.text) else {
         return Ok(None);
     };
-    let order = || -> Result<Ordering, Fault> {
+    let order = || -> Result<Ordering, Problem> {
         let other = match arguments.exactly(1)?.any(0) {
             Value::Object(other) if other.type_name == VERSION => version::parse(&other.text),
             _ => None,

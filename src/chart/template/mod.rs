@@ -22,7 +22,7 @@ pub(super) use syntax::Parsed;
 pub(super) use value::{List, ListType, Map, MapType, Object, Value};
 
 /// An error's text, without its place. It names types, and no value unless `tpl` has run it.
-type Fault = String;
+type Problem = String;
 
 /// A problem at a line of a template.
 #[derive(Debug, Clone)]
@@ -30,5 +30,5 @@ pub(super) struct Error {
     /// `None` in text that was given to `tpl`.
     pub file: Option<Arc<str>>,
     pub line: usize,
-    pub fault: Fault,
+    pub problem: Problem,
 }

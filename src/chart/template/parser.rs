@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::lexer::{self, Kind, Token};
 use super::syntax::{Command, Node, Operand, Parsed, Pipeline, Term, is_blank};
-use super::{Error, Fault, functions};
+use super::{Error, Problem, functions};
 use crate::chart::limits;
 
 /// Parses a template. The error does not name a file yet.
@@ -72,11 +72,11 @@ impl<'a> Parser<'a> {
         found
     }
 
-    fn error(&self, fault: impl Into<Fault>) -> Error {
+    fn error(&self, problem: impl Into<Problem>) -> Error {
         Error {
             file: None,
             line: self.line(),
-            fault: fault.into(),
+            problem: problem.into(),
         }
     }
 

@@ -110,14 +110,14 @@ impl Listing<'_> {
 
     fn machine(&self, machine: &MachineView, aside: Option<&str>, now: Timestamp) -> Row {
         let node = machine.node_state.as_ref();
-        let marks = [
+        let flags = [
             (machine.detached, "detached"),
             (machine.needs_update && !machine.detached, "outdated"),
             (self.unmatched_nodes.is_some() && node.is_none(), "no node"),
             (node.is_some_and(|node| !node.ready), "node not ready"),
             (node.is_some_and(|node| node.cordoned), "cordoned"),
         ];
-        let marks = marks
+        let flags = flags
             .into_iter()
             .filter_map(|(on, mark)| on.then_some(mark));
         let age = machine.created.map(|time| age(time, now));
@@ -127,7 +127,7 @@ impl Listing<'_> {
             (Tone::Plain, age.unwrap_or_default()),
             (
                 Tone::Warning,
-                marks.chain(aside).collect::<Vec<_>>().join(", "),
+                flags.chain(aside).collect::<Vec<_>>().join(", "),
             ),
         ]
     }

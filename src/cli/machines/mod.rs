@@ -14,7 +14,7 @@ use super::{Error, block_on, scope};
 use crate::delegate::Registry;
 use crate::ops::command::Target;
 use crate::ops::inventory;
-use crate::plan::Command as Order;
+use crate::plan::Command as Action;
 use change::{Consent, Names};
 
 /// For the commands without `--timeout`, which wait only for MCM to take note of a write.
@@ -155,26 +155,27 @@ async fn dispatch(
     let overview = target.overview().await?;
     let resolve = |names| change::resolve(&overview, names);
     let mut wait = SHORT_WAIT;
-    let (order, consent) = match command {
+    let (action, consent) = match command {
         Command::Delete {
             machines,
             group,
             consent,
         } => match group {
-            Some(group) => (Order::DeleteZone(group.clone()), consent),
-            None => (Order::Delete(resolve(machines)?), consent),
+            Some(group) => (Action::DeleteZone(group.clone()), consent),
+            None => (Action::Delete(resolve(machines)?), consent),
         },
-        Command::Detach(names) => (Order::Detach(resolve(&names.machines)?), &names.consent),
-        Command::Deregister(names) => {
-            (Order::Deregister(resolve(&names.machines)?), &names.consent)
-        }
+        Command::Detach(names) => (Action::Detach(resolve(&names.machines)?), &names.consent),
+        Command::Deregister(names) => (
+            Action::Deregister(resolve(&names.machines)?),
+            &names.consent,
+        ),
         Command::Replace { names, timeout } => {
             wait = *timeout;
-            (Order::Replace(resolve(&names.machines)?), &names.consent)
+            (Action::Replace(resolve(&names.machines)?), &names.consent)
         }
         Command::Roll { pool, consent } => {
             let (pool, stamp) = (pool.clone(), Timestamp::now());
-            (Order::Roll { pool, stamp }, consent)
+            (Action::Roll { pool, stamp }, consent)
         }
         Command::Inventory { output } => {
             let inventory = inventory::new(&overview);
@@ -185,5 +186,5 @@ async fn dispatch(
         }
         Command::List(_) => return Ok(()),
     };
-    change::run(target, &order, &overview, *consent, wait, out).await
+    change::run(target, &action, &overview, *consent, wait, out).await
 }

@@ -7,7 +7,7 @@
 use serde_json::{Value, json};
 
 use super::Error;
-use super::site::Site;
+use super::context::ShootContext;
 use crate::api::storage::StorageCluster;
 use crate::api::{Kind, ManagedResource, Meta, managed_resource};
 use crate::client::drift;
@@ -123,13 +123,13 @@ fn binding(role: &str, account: &str) -> Value {
 }
 
 /// Binds our ServiceAccount to its role within the StorageCluster's namespace.
-pub(super) async fn enter(site: &Site<'_>) -> Result<(), Error> {
+pub(super) async fn bind_role(ctx: &ShootContext<'_>) -> Result<(), Error> {
     const KIND: Kind = Kind::new(
         "rbac.authorization.k8s.io/v1",
         "RoleBinding",
         "rolebindings",
     );
-    let (name, kind) = (site.name(), KIND);
+    let (name, kind) = (ctx.name(), KIND);
     let binding = binding(&inner_role(name), name);
-    site.ensure(&kind, name, None, &binding).await.map(drop)
+    ctx.ensure(&kind, name, None, &binding).await.map(drop)
 }

@@ -5,21 +5,24 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::Error;
-use super::site::Site;
+use super::context::ShootContext;
 use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::plan::merge_patch;
 
 const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 
 /// Annotates the node so that the autoscaler keeps it while it is `needed`, or takes that back.
-pub(super) async fn keep(site: &Site<'_>, node: &ObjectMeta, needed: bool) -> Result<(), Error> {
-    let next = annotated(node, site.cluster.metadata.name(), needed);
+pub(super) async fn keep(
+    ctx: &ShootContext<'_>,
+    node: &ObjectMeta,
+    needed: bool,
+) -> Result<(), Error> {
+    let next = annotated(node, ctx.cluster.metadata.name(), needed);
     if let Some(mut patch) = merge_patch(&json!(node), &json!(next)) {
         patch["resourceVersion"] = json!(node.resource_version);
         let patch = json!({"metadata": patch});
-        (site
-            .shoot
-            .patch_briefly(&Kind::NODE, "", node.name(), &patch))
+        (ctx.shoot
+            .patch_metadata(&Kind::NODE, "", node.name(), &patch))
         .await?;
         tracing::info!(node = node.name(), needed, "told the autoscaler");
     }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::Error;
-use super::site::Site;
+use super::context::ShootContext;
 use crate::api::Labels;
 use crate::api::storage::Node;
 
@@ -21,30 +21,31 @@ pub(super) trait Driver: Send + Sync {
     fn init(&mut self, image: Option<&str>) -> Result<(), Error>;
 
     /// Checks the spec and creates what the nodes share. No node is deployed before it succeeds.
-    async fn add_cluster(&self, site: &Site<'_>) -> Result<Labels, Error>;
+    async fn add_cluster(&self, ctx: &ShootContext<'_>) -> Result<Labels, Error>;
 
     /// Called in place of `add_cluster` in each later pass. An error leaves the nodes as they are.
-    async fn update_cluster(&self, site: &Site<'_>, nodes: &[Node]) -> Result<Labels, Error>;
+    async fn update_cluster(&self, ctx: &ShootContext<'_>, nodes: &[Node])
+    -> Result<Labels, Error>;
 
     /// Called when the last node has been deleted.
-    async fn delete_cluster(&self, site: &Site<'_>) -> Result<(), Error>;
+    async fn delete_cluster(&self, ctx: &ShootContext<'_>) -> Result<(), Error>;
 
     /// The Deployment that runs the software on a node, without its name. `old` is the live one.
     fn make_deployment(
         &self,
-        site: &Site,
+        ctx: &ShootContext,
         node: &Node,
         old: Option<&Value>,
     ) -> Result<Value, Error>;
 
     /// Creates the node's volumes. It is called once that Deployment is ready.
-    async fn add_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error>;
+    async fn add_node(&self, ctx: &ShootContext<'_>, node: &Node) -> Result<Labels, Error>;
 
     /// Called in place of `add_node` in each later pass, whatever the node's phase.
-    async fn update_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error>;
+    async fn update_node(&self, ctx: &ShootContext<'_>, node: &Node) -> Result<Labels, Error>;
 
     /// Removes what `add_node` made. The Deployment is deleted afterwards.
-    async fn delete_node(&self, site: &Site<'_>, node: &Node) -> Result<(), Error>;
+    async fn delete_node(&self, ctx: &ShootContext<'_>, node: &Node) -> Result<(), Error>;
 }
 
 pub(crate) struct Drivers(Vec<Box<dyn Driver>>);

@@ -13,13 +13,13 @@
 
 mod access;
 mod autoscaler;
+mod context;
 mod driver;
 mod error;
 mod nfs;
 mod pass;
 mod runner;
 mod serve;
-mod site;
 mod watches;
 
 pub(crate) use driver::Drivers;

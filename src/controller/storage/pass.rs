@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::site::{self, Site};
+use super::context::{self, ShootContext};
 use super::{Drivers, Error, access, serve};
 use crate::api::storage::{Phase, State, Status, StorageCluster};
 use crate::api::{Cluster, Kind, Meta, Shoot, names};
@@ -23,11 +23,11 @@ pub(super) struct ShootConnection {
 enum ShootState {
     Awake,
     /// The shoot is hibernated: it has no machines, and maybe no API server.
-    Asleep,
+    Hibernated,
     /// The shoot is being deleted. Its pods need their volumes until the Worker goes.
-    Ending,
+    Deleting,
     /// The shoot moves between seeds, and Gardener waits for every ManagedResource to go.
-    Moving,
+    Migrating,
     Workerless,
 }
 
@@ -35,15 +35,15 @@ impl ShootState {
     fn of(overview: &Overview, cluster: Option<&Cluster>) -> Self {
         let shoot = cluster.map(Cluster::shoot);
         if overview.is_moving() || shoot.is_some_and(Shoot::is_leaving) {
-            Self::Moving
+            Self::Migrating
         } else if (overview.head.as_ref()).is_none_or(|head| head.metadata.is_deleting()) {
             Self::Workerless
         } else if shoot.is_some_and(|shoot| shoot.metadata.is_deleting()) {
-            Self::Ending
+            Self::Deleting
         } else if shoot.is_some_and(Shoot::hibernation_enabled)
             && overview.machines().next().is_none()
         {
-            Self::Asleep
+            Self::Hibernated
         } else {
             Self::Awake
         }
@@ -113,7 +113,7 @@ impl Pass<'_> {
         earlier: Option<ShootConnection>,
         connection: &mut Option<ShootConnection>,
     ) -> Result<(), Error> {
-        site::check_name("metadata.name", self.cluster.metadata.name())?;
+        context::check_name("metadata.name", self.cluster.metadata.name())?;
         let driver = self
             .drivers
             .find("spec.driver", &self.cluster.spec.driver)?;
@@ -132,9 +132,10 @@ impl Pass<'_> {
             Some(connection) => connection.shoot,
             None => self.seed.connect_to_shoot(&endpoint).await?,
         };
-        let site = Site::open(&shoot, &self.cluster, node_networks.unwrap_or_default()).await?;
-        access::enter(&site).await?;
-        self.status.nodes = serve::observe(&site, overview).await?;
+        let ctx =
+            ShootContext::open(&shoot, &self.cluster, node_networks.unwrap_or_default()).await?;
+        access::bind_role(&ctx).await?;
+        self.status.nodes = serve::observe(&ctx, overview).await?;
         self.status.volumes_known = true;
         *connection = Some(ShootConnection {
             endpoint,
@@ -146,7 +147,7 @@ impl Pass<'_> {
             let claims = live.flat_map(|node| &node.volumes);
             let claims: Vec<&String> = claims.filter_map(|v| v.claim.as_ref()).collect();
             if claims.is_empty() || self.accepts_loss() {
-                serve::delete(&site, driver, &self.status.nodes).await?;
+                serve::delete(&ctx, driver, &self.status.nodes).await?;
                 return self.release(false).await;
             }
             let claims = listed(&claims, 5, ", ");
@@ -159,7 +160,7 @@ impl Pass<'_> {
             let problem = format!("the Worker has no pool {pool:?}; add it, or delete this");
             self.errors.push(Error::field("spec.pool", problem));
         }
-        let errors = serve::sync(&site, driver, &mut self.status).await;
+        let errors = serve::sync(&ctx, driver, &mut self.status).await;
         self.errors.extend(errors);
         let waiting = self.status.nodes.iter().filter(|n| n.phase != Phase::Ready);
         let waiting: Vec<String> = waiting
@@ -194,19 +195,19 @@ impl Pass<'_> {
     /// Leaves the shoot alone.
     async fn pause(&mut self, state: ShootState) -> Result<(), Error> {
         let message = match state {
-            ShootState::Moving => "the shoot moves between seeds",
+            ShootState::Migrating => "the shoot moves between seeds",
             ShootState::Workerless => "the namespace has no Worker, or it is being deleted",
-            ShootState::Ending => "the shoot is being deleted",
-            ShootState::Asleep | ShootState::Awake => "the shoot is hibernated",
+            ShootState::Deleting => "the shoot is being deleted",
+            ShootState::Hibernated | ShootState::Awake => "the shoot is hibernated",
         };
         (self.status.state, self.status.message) = (Some(State::Paused), Some(message.into()));
-        if state == ShootState::Asleep {
+        if state == ShootState::Hibernated {
             (self.status.volumes_known, self.status.nodes) = (true, Vec::new());
         }
-        if matches!(state, ShootState::Moving | ShootState::Workerless)
+        if matches!(state, ShootState::Migrating | ShootState::Workerless)
             || self.cluster.metadata.is_deleting()
         {
-            self.release(state == ShootState::Moving).await?;
+            self.release(state == ShootState::Migrating).await?;
         }
         Ok(())
     }
@@ -251,7 +252,7 @@ impl Pass<'_> {
         let patch = json!({"metadata": {"finalizers": finalizers, "resourceVersion": version}});
         let (namespace, name) = (metadata.namespace(), metadata.name());
         let kind = const { &Kind::STORAGE_CLUSTER };
-        let stored = self.seed.patch_briefly(kind, namespace, name, &patch);
+        let stored = self.seed.patch_metadata(kind, namespace, name, &patch);
         *metadata = stored.await?.metadata;
         Ok(())
     }

@@ -45,12 +45,12 @@ pub(super) async fn run(context: Arc<Context>) {
         clusters: HashMap::new(),
     };
     tokio::select! {
-        () = dispatcher.follow() => {}
+        () = dispatcher.dispatch() => {}
         () = stopping => {}
     }
     dispatcher.workers.clear();
     while let Some(result) = dispatcher.tasks.join_next().await {
-        dispatcher.ended(&result);
+        dispatcher.on_task_end(&result);
     }
 }
 
@@ -67,7 +67,7 @@ impl Event {
 }
 
 impl Dispatcher {
-    async fn follow(&mut self) {
+    async fn dispatch(&mut self) {
         let context = Arc::clone(&self.context);
         let namespace = context.options.namespace.as_deref();
         let seed = |kind: &Kind| {
@@ -119,14 +119,14 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 Some(event) = events.next() => self.handle(event),
-                Some(result) = self.tasks.join_next() => self.ended(&result),
+                Some(result) = self.tasks.join_next() => self.on_task_end(&result),
                 else => return,
             }
         }
     }
 
     /// Fails the probes if a task has panicked outside a pass: its Worker is no longer served.
-    fn ended(&self, result: &Result<(), JoinError>) {
+    fn on_task_end(&self, result: &Result<(), JoinError>) {
         if result.as_ref().is_err_and(JoinError::is_panic) {
             self.context.term.health.died("task of a Worker");
         }
@@ -135,8 +135,8 @@ impl Dispatcher {
     fn handle(&mut self, event: Event) {
         let cache = &self.context.cache;
         match event {
-            Event::Worker(update) => self.worker(*update),
-            Event::Cluster(update) => self.cluster(update),
+            Event::Worker(update) => self.on_worker(*update),
+            Event::Cluster(update) => self.on_cluster(update),
             Event::Deployment(update) => {
                 // A deleted deployment needs a pass: a check would take it for one that the cache
                 // has yet to see.
@@ -150,17 +150,17 @@ impl Dispatcher {
                     };
                     let caught_up =
                         (outdated(&change.old), outdated(&change.new)) == (Some(true), Some(false));
-                    self.machines(&change, change.new.is_none(), caught_up);
+                    self.signal_machines(&change, change.new.is_none(), caught_up);
                 }
             }
             Event::Set(update) => {
                 for change in cache.apply(update, |snapshot| &mut snapshot.sets) {
-                    self.machines(&change, false, false);
+                    self.signal_machines(&change, false, false);
                 }
             }
             Event::Machine(update) => {
                 for change in cache.apply(update, |snapshot| &mut snapshot.machines) {
-                    self.machines(&change, false, self.is_manual_update(&change));
+                    self.signal_machines(&change, false, self.is_manual_update(&change));
                 }
             }
         }
@@ -171,7 +171,7 @@ impl Dispatcher {
             || self.context.actuator.options.observe_only
     }
 
-    fn worker(&mut self, update: Update<WorkerHead>) {
+    fn on_worker(&mut self, update: Update<WorkerHead>) {
         match update {
             Update::Put(key, Some(head))
                 if self.context.actuator.options.selector.matches(&head) =>
@@ -217,7 +217,7 @@ impl Dispatcher {
         self.workers.insert(key, sender);
     }
 
-    fn cluster(&mut self, update: Update<Option<i64>>) {
+    fn on_cluster(&mut self, update: Update<Option<i64>>) {
         match update {
             Update::Put(Key { name, .. }, generation) => {
                 let generation = generation.flatten();
@@ -263,9 +263,9 @@ impl Dispatcher {
 
     /// Signals a change of a machine object. With `reread` it also counts as a changed input, and
     /// with `force` it asks for a reconcile.
-    fn machines<T>(&self, change: &Changed<T>, reread: bool, force: bool) {
+    fn signal_machines<T>(&self, change: &Changed<T>, reread: bool, force: bool) {
         self.signal(&change.key.namespace, |signals| {
-            signals.machines += 1;
+            signals.machine_changes += 1;
             signals.input_changes += u64::from(reread || change.broken);
             signals.forced_runs += u64::from(force);
         });

@@ -14,7 +14,7 @@ pub(super) struct Signals {
     /// A run is wanted although nobody has asked.
     pub(super) forced_runs: u64,
     /// The snapshot of the namespace has changed.
-    pub(super) machines: u64,
+    pub(super) machine_changes: u64,
 }
 
 /// A Worker as its watch last showed it.

@@ -125,7 +125,7 @@ impl Task {
                 .state
                 .deadline(stall)
                 .is_some_and(|deadline| deadline <= Instant::now());
-            let moved = signals.machines != self.handled.machines;
+            let moved = signals.machine_changes != self.handled.machine_changes;
             self.handled = signals;
             if (moved || overdue) && self.state.until().is_some() && Box::pin(self.check()).await {
                 return Some(());

@@ -72,20 +72,20 @@ impl Request {
 
     /// The action, and the request to send.
     pub(super) fn build(self) -> Result<(String, reqwest::Request), Error> {
-        let fault = |problem: &str| Error::new(format!("cannot {}: {problem}", self.action));
+        let refuse = |problem: &str| Error::new(format!("cannot {}: {problem}", self.action));
         let url = parse(&self.url).ok_or_else(|| {
-            fault("the address is not a URL; write one such as https://host/path")
+            refuse("the address is not a URL; write one such as https://host/path")
         })?;
         // Parsing resolves these, so a name of `..` would address another resource.
         let path = self.url.split(['?', '#']).next().unwrap_or_default();
         if path.split('/').any(|part| matches!(part, "." | "..")) {
-            return Err(fault("the address has `.` or `..` in its path"));
+            return Err(refuse("the address has `.` or `..` in its path"));
         }
         let mut request = reqwest::Request::new(self.method, url);
         let headers = request.headers_mut();
         headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
         for (name, value) in self.headers {
-            let malformed = || fault(&format!("header {name} has a control character"));
+            let malformed = || refuse(&format!("header {name} has a control character"));
             let mut value = HeaderValue::try_from(value).map_err(|_| malformed())?;
             value.set_sensitive(true);
             headers.append(HeaderName::try_from(name).map_err(|_| malformed())?, value);

@@ -129,7 +129,7 @@ fn attributes(preflight: &Preflight<'_>, permission: Permission) -> Value {
     } else if IN_OWN_NAMESPACE.iter().any(|rule| rule.1 == resource) {
         let account = (preflight.user).and_then(|u| u.strip_prefix("system:serviceaccount:"));
         let home = account.and_then(|account| account.split(':').next());
-        Some(home.unwrap_or(preflight.seed.home()))
+        Some(home.unwrap_or(preflight.seed.default_namespace()))
     } else {
         (preflight.namespace).filter(|_| !CLUSTER_SCOPED.contains(&resource))
     };

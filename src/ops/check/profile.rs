@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use super::finding::{Finding, Topic};
 use crate::api::{Pool, Region};
 use crate::delegate::{Input, Network};
-use crate::ops::catalogue::{Catalogue, Version};
 use crate::ops::choices::architecture;
+use crate::ops::profile_versions::{ProfileVersions, Version};
 use crate::text::listed;
 
 /// How many minor versions kubelet may be behind the API server.
@@ -34,14 +34,14 @@ fn choose(known: &[&str]) -> String {
 pub(super) fn pool(
     input: &Input,
     pool: &Pool,
-    catalogue: &Catalogue,
+    versions: &ProfileVersions,
     network: Option<&Network>,
     now: Timestamp,
 ) -> Vec<Finding> {
     let mut findings = machine_type(input, pool);
     findings.extend(zones(input, pool, network));
-    findings.extend(image(pool, catalogue, now));
-    findings.extend(kubernetes(input, pool, catalogue, now));
+    findings.extend(image(pool, versions, now));
+    findings.extend(kubernetes(input, pool, versions, now));
     findings
 }
 
@@ -95,9 +95,9 @@ fn zones(input: &Input, pool: &Pool, network: Option<&Network>) -> Vec<Finding> 
     pool.zones.iter().enumerate().filter_map(finding).collect()
 }
 
-fn image(pool: &Pool, catalogue: &Catalogue, now: Timestamp) -> Option<Finding> {
+fn image(pool: &Pool, versions: &ProfileVersions, now: Timestamp) -> Option<Finding> {
     let wanted = &pool.machine_image;
-    let mut images = catalogue.images.iter();
+    let mut images = versions.images.iter();
     let (_, version) =
         images.find(|(name, v)| *name == wanted.name && v.number == wanted.version)?;
     let finding = deprecation(Topic::Images, &format!("{}/", wanted.name), version, now)?;
@@ -107,7 +107,7 @@ fn image(pool: &Pool, catalogue: &Catalogue, now: Timestamp) -> Option<Finding> 
 fn kubernetes(
     input: &Input,
     pool: &Pool,
-    catalogue: &Catalogue,
+    versions: &ProfileVersions,
     now: Timestamp,
 ) -> Option<Finding> {
     let topic = Topic::KubernetesVersions;
@@ -115,7 +115,7 @@ fn kubernetes(
     let mut unpinned = pool.clone();
     unpinned.kubernetes_version = None;
     let server = input.kubernetes_version(&unpinned).ok()?;
-    let mut offered = catalogue.kubernetes.iter();
+    let mut offered = versions.kubernetes.iter();
     let finding = if kubelet > server {
         let problem = format!("{kubelet} is newer than the control plane's {server}");
         Finding::error(topic, problem, "update the control plane first")
@@ -127,10 +127,10 @@ fn kubernetes(
         Finding::error(topic, problem, cure)
     } else if let Some(version) = offered.find(|v| v.number == kubelet.to_string()) {
         deprecation(topic, "Kubernetes ", version, now)?
-    } else if catalogue.kubernetes.is_empty() {
+    } else if versions.kubernetes.is_empty() {
         return None;
     } else {
-        let known: Vec<&str> = catalogue.kubernetes.iter().map(|v| &*v.number).collect();
+        let known: Vec<&str> = versions.kubernetes.iter().map(|v| &*v.number).collect();
         let problem = format!("Kubernetes {kubelet} is not in the CloudProfile");
         Finding::warning(topic, problem, choose(&known))
     };

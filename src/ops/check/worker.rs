@@ -7,7 +7,7 @@ use super::finding::{Finding, Topic};
 use super::profile;
 use crate::api::Pool;
 use crate::delegate::{Error, Input, Registry, WorkerDelegate};
-use crate::ops::catalogue::Catalogue;
+use crate::ops::profile_versions::ProfileVersions;
 use crate::plan::{Desired, Settings};
 
 /// Returns all findings of a Worker. `cluster` is the manifest of the input's Cluster.
@@ -38,7 +38,7 @@ pub(crate) fn worker(
     }
     findings.extend(Error::merge(errors).iter().flat_map(by_topic));
 
-    let catalogue = Catalogue::of(cluster);
+    let versions = ProfileVersions::of(cluster);
     let network = built
         .as_ref()
         .and_then(|(delegate, _)| delegate.network().ok()?);
@@ -47,7 +47,7 @@ pub(crate) fn worker(
             .as_ref()
             .map(|(delegate, desired)| of_provider(&**delegate, desired, pool));
         let mut own = own.unwrap_or_default();
-        let of_profile = profile::pool(input, pool, &catalogue, network.as_ref(), now);
+        let of_profile = profile::pool(input, pool, &versions, network.as_ref(), now);
         add_new(&mut own, of_profile, pool);
         for mut finding in own {
             finding.field = Some(match finding.field.take() {
@@ -70,12 +70,12 @@ pub(crate) fn worker(
 
 /// Returns the errors and then the warnings that building `pool` has given.
 fn of_provider(delegate: &dyn WorkerDelegate, desired: &Desired, pool: &Pool) -> Vec<Finding> {
-    let faults = desired.invalid.iter().filter(|f| f.pool == pool.name);
-    let mut findings: Vec<Finding> = faults.flat_map(|fault| by_topic(&fault.error)).collect();
+    let errors = desired.invalid.iter().filter(|f| f.pool == pool.name);
+    let mut findings: Vec<Finding> = errors.flat_map(|found| by_topic(&found.error)).collect();
     let advice = delegate.advice(pool);
     findings.extend(advice.iter().flat_map(by_topic).map(Finding::into_warning));
     let warnings = desired.warnings().filter(|f| f.pool == pool.name);
-    for mut warning in warnings.flat_map(|fault| by_topic(&fault.error)) {
+    for mut warning in warnings.flat_map(|found| by_topic(&found.error)) {
         // Only the warning about zones that drain first names no field.
         warning.field.get_or_insert_with(|| "maxSurge".into());
         if findings.iter().all(|other| other.field != warning.field) {

@@ -4,7 +4,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use super::planner::{Planned, Planner, embedded_shoot};
-use super::subjects::{Former, Subject};
+use super::targets::{Former, PlanTarget};
 use crate::api::{Cluster, Kind, Meta, Worker, WorkerHead, decode};
 use crate::client::Client;
 use crate::gardener::technical_id;
@@ -32,23 +32,23 @@ impl Planner<'_> {
         };
         let home = namespace
             .or(files.only_cluster())
-            .unwrap_or(seed.home())
+            .unwrap_or(seed.default_namespace())
             .to_owned();
         let files = files.place(Some(&home));
-        let subjects = Subject::all(&files);
-        if subjects.is_empty() {
-            return Err(Subject::none_in(&files));
+        let targets = PlanTarget::all(&files);
+        if targets.is_empty() {
+            return Err(PlanTarget::none_in(&files));
         }
         let mut all = Vec::new();
-        for subject in subjects {
-            let result = match subject {
-                Subject::Shoot(manifest) => Box::pin(live.shoot(manifest, namespace)).await,
-                _ => Box::pin(live.worker(&subject, &files)).await,
+        for target in targets {
+            let result = match target {
+                PlanTarget::Shoot(manifest) => Box::pin(live.shoot(manifest, namespace)).await,
+                _ => Box::pin(live.worker(&target, &files)).await,
             };
             if let Err(error @ Error::Client(_)) = result {
                 return Err(error);
             }
-            all.push(Planned::of(&subject, result));
+            all.push(Planned::of(&target, result));
         }
         Ok(all)
     }
@@ -102,17 +102,17 @@ impl Live<'_> {
 
     async fn worker(
         &self,
-        subject: &Subject<'_>,
+        target: &PlanTarget<'_>,
         files: &Manifests,
     ) -> Result<WorkerReport, Error> {
-        let namespace = subject.namespace();
+        let namespace = target.namespace();
         let live = read::worker(self.seed, namespace).await?;
         let head: WorkerHead = live
             .as_ref()
             .and_then(|w| decode(w).ok())
             .unwrap_or_default();
-        if let (Subject::Worker(manifest), Some(served)) =
-            (subject, workers::served([&head.metadata]))
+        if let (PlanTarget::Worker(manifest), Some(served)) =
+            (target, workers::served([&head.metadata]))
             && served != manifest.name()
         {
             let problem = format!(
@@ -128,15 +128,15 @@ impl Live<'_> {
             cluster: self.seed.get(&Kind::CLUSTER, "", namespace).await?,
             existing,
         };
-        if let (Subject::Worker(manifest), Some(take_over)) =
-            (subject, &mut former.existing.take_over)
+        if let (PlanTarget::Worker(manifest), Some(take_over)) =
+            (target, &mut former.existing.take_over)
         {
             let edit = live
                 .as_ref()
                 .is_some_and(|w| w["spec"]["pools"] != manifest.value["spec"]["pools"]);
             take_over.edited |= edit && head.status.last_error.is_none();
         }
-        let after = subject.edited(files, &mut former)?;
+        let after = target.edited(files, &mut former)?;
         let mut after = self.seed.input(after.worker, after.cluster).await?;
         files.add_secrets(&mut after)?;
         let before = match former.input() {
@@ -145,7 +145,7 @@ impl Live<'_> {
         };
         let report = self
             .planner
-            .worker(subject, before, former.existing, after)?;
+            .worker(target, before, former.existing, after)?;
         Ok(with_note(report, note))
     }
 

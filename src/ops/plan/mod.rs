@@ -1,11 +1,11 @@
 //! `plan`: finds the two sides of an edit, and has [`preview`](crate::preview) compare them.
 //!
-//! `subjects` finds what the edited files ask about. What was there before comes from other files
+//! `targets` finds the objects in the edited files. What was there before comes from other files
 //! (`offline`) or from a seed (`live`).
 
 mod live;
 mod offline;
 mod planner;
-mod subjects;
+mod targets;
 
 pub(crate) use planner::{Planned, Planner};

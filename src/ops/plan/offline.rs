@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use super::planner::{Planned, Planner, embedded_shoot, read_shoot};
-use super::subjects::{Former, Subject};
+use super::targets::{Former, PlanTarget};
 use crate::api::Kind;
 use crate::api::machine::MachineDeployment;
 use crate::gardener::{assume_user_data, technical_id};
@@ -27,26 +27,26 @@ impl Planner<'_> {
         let namespace = namespace.or(files.only_cluster()).or(from.only_cluster());
         let namespace = namespace.unwrap_or("default").to_owned();
         let (files, from) = (files.place(Some(&namespace)), from.place(Some(&namespace)));
-        let subjects = Subject::all(&files);
+        let targets = PlanTarget::all(&files);
         let sides = Sides {
             planner: self,
             files: &files,
             from: &from,
-            subjects: &subjects,
+            targets: &targets,
         };
         let deleted = sides.deleted(old, new)?;
-        let plan = |subject: &Subject| {
+        let plan = |target: &PlanTarget| {
             Planned::of(
-                subject,
-                match subject {
-                    Subject::Shoot(manifest) => sides.shoot(manifest),
-                    _ => sides.worker(subject),
+                target,
+                match target {
+                    PlanTarget::Shoot(manifest) => sides.shoot(manifest),
+                    _ => sides.worker(target),
                 },
             )
         };
-        let plan_deletion = |subject: &Subject| Planned::of(subject, sides.deletion(subject));
+        let plan_deletion = |target: &PlanTarget| Planned::of(target, sides.deletion(target));
         let deletions = deleted.iter().map(plan_deletion);
-        Ok(subjects.iter().map(plan).chain(deletions).collect())
+        Ok(targets.iter().map(plan).chain(deletions).collect())
     }
 }
 
@@ -54,7 +54,7 @@ struct Sides<'a> {
     planner: Planner<'a>,
     files: &'a Manifests,
     from: &'a Manifests,
-    subjects: &'a [Subject<'a>],
+    targets: &'a [PlanTarget<'a>],
 }
 
 impl<'s> Sides<'s> {
@@ -98,11 +98,11 @@ impl<'s> Sides<'s> {
     }
 
     /// The Worker before the edit: that of the same name, or else any of the namespace.
-    fn former_worker<'a>(&'a self, subject: &Subject<'a>) -> Option<&'a Manifest> {
-        let namespace = subject.namespace();
+    fn former_worker<'a>(&'a self, target: &PlanTarget<'a>) -> Option<&'a Manifest> {
+        let namespace = target.namespace();
         let same = self
             .from
-            .get(&Kind::WORKER, namespace, subject.manifest().name());
+            .get(&Kind::WORKER, namespace, target.manifest().name());
         same.or_else(|| {
             self.former_objects(const { &Kind::WORKER }, namespace)
                 .next()
@@ -117,14 +117,14 @@ impl<'s> Sides<'s> {
         &self,
         old_paths: &[PathBuf],
         new_paths: &[PathBuf],
-    ) -> Result<Vec<Subject<'s>>, Error> {
+    ) -> Result<Vec<PlanTarget<'s>>, Error> {
         let formers: Vec<&Manifest> = self
-            .subjects
+            .targets
             .iter()
-            .filter_map(|subject| match subject {
-                Subject::Shoot(manifest) => self.former_shoot(manifest),
-                _ => self.former_worker(subject).or_else(|| {
-                    self.former_objects(const { &Kind::MACHINE_DEPLOYMENT }, subject.namespace())
+            .filter_map(|target| match target {
+                PlanTarget::Shoot(manifest) => self.former_shoot(manifest),
+                _ => self.former_worker(target).or_else(|| {
+                    self.former_objects(const { &Kind::MACHINE_DEPLOYMENT }, target.namespace())
                         .next()
                 }),
             })
@@ -134,8 +134,8 @@ impl<'s> Sides<'s> {
         let whole = has_folder(new_paths) || new_paths.iter().all(is_null);
         let kinds = const { &[Kind::SHOOT, Kind::WORKER, Kind::MACHINE_DEPLOYMENT] };
         let first_old = kinds.iter().flat_map(|kind| self.from.all(kind)).next();
-        match (first_old, self.subjects.first()) {
-            (old, None) if old.is_none() || !whole => return Err(Subject::none_in(self.files)),
+        match (first_old, self.targets.first()) {
+            (old, None) if old.is_none() || !whole => return Err(PlanTarget::none_in(self.files)),
             (None, _) if formers.is_empty() => self.nothing_before(old_paths),
             (Some(old), Some(new)) if formers.is_empty() && !whole => {
                 let problem = format!(
@@ -153,36 +153,36 @@ impl<'s> Sides<'s> {
 
         // Old Workers beside edited Shoots are there to show what runs, and the other way round.
         let compared =
-            |kind: &Kind| self.subjects.is_empty() || self.files.all(kind).next().is_some();
+            |kind: &Kind| self.targets.is_empty() || self.files.all(kind).next().is_some();
         let olds = |kind: &'s Kind| {
             let all = self.from.all(kind).filter(move |_| compared(kind));
             all.filter(|old| !formers.iter().any(|former| std::ptr::eq(*former, *old)))
         };
-        let shoots = olds(const { &Kind::SHOOT }).map(Subject::Shoot);
-        let mut deleted: Vec<Subject> = shoots.collect();
-        if deleted.is_empty() || !self.subjects.is_empty() {
-            deleted.extend(olds(const { &Kind::WORKER }).map(Subject::Worker));
+        let shoots = olds(const { &Kind::SHOOT }).map(PlanTarget::Shoot);
+        let mut deleted: Vec<PlanTarget> = shoots.collect();
+        if deleted.is_empty() || !self.targets.is_empty() {
+            deleted.extend(olds(const { &Kind::WORKER }).map(PlanTarget::Worker));
         }
         if has_folder(old_paths) && !whole {
-            for subject in deleted.drain(..) {
+            for target in deleted.drain(..) {
                 let text = "it is not in the edited files, and is taken to stay as it is";
-                subject.manifest().warn("", &text);
+                target.manifest().warn("", &text);
             }
         }
         Ok(deleted)
     }
 
-    fn deletion(&self, subject: &Subject) -> Result<WorkerReport, Error> {
+    fn deletion(&self, target: &PlanTarget) -> Result<WorkerReport, Error> {
         let Planner {
             registry, settings, ..
         } = self.planner;
-        let manifest = subject.manifest();
+        let manifest = target.manifest();
         let refuse = |error: &dyn std::fmt::Display| Error::input(manifest.finding("spec", error));
-        let report = if let Subject::Shoot(_) = subject {
+        let report = if let PlanTarget::Shoot(_) = target {
             let existing = self.existing(&technical_id(&manifest.value))?;
             read_shoot(manifest, None)?.plan_deletion(existing, registry, settings)
         } else {
-            let namespace = subject.namespace();
+            let namespace = target.namespace();
             let has_cluster =
                 |files: &&Manifests| files.get(&Kind::CLUSTER, "", namespace).is_some();
             let source = Some(self.files).filter(has_cluster).unwrap_or(self.from);
@@ -223,10 +223,10 @@ impl<'s> Sides<'s> {
             .shoot(manifest, former.as_ref(), self.existing(&namespace)?)
     }
 
-    fn worker(&self, subject: &Subject) -> Result<WorkerReport, Error> {
-        let namespace = subject.namespace();
+    fn worker(&self, target: &PlanTarget) -> Result<WorkerReport, Error> {
+        let namespace = target.namespace();
         let existing = self.existing(namespace)?;
-        let worker = self.former_worker(subject).map(lint::worker).transpose();
+        let worker = self.former_worker(target).map(lint::worker).transpose();
         let mut former = Former {
             // The deployments say enough, and `render` hides a Worker's inline user data.
             worker: if existing.origin == Origin::Files {
@@ -241,7 +241,7 @@ impl<'s> Sides<'s> {
                 .transpose()?,
             existing,
         };
-        let mut after = subject.edited(self.files, &mut former)?;
+        let mut after = target.edited(self.files, &mut former)?;
         let mut before = former.input();
         // Each side's own Secrets come last, and win.
         self.from.add_secrets(&mut after)?;
@@ -250,7 +250,7 @@ impl<'s> Sides<'s> {
             self.files.add_secrets(before)?;
             self.from.add_secrets(before)?;
         }
-        self.planner.worker(subject, before, former.existing, after)
+        self.planner.worker(target, before, former.existing, after)
     }
 
     /// What the old files hold of a namespace. Its machines count only beside a deployment.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::subjects::Subject;
+use super::targets::PlanTarget;
 use crate::delegate::{self, Input, Registry};
 use crate::gardener::{Shoot, assume_user_data};
 use crate::manifests::{Manifest, Warnings};
@@ -25,14 +25,14 @@ pub(crate) struct Planned {
 }
 
 impl Planned {
-    pub(super) fn of(subject: &Subject, result: Result<WorkerReport, Error>) -> Self {
-        let kind = if matches!(subject, Subject::Shoot(_)) {
+    pub(super) fn of(target: &PlanTarget, result: Result<WorkerReport, Error>) -> Self {
+        let kind = if matches!(target, PlanTarget::Shoot(_)) {
             "Shoot"
         } else {
             "Worker"
         };
-        let blank = WorkerReport::new(kind, subject.namespace(), subject.manifest().name());
-        Self::new(blank, Some(subject.manifest()), result)
+        let blank = WorkerReport::new(kind, target.namespace(), target.manifest().name());
+        Self::new(blank, Some(target.manifest()), result)
     }
 
     /// Wraps a result. `blank` is the report to use on an error, and `manifest` locates errors.
@@ -77,13 +77,13 @@ impl Planned {
 impl Planner<'_> {
     pub(super) fn worker(
         self,
-        subject: &Subject,
+        target: &PlanTarget,
         mut before: Option<Input>,
         existing: Existing,
         mut after: Input,
     ) -> Result<WorkerReport, Error> {
         let refuse = |path, error: &dyn std::fmt::Display| {
-            Error::input(subject.manifest().finding(path, error))
+            Error::input(target.manifest().finding(path, error))
         };
         let factory = self.registry.factory(&after.worker.spec.provider_type);
         let factory = factory.map_err(|error| refuse("spec.type", &error))?;

@@ -13,16 +13,16 @@ use serde_json::json;
 use super::change::Change;
 use super::decision::Decision;
 use super::disruption::DisruptionKind;
-use super::situation::{Command, Order};
+use super::situation::{Command, CommandRequest};
 use crate::api::{Kind, Meta};
 use crate::machines::{EXCLUDE_LABEL, MachineView, Overview, ZoneView};
 use crate::text::counted;
 use steps::Steps;
 
-pub(super) fn decide<'a>(order: &Order) -> Decision<'a> {
-    let overview = order.overview;
+pub(super) fn decide<'a>(request: &CommandRequest) -> Decision<'a> {
+    let overview = request.overview;
     let mut steps = Steps::default();
-    match order.command {
+    match request.command {
         Command::Delete(names) => {
             for (zone, machine) in chosen(overview, names) {
                 steps.disrupt_unless_deleting(DisruptionKind::Deletion, zone, machine);

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::api::names;
 use crate::machines::{Objects, Overview};
-use crate::plan::{Command, Consents, Decision, Intent, Order, Situation, Step, Verb};
+use crate::plan::{Command, CommandRequest, Consents, Decision, Intent, Situation, Step, Verb};
 
 const BORN: &str = "2026-01-01T00:00:00Z";
 
@@ -61,14 +61,14 @@ fn overview(deployments: &[Value], machines: &str) -> Overview {
 }
 
 fn decide<'a>(command: &'a Command, overview: &'a Overview) -> Decision<'a> {
-    let order = Order {
+    let request = CommandRequest {
         command,
         overview,
         mcm: None,
         vetoes: Ok(&[]),
     };
     crate::plan::decide(&Situation {
-        intent: Intent::Command(order),
+        intent: Intent::Command(request),
         consents: Consents::default(),
         volumes: &[],
     })

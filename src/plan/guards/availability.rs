@@ -9,7 +9,7 @@ use crate::plan::situation::Situation;
 use crate::text::counted;
 
 pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {
-    let Some(order) = situation.order() else {
+    let Some(request) = situation.command() else {
         return Vec::new();
     };
     let at_once =
@@ -33,5 +33,5 @@ pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Ho
         (!lost.is_empty() && left.len() < zone.target.saturating_sub(allowed))
             .then(|| situation.caution(reason, way_out))
     };
-    order.overview.zones().filter_map(hold).collect()
+    request.overview.zones().filter_map(hold).collect()
 }

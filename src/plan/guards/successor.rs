@@ -6,11 +6,11 @@ use crate::plan::hold::Hold;
 use crate::plan::situation::Situation;
 
 pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {
-    let Some(order) = situation.order() else {
+    let Some(request) = situation.command() else {
         return Vec::new();
     };
     let hold = |disruption: &Disruption| {
-        let zone = order
+        let zone = request
             .overview
             .zones()
             .find(|z| z.name == disruption.deployment)?;

@@ -7,10 +7,10 @@ use crate::plan::situation::Situation;
 
 pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {
     use DisruptionKind::{Cordon, Detachment, Replacement, Roll};
-    let Some(order) = situation.order().filter(|_| !disruptions.is_empty()) else {
+    let Some(request) = situation.command().filter(|_| !disruptions.is_empty()) else {
         return Vec::new();
     };
-    let overview = order.overview;
+    let overview = request.overview;
     let mut kinds = disruptions.iter().map(|disruption| &disruption.kind);
     let creates =
         (kinds.clone()).any(|kind| matches!(kind, Detachment | Replacement | Roll { .. }));
@@ -33,7 +33,7 @@ pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Ho
         let reason = "the Worker is being deleted, so no machine would be created";
         holds.push(Hold::refusal(reason, "wait until it is gone"));
     }
-    if order.mcm.is_some_and(|mcm| mcm.replicas() == 0) && kinds.any(|kind| *kind != Cordon) {
+    if request.mcm.is_some_and(|mcm| mcm.replicas() == 0) && kinds.any(|kind| *kind != Cordon) {
         let reason = "machine-controller-manager is scaled to 0, so nothing would follow";
         holds.push(situation.caution(reason, "see `status`"));
     }

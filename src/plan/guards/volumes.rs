@@ -11,7 +11,7 @@ use crate::api::names;
 use crate::api::storage::BoundVolume;
 use crate::plan::disruption::{Disruption, DisruptionKind};
 use crate::plan::hold::{Guard, Hold};
-use crate::plan::situation::{Intent, Order, Situation};
+use crate::plan::situation::{CommandRequest, Intent, Situation};
 use crate::text::{digest, listed};
 
 const WAY_OUT: &str = "move the data and delete the claims";
@@ -19,7 +19,7 @@ const WAY_OUT: &str = "move the data and delete the claims";
 pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {
     match situation.intent {
         Intent::Reconcile(_) => for_worker(disruptions, situation),
-        Intent::Command(order) => for_command(disruptions, &order, situation),
+        Intent::Command(request) => for_command(disruptions, &request, situation),
         // Gardener has had the deletion of the shoot confirmed, and nothing can take it back.
         Intent::Delete { .. } => Vec::new(),
     }
@@ -84,7 +84,11 @@ fn code(disruption: &Disruption, lost: &[&BoundVolume]) -> String {
     digest(&json!([step(disruption), lost]).to_string())
 }
 
-fn for_command(disruptions: &[Disruption], order: &Order, situation: &Situation) -> Vec<Hold> {
+fn for_command(
+    disruptions: &[Disruption],
+    request: &CommandRequest,
+    situation: &Situation,
+) -> Vec<Hold> {
     let mut holds = Vec::new();
     for disruption in disruptions.iter().filter(|d| d.takes_machines()) {
         for machine in &disruption.machines {
@@ -100,7 +104,7 @@ fn for_command(disruptions: &[Disruption], order: &Order, situation: &Situation)
             );
         }
     }
-    let unread = order.overview.storage_error.as_ref();
+    let unread = request.overview.storage_error.as_ref();
     if let Some(error) = unread.filter(|_| disruptions.iter().any(Disruption::takes_machines)) {
         let reason = format!("bound volumes are unknown: {error}");
         holds.push(Hold::new(Guard::BoundVolumes, reason, "then try again"));

@@ -7,10 +7,10 @@ use crate::plan::situation::Situation;
 use crate::text::counted;
 
 pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Hold> {
-    let Some(order) = situation.order() else {
+    let Some(request) = situation.command() else {
         return Vec::new();
     };
-    let zones = || order.overview.zones();
+    let zones = || request.overview.zones();
     let removals = disruptions
         .iter()
         .filter(|d| d.kind == DisruptionKind::Removal);

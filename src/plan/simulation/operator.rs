@@ -7,7 +7,9 @@ use super::dice::Dice;
 use super::world::World;
 use crate::api::names;
 use crate::machines::{Objects, Overview};
-use crate::plan::{Change, Command, Consents, Disruption, Intent, Order, Situation, Step, decide};
+use crate::plan::{
+    Change, Command, CommandRequest, Consents, Disruption, Intent, Situation, Step, decide,
+};
 
 #[derive(Default)]
 pub(super) struct Operator {
@@ -55,14 +57,14 @@ impl Operator {
             classes: world.classes.values().cloned().collect(),
             storage: Vec::new(),
         };
-        let order = Order {
+        let request = CommandRequest {
             command,
             overview: &Overview::new("shoot".into(), objects),
             mcm: None,
             vetoes: Ok(&[]),
         };
         let decision = decide(&Situation {
-            intent: Intent::Command(order),
+            intent: Intent::Command(request),
             consents: Consents {
                 force: *force,
                 ..Consents::default()

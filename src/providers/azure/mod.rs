@@ -121,8 +121,8 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn preflight(&self) -> Vec<Error> {
-        let mut faults = Vec::from_iter(credentials::check_for_driver(self.input).err());
-        faults.extend(
+        let mut errors = Vec::from_iter(credentials::check_for_driver(self.input).err());
+        errors.extend(
             self.input
                 .worker
                 .spec
@@ -132,9 +132,9 @@ impl WorkerDelegate for Delegate<'_> {
                 .flat_map(disks::untyped),
         );
         if InfrastructureStatus::of(self.input).is_ok_and(|status| !status.zoned) {
-            faults.extend(endpoints::Cloud::of_profile(self.input).err());
+            errors.extend(endpoints::Cloud::of_profile(self.input).err());
         }
-        faults
+        errors
     }
 
     fn unused_fields(&self, pool: &Pool) -> Vec<Error> {

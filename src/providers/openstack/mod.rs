@@ -110,9 +110,9 @@ impl WorkerDelegate for Delegate<'_> {
     fn preflight(&self) -> Vec<Error> {
         let usable =
             credentials::check(self.input).and_then(|()| groups::check_credentials(self.input));
-        let mut faults = Vec::from_iter(usable.err());
-        faults.extend(spec::preflight(self.input));
-        faults
+        let mut errors = Vec::from_iter(usable.err());
+        errors.extend(spec::preflight(self.input));
+        errors
     }
 
     fn unused_fields(&self, pool: &Pool) -> Vec<Error> {

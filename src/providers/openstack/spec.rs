@@ -122,9 +122,9 @@ fn root_disk<'a>(
 /// Returns the errors that Go accepts, but with which the driver or Nova creates no server.
 pub(super) fn preflight(input: &Input) -> Vec<Error> {
     let status = input.infrastructure_status::<InfrastructureStatus>().ok();
-    let mut faults = Vec::from_iter(status.and_then(|status| status.key_name().err()));
+    let mut errors = Vec::from_iter(status.and_then(|status| status.key_name().err()));
     if input.cluster.shoot().pod_networks().is_empty() {
-        faults.push(
+        errors.push(
             Error::field(
                 "the Cluster's spec.shoot.spec.networking.pods",
                 "is missing, and the driver creates no server without it",
@@ -135,7 +135,7 @@ pub(super) fn preflight(input: &Input) -> Vec<Error> {
     for (index, pool) in input.worker.spec.pools.iter().enumerate() {
         let config = WorkerConfig::of(input, pool).unwrap_or_default();
         if config.policy() == Some("affinity") && pool.zones.len() > 1 {
-            faults.push(
+            errors.push(
                 Error::field(
                     format!("spec.pools[{index}].providerConfig.serverGroup.policy"),
                     "affinity puts all servers on one host, which cannot be in several zones",
@@ -144,5 +144,5 @@ pub(super) fn preflight(input: &Input) -> Vec<Error> {
             );
         }
     }
-    faults
+    errors
 }

@@ -102,13 +102,13 @@ impl Engine {
                 Vec::new()
             };
             value = methods::field(&value, name, &Arguments::new(&values, &self.context)).map_err(
-                |fault| {
+                |problem| {
                     let start = if let Term::Variable(name) = term {
                         name
                     } else {
                         ""
                     };
-                    frame.at(*line)(format!("{start}.{}: {fault}", fields.join(".")))
+                    frame.at(*line)(format!("{start}.{}: {problem}", fields.join(".")))
                 },
             )?;
         }
@@ -123,7 +123,7 @@ impl Engine {
         piped: Option<Value>,
         dot: &Value,
     ) -> Result<Value, Error> {
-        let named = |fault| format!("{name}: {fault}");
+        let named = |problem| format!("{name}: {problem}");
         let count = operands.len() + usize::from(piped.is_some());
         function
             .accepts(count)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::budget::{ITEM_BYTES, fits};
 use super::functions::Context;
 use super::syntax::{Node, Parsed, Pipeline, is_blank};
-use super::{Error, Fault, Value, parse, print};
+use super::{Error, Problem, Value, parse, print};
 use crate::chart::limits;
 
 /// What Go prints for nil. Helm removes it from the output, but not from what `include` returns.
@@ -47,11 +47,11 @@ enum Flow {
 }
 
 impl Frame<'_> {
-    fn at(&self, line: usize) -> impl Fn(Fault) -> Error {
-        move |fault| Error {
+    fn at(&self, line: usize) -> impl Fn(Problem) -> Error {
+        move |problem| Error {
             file: self.file.cloned(),
             line,
-            fault,
+            problem,
         }
     }
 
@@ -60,15 +60,15 @@ impl Frame<'_> {
         match error.file {
             Some(_) => error,
             // Nested calls would each add their line.
-            None if error.fault.starts_with("tpl: ") => self.at(line)(error.fault),
+            None if error.problem.starts_with("tpl: ") => self.at(line)(error.problem),
             None => self.at(line)(format!(
                 "tpl: line {} of its text: {}",
-                error.line, error.fault
+                error.line, error.problem
             )),
         }
     }
 
-    fn variable(&mut self, name: &str) -> Result<&mut Value, Fault> {
+    fn variable(&mut self, name: &str) -> Result<&mut Value, Problem> {
         let found = self
             .variables
             .iter_mut()
@@ -93,10 +93,10 @@ impl Engine {
 
     /// Renders a file that was added.
     pub fn render(&mut self, file: &Arc<str>, dot: &Value) -> Result<String, Error> {
-        let at_start = |fault| Error {
+        let at_start = |problem| Error {
             file: Some(Arc::clone(file)),
             line: 1,
-            fault,
+            problem,
         };
         let template = self.find(file).map_err(at_start)?;
         let text = self.run(&template, dot)?.replace(NO_VALUE, "");
@@ -118,7 +118,7 @@ impl Engine {
     }
 
     /// Finds a template that is about to be called.
-    fn find(&self, name: &str) -> Result<Template, Fault> {
+    fn find(&self, name: &str) -> Result<Template, Problem> {
         self.may_call()?;
         let template = self.templates.get(name).cloned();
         template.ok_or_else(|| {
@@ -126,7 +126,7 @@ impl Engine {
         })
     }
 
-    fn may_call(&self) -> Result<(), Fault> {
+    fn may_call(&self) -> Result<(), Problem> {
         if self.calls > limits::CALL_DEPTH || self.depth > limits::STACK_DEPTH {
             let limit = limits::CALL_DEPTH;
             return Err(format!(
@@ -235,7 +235,7 @@ impl Engine {
         Ok(flow)
     }
 
-    fn printed<'v>(&self, value: &'v Value) -> Result<Cow<'v, str>, Fault> {
+    fn printed<'v>(&self, value: &'v Value) -> Result<Cow<'v, str>, Problem> {
         match value {
             Value::Missing | Value::Nil => Ok(NO_VALUE.into()),
             Value::Text(text) => Ok(Cow::Borrowed(text)),
@@ -282,11 +282,11 @@ impl Engine {
                 Box::new((0..*count).map(|number| (Value::Missing, Value::Int(number, *of))))
             }
             _ => {
-                let fault = format!(
+                let problem = format!(
                     "`range` cannot go over a {}; give it a list or a map",
                     value.type_name()
                 );
-                return Err(frame.at(over.line)(fault));
+                return Err(frame.at(over.line)(problem));
             }
         };
         let scope = frame.variables.len();
@@ -312,10 +312,10 @@ impl Engine {
         let parsed = parse(source)?;
         let outer = (!parsed.definitions.is_empty()).then(|| self.templates.clone());
         let cost = 4 * source.len() + ITEM_BYTES * outer.as_ref().map_or(0, HashMap::len);
-        self.context.budget.spend(cost).map_err(|fault| Error {
+        self.context.budget.spend(cost).map_err(|problem| Error {
             file: None,
             line: 1,
-            fault,
+            problem,
         })?;
         self.define(None, &parsed);
         let text = self.run(

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::chart::template::budget::{Budget, ITEM_BYTES, fits};
 use crate::chart::template::value::{ChangedMaps, IntType};
-use crate::chart::template::{Fault, Map, MapType, Value, print};
+use crate::chart::template::{Map, MapType, Problem, Value, print};
 
 /// What compiling a pattern costs in the budget.
 const PATTERN_BYTES: usize = 128 << 10;
@@ -38,12 +38,12 @@ impl<'a> Arguments<'a> {
     }
 
     /// Checks that a list of `count` items may be made.
-    pub fn room_for(&self, count: usize) -> Result<(), Fault> {
+    pub fn room_for(&self, count: usize) -> Result<(), Problem> {
         fits(count.saturating_mul(ITEM_BYTES))?;
         self.budget().spend(count)
     }
 
-    pub fn exactly(&self, count: usize) -> Result<&Self, Fault> {
+    pub fn exactly(&self, count: usize) -> Result<&Self, Problem> {
         check_count(self.values.len(), count, count).map(|()| self)
     }
 
@@ -59,8 +59,8 @@ impl<'a> Arguments<'a> {
     pub fn each<T>(
         &self,
         index: usize,
-        read: fn(&Self, usize) -> Result<T, Fault>,
-    ) -> Result<Vec<T>, Fault> {
+        read: fn(&Self, usize) -> Result<T, Problem>,
+    ) -> Result<Vec<T>, Problem> {
         (index..self.values.len())
             .map(|index| read(self, index))
             .collect()
@@ -71,11 +71,11 @@ impl<'a> Arguments<'a> {
     }
 
     /// Any value, for a function that goes through all of it.
-    pub fn whole(&self, index: usize) -> Result<&'a Value, Fault> {
+    pub fn whole(&self, index: usize) -> Result<&'a Value, Problem> {
         self.budget().walk(self.any(index))
     }
 
-    pub fn wrong_type(&self, index: usize, wanted: &str) -> Fault {
+    pub fn wrong_type(&self, index: usize, wanted: &str) -> Problem {
         let found = match self.any(index) {
             Value::Missing | Value::Nil => "is not set; set it, or give it a `default`".to_owned(),
             Value::Float(_) | Value::Int(..) if wanted == "an int" => {
@@ -96,7 +96,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// A string, which need not be UTF-8.
-    pub fn bytes(&self, index: usize) -> Result<&'a [u8], Fault> {
+    pub fn bytes(&self, index: usize) -> Result<&'a [u8], Problem> {
         let bytes = self
             .any(index)
             .as_string()
@@ -105,7 +105,7 @@ impl<'a> Arguments<'a> {
         Ok(bytes)
     }
 
-    pub fn text(&self, index: usize) -> Result<&'a str, Fault> {
+    pub fn text(&self, index: usize) -> Result<&'a str, Problem> {
         self.bytes(index)?;
         match self.any(index) {
             Value::Text(text) => Ok(text),
@@ -113,7 +113,7 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    pub fn int(&self, index: usize) -> Result<i64, Fault> {
+    pub fn int(&self, index: usize) -> Result<i64, Problem> {
         match self.any(index) {
             Value::Int(number, IntType::Int) => Ok(*number),
             _ => Err(self.wrong_type(index, "an int")),
@@ -121,13 +121,13 @@ impl<'a> Arguments<'a> {
     }
 
     /// An int that is not negative.
-    pub fn count(&self, index: usize) -> Result<usize, Fault> {
+    pub fn count(&self, index: usize) -> Result<usize, Problem> {
         self.int(index)?
             .try_into()
             .map_err(|_| format!("argument {} must not be negative", index + 1))
     }
 
-    pub fn list(&self, index: usize) -> Result<&'a [Value], Fault> {
+    pub fn list(&self, index: usize) -> Result<&'a [Value], Problem> {
         let Value::List(list) = self.any(index) else {
             return Err(self.wrong_type(index, "a list"));
         };
@@ -135,7 +135,7 @@ impl<'a> Arguments<'a> {
         Ok(list.items())
     }
 
-    pub fn map(&self, index: usize) -> Result<Map, Fault> {
+    pub fn map(&self, index: usize) -> Result<Map, Problem> {
         match self.any(index) {
             Value::Map(map) if matches!(map.of, MapType::Any | MapType::Values) => {
                 Ok(map.cast(MapType::Any))
@@ -146,7 +146,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Changes a map that the template can reach.
-    pub fn insert(&self, map: &Map, key: &str, value: Value) -> Result<(), Fault> {
+    pub fn insert(&self, map: &Map, key: &str, value: Value) -> Result<(), Problem> {
         self.context.changed.insert(map, key, value);
         self.budget().spend(ITEM_BYTES + key.len())
     }
@@ -157,7 +157,7 @@ impl<'a> Arguments<'a> {
         index: usize,
         syntax: &'static str,
         compile: fn(&str) -> Option<Regex>,
-    ) -> Result<Option<Regex>, Fault> {
+    ) -> Result<Option<Regex>, Problem> {
         let key = (syntax, self.text(index)?.to_owned());
         let mut patterns = self.context.patterns.borrow_mut();
         if !patterns.contains_key(&key) {
@@ -173,7 +173,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Any value as Sprig's `toString` gives it.
-    pub fn string_of<'v>(&self, value: &'v Value) -> Result<Cow<'v, str>, Fault> {
+    pub fn string_of<'v>(&self, value: &'v Value) -> Result<Cow<'v, str>, Problem> {
         match self.budget().walk(value)? {
             Value::Text(text) => Ok(Cow::Borrowed(text)),
             Value::Bytes(bytes) => str::from_utf8(bytes)
@@ -184,7 +184,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// A list's items, or else the value itself, as strings and without the nils.
-    pub fn strings(&self, index: usize) -> Result<Vec<Cow<'a, str>>, Fault> {
+    pub fn strings(&self, index: usize) -> Result<Vec<Cow<'a, str>>, Problem> {
         let items = match self.whole(index)? {
             Value::List(list) => list.items(),
             value => std::slice::from_ref(value),
@@ -197,7 +197,7 @@ impl<'a> Arguments<'a> {
     }
 }
 
-pub(super) fn check_count(count: usize, fewest: usize, most: usize) -> Result<(), Fault> {
+pub(super) fn check_count(count: usize, fewest: usize, most: usize) -> Result<(), Problem> {
     if (fewest..=most).contains(&count) {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{Arguments, Outcome, Table, toml};
-use crate::chart::template::{Fault, List, ListType, Map, MapType, Value};
+use crate::chart::template::{List, ListType, Map, MapType, Problem, Value};
 use crate::chart::values::as_floats;
 use crate::yaml;
 
@@ -34,7 +34,7 @@ pub(super) const TABLE: Table = &[
 /// How many times its size a text costs in the budget when it is parsed.
 const PARSING_COST: usize = 32;
 
-fn json(arguments: &Arguments<'_>) -> Result<Json, Fault> {
+fn json(arguments: &Arguments<'_>) -> Result<Json, Problem> {
     arguments
         .whole(0)?
         .to_json()
@@ -100,9 +100,9 @@ fn json_text(value: &Json, level: Option<usize>) -> String {
 }
 
 /// The result of parsing. The outer error stops the rendering; the inner one goes to the chart.
-type Reading = Result<Result<Json, String>, Fault>;
+type Reading = Result<Result<Json, String>, Problem>;
 
-fn source<'a>(arguments: &Arguments<'a>) -> Result<&'a [u8], Fault> {
+fn source<'a>(arguments: &Arguments<'a>) -> Result<&'a [u8], Problem> {
     let bytes = arguments.bytes(0)?;
     arguments
         .budget()

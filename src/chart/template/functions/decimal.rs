@@ -2,7 +2,7 @@
 
 use bigdecimal::{BigDecimal, RoundingMode, Zero};
 
-use crate::chart::template::Fault;
+use crate::chart::template::Problem;
 
 /// The decimal places of a quotient, as in Sprig.
 const PLACES: i64 = 16;
@@ -10,10 +10,13 @@ const PLACES: i64 = 16;
 const MAX_DIGITS: u64 = 1000;
 const NOT_FINITE: &str = "the number is not finite";
 
-pub(super) type Operation = fn(BigDecimal, BigDecimal) -> Result<BigDecimal, Fault>;
+pub(super) type Operation = fn(BigDecimal, BigDecimal) -> Result<BigDecimal, Problem>;
 
 /// Combines the numbers from left to right. No numbers give 0.
-pub(super) fn fold(numbers: impl Iterator<Item = f64>, operation: Operation) -> Result<f64, Fault> {
+pub(super) fn fold(
+    numbers: impl Iterator<Item = f64>,
+    operation: Operation,
+) -> Result<f64, Problem> {
     // Through text, because 0.1 must mean one tenth and not the float nearest to it.
     let mut numbers = numbers.map(|number| format!("{number:e}").parse().ok().ok_or(NOT_FINITE));
     let mut result: BigDecimal = numbers.next().transpose()?.unwrap_or_default();
@@ -28,7 +31,7 @@ pub(super) fn fold(numbers: impl Iterator<Item = f64>, operation: Operation) -> 
 }
 
 /// Divides, and rounds half away from zero.
-pub(super) fn divide(dividend: BigDecimal, divisor: BigDecimal) -> Result<BigDecimal, Fault> {
+pub(super) fn divide(dividend: BigDecimal, divisor: BigDecimal) -> Result<BigDecimal, Problem> {
     if divisor.is_zero() {
         return Err("division by zero".into());
     }

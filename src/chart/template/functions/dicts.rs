@@ -2,7 +2,7 @@
 
 use super::{Arguments, MANY, Outcome, Table};
 use crate::chart::template::budget::within_depth;
-use crate::chart::template::{Fault, List, Map, MapType, Value};
+use crate::chart::template::{List, Map, MapType, Problem, Value};
 
 pub(super) const TABLE: Table = &[
     ("dict", 0, MANY, |a| {
@@ -122,7 +122,7 @@ fn merge(
     source: &Map,
     overwrite: bool,
     depth: usize,
-) -> Result<(), Fault> {
+) -> Result<(), Problem> {
     within_depth(depth)?;
     if target.is(source) {
         return Ok(());

@@ -2,7 +2,7 @@
 
 use super::numbers::to_int;
 use super::{Arguments, MANY, Outcome, Table};
-use crate::chart::template::{Fault, List, ListType, Value};
+use crate::chart::template::{List, ListType, Problem, Value};
 
 pub(super) const TABLE: Table = &[
     ("list", 0, MANY, |a| Ok(Value::list(a.all()))),
@@ -102,7 +102,7 @@ fn remainder(split: Option<(&Value, &[Value])>) -> Value {
     })
 }
 
-fn holds(arguments: &Arguments<'_>, items: &[Value], wanted: &Value) -> Result<bool, Fault> {
+fn holds(arguments: &Arguments<'_>, items: &[Value], wanted: &Value) -> Result<bool, Problem> {
     for item in items {
         if arguments.budget().walk(wanted)?.equals(item) {
             return Ok(true);
@@ -132,7 +132,7 @@ fn slice(arguments: &Arguments<'_>) -> Outcome {
 }
 
 /// The numbers from `start` up to but not including `end`; none if `step` leads away from it.
-fn steps(arguments: &Arguments<'_>, start: i64, end: i64, step: i64) -> Result<Vec<i64>, Fault> {
+fn steps(arguments: &Arguments<'_>, start: i64, end: i64, step: i64) -> Result<Vec<i64>, Problem> {
     if step == 0 || (end > start) != (step > 0) {
         return Ok(Vec::new());
     }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Arguments, MANY, Outcome, Table};
-use crate::chart::template::{Fault, Value};
+use crate::chart::template::{Problem, Value};
 
 pub(super) const TABLE: Table = &[
     ("not", 1, 1, |a| Ok((!a.any(0).is_true()).into())),
@@ -75,7 +75,7 @@ pub(super) const TABLE: Table = &[
     }),
 ];
 
-fn incomparable(a: &Value, b: &Value) -> Fault {
+fn incomparable(a: &Value, b: &Value) -> Problem {
     let cure = match (a, b) {
         (Value::Int(..), Value::Float(_)) | (Value::Float(_), Value::Int(..)) => {
             "numbers in values files are floats, so pass them through `int`"
@@ -90,7 +90,7 @@ fn incomparable(a: &Value, b: &Value) -> Fault {
     )
 }
 
-fn compare(a: &Value, b: &Value) -> Result<Ordering, Fault> {
+fn compare(a: &Value, b: &Value) -> Result<Ordering, Problem> {
     match (a, b, a.as_string().zip(b.as_string())) {
         (Value::Int(a, _), Value::Int(b, _), _) => Ok(a.cmp(b)),
         // Go's `gt` is "neither less nor equal", which holds for NaN.
@@ -100,11 +100,11 @@ fn compare(a: &Value, b: &Value) -> Result<Ordering, Fault> {
     }
 }
 
-fn order(arguments: &Arguments<'_>) -> Result<Ordering, Fault> {
+fn order(arguments: &Arguments<'_>) -> Result<Ordering, Problem> {
     compare(arguments.any(0), arguments.any(1))
 }
 
-fn equal(a: &Value, b: &Value) -> Result<bool, Fault> {
+fn equal(a: &Value, b: &Value) -> Result<bool, Problem> {
     match (a, b) {
         _ if a.is_nil() || b.is_nil() => Ok(a.is_nil() && b.is_nil()),
         (Value::Bool(a), Value::Bool(b)) => Ok(a == b),

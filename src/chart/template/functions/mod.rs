@@ -21,7 +21,7 @@ pub(super) use paths::base_name;
 
 use self::arguments::check_count;
 use self::table::{Body, MANY, Outcome, Table};
-use super::Fault;
+use super::Problem;
 
 const TABLES: [Table; 11] = [
     logic::TABLE,
@@ -94,7 +94,7 @@ pub(super) enum Function {
 }
 
 impl Function {
-    pub(super) fn accepts(self, count: usize) -> Result<(), Fault> {
+    pub(super) fn accepts(self, count: usize) -> Result<(), Problem> {
         match self {
             Self::Plain { fewest, most, .. } => check_count(count, fewest, most),
             Self::ShortCircuit { .. } => check_count(count, 1, MANY),

@@ -5,7 +5,7 @@ use regex::Regex;
 use super::{Arguments, Outcome, Table};
 use crate::chart::template::budget::fits;
 use crate::chart::template::value::semver::version_object;
-use crate::chart::template::{Fault, List, ListType, Value};
+use crate::chart::template::{List, ListType, Problem, Value};
 use crate::chart::{pattern, version};
 
 pub(super) const TABLE: Table = &[
@@ -63,7 +63,7 @@ pub(super) const TABLE: Table = &[
     }),
 ];
 
-fn semver(arguments: &Arguments<'_>, index: usize) -> Result<semver::Version, Fault> {
+fn semver(arguments: &Arguments<'_>, index: usize) -> Result<semver::Version, Problem> {
     let version = version::parse(arguments.text(index)?);
     version.ok_or_else(|| {
         format!(
@@ -73,13 +73,13 @@ fn semver(arguments: &Arguments<'_>, index: usize) -> Result<semver::Version, Fa
     })
 }
 
-fn regex(arguments: &Arguments<'_>) -> Result<Regex, Fault> {
+fn regex(arguments: &Arguments<'_>) -> Result<Regex, Problem> {
     let regex = arguments.compiled(0, "regex", pattern::go_regex)?;
     regex.ok_or_else(|| "the regular expression is malformed or too large".into())
 }
 
 /// The third argument, where a negative number means all.
-fn most(arguments: &Arguments<'_>) -> Result<usize, Fault> {
+fn most(arguments: &Arguments<'_>) -> Result<usize, Problem> {
     Ok(arguments.int(2)?.try_into().unwrap_or(usize::MAX))
 }
 

@@ -1,9 +1,9 @@
 //! The shape of a table of functions.
 
 use super::arguments::Arguments;
-use crate::chart::template::{Fault, Value};
+use crate::chart::template::{Problem, Value};
 
-pub(super) type Outcome = Result<Value, Fault>;
+pub(super) type Outcome = Result<Value, Problem>;
 pub(super) type Body = fn(&Arguments<'_>) -> Outcome;
 /// A name, the fewest and the most arguments, and what it does.
 pub(super) type Table = &'static [(&'static str, usize, usize, Body)];

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Arguments, MANY, Outcome, Table};
 use crate::chart::template::budget::fits;
-use crate::chart::template::{Fault, Map, MapType, Value, print};
+use crate::chart::template::{Map, MapType, Problem, Value, print};
 
 pub(super) const TABLE: Table = &[
     ("print", 0, MANY, |a| concatenate(a).map(Value::from)),
@@ -133,7 +133,7 @@ pub(super) const TABLE: Table = &[
 ];
 
 /// Go's `Sprint`, which puts a space between two values if neither is a string.
-pub(super) fn concatenate(arguments: &Arguments<'_>) -> Result<String, Fault> {
+pub(super) fn concatenate(arguments: &Arguments<'_>) -> Result<String, Problem> {
     let mut out = String::new();
     let mut after_string = true;
     for value in arguments.each(0, Arguments::whole)? {
@@ -154,8 +154,8 @@ fn present<'a>(arguments: &Arguments<'a>) -> impl Iterator<Item = &'a Value> + u
 fn spaced<'a>(
     arguments: &Arguments<'_>,
     values: impl Iterator<Item = &'a Value>,
-    print: impl Fn(&Value) -> Result<String, Fault>,
-) -> Result<String, Fault> {
+    print: impl Fn(&Value) -> Result<String, Problem>,
+) -> Result<String, Problem> {
     let parts = values.map(|value| print(arguments.budget().walk(value)?));
     Ok(parts.collect::<Result<Vec<_>, _>>()?.join(" "))
 }
@@ -233,7 +233,11 @@ fn wrap(mut text: &[u8], width: i64, line_end: &str, breaks_words: bool) -> Outc
 }
 
 /// Splits argument `index` at the first argument, or into characters if that is empty.
-fn split<'a>(arguments: &Arguments<'a>, index: usize, most: usize) -> Result<Vec<&'a str>, Fault> {
+fn split<'a>(
+    arguments: &Arguments<'a>,
+    index: usize,
+    most: usize,
+) -> Result<Vec<&'a str>, Problem> {
     let (separator, text) = (arguments.text(0)?, arguments.text(index)?);
     arguments.room_for(text.matches(separator).count().min(most))?;
     if separator.is_empty() {

@@ -6,11 +6,11 @@ use std::fmt::Write as _;
 
 use serde_json::{Map, Value as Json};
 
-use crate::chart::template::Fault;
+use crate::chart::template::Problem;
 use crate::chart::template::budget::fits;
 use crate::yaml;
 
-pub(super) fn write(value: &Json) -> Result<String, Fault> {
+pub(super) fn write(value: &Json) -> Result<String, Problem> {
     let Json::Object(entries) = value else {
         return inline(value);
     };
@@ -41,7 +41,7 @@ fn table(
     out: &mut String,
     path: &mut Vec<String>,
     entries: &Map<String, Json>,
-) -> Result<(), Fault> {
+) -> Result<(), Problem> {
     let margin = "  ".repeat(path.len());
     for (name, value) in ordered(entries) {
         if !is_table(value) {
@@ -78,7 +78,7 @@ fn quoted(text: &str) -> String {
     Json::from(text).to_string().replace('\x7f', "\\u007f")
 }
 
-fn inline(value: &Json) -> Result<String, Fault> {
+fn inline(value: &Json) -> Result<String, Problem> {
     Ok(match value {
         Json::Null => return Err("TOML has no null; leave it out".into()),
         Json::String(text) => quoted(text),
@@ -104,7 +104,7 @@ fn inline(value: &Json) -> Result<String, Fault> {
                 .map(|(name, item)| Ok(format!("{} = {}", key(name), inline(item)?)));
             format!(
                 "{{{}}}",
-                pairs.collect::<Result<Vec<_>, Fault>>()?.join(", ")
+                pairs.collect::<Result<Vec<_>, Problem>>()?.join(", ")
             )
         }
         Json::Bool(_) | Json::Number(_) => value.to_string(),

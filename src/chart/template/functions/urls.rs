@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 
 use super::encoding::percent_encode;
 use super::{Arguments, Outcome, Table};
-use crate::chart::template::{Fault, Value};
+use crate::chart::template::{Problem, Value};
 
 pub(super) const TABLE: Table = &[
     ("urlParse", 1, 1, |a| {
@@ -88,7 +88,7 @@ fn join_url(arguments: &Arguments<'_>) -> Outcome {
     let part = |key: &str| match dict.get(key) {
         None => Ok(String::new()),
         Some(Value::Text(text)) => Ok(text.to_string()),
-        Some(other) => Err::<_, Fault>(format!(
+        Some(other) => Err::<_, Problem>(format!(
             "{key:?} must be a string, but is a {}",
             other.type_name()
         )),

@@ -12,13 +12,13 @@ use std::str::Chars;
 pub(super) use self::quote::{is_printable, quoted};
 pub(super) use self::verb::{NOT_TEXT, plain};
 use self::verb::{Verb, typed};
-use super::{Fault, Value};
+use super::{Problem, Value};
 
 /// Go's limit on a width or precision.
 const MAX_WIDTH: usize = 1_000_000;
 
 /// Go's `Sprintf`.
-pub(super) fn format(pattern: &str, values: &[Value]) -> Result<String, Fault> {
+pub(super) fn format(pattern: &str, values: &[Value]) -> Result<String, Problem> {
     let mut out = String::new();
     let mut cursor = Cursor {
         chars: pattern.chars().peekable(),
@@ -85,7 +85,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a width or precision: digits, or `*` for the next argument.
-    fn size(&mut self, out: &mut String, complaint: &str) -> Option<isize> {
+    fn size(&mut self, out: &mut String, error_text: &str) -> Option<isize> {
         if self.chars.next_if_eq(&'*').is_none() {
             return self.digits()?.try_into().ok();
         }
@@ -96,7 +96,7 @@ impl<'a> Cursor<'a> {
         };
         size.filter(|size| size.unsigned_abs() <= MAX_WIDTH)
             .or_else(|| {
-                out.push_str(complaint);
+                out.push_str(error_text);
                 None
             })
     }

@@ -4,19 +4,19 @@ use std::fmt::Write as _;
 
 use super::quote::{escape, quoted};
 use crate::chart::template::budget::fits;
-use crate::chart::template::{Fault, Value};
+use crate::chart::template::{Problem, Value};
 use crate::yaml;
 
 pub(crate) const NOT_TEXT: &str = "the text is not UTF-8; pass such data through `b64enc`";
 
 /// Go's `%v`.
-pub(crate) fn plain(value: &Value) -> Result<String, Fault> {
+pub(crate) fn plain(value: &Value) -> Result<String, Problem> {
     let mut out = String::new();
     Verb::new('v').write(&mut out, value, false)?;
     Ok(out)
 }
 
-pub(super) fn typed(value: &Value) -> Result<String, Fault> {
+pub(super) fn typed(value: &Value) -> Result<String, Problem> {
     if value.is_nil() {
         plain(value)
     } else {
@@ -45,7 +45,7 @@ impl Verb {
         self.flags.contains(flag)
     }
 
-    pub fn write(&self, out: &mut String, value: &Value, nested: bool) -> Result<(), Fault> {
+    pub fn write(&self, out: &mut String, value: &Value, nested: bool) -> Result<(), Problem> {
         fits(out.len())?;
         match (value, self.letter) {
             (_, 'v') if self.has('#') => return self.go_syntax(out, value),
@@ -90,7 +90,7 @@ impl Verb {
         Ok(())
     }
 
-    fn go_syntax(&self, out: &mut String, value: &Value) -> Result<(), Fault> {
+    fn go_syntax(&self, out: &mut String, value: &Value) -> Result<(), Problem> {
         match value {
             Value::Text(text) => self.pad(out, "", &quoted(text.as_bytes(), false)),
             _ if value.len().is_none() => self.pad(out, "", &plain(value)?),
@@ -103,7 +103,7 @@ impl Verb {
         &self,
         out: &mut String,
         items: impl Iterator<Item = (Option<String>, Value)>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Problem> {
         out.push('[');
         for (index, (key, item)) in items.enumerate() {
             if index > 0 {
@@ -246,7 +246,7 @@ impl Verb {
         self.pad(out, self.sign(number.is_sign_negative()), &text);
     }
 
-    fn string(&self, out: &mut String, bytes: &[u8]) -> Result<(), Fault> {
+    fn string(&self, out: &mut String, bytes: &[u8]) -> Result<(), Problem> {
         let precision = self.precision.unwrap_or(usize::MAX);
         let text = str::from_utf8(bytes).map(|text| match self.precision {
             Some(count) => text.chars().take(count).collect(),

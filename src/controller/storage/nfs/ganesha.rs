@@ -7,7 +7,7 @@ use std::net::IpAddr;
 
 use crate::api::storage::Export;
 use crate::controller::storage::Error;
-use crate::controller::storage::site::check_name;
+use crate::controller::storage::context::check_name;
 
 pub(super) const PORT: u16 = 2049;
 /// Where the container has `spec.path`.

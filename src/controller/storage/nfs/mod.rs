@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::Error;
+use super::context::{CLASS, SERVICE, ShootContext};
 use super::driver::Driver;
-use super::site::{CLASS, SERVICE, Site};
 use crate::api::storage::{Export, Node, Phase, Spec};
 use crate::api::{Kind, Labels, names};
 
@@ -32,23 +32,27 @@ impl Driver for Nfs {
         Ok(())
     }
 
-    async fn add_cluster(&self, site: &Site<'_>) -> Result<Labels, Error> {
-        let spec = &site.cluster.spec;
+    async fn add_cluster(&self, ctx: &ShootContext<'_>) -> Result<Labels, Error> {
+        let spec = &ctx.cluster.spec;
         self.image(spec)?;
         server::check_path(&spec.path)?;
         ganesha::check(&spec.exports)?;
-        with_clients(site)?;
+        with_clients(ctx)?;
         let class = json!({
             "provisioner": "kubernetes.io/no-provisioner",
             "reclaimPolicy": "Retain",
             "volumeBindingMode": "Immediate",
         });
-        site.ensure(&CLASS, site.name(), None, &class).await?;
-        Ok([("storageClass".into(), site.name().into())].into())
+        ctx.ensure(&CLASS, ctx.name(), None, &class).await?;
+        Ok([("storageClass".into(), ctx.name().into())].into())
     }
 
-    async fn update_cluster(&self, site: &Site<'_>, nodes: &[Node]) -> Result<Labels, Error> {
-        let exports = &site.cluster.spec.exports;
+    async fn update_cluster(
+        &self,
+        ctx: &ShootContext<'_>,
+        nodes: &[Node],
+    ) -> Result<Labels, Error> {
+        let exports = &ctx.cluster.spec.exports;
         let live = nodes.iter().filter(|node| node.phase != Phase::Deleting);
         let mut bound = live.flat_map(Node::bound);
         if let Some(volume) = bound.find(|v| exports.iter().all(|export| export.name != v.export)) {
@@ -57,22 +61,22 @@ impl Driver for Nfs {
                 format!("claim {claim} uses export {export}; put that back, or delete the claim");
             return Err(Error::field("spec.exports", problem));
         }
-        self.add_cluster(site).await
+        self.add_cluster(ctx).await
     }
 
-    async fn delete_cluster(&self, site: &Site<'_>) -> Result<(), Error> {
-        site.remove(&CLASS, site.name()).await
+    async fn delete_cluster(&self, ctx: &ShootContext<'_>) -> Result<(), Error> {
+        ctx.remove(&CLASS, ctx.name()).await
     }
 
     fn make_deployment(
         &self,
-        site: &Site,
+        ctx: &ShootContext,
         node: &Node,
         old: Option<&Value>,
     ) -> Result<Value, Error> {
-        let spec = &with_clients(site)?;
+        let spec = &with_clients(ctx)?;
         let host = node.host.as_deref().unwrap_or_default();
-        let name = site.name_for(node);
+        let name = ctx.name_for(node);
         Ok(server::deployment(
             &name,
             host,
@@ -82,25 +86,25 @@ impl Driver for Nfs {
         ))
     }
 
-    async fn add_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error> {
-        offer(site, node, None).await
+    async fn add_node(&self, ctx: &ShootContext<'_>, node: &Node) -> Result<Labels, Error> {
+        ensure_volumes(ctx, node, None).await
     }
 
     /// Recreates a deleted Service with its old address, because a volume's server cannot change.
-    async fn update_node(&self, site: &Site<'_>, node: &Node) -> Result<Labels, Error> {
-        let wanted = |export: &str| site.cluster.spec.exports.iter().any(|e| e.name == export);
+    async fn update_node(&self, ctx: &ShootContext<'_>, node: &Node) -> Result<Labels, Error> {
+        let wanted = |export: &str| ctx.cluster.spec.exports.iter().any(|e| e.name == export);
         for volume in node.volumes.iter().filter(|volume| !wanted(&volume.export)) {
-            site.withdraw(&volume.name).await?;
+            ctx.remove_if_unclaimed(&volume.name).await?;
         }
         let saved = node.metadata.as_ref().and_then(|saved| saved.get(ADDRESS));
-        offer(site, node, saved.map(String::as_str)).await
+        ensure_volumes(ctx, node, saved.map(String::as_str)).await
     }
 
-    async fn delete_node(&self, site: &Site<'_>, node: &Node) -> Result<(), Error> {
+    async fn delete_node(&self, ctx: &ShootContext<'_>, node: &Node) -> Result<(), Error> {
         for volume in &node.volumes {
-            site.remove(&Kind::PERSISTENT_VOLUME, &volume.name).await?;
+            ctx.remove(&Kind::PERSISTENT_VOLUME, &volume.name).await?;
         }
-        site.remove(&SERVICE, &site.name_for(node)).await
+        ctx.remove(&SERVICE, &ctx.name_for(node)).await
     }
 }
 
@@ -116,11 +120,11 @@ impl Nfs {
 
 /// The spec, with the shoot's nodes as the clients of each export that names none. The server
 /// trusts its clients' user IDs, so a pod that could reach it would be root on every export.
-fn with_clients(site: &Site) -> Result<Spec, Error> {
-    let mut spec = site.cluster.spec.clone();
+fn with_clients(ctx: &ShootContext) -> Result<Spec, Error> {
+    let mut spec = ctx.cluster.spec.clone();
     let exports = spec.exports.iter_mut().enumerate();
     for (index, export) in exports.filter(|(_, export)| export.clients.is_empty()) {
-        let ranges = site
+        let ranges = ctx
             .node_networks
             .iter()
             .filter(|range| ganesha::is_client(range));
@@ -136,21 +140,25 @@ fn with_clients(site: &Site) -> Result<Spec, Error> {
 }
 
 /// Makes the node's Service and, while it is ready, its volumes.
-async fn offer(site: &Site<'_>, node: &Node, address: Option<&str>) -> Result<Labels, Error> {
-    let name = site.name_for(node);
+async fn ensure_volumes(
+    ctx: &ShootContext<'_>,
+    node: &Node,
+    address: Option<&str>,
+) -> Result<Labels, Error> {
+    let name = ctx.name_for(node);
     let mut service = server::service(&name);
     if let Some(address) = address {
         service["spec"]["clusterIP"] = address.into();
     }
-    let service = site.ensure(&SERVICE, &name, Some(node), &service).await?;
+    let service = ctx.ensure(&SERVICE, &name, Some(node), &service).await?;
     // The kubelet mounts from the host, where the names of Services do not resolve.
     let address = service["spec"]["clusterIP"].as_str();
     let address = address.ok_or_else(|| Error::Waiting(format!("Service {name} to get an IP")))?;
     if node.phase == Phase::Ready {
-        for export in &site.cluster.spec.exports {
-            let volume = volume(site.name(), export, address);
+        for export in &ctx.cluster.spec.exports {
+            let volume = volume(ctx.name(), export, address);
             let name = format!("{name}-{}", export.name);
-            site.ensure(&Kind::PERSISTENT_VOLUME, &name, Some(node), &volume)
+            ctx.ensure(&Kind::PERSISTENT_VOLUME, &name, Some(node), &volume)
                 .await?;
         }
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::ganesha::{self, PORT, ROOT};
 use crate::api::storage::Spec;
 use crate::controller::storage::Error;
-use crate::controller::storage::site::NO_CLEANUP;
+use crate::controller::storage::context::NO_CLEANUP;
 
 /// On a Deployment: the numbers of its exports.
 const EXPORT_IDS: &str = "gardener-worker.extensions.gardener.cloud/export-ids";

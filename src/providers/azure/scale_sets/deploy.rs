@@ -38,7 +38,7 @@ pub(super) async fn run(
         input,
         existing,
     };
-    let (mut outcome, mut faults) = (Outcome::done(), Vec::new());
+    let (mut outcome, mut errors) = (Outcome::done(), Vec::new());
     for pool in pools {
         let mut own = entries.clone();
         own.retain(|entry| entry.pool_name == pool);
@@ -55,7 +55,7 @@ pub(super) async fn run(
                 }
             }
             Ok(Step::Wait(what, pause)) => outcome = Outcome::pending(what, pause),
-            Err(Stop::Failed(error)) => faults.push((pool, error)),
+            Err(Stop::Failed(error)) => errors.push((pool, error)),
             Err(throttled) => {
                 outcome = throttled.outcome()?;
                 break;
@@ -64,7 +64,7 @@ pub(super) async fn run(
     }
     let fail = |outcome: Outcome, (pool, error)| outcome.failed_for(pool, error);
     Ok(saved::write(
-        faults.into_iter().fold(outcome, fail),
+        errors.into_iter().fold(outcome, fail),
         &entries,
     ))
 }

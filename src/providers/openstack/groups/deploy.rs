@@ -21,10 +21,10 @@ pub(super) async fn all(input: &Input, existing: &[MachineClass]) -> Result<Outc
     let nova = match Nova::connect(input).await {
         Ok(nova) => nova,
         Err(Stop::Failed(error)) => {
-            let blame = |so_far: Outcome, (pool, _): (&Pool, _)| {
+            let fail = |so_far: Outcome, (pool, _): (&Pool, _)| {
                 so_far.failed_for(&pool.name, error.clone())
             };
-            return Ok(requests.into_iter().fold(outcome, blame));
+            return Ok(requests.into_iter().fold(outcome, fail));
         }
         Err(wait) => return wait.outcome(),
     };

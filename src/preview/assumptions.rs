@@ -1,9 +1,9 @@
-//! What a Shoot's manifest leaves open, and which causes of a roll rest on that.
+//! What a Shoot's manifest leaves open, and which causes of a roll are therefore assumed.
 
 use serde_json::Value;
 
 use super::causes::SECRET_NAME;
-use super::outline::ASSUMED_FIELDS;
+use super::hash_only::ASSUMED_FIELDS;
 use super::report::WorkerReport;
 use crate::gardener::{FROM_PROFILE, LATEST_MINOR, Shoot, operations};
 use crate::plan::Difference;
@@ -20,7 +20,7 @@ impl Shoot {
         let open_version =
             self.leaves_version_open() || former.is_some_and(Self::leaves_version_open);
         (unknown_provider && ASSUMED_FIELDS.into_iter().any(is))
-            || (is("machine.image") && self.image_doubt(former, pool).is_some())
+            || (is("machine.image") && self.image_caveat(former, pool).is_some())
             || (is("kubernetes.version") && open_version)
             || is(SECRET_NAME)
     }
@@ -31,7 +31,7 @@ impl Shoot {
     }
 
     /// Why the pool's image may be another than the files say.
-    fn image_doubt(&self, former: Option<&Self>, pool: &str) -> Option<String> {
+    fn image_caveat(&self, former: Option<&Self>, pool: &str) -> Option<String> {
         let image = |shoot: &Self| {
             let mut pools = shoot.input.worker.spec.pools.iter();
             Some(pools.find(|p| p.name == pool)?.machine_image.clone())
@@ -58,7 +58,7 @@ impl Shoot {
     pub(super) fn notes(
         &self,
         former: Option<&Self>,
-        doubt: Option<String>,
+        why_guessed: Option<String>,
         report: &WorkerReport,
     ) -> Vec<String> {
         let spec = &self.stored["spec"];
@@ -67,7 +67,7 @@ impl Shoot {
             report
                 .pools
                 .iter()
-                .filter_map(|pool| self.image_doubt(former, &pool.name)),
+                .filter_map(|pool| self.image_caveat(former, &pool.name)),
         );
         if self.leaves_version_open() {
             notes.push(
@@ -81,9 +81,9 @@ impl Shoot {
                     .into(),
             );
         }
-        if let Some(doubt) = doubt {
+        if let Some(why_guessed) = why_guessed {
             notes.push(format!(
-                "{doubt}, so its own rules are unknown. It is assumed to spread pools over zones \
+                "{why_guessed}, so its own rules are unknown. It is assumed to spread pools over zones \
                  as most do, and to roll for any change of {}",
                 ASSUMED_FIELDS.join(", ")
             ));

@@ -9,20 +9,20 @@ use tokio::time::Instant;
 const SHORTEST: Duration = Duration::from_secs(3);
 const LONGEST: Duration = Duration::from_mins(1);
 /// The shortest time between any two reports, which protects the API server during many rolls.
-const IN_THE_SEED: Duration = Duration::from_millis(500);
+const BETWEEN_WORKERS: Duration = Duration::from_millis(500);
 
 /// When progress was last written for any Worker.
 #[derive(Default)]
-pub(super) struct Pace(Mutex<Option<Instant>>);
+pub(super) struct ReportLimiter(Mutex<Option<Instant>>);
 
-impl Pace {
+impl ReportLimiter {
     /// Returns when to ask again, or `None` if a Worker that reported at `last` may report `now`.
     pub(super) fn defer(&self, last: Instant, now: Instant) -> Option<Instant> {
         if now < last + SHORTEST {
             return Some(last + SHORTEST);
         }
         let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if now < last + LONGEST && latest.is_some_and(|latest| now < latest + IN_THE_SEED) {
+        if now < last + LONGEST && latest.is_some_and(|latest| now < latest + BETWEEN_WORKERS) {
             return Some(now + SHORTEST);
         }
         *latest = Some(now);
@@ -36,7 +36,7 @@ mod tests {
 
     #[test]
     fn workers_take_turns_and_none_waits_over_a_minute() {
-        let (pace, start) = (Pace::default(), Instant::now());
+        let (limiter, start) = (ReportLimiter::default(), Instant::now());
         let at = |millis| start + Duration::from_millis(millis);
         for (last, now, expected) in [
             (0, 2999, Some(3000)),
@@ -47,7 +47,7 @@ mod tests {
             (1, 60_000, Some(63_000)),
             (0, 60_000, None),
         ] {
-            assert_eq!(pace.defer(at(last), at(now)), expected.map(at), "{now}");
+            assert_eq!(limiter.defer(at(last), at(now)), expected.map(at), "{now}");
         }
     }
 }

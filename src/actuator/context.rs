@@ -9,7 +9,7 @@ use crate::plan::Desired;
 
 /// A Worker and its Cluster. Either may be an error: a broken Worker must still get a status, and
 /// can still be deleted.
-pub(super) struct Subject {
+pub(super) struct WorkerAndCluster {
     pub(super) namespace: String,
     pub(super) worker: Result<Worker, Error>,
     pub(super) cluster: Result<Cluster, Error>,
@@ -18,7 +18,7 @@ pub(super) struct Subject {
 }
 
 /// What a reconcile has read, and what the delegate has made of it.
-pub(super) struct Reading<'a> {
+pub(super) struct ReconcileContext<'a> {
     pub(super) factory: &'a dyn DelegateFactory,
     pub(super) input: Input,
     pub(super) desired: Desired,

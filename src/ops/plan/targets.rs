@@ -7,14 +7,14 @@ use crate::ops::Error;
 use crate::preview::{Existing, Origin};
 
 /// An object in the edited files for which a plan is made.
-pub(super) enum Subject<'a> {
+pub(super) enum PlanTarget<'a> {
     Shoot(&'a Manifest),
     Worker(&'a Manifest),
     /// A Cluster that comes without any Worker or Shoot stands for the Worker of its namespace.
     Cluster(&'a Manifest),
 }
 
-impl<'a> Subject<'a> {
+impl<'a> PlanTarget<'a> {
     pub(super) fn all(files: &'a Manifests) -> Vec<Self> {
         let shoots = files.all(const { &Kind::SHOOT }).map(Self::Shoot);
         let workers = files.all(const { &Kind::WORKER }).map(Self::Worker);

@@ -10,12 +10,12 @@ use crate::delegate::{
 /// The fields beyond gardenlet's own that are assumed to replace an unknown provider's machines.
 pub(super) const ASSUMED_FIELDS: [&str; 3] = ["volume.encrypted", "dataVolumes", "providerConfig"];
 
-pub(super) struct Outline<'a> {
+pub(super) struct HashOnlyProvider<'a> {
     /// Without one, the provider is taken to behave as most do.
     provider: Option<&'a dyn DelegateFactory>,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> HashOnlyProvider<'a> {
     pub(super) const UNKNOWN: Self = Self { provider: None };
 
     pub(super) fn of(provider: &'a dyn DelegateFactory) -> Self {
@@ -25,7 +25,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-impl DelegateFactory for Outline<'_> {
+impl DelegateFactory for HashOnlyProvider<'_> {
     fn provider_type(&self) -> &str {
         self.provider.map_or("", DelegateFactory::provider_type)
     }

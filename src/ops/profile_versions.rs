@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::api::json::{items, text};
 
 #[derive(Debug, Default)]
-pub(super) struct Catalogue {
+pub(super) struct ProfileVersions {
     /// By the name of the image.
     pub(super) images: Vec<(String, Version)>,
     pub(super) kubernetes: Vec<Version>,
@@ -22,7 +22,7 @@ pub(super) struct Version {
     pub(super) expires: Option<Timestamp>,
 }
 
-impl Catalogue {
+impl ProfileVersions {
     pub(super) fn of(cluster: &Value) -> Self {
         let profile = &cluster["spec"]["cloudProfile"]["spec"];
         let images = |list: &Value| -> Vec<(String, Version)> {
@@ -35,15 +35,15 @@ impl Catalogue {
                 .filter(|(name, v)| seen.insert((name.clone(), v.number.clone())))
                 .collect()
         };
-        let mut catalogue = Self {
+        let mut all = Self {
             images: images(&profile["machineImages"]),
             kubernetes: versions(&profile["kubernetes"]).collect(),
         };
         // A profile written by hand may have only the provider's list.
-        if catalogue.images.is_empty() {
-            catalogue.images = images(&profile["providerConfig"]["machineImages"]);
+        if all.images.is_empty() {
+            all.images = images(&profile["providerConfig"]["machineImages"]);
         }
-        catalogue
+        all
     }
 }
 

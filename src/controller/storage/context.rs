@@ -1,4 +1,4 @@
-//! A StorageCluster's place in its shoot: the names of its objects, and how they are written.
+//! What a driver works with: the shoot, the names of a StorageCluster's objects, and their writes.
 
 use serde_json::{Value, json};
 
@@ -29,7 +29,7 @@ pub(super) fn check_name(field: &str, name: &str) -> Result<(), Error> {
     Err(Error::field(field, format!("{name:?} is no name; {cure}")))
 }
 
-pub(super) struct Site<'a> {
+pub(super) struct ShootContext<'a> {
     pub(super) shoot: &'a Client,
     pub(super) cluster: &'a StorageCluster,
     /// The address ranges of the shoot's nodes. Empty if the Shoot names none.
@@ -37,7 +37,7 @@ pub(super) struct Site<'a> {
     namespace: ObjectMeta,
 }
 
-impl<'a> Site<'a> {
+impl<'a> ShootContext<'a> {
     pub(super) async fn open(
         shoot: &'a Client,
         cluster: &'a StorageCluster,
@@ -102,7 +102,7 @@ impl<'a> Site<'a> {
     }
 
     /// Deletes a PersistentVolume, unless a claim holds it.
-    pub(super) async fn withdraw(&self, volume: &str) -> Result<(), Error> {
+    pub(super) async fn remove_if_unclaimed(&self, volume: &str) -> Result<(), Error> {
         let free = |live: &Value| claim(live).is_none();
         (self.remove_if(const { &Kind::PERSISTENT_VOLUME }, volume, free)).await
     }
