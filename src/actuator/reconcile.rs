@@ -10,11 +10,16 @@ use super::charts::ChartValues;
 use super::context::{ReconcileContext, WorkerAndCluster};
 use super::error::Error;
 use super::state::{OperationState, Outcome};
-use crate::api::Kind;
 use crate::api::status::Operation;
+use crate::api::storage::BoundVolume;
+use crate::api::{Kind, Meta, ObjectMeta};
+use crate::client::storage;
 use crate::delegate::{DelegateFactory, Input};
 use crate::machines::ControlPlaneDeployment;
-use crate::plan::{self, Decision, Desired, Next, Progress, Reconcile, Restore, Until, Wait};
+use crate::plan::{
+    self, Consents, Decision, Desired, Intent, Next, Progress, Reconcile, Restore, Situation,
+    Until, Wait,
+};
 
 /// How long MCM may take to make the set of a new deployment.
 const STUCK_AGE: Duration = Duration::from_mins(2);
@@ -118,6 +123,36 @@ impl Actuator {
             observed,
             owns_mcm,
         }))
+    }
+
+    /// Calls [`plan::decide`], with the shoot's bound volumes if machines would go.
+    pub(super) async fn decide<'a>(
+        &self,
+        worker: &ObjectMeta,
+        request: Reconcile<'a>,
+    ) -> Result<Decision<'a>, Error> {
+        let decide = |volumes: &[BoundVolume]| {
+            plan::decide(&Situation {
+                intent: Intent::Reconcile(request),
+                consents: Consents::of_worker(worker),
+                volumes,
+            })
+        };
+        let decision = decide(&[]);
+        if !decision.takes_machines() {
+            return Ok(decision);
+        }
+        let clusters = if self.options.storage {
+            storage::current(&self.seed, worker.namespace()).await?
+        } else {
+            Vec::new()
+        };
+        let volumes = BoundVolume::all(&clusters, request.observed.sets.values());
+        Ok(if volumes.is_empty() {
+            decision
+        } else {
+            decide(&volumes)
+        })
     }
 
     /// Applies MCM's charts where MCM is ours, and scales it. Returns its Deployment.

@@ -2,43 +2,12 @@
 
 use super::Actuator;
 use super::error::Error;
-use crate::api::storage::{BoundVolume, StorageCluster};
+use crate::api::storage::StorageCluster;
 use crate::api::{Meta, ObjectMeta, names};
-use crate::client::storage;
 use crate::machines::Observed;
-use crate::plan::{self, Consents, Decision, Intent, Reconcile, Situation};
+use crate::plan;
 
 impl Actuator {
-    /// Calls [`plan::decide`], with the shoot's bound volumes if machines would go.
-    pub(super) async fn decide<'a>(
-        &self,
-        worker: &ObjectMeta,
-        request: Reconcile<'a>,
-    ) -> Result<Decision<'a>, Error> {
-        let decide = |volumes: &[BoundVolume]| {
-            plan::decide(&Situation {
-                intent: Intent::Reconcile(request),
-                consents: Consents::of_worker(worker),
-                volumes,
-            })
-        };
-        let decision = decide(&[]);
-        if !decision.takes_machines() {
-            return Ok(decision);
-        }
-        let clusters = if self.options.storage {
-            storage::current(&self.seed, worker.namespace()).await?
-        } else {
-            Vec::new()
-        };
-        let volumes = BoundVolume::all(&clusters, request.observed.sets.values());
-        Ok(if volumes.is_empty() {
-            decision
-        } else {
-            decide(&volumes)
-        })
-    }
-
     /// The StorageClusters of the namespace, if they are served.
     pub(super) async fn storage_clusters(
         &self,
