@@ -15,6 +15,8 @@
 
 mod net;
 
+mod sync;
+
 mod text;
 
 mod yaml;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::error::Error;
 use super::mcm_images;
-use crate::api::{Kind, Labels, managed_resource, names};
+use crate::api::{Labels, managed_resource, names, token_request};
 use crate::chart::{self, Capabilities, Chart, Release, merge_values};
 use crate::delegate::{self, Addon, Input, WorkerDelegate};
 
@@ -134,7 +134,9 @@ impl McmCharts {
         chart_values: &ChartValues,
         seed: SeedFacts,
     ) -> Result<Vec<Value>, Error> {
-        let mut objects = vec![access_secret()];
+        let mut access = token_request(&format!("shoot-access-{}", names::MCM), names::MCM);
+        access["type"] = "Opaque".into();
+        let mut objects = vec![access];
         objects.extend(self.seed_objects(input, chart_values, seed)?);
         mcm_images::record(&mut objects, seed.kept_images);
         let (name, shoot) = self.shoot_chart(input, chart_values)?;
@@ -262,22 +264,4 @@ fn default_image() -> Value {
             })
     });
     IMAGE.clone()
-}
-
-/// The Secret that Gardener's token requestor fills with MCM's token for the shoot.
-fn access_secret() -> Value {
-    Kind::SECRET.manifest(&json!({
-        "metadata": {
-            "name": format!("shoot-access-{}", names::MCM),
-            "labels": {
-                "resources.gardener.cloud/purpose": "token-requestor",
-                "resources.gardener.cloud/class": "shoot",
-            },
-            "annotations": {
-                "serviceaccount.resources.gardener.cloud/name": names::MCM,
-                "serviceaccount.resources.gardener.cloud/namespace": "kube-system",
-            },
-        },
-        "type": "Opaque",
-    }))
 }

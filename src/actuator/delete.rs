@@ -84,9 +84,9 @@ impl Actuator {
                 deployed => deployed?,
             };
         }
-        let mut writes = self.seed.writes(&op.worker.metadata);
-        writes.send(plan.stages()).await;
-        writes.finish().await?;
+        self.seed
+            .execute(&op.worker.metadata, plan.stages())
+            .await?;
         let wait = match plan.next {
             Next::Again => return Ok(Outcome::Again),
             Next::Wait(wait) => Some(wait),

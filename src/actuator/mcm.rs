@@ -237,16 +237,12 @@ impl Actuator {
             let text = format!(
                 "restarted machine-controller-manager: nothing moves, and {deployment} has no MachineSet for its class"
             );
-            self.seed
-                .record_event(
-                    worker,
-                    Event {
-                        warning: true,
-                        reason: "MachineControllerStuck",
-                        text,
-                    },
-                )
-                .await;
+            let event = Event {
+                warning: true,
+                reason: "MachineControllerStuck",
+                text,
+            };
+            self.seed.record_event(worker, event).await;
         }
         Ok(())
     }

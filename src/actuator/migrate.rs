@@ -71,7 +71,7 @@ impl Actuator {
 
     async fn stop_mcm(
         &self,
-        op: &mut OperationState,
+        op: &OperationState,
         observed: &Observed,
     ) -> Result<Option<Wait>, Error> {
         let namespace = op.worker.metadata.namespace();
@@ -162,9 +162,7 @@ impl Actuator {
         if let Ok((namespace, name)) = resources.worker.as_ref().map(Worker::credentials_ref)
             && namespace == worker.namespace()
             && let Some(Stored { metadata }) = self.seed.get(&Kind::SECRET, namespace, name).await?
-            && names::MCM_FINALIZERS
-                .iter()
-                .any(|finalizer| metadata.has_finalizer(finalizer))
+            && metadata.has_mcm_finalizer()
         {
             let others = metadata
                 .finalizers
@@ -177,16 +175,7 @@ impl Actuator {
         }
         let any = !released.is_empty();
         self.seed
-            .execute(
-                worker,
-                &[
-                    released,
-                    all(Verb::Delete {
-                        uid: None,
-                        version: None,
-                    }),
-                ],
-            )
+            .execute(worker, &[released, all(Verb::DELETE)])
             .await?;
         Ok(any)
     }

@@ -1,9 +1,11 @@
 //! Limits how often progress is written. Results and changes of state are never delayed.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use tokio::time::Instant;
+
+use crate::sync::lock;
 
 /// The shortest and the longest delay between two reports on one Worker.
 const SHORTEST: Duration = Duration::from_secs(3);
@@ -21,7 +23,7 @@ impl ReportLimiter {
         if now < last + SHORTEST {
             return Some(last + SHORTEST);
         }
-        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.0);
         if now < last + LONGEST && latest.is_some_and(|latest| now < latest + BETWEEN_WORKERS) {
             return Some(now + SHORTEST);
         }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::api::status::{Bounds, LastError, LastOperation, Operation, State};
 use crate::api::{ErrorCode, Kind, Meta, ObjectMeta, WorkerHead, WorkerStatus, names};
-use crate::client::{Client, Error, Stored};
+use crate::client::{Client, Error};
 use crate::plan::{TakeOver, merge_patch, take_over};
 
 /// A limit, because Gardener copies the description into the Shoot.
@@ -152,17 +152,11 @@ impl StatusWriter {
     }
 
     pub(super) async fn patch_status(&mut self, seed: &Client, status: Value) -> Result<(), Error> {
-        let ObjectMeta {
-            resource_version, ..
-        } = &self.metadata;
-        let patch = json!({"metadata": {"resourceVersion": resource_version}, "status": status});
-        let stored: Stored = seed
-            .patch_status(
-                &Kind::WORKER,
-                self.metadata.namespace(),
-                self.metadata.name(),
-                &patch,
-            )
+        let (namespace, name) = (self.metadata.namespace(), self.metadata.name());
+        let version = &self.metadata.resource_version;
+        let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
+        let stored = seed
+            .patch_status(&Kind::WORKER, namespace, name, &patch)
             .await?;
         self.metadata.resource_version = stored.metadata.resource_version;
         Ok(())
@@ -178,7 +172,7 @@ impl StatusWriter {
         edit(&mut next);
         if let Some(mut patch) = merge_patch(&json!(self.metadata), &json!(next)) {
             patch["resourceVersion"] = json!(next.resource_version);
-            let stored: Stored = seed
+            let stored = seed
                 .patch_metadata(
                     &Kind::WORKER,
                     next.namespace(),

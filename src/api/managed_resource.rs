@@ -1,9 +1,9 @@
-//! The resource through which objects reach a shoot.
+//! What gardener-resource-manager is asked for: objects in a shoot, and tokens for it.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Kind, Labels, Secret, SecretReference};
 
@@ -57,4 +57,19 @@ pub(crate) fn managed_resource(
         Kind::SECRET.manifest(&secret),
         Kind::MANAGED_RESOURCE.manifest(&ManagedResource { metadata, spec }),
     ]
+}
+
+/// The Secret `name`, which Gardener fills with a token of a ServiceAccount in `kube-system`.
+pub(crate) fn token_request(name: &str, account: &str) -> Value {
+    Kind::SECRET.manifest(&json!({"metadata": {
+        "name": name,
+        "labels": {
+            "resources.gardener.cloud/purpose": "token-requestor",
+            "resources.gardener.cloud/class": "shoot",
+        },
+        "annotations": {
+            "serviceaccount.resources.gardener.cloud/name": account,
+            "serviceaccount.resources.gardener.cloud/namespace": "kube-system",
+        },
+    }}))
 }

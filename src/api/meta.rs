@@ -16,6 +16,9 @@ pub(crate) trait Meta {
     fn label(&self, key: &str) -> Option<&str>;
     fn annotation(&self, key: &str) -> Option<&str>;
     fn has_finalizer(&self, finalizer: &str) -> bool;
+    fn has_mcm_finalizer(&self) -> bool {
+        (super::names::MCM_FINALIZERS.iter()).any(|finalizer| self.has_finalizer(finalizer))
+    }
     fn is_deleting(&self) -> bool;
     /// The name of its owner of that kind.
     fn owner(&self, kind: &str) -> Option<&str>;

@@ -40,7 +40,7 @@ pub(crate) use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 pub use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 pub(crate) use kind::Kind;
 pub use machine::{MachineClass, NodeTemplate};
-pub(crate) use managed_resource::{ManagedResource, managed_resource};
+pub(crate) use managed_resource::{ManagedResource, managed_resource, token_request};
 pub(crate) use meta::{Meta, managed_fields, metadata};
 pub use pool::{DataVolume, MachineImage, Pool, PoolNodeTemplate, UpdateStrategy, Volume};
 pub use quantity::{Quantity, QuantityError, Resources};

@@ -1,6 +1,6 @@
 //! What the API server serves, for charts.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
@@ -11,6 +11,7 @@ use tokio::sync::Mutex;
 use super::{Client, Error};
 use crate::api::Kind;
 use crate::chart::Capabilities;
+use crate::sync::lock;
 
 const RETRY: Duration = Duration::from_secs(30);
 
@@ -88,7 +89,7 @@ impl Discovery {
 impl Served {
     /// True for one caller, once the retry is due.
     fn claim_retry(&self) -> bool {
-        let mut at = self.retry_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut at = lock(&self.retry_at);
         let due = at.is_some_and(|at| at <= Instant::now());
         if due {
             *at = Some(Instant::now() + RETRY);

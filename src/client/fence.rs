@@ -1,8 +1,10 @@
 //! Keeps a controller from writing on a lease that may have passed to another.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::time::Instant;
+
+use crate::sync::lock;
 
 /// A gate for writes that is open until a given time, and closed at first. It closes by the clock
 /// alone, so a process that was frozen past that time cannot write.
@@ -11,19 +13,15 @@ pub(crate) struct Fence(Arc<Mutex<Option<Instant>>>);
 
 impl Fence {
     pub(crate) fn open_until(&self, time: Instant) {
-        *self.until() = Some(time);
+        *lock(&self.0) = Some(time);
     }
 
     pub(crate) fn close(&self) {
-        *self.until() = None;
+        *lock(&self.0) = None;
     }
 
     /// When it closes, or `None` if it is closed.
     pub(crate) fn closes_at(&self) -> Option<Instant> {
-        self.until().filter(|time| Instant::now() < *time)
-    }
-
-    fn until(&self) -> MutexGuard<'_, Option<Instant>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0).filter(|time| Instant::now() < *time)
     }
 }

@@ -3,12 +3,13 @@
 //! A decoded profile is ten times as large as its text, and the shoots of a seed have few different
 //! ones. Each Cluster is still read afresh; a profile is reused only if its text is the same.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::api::{self, CloudProfile, Cluster, ObjectMeta, Shoot};
+use crate::sync::lock;
 
 /// The most text to keep, unless the last profile alone is longer.
 const KEPT_BYTES: usize = 512 * 1024;
@@ -45,7 +46,7 @@ impl Profiles {
     }
 
     fn profile(&self, text: &str) -> Option<Arc<CloudProfile>> {
-        let mut recent = self.recent();
+        let mut recent = lock(&self.0);
         let entry = match recent.iter().position(|(known, _)| **known == *text) {
             Some(index) => recent.remove(index),
             None => (text.into(), Arc::new(serde_json::from_str(text).ok()?)),
@@ -58,10 +59,6 @@ impl Profiles {
         let profile = Arc::clone(&entry.1);
         recent.insert(0, entry);
         Some(profile)
-    }
-
-    fn recent(&self) -> MutexGuard<'_, Recent> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -97,8 +94,8 @@ mod tests {
         for letter in ["a", "b", "c", "d"] {
             read(&profiles, &letter.repeat(KEPT_BYTES / 3), "one");
         }
-        assert_eq!(profiles.recent().len(), 2);
+        assert_eq!(lock(&profiles.0).len(), 2);
         read(&profiles, &"e".repeat(2 * KEPT_BYTES), "one");
-        assert_eq!(profiles.recent().len(), 1);
+        assert_eq!(lock(&profiles.0).len(), 1);
     }
 }

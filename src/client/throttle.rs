@@ -7,12 +7,14 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
+
+use crate::sync::lock;
 
 /// The limits on requests in flight, each of which costs a connection with its buffers.
 const RESERVED_PERMITS: usize = 32;
@@ -131,10 +133,6 @@ async fn wait_until(time: Instant) {
     if time > Instant::now() {
         sleep_until(time).await;
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The queue of a request: its namespace, or the name of its Cluster, which is the same.

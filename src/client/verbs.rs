@@ -156,13 +156,13 @@ impl Client {
     }
 
     /// Sends a merge patch to the status subresource, and returns the object's metadata.
-    pub(crate) async fn patch_status<T: DeserializeOwned>(
+    pub(crate) async fn patch_status(
         &self,
         kind: &Kind,
         namespace: &str,
         name: &str,
         patch: &Value,
-    ) -> Result<T, Error> {
+    ) -> Result<Stored, Error> {
         let request = at(kind, Some(namespace)).patch_subresource(
             "status",
             name,

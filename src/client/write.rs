@@ -86,10 +86,10 @@ impl Client {
     }
 
     /// Sends all `stages` as one [`Writes`].
-    pub(crate) async fn execute(
-        &self,
-        worker: &ObjectMeta,
-        stages: &[Vec<Change>],
+    pub(crate) async fn execute<'a>(
+        &'a self,
+        worker: &'a ObjectMeta,
+        stages: impl IntoIterator<Item = &'a Vec<Change>>,
     ) -> Result<(), Error> {
         let mut writes = self.writes(worker);
         writes.send(stages).await;

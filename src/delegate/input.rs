@@ -42,13 +42,8 @@ impl Input {
 
     /// The namespace and name of each Secret that the Worker refers to.
     pub(crate) fn secret_refs(&self) -> std::collections::BTreeSet<(String, String)> {
-        let refs = self
-            .worker
-            .spec
-            .pools
-            .iter()
-            .filter_map(|p| p.user_data_secret_ref.as_ref());
-        refs.map(|selector| (self.worker.namespace(), selector.name.as_str()))
+        self.user_data_secrets()
+            .map(|name| (self.worker.namespace(), name))
             .chain([self.worker.credentials_ref()])
             .filter(|(_, name)| !name.is_empty())
             .map(|(namespace, name)| (namespace.into(), name.into()))
@@ -117,19 +112,18 @@ impl Input {
 
     /// The name of a Secret with user data that does not exist.
     pub(crate) fn missing_user_data(&self) -> Option<&str> {
-        let refs = self
-            .worker
-            .spec
-            .pools
-            .iter()
-            .filter_map(|p| p.user_data_secret_ref.as_ref());
         let absent = |name: &&str| {
             !name.is_empty()
                 && !self
                     .secrets
                     .contains_key(&(self.worker.namespace().into(), (*name).into()))
         };
-        refs.map(|selector| selector.name.as_str()).find(absent)
+        self.user_data_secrets().find(absent)
+    }
+
+    fn user_data_secrets(&self) -> impl Iterator<Item = &str> {
+        let pools = self.worker.spec.pools.iter();
+        pools.filter_map(|pool| Some(pool.user_data_secret_ref.as_ref()?.name.as_str()))
     }
 
     fn secret_value(

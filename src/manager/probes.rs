@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures::FutureExt;
 use http::StatusCode;
 
 use super::http::Page;
+use crate::sync::lock;
 
 /// The state of every background task.
 #[derive(Clone, Debug, Default)]
@@ -57,11 +58,11 @@ impl Health {
 
     pub(crate) fn died(&self, task: &str) {
         tracing::error!(task, "a background task has died; restart the controller");
-        self.states().insert(task.into(), State::Dead);
+        lock(&self.0).insert(task.into(), State::Dead);
     }
 
     pub(super) fn page(&self, path: &str) -> Option<Page> {
-        let states = self.states();
+        let states = lock(&self.0);
         let fails: fn(State) -> bool = match path.trim_end_matches('/') {
             "/healthz" => |state| state == State::Dead,
             "/readyz" if states.is_empty() => {
@@ -82,10 +83,6 @@ impl Health {
         } else {
             Page::plain(StatusCode::INTERNAL_SERVER_ERROR, lines.concat())
         })
-    }
-
-    fn states(&self) -> MutexGuard<'_, BTreeMap<Arc<str>, State>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -111,7 +108,7 @@ impl Check {
     }
 
     fn set(&self, next: State) {
-        let mut states = self.health.states();
+        let mut states = lock(&self.health.0);
         let state = states.entry(Arc::clone(&self.name)).or_insert(next);
         if *state != State::Dead {
             *state = next;
@@ -121,7 +118,7 @@ impl Check {
 
 impl Drop for Check {
     fn drop(&mut self) {
-        let mut states = self.health.states();
+        let mut states = lock(&self.health.0);
         if states.get(&self.name) != Some(&State::Dead) {
             states.remove(&self.name);
         }

@@ -45,6 +45,12 @@ impl std::fmt::Debug for Verb {
 }
 
 impl Verb {
+    /// A deletion without preconditions.
+    pub(crate) const DELETE: Self = Self::Delete {
+        uid: None,
+        version: None,
+    };
+
     pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Create(_) => "create",
@@ -96,15 +102,8 @@ impl Change {
     }
 
     pub(crate) fn delete(kind: Kind, metadata: &ObjectMeta, reason: &str) -> Self {
-        Self::new(
-            kind,
-            metadata.name(),
-            Verb::Delete {
-                uid: metadata.uid.clone(),
-                version: None,
-            },
-            reason,
-        )
+        let (uid, version) = (metadata.uid.clone(), None);
+        Self::new(kind, metadata.name(), Verb::Delete { uid, version }, reason)
     }
 
     /// A deletion that conflicts if the object has changed since it was read.

@@ -8,7 +8,7 @@ use super::desired::Desired;
 use super::goal::{Goal, Next, Wait};
 use super::zone::Zone;
 use super::{classes, drain};
-use crate::api::{Kind, Meta, ObjectMeta, names};
+use crate::api::{Kind, Meta, ObjectMeta};
 use crate::machines::Observed;
 
 pub(super) fn plan(
@@ -44,11 +44,7 @@ pub(super) fn plan(
     plan.unused = classes::prune(&BTreeSet::new(), observed);
     let class = (observed.classes.values()).map(|class| (Kind::MACHINE_CLASS, &class.metadata));
     let secret = (observed.secrets.values()).map(|secret| (Kind::SECRET, &secret.metadata));
-    let held = |secret: &&ObjectMeta| {
-        names::MCM_FINALIZERS
-            .iter()
-            .any(|f| secret.has_finalizer(f))
-    };
+    let held = |secret: &&ObjectMeta| secret.has_mcm_finalizer();
     plan.next = if plan.unused.iter().any(|stage| !stage.is_empty()) {
         Next::Again
     } else if let Some((kind, metadata)) = class.chain(secret).next() {

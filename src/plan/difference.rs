@@ -84,11 +84,7 @@ pub(crate) fn differences(field: &str, old: &Value, new: &Value) -> Vec<Differen
 
 /// The zone's hash inputs as JSON. A new class stores them, so that a later roll can be explained.
 pub(super) fn hash_record(zone: &Zone) -> Option<String> {
-    Some(hash_inputs(zone).to_string()).filter(|text| text.len() <= MAX_RECORD)
-}
-
-fn hash_inputs(zone: &Zone) -> Value {
-    by_field(&zone.hash_inputs)
+    Some(by_field(&zone.hash_inputs).to_string()).filter(|text| text.len() <= MAX_RECORD)
 }
 
 /// Hash inputs as a map from field to value.
@@ -114,8 +110,9 @@ pub(super) fn roll_causes(old: &MachineClass, zone: &Zone) -> Vec<Difference> {
         .metadata
         .annotation(names::HASH_INPUTS)
         .and_then(|text| serde_json::from_str(text).ok());
-    let mut causes =
-        recorded.map_or_else(Vec::new, |old| differences("", &old, &hash_inputs(zone)));
+    let mut causes = recorded.map_or_else(Vec::new, |old| {
+        differences("", &old, &by_field(&zone.hash_inputs))
+    });
     // Another controller's class has no stored inputs, and that name is itself a hash. The
     // difference between the classes is the best evidence then.
     if causes

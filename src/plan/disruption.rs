@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 
 use super::difference::Difference;
 use super::transition::{Effect, Transition};
+use crate::api::Meta;
 use crate::api::machine::{MachineDeployment, Strategy};
 use crate::api::storage::BoundVolume;
 use crate::delegate::Limit;
@@ -119,7 +120,7 @@ impl Disruption {
         live: &MachineDeployment,
         running: &[(&str, &MachineState)],
     ) -> Self {
-        let name = live.metadata.name.as_deref().unwrap_or_default();
+        let name = live.metadata.name();
         let machines = running.iter().map(|(name, _)| (*name).into()).collect();
         let mut disruption = Self::new(kind, Some(pool), name, machines);
         if running.is_empty() {
@@ -181,10 +182,7 @@ pub(super) fn of_transition(
     hibernating: bool,
 ) -> Vec<Disruption> {
     let Transition { zone, next, .. } = transition;
-    let Some(live) = transition
-        .live
-        .filter(|d| d.metadata.deletion_timestamp.is_none())
-    else {
+    let Some(live) = transition.live.filter(|d| !d.metadata.is_deleting()) else {
         return Vec::new();
     };
     let all = |kind| Disruption::of_all(kind, &zone.pool, live, running);

@@ -34,17 +34,8 @@ fn label(
 
 /// Deletes the sets and machines that would outlive the deployments.
 pub(super) fn delete_strays(snapshot: &Snapshot) -> impl Iterator<Item = Change> {
-    let delete = |kind, name| {
-        Change::new(
-            kind,
-            name,
-            Verb::Delete {
-                uid: None,
-                version: None,
-            },
-            "all machines go, and it has no owner",
-        )
-    };
+    let reason = "all machines go, and it has no owner";
+    let delete = move |kind, name| Change::new(kind, name, Verb::DELETE, reason);
     let sets = snapshot
         .stray_sets()
         .map(move |name| delete(Kind::MACHINE_SET, name));

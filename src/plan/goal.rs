@@ -7,7 +7,7 @@ use super::progress::Progress;
 use super::readiness::{self, Target};
 use crate::api::{Kind, Meta, ObjectMeta};
 use crate::machines::Snapshot;
-use crate::text::{listed, plural};
+use crate::text::{counted, listed};
 
 /// What follows the writes of a pass.
 #[derive(Debug, Default)]
@@ -167,16 +167,14 @@ impl Goal {
             .keys()
             .filter(|name| going(name))
             .collect();
-        let left = format!("{machines} {}", plural(machines, "machine"));
+        let left = counted(machines, "machine");
         let text = match self {
             Self::Hibernated { .. } => format!("hibernating: {left} left"),
             Self::Removed(_) => format!("removing {}: {left} left", listed(&deployments, 3, ", ")),
             _ => format!(
-                "deleting: {left}, {} {} and {} {} left",
-                snapshot.sets.len(),
-                plural(snapshot.sets.len(), "MachineSet"),
-                deployments.len(),
-                plural(deployments.len(), "MachineDeployment"),
+                "deleting: {left}, {} and {} left",
+                counted(snapshot.sets.len(), "MachineSet"),
+                counted(deployments.len(), "MachineDeployment"),
             ),
         };
         let count = |n: usize| i64::try_from(n).unwrap_or(i64::MAX / 100);

@@ -12,7 +12,7 @@ use super::situation::Reconcile;
 use super::transition::Transition;
 use super::zone::Zone;
 use super::{classes, drain};
-use crate::api::{Kind, MachineClass, Meta, ObjectMeta, names};
+use crate::api::{Kind, MachineClass, Meta, ObjectMeta};
 use crate::machines::Observed;
 
 pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
@@ -177,9 +177,7 @@ pub(crate) fn stuck_deployment(
         let mut sets = observed.snapshot.sets.values();
         !metadata.is_deleting()
             && !deployment.spec.paused
-            && names::MCM_FINALIZERS
-                .iter()
-                .any(|finalizer| metadata.has_finalizer(finalizer))
+            && metadata.has_mcm_finalizer()
             && metadata
                 .creation_timestamp
                 .as_ref()

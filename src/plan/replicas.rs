@@ -62,7 +62,7 @@ pub(super) fn sizes(pool: &[Zone], observed: &Observed, hibernating: bool) -> Ve
         .saturating_sub(arriving.fold(0, i32::saturating_add))
         .max(0);
     let mut new_zones =
-        i32::try_from(pool.iter().filter(|g| live(g).is_none()).count()).unwrap_or(i32::MAX);
+        i32::try_from(pool.iter().filter(|z| live(z).is_none()).count()).unwrap_or(i32::MAX);
     for (zone, size) in pool
         .iter()
         .zip(&mut sizes)

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Error;
 use super::context::ShootContext;
 use crate::api::storage::StorageCluster;
-use crate::api::{Kind, ManagedResource, Meta, managed_resource};
+use crate::api::{Kind, ManagedResource, Meta, managed_resource, token_request};
 use crate::client::drift;
 use crate::client::storage::{name_of, secret_name};
 use crate::client::{Client, Stored};
@@ -26,17 +26,7 @@ pub(super) async fn grant(seed: &Client, cluster: &StorageCluster) -> Result<(),
     let documents = shoot_objects(&name_of(name)).map(|object| format!("---\n{object}\n"));
     let manifests = [("access.yaml".into(), documents.concat())];
     let [manifests, resource] = managed_resource(&resource_name(name), manifests);
-    let request = Kind::SECRET.manifest(&json!({"metadata": {
-        "name": secret_name(name),
-        "labels": {
-            "resources.gardener.cloud/purpose": "token-requestor",
-            "resources.gardener.cloud/class": "shoot",
-        },
-        "annotations": {
-            "serviceaccount.resources.gardener.cloud/name": name_of(name),
-            "serviceaccount.resources.gardener.cloud/namespace": "kube-system",
-        },
-    }}));
+    let request = token_request(&secret_name(name), &name_of(name));
     for (kind, object) in [
         (Kind::SECRET, manifests),
         (Kind::MANAGED_RESOURCE, resource),

@@ -6,7 +6,7 @@ use super::context::{self, ShootContext};
 use super::{Drivers, Error, access, serve};
 use crate::api::storage::{Phase, State, Status, StorageCluster};
 use crate::api::{Cluster, Kind, Meta, Shoot, names};
-use crate::client::{Client, Endpoint, Key, Stored, storage};
+use crate::client::{Client, Endpoint, Key, storage};
 use crate::machines::Overview;
 use crate::machines::workers::Selector;
 use crate::plan::merge_patch;
@@ -283,7 +283,7 @@ impl Pass<'_> {
                 json!({"metadata": {"resourceVersion": resource_version}, "status": status});
             let (kind, metadata) = (Kind::STORAGE_CLUSTER, &self.cluster.metadata);
             let (namespace, name) = (metadata.namespace(), metadata.name());
-            let _: Stored = (self.seed.patch_status(&kind, namespace, name, &patch)).await?;
+            (self.seed.patch_status(&kind, namespace, name, &patch)).await?;
         }
         Ok(smooth)
     }

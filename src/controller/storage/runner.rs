@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::future::ready;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::channel::mpsc::{UnboundedSender, unbounded};
@@ -23,6 +23,7 @@ use crate::api::{Kind, Meta};
 use crate::client::{Client, Key, Metadata};
 use crate::machines::workers::Selector;
 use crate::manager::{Controller, Retry, Term};
+use crate::sync::lock;
 
 /// The time between two passes, which repair what is not watched, such as a Service.
 const RESYNC: Duration = Duration::from_mins(1);
@@ -85,18 +86,12 @@ impl StorageController {
         let note = |result| match result {
             Err(controller::Error::ObjectNotFound(gone)) => {
                 let (namespace, name) = (gone.namespace.unwrap_or_default(), gone.name);
-                context.states().remove(&Key { namespace, name });
+                lock(&context.states).remove(&Key { namespace, name });
             }
             Err(error) => tracing::warn!(%error, "the watch of storageclusters will start anew"),
             Ok(_) => {}
         };
         results.map(note).for_each(ready).await;
-    }
-}
-
-impl Context {
-    fn states(&self) -> MutexGuard<'_, HashMap<Key, State>> {
-        self.states.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -113,7 +108,7 @@ async fn reconcile(object: Arc<Metadata>, context: Arc<Context>) -> Result<Actio
         name: object.metadata.name().into(),
     };
     // kube never runs two reconciles of one object at once, so this one can own the state.
-    let state = context.states().remove(&key);
+    let state = lock(&context.states).remove(&key);
     let mut state = state.unwrap_or_else(|| State {
         retry: Retry::after_errors(),
         connection: None,
@@ -142,6 +137,6 @@ async fn reconcile(object: Arc<Metadata>, context: Arc<Context>) -> Result<Actio
         state.retry.next().min(RESYNC)
     };
     state.watches.follow_shoot(state.connection.as_ref());
-    context.states().insert(key, state);
+    lock(&context.states).insert(key, state);
     Ok(Action::requeue(pause))
 }

@@ -1,13 +1,15 @@
 //! A snapshot of the machines of every namespace, kept current by the watches.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use crate::client::{Key, Update};
 use crate::machines::Snapshot;
+use crate::sync::lock;
 
 #[derive(Default)]
 pub(super) struct Cache {
+    /// Only a hint, so a snapshot that a panic has left half updated does no harm.
     namespaces: Mutex<HashMap<String, Snapshot>>,
 }
 
@@ -21,15 +23,12 @@ pub(super) struct Changed<T> {
 }
 
 impl Cache {
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Snapshot>> {
-        // A snapshot is only a hint, so one that a panic has left half updated does no harm.
-        self.namespaces
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn view<R>(&self, namespace: &str, look: impl FnOnce(&Snapshot) -> R) -> R {
-        look(self.lock().get(namespace).unwrap_or(&Snapshot::default()))
+        look(
+            lock(&self.namespaces)
+                .get(namespace)
+                .unwrap_or(&Snapshot::default()),
+        )
     }
 
     /// Applies a watch's update to one `part` of the snapshots, and returns what has changed.
@@ -38,7 +37,7 @@ impl Cache {
         update: Update<T>,
         part: fn(&mut Snapshot) -> &mut BTreeMap<String, T>,
     ) -> Vec<Changed<T>> {
-        let mut namespaces = self.lock();
+        let mut namespaces = lock(&self.namespaces);
         let edits = match update {
             Update::Put(key, new) => vec![(key, new.is_none(), new)],
             Update::Gone(key) => vec![(key, false, None)],

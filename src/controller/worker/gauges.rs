@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use prometheus_client::collector::Collector;
@@ -15,6 +15,7 @@ use super::cache::Cache;
 use super::signals::Signals;
 use crate::client::Key;
 use crate::machines::Snapshot;
+use crate::sync::lock;
 
 pub(super) const CONTROLLER: (&str, &str) = ("controller", "worker");
 pub(super) const QUEUE: [(&str, &str); 2] = [CONTROLLER, ("name", "worker")];
@@ -53,10 +54,6 @@ struct Machines {
 }
 
 type Label = (&'static str, String);
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl Workers {
     pub(super) fn track(

@@ -14,7 +14,7 @@ mod request;
 mod tls;
 
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Limited};
@@ -23,6 +23,7 @@ use reqwest::{ClientBuilder, redirect, retry};
 
 use super::{Error, Outcome};
 use crate::net::{retry_after, with_causes};
+use crate::sync::lock;
 pub use reply::Reply;
 pub use request::{Request, escape, same_origin};
 pub use tls::Trust;
@@ -81,7 +82,7 @@ impl Client {
     pub fn conceal(&self, secret: &str) {
         let quoted = serde_json::Value::from(secret).to_string();
         let spellings = [quoted.trim_matches('"'), &escape(secret), secret].map(String::from);
-        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut secrets = lock(&self.secrets);
         secrets.extend(spellings.into_iter().filter(|text| !text.is_empty()));
     }
 

@@ -1,12 +1,13 @@
 //! A cloud's answer, and errors about it that contain no secret.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 
 use crate::api;
 use crate::delegate::Error;
+use crate::sync::lock;
 
 const MAX_MESSAGE_CHARS: usize = 600;
 
@@ -43,7 +44,7 @@ impl Reply {
     /// An error with the request's action, the status, and `message`, which is usually the cloud's.
     /// It is cut to one short line, without what the client [conceals](super::Client::conceal).
     pub fn error(&self, message: &str) -> Error {
-        let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        let secrets = lock(&self.secrets);
         let hide = |text: String, secret: &String| text.replace(secret, "(hidden)");
         let message = secrets.iter().fold(message.to_owned(), hide);
         let words: Vec<&str> = message
