@@ -21,6 +21,7 @@ impl Lookups {
         &self,
         seed: &Client,
         provider: &str,
+        classes: &[String],
     ) -> Result<Option<GoController>, Error> {
         // Locked across the request, so that all Workers share one lookup.
         let mut answers = self.0.lock().await;
@@ -28,7 +29,7 @@ impl Lookups {
         if let Some((_, found)) = last.filter(|(time, _)| time.elapsed() < MAX_AGE) {
             return Ok(found.clone());
         }
-        let found = match seed.go_controllers(provider).await {
+        let found = match seed.go_controllers(provider, classes).await {
             Err(error) if error.is_forbidden() => {
                 if last.is_none() {
                     tracing::warn!(%error, "cannot tell whether provider-{provider} is still on");

@@ -22,6 +22,7 @@ impl Actuator {
         let factory = self.options.registry.factory(&head.spec.provider_type)?;
         let (desired, _) = self.ask_delegate(factory, &input)?;
         let observed = self.seed.observe(input.worker.namespace()).await?;
+        let take_over = take_over.or_else(|| TakeOver::without_status(&head.status, &observed));
         let request = Reconcile {
             take_over: take_over.as_ref(),
             ..Reconcile::new(&desired, &observed)

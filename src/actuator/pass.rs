@@ -79,9 +79,11 @@ impl Actuator {
             state.forced = false;
             return Ok(Requeue::OnChange);
         };
-        let other = self
-            .go_controllers
-            .find(&self.seed, &head.spec.provider_type);
+        let other = self.go_controllers.find(
+            &self.seed,
+            &head.spec.provider_type,
+            &self.options.selector.classes,
+        );
         if other.await?.is_some() {
             return Ok(Requeue::After(go_controllers::MAX_AGE));
         }

@@ -18,7 +18,7 @@ use crate::delegate::{DelegateFactory, Input};
 use crate::machines::ControlPlaneDeployment;
 use crate::plan::{
     self, Consents, Decision, Desired, Intent, Next, Progress, Reconcile, Restore, Situation,
-    Until, Wait,
+    TakeOver, Until, Wait,
 };
 
 /// How long MCM may take to make the set of a new deployment.
@@ -46,7 +46,9 @@ impl Actuator {
         } else {
             None
         };
-        let take_over = op.worker.take_over.clone();
+        let lost =
+            || TakeOver::without_status(&op.worker.status, &ctx.observed).filter(|_| !restoring);
+        let take_over = op.worker.take_over.clone().or_else(lost);
         let request = Reconcile {
             desired: &ctx.desired,
             observed: &ctx.observed,

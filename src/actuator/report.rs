@@ -122,7 +122,7 @@ impl Actuator {
         let shows_error = op.worker.status.last_error.is_some();
         let urgent = op.worker.is_dirty()
             || op.worker.state() != Some(state)
-            || (state == State::Processing && shows_error && op.worker.take_over.is_none());
+            || (state == State::Processing && shows_error);
         let defer = || self.report_limiter.defer(op.reported_at, Instant::now());
         op.report_at = (news && !urgent).then(defer).flatten();
         if news && op.report_at.is_none() {

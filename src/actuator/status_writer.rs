@@ -75,10 +75,7 @@ impl StatusWriter {
     /// Sets the state to Processing and removes `lastError`, because gardenlet stops waiting while
     /// there is one, whatever the state.
     pub(super) fn progress(&mut self, percent: i32, text: &str) {
-        // The take-over guard still needs to see that the other controller ended in an error.
-        if self.take_over.is_none() {
-            self.status.last_error = None;
-        }
+        self.status.last_error = None;
         self.set(State::Processing, percent, text);
     }
 
@@ -118,7 +115,7 @@ impl StatusWriter {
     }
 
     fn description(&self, text: &str) -> String {
-        let prefix = self.take_over.as_ref().map_or("", |_| take_over::PREFIX);
+        let prefix = self.take_over.as_ref().map_or("", TakeOver::prefix);
         prefix
             .chars()
             .chain(text.chars())

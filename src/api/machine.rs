@@ -266,6 +266,8 @@ pub(crate) struct Condition {
     pub(crate) status: String,
     pub(crate) reason: String,
     pub(crate) message: String,
+    #[serde(rename = "lastTransitionTime", skip_serializing_if = "is_default")]
+    pub(crate) since: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

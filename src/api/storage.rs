@@ -46,6 +46,7 @@ pub(crate) struct Export {
     pub(crate) capacity: Quantity,
     /// The addresses or CIDR ranges that may mount it. Empty means the shoot's nodes.
     #[serde(default)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) clients: Vec<String>,
 }
 

@@ -30,30 +30,52 @@ impl GoController {
 }
 
 impl Client {
-    /// The namespaces in which someone holds the Lease `name` now.
-    pub(crate) async fn lease_holders(&self, name: &str) -> Result<Vec<String>, Error> {
+    /// The namespace and the identity of everyone who holds a Lease of this `name` now.
+    pub(crate) async fn lease_holders(&self, name: &str) -> Result<Vec<(String, String)>, Error> {
         let leases: Vec<Value> = self.list_named(&Kind::LEASE, name).await?;
-        let held = leases.iter().filter(|lease| {
-            let renewed = text(&lease["spec"]["renewTime"]).and_then(|time| time.parse().ok());
-            text(&lease["spec"]["holderIdentity"]).is_some()
-                && renewed.is_some_and(|time| Timestamp::now().duration_since(time) < FRESH)
-        });
-        Ok(held
-            .filter_map(|l| text(&l["metadata"]["namespace"]))
-            .collect())
+        let holder = |lease: &Value| {
+            let renewed = text(&lease["spec"]["renewTime"])?.parse().ok()?;
+            let holder =
+                text(&lease["metadata"]["namespace"]).zip(text(&lease["spec"]["holderIdentity"]));
+            holder.filter(|_| Timestamp::now().duration_since(renewed) < FRESH)
+        };
+        Ok(leases.iter().filter_map(holder).collect())
     }
 
-    /// The Go extensions that may be serving the Workers of type `provider`.
-    pub(crate) async fn go_controllers(&self, provider: &str) -> Result<Vec<GoController>, Error> {
+    /// The Go extensions that may be serving the Workers of type `provider` and of one of `classes`.
+    pub(crate) async fn go_controllers(
+        &self,
+        provider: &str,
+        classes: &[String],
+    ) -> Result<Vec<GoController>, Error> {
         let (lease, mut found) = (format!("provider-{provider}-leader-election"), Vec::new());
-        for namespace in self.lease_holders(&lease).await? {
-            let deployments = self.list(&Kind::DEPLOYMENT, Some(&namespace), "").await;
-            let is_off = |d: &Value| disables_worker(d) && !has_old_pods(d);
-            if !deployments.iter().flatten().any(is_off) {
+        for (namespace, identity) in self.lease_holders(&lease).await? {
+            // During a rollout the leader may be a pod of the Deployment's last template.
+            let pods: Vec<Value> =
+                (self.list(&Kind::POD, Some(&namespace), "").await).unwrap_or_default();
+            let pod_name = identity.split('_').next();
+            let specs = match pods
+                .iter()
+                .find(|pod| pod["metadata"]["name"].as_str() == pod_name)
+            {
+                Some(leader) => Ok(vec![leader["spec"].clone()]),
+                None => (self.list(&Kind::DEPLOYMENT, Some(&namespace), "").await).map(
+                    |all: Vec<Value>| {
+                        all.iter()
+                            .map(|d| d["spec"]["template"]["spec"].clone())
+                            .collect()
+                    },
+                ),
+            };
+            if !specs
+                .iter()
+                .flatten()
+                .any(|pod| ignores_workers(pod, classes))
+            {
                 found.push(GoController {
                     provider: provider.into(),
                     namespace,
-                    certain: deployments.is_ok(),
+                    certain: specs.is_ok(),
                 });
             }
         }
@@ -61,21 +83,52 @@ impl Client {
     }
 }
 
-fn disables_worker(deployment: &Value) -> bool {
-    let containers = items(&deployment["spec"]["template"]["spec"]["containers"]);
-    let words = containers.flat_map(|c| items(&c["command"]).chain(items(&c["args"])));
+/// Whether the flags in a pod's spec turn the worker controller off, or give it other classes.
+/// gardener-operator runs a second copy of each provider like that, for the garden.
+fn ignores_workers(pod: &Value, classes: &[String]) -> bool {
+    let words =
+        items(&pod["containers"]).flat_map(|c| items(&c["command"]).chain(items(&c["args"])));
     let words = words.filter_map(Value::as_str);
     let words: Vec<&str> = words.flat_map(|word| word.splitn(2, '=')).collect();
-    words.windows(2).any(|pair| {
-        matches!(pair, ["--disable-controllers", list] if list.split(',').any(|c| c == "worker"))
-    })
+    let values = |flags: &[&str]| -> Vec<&str> {
+        let given = words.windows(2).filter(|pair| flags.contains(&pair[0]));
+        given
+            .flat_map(|pair| pair[1].split(','))
+            .filter(|value| !value.is_empty())
+            .collect()
+    };
+    let (enabled, theirs) = (
+        values(&["--controllers"]),
+        values(&["--extension-class", "--extension-classes"]),
+    );
+    values(&["--disable-controllers"]).contains(&"worker")
+        || !(enabled.is_empty() || enabled.contains(&"worker"))
+        || !(theirs.is_empty() || classes.iter().any(|ours| theirs.contains(&ours.as_str())))
 }
 
-/// Whether a pod of an earlier template may still run. That one would be the leader.
-fn has_old_pods(deployment: &Value) -> bool {
-    let status = &deployment["status"];
-    let seen = status["observedGeneration"].as_i64();
-    seen.is_some()
-        && (seen < deployment["metadata"]["generation"].as_i64()
-            || status["updatedReplicas"].as_i64() < status["replicas"].as_i64())
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn only_flags_that_exclude_our_workers_turn_a_controller_off() {
+        for (flags, off) in [
+            ("", false),
+            ("--disable-controllers=", false),
+            ("--disable-controllers=bastion,worker", true),
+            ("--disable-controllers worker", true),
+            ("--disable-webhooks=worker", false),
+            ("--controllers=backupbucket,dnsrecord", true),
+            ("--controllers=dnsrecord --controllers=worker", false),
+            ("--extension-classes=garden", true),
+            ("--extension-classes=seed,shoot", false),
+        ] {
+            let pod = json!({"containers": [{"args": flags.split(' ').collect::<Vec<_>>()}]});
+            assert_eq!(
+                super::ignores_workers(&pod, &["shoot".into()]),
+                off,
+                "{flags}"
+            );
+        }
+    }
 }

@@ -109,7 +109,14 @@ impl TimedStep {
             _ if metadata.is_deleting() => (&metadata.deletion_timestamp, &spec.drain_timeout, 120),
             "" | "Pending" => (&metadata.creation_timestamp, &spec.creation_timeout, 20),
             "InPlaceUpdating" => (&current.last_update_time, &spec.in_place_update_timeout, 20),
-            _ => return None,
+            // The drain before an update in place has no phase of its own.
+            _ => {
+                let selected = status
+                    .conditions
+                    .iter()
+                    .find(|c| c.reason == "SelectedForUpdate")?;
+                (&selected.since, &spec.drain_timeout, 120)
+            }
         };
         Some(Self {
             since: since.as_ref()?.0,

@@ -94,7 +94,7 @@ pub(super) fn worker_problems(
         ),
         Some(operation) if overdue => messages.push(format!(
             "no controller has accepted the request to {operation}; check that one runs for type \
-             {provider}"
+             {provider}, and with `check` that no Go controller is in its way"
         )),
         None if has_succeeded(head) && status.observed_generation != metadata.generation => {
             messages.push(format!(
@@ -184,7 +184,16 @@ pub(super) fn machine_problems(overview: &Overview, now: Timestamp) -> Vec<Probl
             .map(|text| text.replace(&machine.name, "<machine>"));
         let said = said.as_deref().unwrap_or("no reason is given");
         let deleted = machine.object.metadata.deletion_timestamp.as_ref();
-        let slow = older(machine.created, SLOW_JOIN);
+        let own_timeout = machine
+            .state
+            .step
+            .as_ref()
+            .and_then(|step| step.timeout?.try_into().ok());
+        let (slow_join, slow_drain) = (
+            own_timeout.unwrap_or(SLOW_JOIN),
+            own_timeout.unwrap_or(SLOW_DRAIN),
+        );
+        let slow = older(machine.created, slow_join);
         let message = match machine.phase.as_str() {
             phase if machine.failing => format!("{phase}: {said}"),
             _ if machine.state.is_unowned() && !machine.is_deleting() => {
@@ -193,14 +202,14 @@ pub(super) fn machine_problems(overview: &Overview, now: Timestamp) -> Vec<Probl
                     .into()
             }
             "Pending" if slow => format!(
-                "the VM exists, but no node has joined in {SLOW_JOIN:#}; check what nodes need to \
+                "the VM exists, but no node has joined in {slow_join:#}; check what nodes need to \
                  join, and the VM's console"
             ),
             "Creating" if slow => format!(
-                "no VM after {SLOW_JOIN:#}; see the log of machine-controller-manager's provider"
+                "no VM after {slow_join:#}; see the log of machine-controller-manager's provider"
             ),
-            _ if older(deleted.map(|time| time.0), SLOW_DRAIN) => format!(
-                "still there {SLOW_DRAIN:#} after its deletion; look for a PodDisruptionBudget \
+            _ if older(deleted.map(|time| time.0), slow_drain) => format!(
+                "still there {slow_drain:#} after its deletion; look for a PodDisruptionBudget \
                  that blocks the drain: {said}"
             ),
             _ => continue,

@@ -90,7 +90,9 @@ fn label_for_saving(machine: &Machine, observed: &Observed) -> Result<Change, Un
 fn carry_storage(observed: &Observed, storage: &[StorageCluster]) -> Vec<Change> {
     let change = |(name, state): (&String, &SetState)| {
         let pool = &observed.snapshot.deployments.get(&*state.deployment)?.pool;
-        let own = storage.iter().filter(|cluster| cluster.spec.pool == **pool);
+        let own = storage
+            .iter()
+            .filter(|c| c.spec.pool == **pool && !c.metadata.is_deleting());
         let specs: BTreeMap<&str, &Spec> = own.map(|c| (c.metadata.name(), &c.spec)).collect();
         let (text, metadata) = (json!(specs).to_string(), &observed.sets.get(name)?.metadata);
         let news = !specs.is_empty() && metadata.annotation(names::SAVED_STORAGE) != Some(&text);

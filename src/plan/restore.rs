@@ -27,12 +27,16 @@ pub(super) fn remaining(request: &Reconcile) -> Result<Option<Plan>, Unrestored>
     let saved = match request.restore {
         None => return Ok(None),
         _ if !desired.invalid.is_empty() => return Err(Unrestored::InvalidPool),
-        Some(Restore::Saved(saved)) => saved,
+        Some(Restore::Saved(saved)) if !saved.machine_deployments.is_empty() => saved,
+        // An empty state fits a shoot that has scaled to zero, and no other.
+        Some(Restore::Saved(_)) if desired.zones.iter().all(|z| z.bounds.minimum == 0) => {
+            return Ok(None);
+        }
         // A shoot that sleeps has no machines, and one that has deployments was restored before.
         _ if desired.hibernating || desired.zones.is_empty() || has_begun(desired, observed) => {
             return Ok(None);
         }
-        Some(Restore::Unknown) => return Err(Unrestored::NoState),
+        Some(_) => return Err(Unrestored::NoState),
     };
     let missing = missing(desired, observed, saved).ok_or(Unrestored::NoPool)?;
     Ok((!missing.is_empty()).then(|| plan(request, &missing)))

@@ -8,12 +8,15 @@ use serde_json::Value;
 
 use crate::api::json::items;
 use crate::api::status::{Bounds, Operation, State};
-use crate::api::{WorkerHead, names};
+use crate::api::{Meta, WorkerHead, WorkerStatus, names};
+use crate::machines::Observed;
 
 /// The suffix of `lastOperation.description` when we have succeeded.
 pub(crate) const SIGNATURE: &str = "(gardener-worker)";
 /// The prefix of every description until the Worker has been compared with its machines.
-pub(crate) const PREFIX: &str = "Take-over: ";
+const PREFIX: &str = "Take-over: ";
+/// The same if the Worker came with an edit. Our own errors overwrite the fields that showed it.
+const EDITED_PREFIX: &str = "Take-over: with an edit: ";
 
 /// What the previous controller's status says.
 #[derive(Clone, Debug, Default)]
@@ -36,14 +39,32 @@ impl TakeOver {
             || last.state == State::Succeeded;
         let images = status.provider_status.iter();
         (!ours && reconciles).then(|| Self {
-            edited: status.last_error.is_none()
-                && status.observed_generation != head.metadata.generation,
+            edited: if last.description.starts_with(PREFIX) {
+                last.description.starts_with(EDITED_PREFIX)
+            } else {
+                status.last_error.is_none()
+                    && status.observed_generation != head.metadata.generation
+            },
             bounds: status.machine_deployments.clone(),
             images: images
                 .flat_map(|s| items(&s["machineImages"]))
                 .cloned()
                 .collect(),
         })
+    }
+
+    /// Detects a Worker that has lost its status, beside deployments whose classes are not ours.
+    pub(crate) fn without_status(status: &WorkerStatus, observed: &Observed) -> Option<Self> {
+        let mut classes = observed
+            .deployments
+            .values()
+            .filter_map(|d| observed.class_of(d));
+        let foreign = classes.any(|class| class.metadata.annotation(names::HASH_INPUTS).is_none());
+        (status.machine_deployments.is_empty() && foreign).then(Self::default)
+    }
+
+    pub(crate) fn prefix(&self) -> &'static str {
+        if self.edited { EDITED_PREFIX } else { PREFIX }
     }
 }
 

@@ -41,6 +41,11 @@ pub(crate) fn reason_to_skip(head: &WorkerHead) -> Option<&'static str> {
     let last = head.status.last_operation.as_ref();
     if head.metadata.is_deleting() {
         Some("it is being deleted")
+    } else if matches!(
+        head.metadata.annotation(names::OPERATION),
+        Some("restore" | "wait-for-state")
+    ) {
+        Some("it is being restored")
     } else {
         (last?.operation == Operation::Migrate).then_some("it is moving to another seed")
     }

@@ -354,3 +354,15 @@ fn a_veto_that_comes_during_a_replacement_stops_it() {
     shoot.eventually("the veto", || replace.log().contains("provider aws keeps"));
     assert!(shoot.get("Machine", machine)["metadata"]["deletionTimestamp"].is_null());
 }
+
+#[test]
+fn a_shrink_takes_a_detached_machine_last() {
+    let shoot = settled(Shoot::new(), LOCAL);
+    let detached = shoot.names("Machine")[..1].to_vec();
+    run(&shoot, &format!("machines detach {} --yes", detached[0]), 0);
+    await_replacement_of(&shoot, &detached);
+    let _controller = shoot.run(&[]);
+    shoot.edit_pools(|pools| (pools[0]["minimum"], pools[0]["maximum"]) = (0.into(), 0.into()));
+    shoot.await_success();
+    shoot.eventually("the others to go", || shoot.names("Machine") == detached);
+}

@@ -303,21 +303,43 @@ fn a_machine_that_was_saved_without_its_set_comes_back() {
 
 #[test]
 fn a_restore_without_any_state_creates_nothing_until_the_machines_are_given_up() {
-    let shoot = Shoot::new();
-    shoot.control_plane_deployment(MCM, 0);
-    arrive(&shoot, &Value::Null);
-    let mark = shoot.mark();
-    let _controller = shoot.run(EXTERNAL);
-    let consent = "gardener-worker.extensions.gardener.cloud/accept-missing-machines";
-    shoot.await_error(&format!("{consent}=true"));
-    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+    for state in [Value::Null, compressed(&json!({}))] {
+        let shoot = Shoot::new();
+        shoot.control_plane_deployment(MCM, 0);
+        arrive(&shoot, &state);
+        let mark = shoot.mark();
+        let _controller = shoot.run(EXTERNAL);
+        assert_says(&run(&shoot, "plan", 0), &["it is being restored"]);
+        let consent = "gardener-worker.extensions.gardener.cloud/accept-missing-machines";
+        shoot.await_error(&format!("{consent}=true"));
+        assert_eq!(shoot.other_writes_since(mark), [""; 0]);
 
-    shoot.annotate(consent, "true");
-    assert!(shoot.await_success()["metadata"]["annotations"][consent].is_null());
+        shoot.annotate(consent, "true");
+        assert!(shoot.await_success()["metadata"]["annotations"][consent].is_null());
+        assert_eq!(
+            (shoot.list("Node").len(), shoot.mcm_replicas()),
+            (2, json!(1))
+        );
+    }
+}
+
+#[test]
+fn a_restore_shrinks_no_pool_without_consent() {
+    let shoot = Shoot::new();
+    let state = saved(&shoot, 6);
+    arrive(&shoot, &state);
+    let _controller = shoot.run(MANAGED);
+    shoot.await_error("would shrink from 6 to 5");
     assert_eq!(
-        (shoot.list("Node").len(), shoot.mcm_replicas()),
-        (2, json!(1))
+        (shoot.names("Machine"), shoot.mcm_replicas()),
+        (saved_names(&state), json!(1))
     );
+    shoot.annotate(
+        "gardener-worker.extensions.gardener.cloud/accept-take-over",
+        "true",
+    );
+    shoot.await_success();
+    assert_eq!(shoot.replicas(), [5, 5]);
 }
 
 #[test]

@@ -219,3 +219,29 @@ fn an_edit_that_has_reached_the_cluster_alone_is_still_a_roll() {
     );
     assert_eq!(pools[0]["causes"][0]["field"], "machine.type");
 }
+
+#[test]
+fn a_shoot_is_planned_from_the_machines_while_its_worker_is_ahead_of_them() {
+    let shoot = Shoot::new();
+    let mut manifest = shoot_of_aws_example();
+    shoot.load(AWS);
+    let mut controller = shoot.run(&[]);
+    shoot.await_success();
+    controller.kill();
+    shoot.edit_shoot(|garden| garden["spec"] = manifest["spec"].clone());
+    shoot.edit_worker(|worker| {
+        let pool = &mut worker["spec"]["pools"][0];
+        (pool["machineType"], pool["nodeAgentSecretName"]) =
+            ("m6i.xlarge".into(), "another".into());
+    });
+    let mut edit = |machine_type: &str, size: i32| {
+        let pool = &mut manifest["spec"]["provider"]["workers"][0];
+        pool["machine"]["type"] = machine_type.into();
+        (pool["minimum"], pool["maximum"]) = (size.into(), size.into());
+        let impact = plan(&shoot, &manifest)["impact"].take();
+        [impact["replaced"].clone(), impact["removed"].clone()]
+    };
+    assert_eq!(edit("m6i.large", 2), [0, 0]);
+    assert_eq!(edit("m6i.xlarge", 2), [2, 0]);
+    assert_eq!(edit("m6i.xlarge", 1), [1, 1]);
+}

@@ -288,3 +288,47 @@ fn a_running_mcm_keeps_its_version_until_one_is_named() {
         "{mcm}"
     );
 }
+
+#[test]
+fn an_error_of_our_own_does_not_make_an_edit_unexplained() {
+    let shoot = left_by_another(true);
+    let user_data = shoot.get("Secret", "user-data")["data"].take();
+    shoot.delete("Secret", "user-data");
+    shoot.roll();
+    let mut controller = shoot.run(EXTERNAL);
+    shoot.await_error("user-data");
+    controller.restart();
+    shoot.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "user-data"}, "data": user_data}));
+    shoot.await_success();
+    assert_eq!(shoot.events("RollStarted").len(), 1);
+}
+
+#[test]
+fn a_worker_that_has_lost_its_status_is_guarded_too() {
+    let shoot = left_by_another(false);
+    let mut worker = shoot.worker();
+    shoot.patch(
+        "Worker",
+        "local",
+        &json!({"metadata": {"finalizers": null}}),
+    );
+    shoot.delete_worker();
+    (worker["metadata"], worker["status"]) = (json!({"name": "local"}), json!(null));
+    shoot.apply(worker);
+    let mark = shoot.mark();
+    let _controller = shoot.run(EXTERNAL);
+    shoot.request("reconcile");
+    shoot.await_error(&format!("{} would roll", shoot.deployment("cpu-z1")));
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
+}
+
+#[test]
+fn a_higher_minimum_explains_no_shrink_of_zones_that_had_the_whole_bounds() {
+    let (shoot, mut controller) = Shoot::settled(&[pool("cpu", 2, 8, &["a", "b"])], EXTERNAL);
+    controller.kill();
+    shoot.scale("cpu-z1", 4);
+    settle_as_another(&shoot);
+    shoot.edit_pools(|pools| pools[0] = pool("cpu", 2, 4, &["a", "b"]));
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_error("would shrink from 4 to 2");
+}

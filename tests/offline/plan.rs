@@ -474,3 +474,28 @@ fn completions_know_the_flags() {
         assert!(output.status.success() && text(&output.stdout).contains("fail-on"));
     }
 }
+
+#[test]
+fn the_last_shoot_of_a_folder_is_missed_beside_another_shoots_worker() {
+    let (shoot, worker) = (Side::shoot().text(), crate::render_support::LOCAL);
+    let files = [
+        ("old/shoot.json", &*shoot),
+        ("old/worker.yaml", worker),
+        ("a/worker.yaml", worker),
+        ("b/shoot.json", &shoot),
+    ];
+    let folder = crate::render_support::scratch(&files);
+    for new in ["a", "b"] {
+        let mut command = crate::plan_support::program();
+        command.current_dir(&folder).args([
+            "plan",
+            "--from",
+            "old",
+            "-f",
+            new,
+            "--fail-on",
+            "roll",
+        ]);
+        assert_eq!(command.output().unwrap().status.code(), Some(3), "{new}");
+    }
+}

@@ -184,7 +184,12 @@ impl Dispatcher {
                     self.signal(&key.namespace, |signals| signals.input_changes += 1);
                 }
             }
-            Update::Listed(keys) => self.workers.retain(|key, _| keys.contains(key)),
+            Update::Listed(keys) => {
+                let gone = self.workers.keys().filter(|key| !keys.contains(key));
+                for key in gone.cloned().collect::<Vec<_>>() {
+                    self.on_worker(Update::Gone(key));
+                }
+            }
         }
     }
 

@@ -19,6 +19,7 @@ pub(super) async fn running(seed: &Client, types: &[&str]) -> Vec<Finding> {
 
 async fn find(seed: &Client, types: &[&str]) -> Result<Vec<Finding>, client::Error> {
     let ours = seed.lease_holders(names::LEADER_LEASE).await?;
+    let ours: Vec<String> = ours.into_iter().map(|(namespace, _)| namespace).collect();
     let mut findings = Vec::new();
     if ours.len() > 1 {
         findings.push(Finding::warning(
@@ -28,7 +29,7 @@ async fn find(seed: &Client, types: &[&str]) -> Result<Vec<Finding>, client::Err
         ));
     }
     for provider in types {
-        for other in seed.go_controllers(provider).await? {
+        for other in seed.go_controllers(provider, &["shoot".into()]).await? {
             let cure = format!(
                 "{}; until then gardener-worker leaves its Workers alone",
                 GoController::CURE

@@ -86,14 +86,15 @@ impl Live<'_> {
         );
         let note =
             (storage.as_ref().err()).map(|error| format!("bound volumes are unknown: {error}"));
+        let observed = observed?;
         let take_over = worker.and_then(|worker| {
-            TakeOver::of(&decode(worker).ok()?, || {
-                worker["metadata"]["managedFields"].clone()
-            })
+            let head: WorkerHead = decode(worker).ok()?;
+            TakeOver::of(&head, || worker["metadata"]["managedFields"].clone())
+                .or_else(|| TakeOver::without_status(&head.status, &observed))
         });
         let existing = Existing {
             origin: Origin::Seed,
-            observed: observed?,
+            observed,
             storage: storage.unwrap_or_default(),
             take_over,
         };
@@ -167,9 +168,15 @@ impl Live<'_> {
             Error::input(manifest.finding("metadata", &problem))
         })?;
         let worker = read::worker(self.seed, &id).await?;
-        let (existing, note) = self.existing(&id, None).await?;
+        let (mut existing, note) = self.existing(&id, worker.as_ref()).await?;
+        // The guard compares real classes, which a Shoot alone does not give.
+        let taken_over = existing.take_over.take().is_some();
         let former = embedded_shoot(&cluster, worker.as_ref())?;
         let mut report = self.planner.shoot(manifest, Some(&former), existing)?;
+        if taken_over && report.changes() {
+            let note = "another controller has served its Worker, so the take-over guard may hold this edit";
+            report.notes.push(note.into());
+        }
         if let Some(worker) = worker.filter(|w| {
             self.reason_to_skip(&decode(w).unwrap_or_default())
                 .is_none()

@@ -151,18 +151,24 @@ impl<'s> Sides<'s> {
             _ => {}
         }
 
-        // Old Workers beside edited Shoots are there to show what runs, and the other way round.
-        let compared =
-            |kind: &Kind| self.targets.is_empty() || self.files.all(kind).next().is_some();
         let olds = |kind: &'s Kind| {
-            let all = self.from.all(kind).filter(move |_| compared(kind));
+            let all = self.from.all(kind);
             all.filter(|old| !formers.iter().any(|former| std::ptr::eq(*former, *old)))
         };
-        let shoots = olds(const { &Kind::SHOOT }).map(PlanTarget::Shoot);
-        let mut deleted: Vec<PlanTarget> = shoots.collect();
-        if deleted.is_empty() || !self.targets.is_empty() {
-            deleted.extend(olds(const { &Kind::WORKER }).map(PlanTarget::Worker));
-        }
+        // An old Worker beside its Shoot is there to show what runs, and the other way round.
+        let belong = |shoot: &Manifest, worker: &PlanTarget| {
+            technical_id(&shoot.value) == worker.namespace()
+                || shoot.name() == worker.manifest().name()
+        };
+        let is_shoot = |target: &&PlanTarget| matches!(target, PlanTarget::Shoot(_));
+        let others = || self.targets.iter().filter(|target| !is_shoot(target));
+        let shoots =
+            olds(const { &Kind::SHOOT }).filter(|old| !others().any(|new| belong(old, new)));
+        let mut deleted: Vec<PlanTarget> = shoots.map(PlanTarget::Shoot).collect();
+        let shoots = self.targets.iter().filter(is_shoot).chain(&deleted);
+        let shoots: Vec<&Manifest> = shoots.map(PlanTarget::manifest).collect();
+        let workers = olds(const { &Kind::WORKER }).map(PlanTarget::Worker);
+        deleted.extend(workers.filter(|old| !shoots.iter().any(|shoot| belong(shoot, old))));
         if has_folder(old_paths) && !whole {
             for target in deleted.drain(..) {
                 let text = "it is not in the edited files, and is taken to stay as it is";

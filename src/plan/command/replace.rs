@@ -14,6 +14,9 @@ use crate::plan::change::Change;
 use crate::plan::disruption::DisruptionKind;
 use crate::text::counted;
 
+/// Above the default priority of 3, so that a shrink takes the zone's other machines first.
+const LAST_TO_GO: &str = "4";
+
 fn annotation<'a>(machine: &'a MachineView, key: &str) -> Option<&'a str> {
     machine.object.metadata.annotation(key)
 }
@@ -49,6 +52,7 @@ pub(super) fn detach(
         });
         if preserve {
             annotations[names::PRESERVE] = "now".into();
+            annotations[names::MACHINE_PRIORITY] = LAST_TO_GO.into();
         }
         let text = format!("detach {name}: it keeps running, and no longer counts for its group");
         steps.write(annotate(machine, &annotations, text));

@@ -80,21 +80,21 @@ fn is_explained(disruption: &Disruption, request: &Reconcile, take_over: &TakeOv
 ///
 /// Most controllers share a pool's bounds among its zones, and some give each zone the whole. So
 /// published maxima of 3 and 3 may stand for 6 or for 3. A new maximum of 2 is lower either way. One
-/// of 4 is lower only if the published minima add up to the pool's, which shows that they are shares.
+/// of 4 may be higher, so only published maxima that differ are taken for shares.
 fn maximum_has_fallen(zone: &Zone, replicas: i32, pool: &[&Zone], take_over: &TakeOver) -> bool {
     let published = |zone: &Zone| take_over.bounds.iter().find(|b| b.name == zone.bounds.name);
     let Some(own) = published(zone).filter(|bounds| replicas <= bounds.maximum) else {
         return false;
     };
-    let sums = |(minimum, maximum): (i64, i64), bounds: &Bounds| {
-        (
-            minimum + i64::from(bounds.minimum),
-            maximum + i64::from(bounds.maximum),
-        )
+    let sum = |maxima: &mut dyn Iterator<Item = &Bounds>| {
+        maxima.map(|b| i64::from(b.maximum)).sum::<i64>()
     };
-    let (old_minimum, old_maximum) = pool.iter().filter_map(|z| published(z)).fold((0, 0), sums);
-    let (minimum, maximum) = pool.iter().map(|zone| &zone.bounds).fold((0, 0), sums);
-    let shared = minimum > 0 && minimum == old_minimum;
+    let old_maximum = sum(&mut pool.iter().filter_map(|z| published(z)));
+    let maximum = sum(&mut pool.iter().map(|zone| &zone.bounds));
+    let shared = pool
+        .iter()
+        .filter_map(|z| published(z))
+        .any(|b| b.maximum != own.maximum);
     maximum < i64::from(own.maximum) || (shared && maximum < old_maximum)
 }
 

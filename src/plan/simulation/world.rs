@@ -327,7 +327,7 @@ impl World {
                 *live = patched(live, patch);
             }
             (Verb::Delete { .. }, Some(live)) => mark_deleted(&mut live.metadata),
-            (_, None) => return true,
+            (_, None) | (Verb::PatchStatus(_), _) => return true,
         }
         let MachineDeployment { metadata, spec, .. } = &self.deployments[name];
         let (old, deleted) = (before.as_ref().unwrap_or(spec), metadata.is_deleting());
