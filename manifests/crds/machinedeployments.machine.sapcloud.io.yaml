@@ -245,6 +245,13 @@ spec:
               conditions:
                 items:
                   properties:
+                    lastTransitionTime:
+                      description: >-
+                        Time is a wrapper around time.Time which supports correct marshaling to YAML
+                        and JSON.  Wrappers are provided for many of the factory methods that the time
+                        package offers.
+                      format: date-time
+                      type: string
                     message:
                       type: string
                     reason:

@@ -111,6 +111,13 @@ spec:
                 description: The conditions of its node.
                 items:
                   properties:
+                    lastTransitionTime:
+                      description: >-
+                        Time is a wrapper around time.Time which supports correct marshaling to YAML
+                        and JSON.  Wrappers are provided for many of the factory methods that the time
+                        package offers.
+                      format: date-time
+                      type: string
                     message:
                       type: string
                     reason:

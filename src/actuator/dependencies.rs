@@ -90,6 +90,7 @@ impl Actuator {
         let Outcome {
             saved,
             pending,
+            throttled,
             pool_errors,
         } = outcome.map_err(|source| Error::provider(factory, step, source))?;
         op.pool_errors
@@ -107,11 +108,17 @@ impl Actuator {
             ));
             op.worker.flush(&self.seed).await?;
         }
+        op.throttled = if throttled {
+            op.throttled.saturating_add(1)
+        } else {
+            0
+        };
+        let back_off = Duration::from_secs((1 << op.throttled.min(9)) / 2);
         let Some((what, after)) = pending else {
             return Ok(true);
         };
         let wait = Wait {
-            until: Until::Elapsed(after),
+            until: Until::Elapsed(after.max(back_off)),
             progress: Progress::note(1, format!("waiting for {what}")),
         };
         op.begin_wait(wait, &Snapshot::default(), self.options.stall);

@@ -57,6 +57,8 @@ pub(super) struct OperationState {
     pub(super) warned: bool,
     /// When the provider's `deploy` hook last finished in this operation.
     pub(super) deployed_at: Option<Instant>,
+    /// How many calls of a hook in a row the cloud has throttled.
+    pub(super) throttled: u32,
     /// The generation of each deployment whose spec did not take our patch.
     pub(super) unchangeable: BTreeMap<String, i64>,
     pub(super) pool_errors: Vec<PoolError>,
@@ -118,6 +120,7 @@ impl OperationState {
             published: false,
             warned: false,
             deployed_at: None,
+            throttled: 0,
             unchangeable: BTreeMap::new(),
             pool_errors: Vec::new(),
             holds: Vec::new(),

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use hyper_util::client::proxy::matcher::Intercept;
 use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
 use super::profiles::Profiles;
 use super::throttle::Throttle;
 use super::{Counters, Error, Fence};
+use super::{proxy, stack};
 use crate::net::with_causes;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Which API server to talk to, by kubectl's rules.
 #[derive(Clone, Debug)]
@@ -60,26 +60,27 @@ impl Client {
         connection: &Connection,
         user: Option<&str>,
     ) -> Result<Self, Error> {
-        let mut config = config(connection).await.map_err(Error::Kubeconfig)?;
+        let (mut config, proxy) = config(connection).await.map_err(Error::Kubeconfig)?;
         if let Some(user) = user {
             config.auth_info.impersonate = Some(user.into());
             config.auth_info.impersonate_groups = None;
         }
-        Self::new(config, connection.deadline)
+        Self::new(config, proxy, connection.deadline)
     }
 
-    pub(super) fn new(mut config: Config, deadline: Duration) -> Result<Self, Error> {
-        config.connect_timeout = Some(CONNECT_TIMEOUT);
-        // kube would send a write again much later, when the fence may have closed.
-        config.default_retry = false;
+    pub(super) fn new(
+        mut config: Config,
+        proxy: Option<Intercept>,
+        deadline: Duration,
+    ) -> Result<Self, Error> {
         let agent = concat!("gardener-worker/", env!("CARGO_PKG_VERSION"));
         config.headers.push((
             http::header::USER_AGENT,
             http::HeaderValue::from_static(agent),
         ));
         let address = config.cluster_url.to_string().trim_end_matches('/').into();
-        let kube = kube::Client::try_from(config)
-            .map_err(|error| Error::Kubeconfig(with_causes(&error)))?;
+        let kube =
+            stack::build(config, proxy).map_err(|error| Error::Kubeconfig(with_causes(&*error)))?;
         Ok(Self {
             kube,
             address,
@@ -103,29 +104,63 @@ impl Client {
     }
 }
 
-async fn config(connection: &Connection) -> Result<Config, String> {
-    let options = KubeConfigOptions {
-        context: connection.context.clone(),
-        ..KubeConfigOptions::default()
-    };
-    let describe = |error: kube::config::KubeconfigError| match error {
-        // The parser quotes the lines around its finding, and they may hold a token.
-        kube::config::KubeconfigError::Parse(_) => "it is not a valid kubeconfig".to_owned(),
-        error => with_causes(&error),
-    };
+async fn config(connection: &Connection) -> Result<(Config, Option<Intercept>), String> {
     let file = match &connection.kubeconfig {
         Some(path) => Kubeconfig::read_from(path),
         None => Kubeconfig::read(),
     };
     let named = connection.kubeconfig.is_some()
-        || options.context.is_some()
+        || connection.context.is_some()
         || std::env::var_os("KUBECONFIG").is_some_and(|v| !v.is_empty());
     match file {
-        Ok(file) => Config::from_custom_kubeconfig(file, &options)
-            .await
-            .map_err(describe),
+        Ok(file) => from_kubeconfig(file, connection.context.clone()).await,
         // Never fall back to the pod's cluster if a kubeconfig or a context was named.
         Err(error) if named => Err(describe(error)),
-        Err(error) => Config::incluster().map_err(|_| describe(error)),
+        // A pod's own API server is reached directly. Its proxy variables are meant for the clouds.
+        Err(error) => Ok((Config::incluster().map_err(|_| describe(error))?, None)),
+    }
+}
+
+/// The settings of a context, or of the current one, and the proxy for its server.
+pub(super) async fn from_kubeconfig(
+    mut file: Kubeconfig,
+    context: Option<String>,
+) -> Result<(Config, Option<Intercept>), String> {
+    let context = context.or(file.current_context.clone());
+    let chosen = file
+        .contexts
+        .iter()
+        .find(|c| Some(&c.name) == context.as_ref());
+    let name = chosen.and_then(|c| Some(c.context.as_ref()?.cluster.clone()));
+    let cluster = file
+        .clusters
+        .iter_mut()
+        .find(|c| Some(&c.name) == name.as_ref());
+    // The placeholder keeps kube from reading the variables, by rules that are not kubectl's.
+    let proxy_url = cluster.and_then(|c| {
+        c.cluster
+            .as_mut()?
+            .proxy_url
+            .replace("http://unused".into())
+    });
+    let options = KubeConfigOptions {
+        context,
+        ..KubeConfigOptions::default()
+    };
+    let mut config = Config::from_custom_kubeconfig(file, &options)
+        .await
+        .map_err(describe)?;
+    config.proxy_url = None;
+    let proxy = proxy::choose(&config.cluster_url, proxy_url.as_deref(), |name| {
+        std::env::var(name).ok()
+    })?;
+    Ok((config, proxy))
+}
+
+fn describe(error: KubeconfigError) -> String {
+    match error {
+        // The parser quotes the lines around its finding, and they may hold a token.
+        KubeconfigError::Parse(_) => "it is not a valid kubeconfig".into(),
+        error => with_causes(&error),
     }
 }

@@ -20,6 +20,10 @@ pub(crate) enum Error {
         address: String,
         cause: String,
     },
+    Untrusted {
+        action: String,
+        cause: String,
+    },
     TimedOut {
         action: String,
         address: String,
@@ -61,6 +65,8 @@ impl Error {
             } => problem(format!("cannot {action}: {cause}")).cure(format!(
                 "check that {address} is the API server and is reachable"
             )),
+            Self::Untrusted { action, cause } => problem(format!("cannot {action}: {cause}"))
+                .cure("check the kubeconfig's certificate-authority, and that the certificate is current and names the server"),
             Self::TimedOut {
                 action,
                 address,

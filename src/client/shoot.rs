@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use kube::Config;
-use kube::config::KubeConfigOptions;
 use serde_json::json;
 
+use super::connect::from_kubeconfig;
 use super::{Client, Error};
 use crate::api::SecretBytes;
 
@@ -35,9 +34,8 @@ impl Client {
         });
         let connected = async {
             let kubeconfig = serde_json::from_value(kubeconfig).ok()?;
-            let options = KubeConfigOptions::default();
-            let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
-            Self::new(config.ok()?, DEADLINE.min(self.deadline)).ok()
+            let (config, proxy) = from_kubeconfig(kubeconfig, None).await.ok()?;
+            Self::new(config, proxy, DEADLINE.min(self.deadline)).ok()
         };
         // The cause is left out, as it may quote the token.
         let mut shoot = connected.await.ok_or(Error::Endpoint)?;

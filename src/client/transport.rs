@@ -15,7 +15,7 @@ use super::error::Error;
 use super::throttle::{Rate, Throttle, queue_of};
 use super::{Client, Fence};
 use crate::api;
-use crate::net::{retry_after, with_causes};
+use crate::net::{retry_after, tls, with_causes};
 
 pub(super) type Built = Result<Request<Vec<u8>>, kube::core::request::Error>;
 
@@ -105,6 +105,10 @@ impl Client {
         };
         match tokio::time::timeout(self.deadline, reply).await {
             Ok(Ok(reply)) => Ok(reply),
+            Ok(Err(error)) if tls::is_untrusted(&error) => Err(Error::Untrusted {
+                action: action.into(),
+                cause: with_causes(&error),
+            }),
             Ok(Err(error)) => Err(Error::Unreachable {
                 action: action.into(),
                 address: self.address.to_string(),

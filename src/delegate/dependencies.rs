@@ -39,6 +39,8 @@ pub trait MachineDependencies: Send + Sync {
 pub struct Outcome {
     pub(crate) saved: Map<String, Value>,
     pub(crate) pending: Option<(String, Duration)>,
+    /// It is pending because the cloud limits our requests, so the pause grows if that goes on.
+    pub(crate) throttled: bool,
     pub(crate) pool_errors: Vec<(String, Error)>,
 }
 
@@ -54,6 +56,13 @@ impl Outcome {
         Self {
             pending: Some((waiting_for.into(), after)),
             ..Self::default()
+        }
+    }
+
+    pub(crate) fn throttled(waiting_for: String, at_least: Duration) -> Self {
+        Self {
+            throttled: true,
+            ..Self::pending(waiting_for, at_least)
         }
     }
 

@@ -13,6 +13,7 @@ mod bad_input;
 mod cases;
 mod check;
 mod clouds;
+mod connection;
 mod crashes;
 mod end_to_end;
 mod example;

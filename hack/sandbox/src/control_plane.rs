@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 use std::{env, fs};
 
 use serde_json::{Value, json};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use crate::manifest::Json;
 use crate::runtime::lock;
 use crate::servers::Servers;
-use crate::{Audit, Client, Error, GoPeer, Result, Simulator, checkout, parse_yaml};
+use crate::{Audit, Client, Error, GoPeer, Identity, Result, Simulator, checkout, parse_yaml};
 
 /// A running control plane with its simulator. Dropping it stops both and removes their files.
 pub struct Sandbox {
@@ -104,6 +105,11 @@ impl Sandbox {
         lock(&self.servers)
             .site
             .kubeconfig(&user, &json!({"token": answer["status"]["token"]}))
+    }
+
+    /// A client certificate that may do everything until `end`.
+    pub fn administrator(&self, end: SystemTime) -> Result<Identity> {
+        lock(&self.servers).site.clients.administrator(end)
     }
 
     /// The process IDs of the API server and of etcd.

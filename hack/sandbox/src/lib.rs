@@ -15,10 +15,12 @@
 
 mod audit;
 mod bench;
+mod certificates;
 mod client;
 pub mod clouds;
 mod control_plane;
 mod error;
+mod forward_proxy;
 mod go_peer;
 mod manifest;
 mod process;
@@ -33,9 +35,11 @@ mod tools;
 
 pub use audit::{Audit, Request};
 pub use bench::Bench;
+pub use certificates::{Authority, Identity, Oddity};
 pub use client::Client;
 pub use control_plane::Sandbox;
 pub use error::{Error, Result};
+pub use forward_proxy::ForwardProxy;
 pub use go_peer::GoPeer;
 pub use manifest::parse_yaml;
 pub use process::{Process, free_port};

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::runtime::{PATIENCE, poll};
 use crate::scratch::Scratch;
-use crate::{Client, Error, GoPeer, Process, Result, audit, free_port, tool};
+use crate::{Authority, Client, Error, GoPeer, Process, Result, audit, free_port, tool};
 
 /// Fields drop in this order: the servers stop before their folder goes.
 pub(crate) struct Servers {
@@ -22,6 +22,8 @@ pub(crate) struct Servers {
 pub(crate) struct Site {
     pub scratch: Scratch,
     pub token: String,
+    /// Signs the certificates of clients.
+    pub clients: Authority,
     pub port: u16,
     etcd_url: String,
 }
@@ -43,6 +45,7 @@ impl Servers {
         let site = Site {
             scratch: Scratch::new()?,
             token: random_token()?,
+            clients: Authority::new()?,
             port: free_port()?,
             etcd_url: format!("http://127.0.0.1:{}", free_port()?),
         };
@@ -54,6 +57,7 @@ impl Servers {
                 peer = GoPeer::USER,
             ),
         )?;
+        site.scratch.write("clients.crt", &site.clients.pem())?;
         site.scratch.write("audit-policy.yaml", audit::POLICY)?;
         let etcd = site.spawn_etcd()?;
         let api_server = site.spawn_api_server()?;
@@ -158,6 +162,7 @@ impl Site {
                 "--service-cluster-ip-range=10.0.0.0/16",
                 "--authorization-mode=RBAC",
                 "--token-auth-file=tokens.csv",
+                "--client-ca-file=clients.crt",
                 // The server makes its TLS key before it reads these, so that key can sign tokens too.
                 "--cert-dir=.",
                 "--service-account-key-file=apiserver.key",

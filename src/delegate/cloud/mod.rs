@@ -5,15 +5,14 @@
 //!                       └─▶ Stop::Throttled ──▶ Stop::outcome ──▶ a pending hook
 //! ```
 //!
-//! No redirect is followed and no request is repeated, since either could create a thing twice or
-//! send a token to another server. `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` are honoured, except
-//! for loopback addresses.
+//! No redirect is followed, since that could send a token to another server. Only a request that is
+//! marked [`repeatable`](Request::repeatable) is ever sent twice. `HTTPS_PROXY`, `HTTP_PROXY` and
+//! `NO_PROXY` are honoured, except for loopback addresses.
 
 mod reply;
 mod request;
-mod tls;
+mod trust;
 
-use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -22,14 +21,16 @@ use jiff::Timestamp;
 use reqwest::{ClientBuilder, redirect, retry};
 
 use super::{Error, Outcome};
-use crate::net::{retry_after, with_causes};
+use crate::net::{is_loopback, retry_after, tls, with_causes};
 use crate::sync::lock;
 pub use reply::Reply;
 pub use request::{Request, escape, same_origin};
-pub use tls::Trust;
+pub use trust::Trust;
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const MAX_REPLY_BYTES: usize = 16 << 20;
+/// Before each repetition. They are short, because the hook keeps its slot meanwhile.
+const REPEAT_AFTER: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_mins(15);
 
@@ -45,6 +46,14 @@ pub enum Stop {
         /// For how long.
         pause: Duration,
     },
+    /// The cloud is at work on something that has to come first.
+    #[error("{what}")]
+    Waiting {
+        /// Follows "waiting for" in the Worker's status.
+        what: String,
+        /// When to ask again.
+        pause: Duration,
+    },
     /// Anything else.
     #[error(transparent)]
     Failed(#[from] Error),
@@ -54,7 +63,8 @@ impl Stop {
     /// The hook's result: throttling is a wait, not an error.
     pub fn outcome(self) -> Result<Outcome, Error> {
         match self {
-            Self::Throttled { pause, .. } => Ok(Outcome::pending(self.to_string(), pause)),
+            Self::Throttled { pause, .. } => Ok(Outcome::throttled(self.to_string(), pause)),
+            Self::Waiting { what, pause } => Ok(Outcome::pending(what, pause)),
             Self::Failed(error) => Err(error),
         }
     }
@@ -72,8 +82,8 @@ impl Client {
     /// A client that accepts the servers which `trust` describes.
     pub fn new(trust: Trust<'_>) -> Result<Self, Error> {
         Ok(Self {
-            proxied: build(tls::builder(trust)?)?,
-            direct: build(tls::builder(trust)?.no_proxy())?,
+            proxied: build(trust::builder(trust)?)?,
+            direct: build(trust::builder(trust)?.no_proxy())?,
             secrets: Arc::default(),
         })
     }
@@ -86,8 +96,20 @@ impl Client {
         secrets.extend(spellings.into_iter().filter(|text| !text.is_empty()));
     }
 
-    /// Sends the request once, and waits at most 30 seconds for the whole reply.
+    /// Sends the request, and waits at most 30 seconds for the whole reply.
     pub async fn send(&self, request: Request) -> Result<Reply, Stop> {
+        for pause in REPEAT_AFTER.into_iter().filter(|_| request.repeatable) {
+            match self.send_once(request.clone()).await {
+                Ok(reply) if matches!(reply.status(), 408 | 500 | 502..=504) => {
+                    tokio::time::sleep(pause).await;
+                }
+                result => return result,
+            }
+        }
+        self.send_once(request).await
+    }
+
+    async fn send_once(&self, request: Request) -> Result<Reply, Stop> {
         let (action, request) = request.build()?;
         let host = request.url().host_str().unwrap_or_default().to_owned();
         let http = if is_loopback(&host) {
@@ -95,23 +117,29 @@ impl Client {
         } else {
             &self.proxied
         };
+        let unreachable = |cause: String| {
+            let cure =
+                format!("check that {host} is the cloud's address, and that the seed can reach it");
+            Error::new(format!("cannot {action}: {cause}")).cure(cure)
+        };
         let exchange = async {
-            // The URL may hold a token.
-            let reply = http.execute(request).await;
-            let reply = reply.map_err(|error| with_causes(&error.without_url()))?;
+            let reply = http.execute(request).await.map_err(|error| {
+                // The URL may hold a token.
+                let (untrusted, cause) = (tls::is_untrusted(&error), with_causes(&error.without_url()));
+                let cure = format!("check that the certificate of {host} is current, and that its authority is trusted");
+                if untrusted { Error::new(format!("cannot {action}: {cause}")).cure(cure) } else { unreachable(cause) }
+            })?;
             let (head, body) = http::Response::from(reply).into_parts();
             let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
-            Ok((head, body.map_err(|e| with_causes(&*e))?.to_bytes()))
+            Ok((
+                head,
+                body.map_err(|e| unreachable(with_causes(&*e)))?.to_bytes(),
+            ))
         };
+        let late = |_| Err(unreachable(format!("no answer within {DEADLINE:?}")));
         let (head, body) = tokio::time::timeout(DEADLINE, exchange)
             .await
-            .unwrap_or_else(|_| Err(format!("no answer within {DEADLINE:?}")))
-            .map_err(|cause: String| {
-                Error::new(format!(
-                    "cannot {action}: {cause}; check that {host} is the cloud's address, and \
-                     that the seed can reach it"
-                ))
-            })?;
+            .unwrap_or_else(late)?;
         if let Some(pause) = retry_after(head.status, &head.headers, Timestamp::now()) {
             let pause = pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
             return Err(Stop::Throttled { host, pause });
@@ -132,11 +160,6 @@ fn build(builder: ClientBuilder) -> Result<reqwest::Client, Error> {
         .retry(retry::never())
         .build()
         .map_err(|error| Error::new(format!("cannot set up HTTP: {}", with_causes(&error))))
-}
-
-fn is_loopback(host: &str) -> bool {
-    let host = host.trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 #[cfg(test)]

@@ -52,8 +52,12 @@ impl Reply {
             .filter(|word| !word.is_empty())
             .collect();
         let line: String = words.join(" ").chars().take(MAX_MESSAGE_CHARS).collect();
-        let colon = if line.is_empty() { "" } else { ": " };
-        let (action, status) = (&self.action, self.head.status);
-        Error::new(format!("cannot {action}: {status}{colon}{line}"))
+        // A reply with a good status may still tell of a failure, as that of a long operation does.
+        let status = (!self.is_success()).then(|| self.head.status.to_string());
+        let parts: Vec<String> = status
+            .into_iter()
+            .chain((!line.is_empty()).then_some(line))
+            .collect();
+        Error::new(format!("cannot {}: {}", self.action, parts.join(": ")))
     }
 }

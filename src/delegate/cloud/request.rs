@@ -10,6 +10,7 @@ use crate::delegate::Error;
 
 /// One request. Its `action`, such as `list the server groups`, follows "cannot" in errors, which
 /// never show the address, a header or the body.
+#[derive(Clone)]
 #[must_use]
 pub struct Request {
     action: String,
@@ -17,6 +18,7 @@ pub struct Request {
     url: String,
     headers: Vec<(&'static str, String)>,
     body: Option<(&'static str, String)>,
+    pub(super) repeatable: bool,
 }
 
 impl Request {
@@ -27,6 +29,7 @@ impl Request {
             url: url.into(),
             headers: Vec::new(),
             body: None,
+            repeatable: false,
         }
     }
 
@@ -48,6 +51,13 @@ impl Request {
     /// A `DELETE`.
     pub fn delete(action: impl Into<String>, url: impl Into<String>) -> Self {
         Self::new(Method::DELETE, action, url)
+    }
+
+    /// Says that sending it twice does no harm. After a passing fault of the server, such as a 500,
+    /// it is then sent up to two more times.
+    pub fn repeatable(mut self) -> Self {
+        self.repeatable = true;
+        self
     }
 
     /// Adds a header.

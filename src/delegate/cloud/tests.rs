@@ -1,7 +1,9 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 
+use sandbox::Oddity::{Expired, OtherName, OwnAuthority, P521};
 use sandbox::clouds::{Answer, Server};
+use sandbox::{Authority, Identity};
 use serde_json::{Value, json};
 
 use super::*;
@@ -27,7 +29,10 @@ async fn throttling_is_a_wait_within_bounds() {
         let wait = "127.0.0.1, which limits our requests";
         assert_eq!(
             stop.err().unwrap().outcome(),
-            Ok(Outcome::pending(wait, Duration::from_secs(seconds)))
+            Ok(Outcome::throttled(
+                wait.into(),
+                Duration::from_secs(seconds)
+            ))
         );
     }
 }
@@ -86,6 +91,38 @@ async fn only_a_trusted_certificate_is_accepted() {
 }
 
 #[tokio::test]
+async fn what_go_accepts_is_accepted_and_neither_name_nor_dates_are_waived() {
+    let accepts = async |identity: &Identity, trust| {
+        let server = Server::start_as(identity, |_| Answer::empty(204)).unwrap();
+        let request = Request::get("list", server.url());
+        Client::new(trust).unwrap().send(request).await.is_ok()
+    };
+    let authority = Authority::new().unwrap();
+    let all = [
+        (&[][..], true),
+        (&[OwnAuthority], true),
+        (&[P521], true),
+        (&[Expired], false),
+        (&[OtherName], false),
+        (&[OwnAuthority, Expired], false),
+        (&[OwnAuthority, OtherName], false),
+    ];
+    let all = all.map(|(oddities, good)| (authority.server(oddities).unwrap(), oddities, good));
+    for (identity, oddities, good) in &all {
+        for trusted in [&identity.authority, &identity.certificate] {
+            let accepted = accepts(identity, Trust::Authorities(trusted.as_bytes())).await;
+            assert_eq!(accepted, *good, "{oddities:?}");
+        }
+    }
+    // Trusting one server's certificate trusts no other.
+    for (other, ..) in &all[1..3] {
+        assert!(!accepts(other, Trust::Authorities(all[0].0.certificate.as_bytes())).await);
+    }
+    assert!(accepts(&Identity::version_1(), Trust::Anyone).await);
+    assert!(accepts(&all[2].0, Trust::Anyone).await);
+}
+
+#[tokio::test]
 async fn a_reply_is_bounded() {
     let server = Server::start(|_| Answer::json(200, &"x".repeat(MAX_REPLY_BYTES).into())).unwrap();
     let stop = client().send(Request::get("list", server.url())).await;
@@ -98,7 +135,7 @@ fn client_behind(scheme: &str, listener: &TcpListener) -> Client {
     let url = format!("{scheme}://me:hunter2@{}", listener.local_addr().unwrap());
     let proxy = reqwest::Proxy::all(url).unwrap();
     Client {
-        proxied: build(tls::builder(Trust::System).unwrap().proxy(proxy)).unwrap(),
+        proxied: build(trust::builder(Trust::System).unwrap().proxy(proxy)).unwrap(),
         ..client()
     }
 }

@@ -46,7 +46,7 @@ impl Azure {
     pub(super) fn from_env() -> Self {
         let overrides = endpoints::Overrides::read(|name| std::env::var(name).ok());
         Self {
-            scale_sets: ScaleSets { overrides },
+            scale_sets: ScaleSets::new(overrides),
         }
     }
 }

@@ -49,7 +49,9 @@ pub(super) async fn sign_in(
 ) -> Result<Session, Stop> {
     client.conceal(credentials.secret);
     let request = Request::post("sign in at Keystone", tokens_url(credentials.url)?);
-    let reply = client.send(request.json(&credentials.auth)).await?;
+    let reply = client
+        .send(request.json(&credentials.auth).repeatable())
+        .await?;
     if !reply.is_success() {
         let message = message(&reply);
         // An application credential that has been deleted gives 404, as a wrong address does.

@@ -84,7 +84,7 @@ impl<'a> Nova<'a> {
                 0 => GROUPS.into(),
                 _ => format!("{GROUPS}?offset={offset}"),
             };
-            let request = |url| Request::get("list the server groups", url);
+            let request = |url| Request::get("list the server groups", url).repeatable();
             let page = body::<Page>(&self.send(&path, request).await?)?.server_groups;
             offset += page.len();
             let known = groups.len();
@@ -126,7 +126,8 @@ impl<'a> Nova<'a> {
     /// Deletes a group. One that is gone already counts as deleted.
     pub(super) async fn delete(&mut self, group: &Group) -> Result<(), Stop> {
         let path = format!("{GROUPS}/{}", escape(&group.id));
-        let request = |url| Request::delete(format!("delete server group {}", group.name), url);
+        let request =
+            |url| Request::delete(format!("delete server group {}", group.name), url).repeatable();
         let reply = self.send(&path, request).await?;
         if reply.is_success() || reply.status() == 404 {
             return Ok(());
@@ -141,7 +142,7 @@ impl<'a> Nova<'a> {
         id: &str,
     ) -> Result<Option<T>, Stop> {
         let path = format!("{collection}/{}", escape(id));
-        let request = |url| Request::get(format!("read {what} {id}"), url);
+        let request = |url| Request::get(format!("read {what} {id}"), url).repeatable();
         let reply = self.send(&path, request).await?;
         let found = (reply.status() != 404).then(|| body(&reply));
         Ok(found.transpose()?)

@@ -399,3 +399,82 @@ fn a_worker_without_sets_needs_no_cluster_to_go() {
     shoot.await_no_worker();
     shoot.assert_no_machine_objects();
 }
+
+#[test]
+fn a_long_operation_that_fails_gives_its_cause_and_is_tried_again_ever_later() {
+    let scene = Scene::new();
+    let (shoot, cloud) = (&scene.shoot, &scene.cloud);
+    shoot.edit_pools(|pools| pools.truncate(1));
+    cloud.state().failure = Some("AllocationFailed");
+    let start = std::time::Instant::now();
+    let _controller = scene.run(EXTERNAL);
+    let error = &shoot.await_error("AllocationFailed: It has failed")["status"]["lastError"];
+    assert_eq!(error["codes"], json!(["ERR_INFRA_RESOURCES_DEPLETED"]));
+    shoot.eventually("the second attempt", || cloud.count("PUT", SETS) == 2);
+    assert!(start.elapsed().as_secs() >= 5 && shoot.worker()["status"]["lastError"].is_object());
+    cloud.state().failure = None;
+    shoot.await_success();
+    assert_eq!(
+        (cloud.count("PUT", SETS), cloud.count("POST", "/token")),
+        (3, 1)
+    );
+
+    cloud.state().failure = Some("ScopeLocked");
+    shoot.delete_worker();
+    shoot.await_error("ScopeLocked: It has failed");
+    cloud.state().failure = None;
+    shoot.await_no_worker();
+}
+
+#[test]
+fn throttling_without_a_time_backs_off_and_one_500_fails_nothing() {
+    let scene = Scene::new();
+    let (shoot, cloud) = (&scene.shoot, &scene.cloud);
+    let (sender, attempts) = std::sync::mpsc::channel();
+    let mut statuses = [429, 429, 429, 500].into_iter();
+    disturb(
+        cloud,
+        ResourceGroup::answer,
+        ("GET", SETS, 4),
+        move |_, _| {
+            sender.send(std::time::Instant::now()).unwrap();
+            fault(statuses.next().unwrap(), "Busy", "Not now.")
+        },
+    );
+    let controller = scene.settle();
+    let times: Vec<_> = attempts.try_iter().collect();
+    assert!((times[3] - times[0]).as_secs() >= 1 + 2 + 4, "{times:?}");
+    assert_eq!(cloud.count("POST", "/token"), 1);
+    assert!(!controller.log().contains("Not now"));
+    assert_discreet(shoot, &controller);
+}
+
+#[test]
+fn a_subscription_is_registered_or_its_owner_is_told_to() {
+    let scene = Scene::new();
+    let serve = |allowed: bool| {
+        let mut registered = false;
+        scene
+            .cloud
+            .intercept(move |group, asked| match &*asked.method {
+                "POST" if asked.path.ends_with("Microsoft.Compute/register") && allowed => {
+                    registered = true;
+                    sandbox::clouds::Answer::json(200, &json!({})).header("retry-after", "1")
+                }
+                "POST" if asked.path.ends_with("/register") => {
+                    fault(403, "AuthorizationFailed", "No.")
+                }
+                "PUT" if !registered => {
+                    fault(409, "MissingSubscriptionRegistration", "Register it.")
+                }
+                _ => group.answer(asked),
+            });
+    };
+    serve(false);
+    let _controller = scene.run(EXTERNAL);
+    scene
+        .shoot
+        .await_error("az provider register --namespace Microsoft.Compute");
+    serve(true);
+    scene.shoot.await_success();
+}

@@ -50,6 +50,8 @@ pub struct ResourceGroup {
     pub slow: bool,
     /// The tokens that have not expired.
     pub tokens: BTreeSet<String>,
+    /// Long operations fail with this code, and leave their set `Failed`.
+    pub failure: Option<&'static str>,
     issued: usize,
 }
 
@@ -66,6 +68,7 @@ impl Azure {
             page_size: 1000,
             slow: false,
             tokens: BTreeSet::new(),
+            failure: None,
             issued: 0,
         };
         Self::listen(false, group, ResourceGroup::answer)
@@ -95,6 +98,15 @@ impl ResourceGroup {
 
     /// Ends every long operation.
     pub fn finish(&mut self) {
+        let running = |set: &&mut ScaleSet| matches!(set.state, "Creating" | "Deleting");
+        for set in self
+            .sets
+            .iter_mut()
+            .filter(running)
+            .filter(|_| self.failure.is_some())
+        {
+            set.state = "Failed";
+        }
         self.sets.retain(|set| set.state != "Deleting");
         for set in self.sets.iter_mut().filter(|set| set.state == "Creating") {
             set.state = "Succeeded";
@@ -131,15 +143,33 @@ impl ResourceGroup {
         };
         let (kind, name) = path.split_once('/').unwrap_or((path, ""));
         let index = self.sets.iter().position(|set| set.name == name);
+        let link = format!(
+            "{}{}/operations/last?api-version=2024-03-01",
+            asked.origin,
+            self.path()
+        );
         match (&*asked.method, kind, index) {
+            ("GET", "operations", _) => Answer::json(
+                200,
+                &match self.failure {
+                    Some(code) => {
+                        json!({"status": "Failed", "error": {"code": code, "message": "It has failed."}})
+                    }
+                    None => json!({"status": "Succeeded"}),
+                },
+            ),
             ("GET", "virtualMachines", _) => self.page(asked, &self.shown_vms()),
             ("GET", SETS, _) if name.is_empty() => {
                 let sets: Vec<Value> = self.sets.iter().map(|set| self.shown(set)).collect();
                 self.page(asked, &sets)
             }
             ("GET", SETS, Some(index)) => Answer::json(200, &self.shown(&self.sets[index])),
-            ("PUT", SETS, _) => self.put(name, index, &asked.json()),
-            ("DELETE", SETS, Some(index)) => self.delete(index),
+            ("PUT", SETS, _) => self
+                .put(name, index, &asked.json())
+                .header("azure-asyncoperation", link),
+            ("DELETE", SETS, Some(index)) => {
+                self.delete(index).header("azure-asyncoperation", link)
+            }
             ("DELETE", SETS, None) => Answer::empty(204),
             _ => fault(404, "ResourceNotFound", "The resource was not found."),
         }

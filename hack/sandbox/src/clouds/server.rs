@@ -14,10 +14,10 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::task::{AbortHandle, JoinSet};
-use tokio_rustls::{TlsAcceptor, rustls};
+use tokio_rustls::TlsAcceptor;
 
 use crate::runtime::{block_on, lock};
-use crate::{Error, Result};
+use crate::{Authority, Error, Identity, Result};
 
 /// A request.
 #[derive(Clone, Debug)]
@@ -121,8 +121,19 @@ impl Server {
 
     /// Serves HTTPS, with a certificate for 127.0.0.1 from an authority of its own.
     pub fn start_tls(answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Result<Self> {
-        let (acceptor, authority) = certify().map_err(Error::invalid)?;
-        Self::listen(Some(acceptor), authority, answer)
+        Self::start_as(&Authority::new()?.server(&[])?, answer)
+    }
+
+    /// Serves HTTPS with the certificate of `identity`.
+    pub fn start_as(
+        identity: &Identity,
+        answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static,
+    ) -> Result<Self> {
+        Self::listen(
+            Some(identity.acceptor()?),
+            identity.authority.clone(),
+            answer,
+        )
     }
 
     fn listen(
@@ -170,23 +181,6 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.task.abort();
     }
-}
-
-fn certify() -> std::result::Result<(TlsAcceptor, String), Box<dyn std::error::Error>> {
-    let mut authority = rcgen::CertificateParams::default();
-    authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    let name = &mut authority.distinguished_name;
-    name.push(rcgen::DnType::CommonName, "sandbox authority");
-    let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate()?)?;
-    let key = rcgen::KeyPair::generate()?;
-    let own = rcgen::CertificateParams::new(["127.0.0.1".into()])?.signed_by(&key, &authority)?;
-    #[allow(deprecated, reason = "kube links ring too")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let config = rustls::ServerConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?
-        .with_no_client_auth()
-        .with_single_cert(vec![own.der().clone()], key.serialize_der().try_into()?)?;
-    Ok((Arc::new(config).into(), authority.pem()))
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, shared: Arc<Shared>) {

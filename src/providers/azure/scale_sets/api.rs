@@ -1,7 +1,7 @@
 //! The scale sets and VMs of one resource group, through Azure Resource Manager.
 //!
-//! A long operation is followed by the `provisioningState` of its set, which needs no memory of
-//! the request and so also works after a restart.
+//! A long operation is followed by the `provisioningState` of its set, which also works after a
+//! restart. The operation itself is read only for the cause of a failure.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,14 +9,18 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
+use super::operations::Operations;
+use super::session::Session;
 use super::sign_in::SignIn;
 use crate::delegate::cloud::{Client, Reply, Request, Stop, Trust, escape, same_origin};
 use crate::delegate::{Error, Input};
 use crate::providers::azure::credentials::Credentials;
-use crate::providers::azure::endpoints::{Cloud, Overrides};
+use crate::providers::azure::endpoints::Cloud;
 
 const VERSION: &str = "api-version=2024-03-01";
+const COMPUTE: &str = "providers/Microsoft.Compute";
 const SETS: &str = "virtualMachineScaleSets";
 /// The most pages to read, in case their links lead in a circle.
 const MAX_PAGES: usize = 500;
@@ -97,10 +101,18 @@ impl Resource {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Verb {
+    Create,
+    Delete,
+}
+
 pub(super) struct Group<'a> {
     client: Client,
     sign_in: SignIn<'a>,
-    token: Option<String>,
+    operations: &'a Operations,
+    /// Registers the subscription for Microsoft.Compute.
+    register_url: String,
     name: &'a str,
     /// Below it are the group's resources of Microsoft.Compute.
     url: String,
@@ -108,58 +120,137 @@ pub(super) struct Group<'a> {
 
 impl<'a> Group<'a> {
     pub(super) fn new(
-        overrides: &'a Overrides,
+        session: &'a Session,
         input: &Input,
         credentials: Credentials,
         name: &'a str,
     ) -> Result<Self, Error> {
-        let cloud = Cloud::of_profile(input)?;
+        let (cloud, overrides) = (Cloud::of_profile(input)?, &session.overrides);
+        let subscription = format!(
+            "{}/subscriptions/{}",
+            overrides.manager(cloud),
+            credentials.subscription
+        );
         Ok(Self {
             client: Client::new(Trust::System)?,
-            url: format!(
-                "{}/subscriptions/{}/resourceGroups/{}/providers/Microsoft.Compute",
-                overrides.manager(cloud),
-                credentials.subscription,
-                escape(name),
-            ),
+            url: format!("{subscription}/resourceGroups/{}/{COMPUTE}", escape(name)),
+            register_url: format!("{subscription}/{COMPUTE}/register?api-version=2021-04-01"),
             sign_in: SignIn {
+                tokens: &session.tokens,
                 authority: overrides.authority(cloud),
                 scope: cloud.scope,
                 credentials,
             },
-            token: None,
+            operations: &session.operations,
             name,
         })
     }
 
-    /// Sends a request with a token, and once more with a new token if that is refused.
-    async fn send(&mut self, request: impl Fn() -> Request) -> Result<Reply, Stop> {
-        let mut renewed = false;
-        loop {
-            let token = match self.token.take() {
-                Some(token) => token,
-                None => self.sign_in.token(&self.client).await?,
-            };
-            let signed = request().header("authorization", format!("Bearer {token}"));
-            let reply = self.client.send(signed).await?;
-            if reply.status() != 401 || renewed {
-                self.token = Some(token);
-                return Ok(reply);
-            }
-            renewed = true;
+    /// Sends a request. If the subscription is not registered for Microsoft.Compute, it asks for
+    /// that as Azure's SDKs do, and stops.
+    async fn send(&self, request: Request) -> Result<Reply, Stop> {
+        let reply = self.send_signed(request).await?;
+        let unregistered = |body: Value| body["error"]["code"] == "MissingSubscriptionRegistration";
+        if reply.status() != 409 || !reply.json().is_ok_and(unregistered) {
+            return Ok(reply);
         }
+        let action = "register the subscription for Microsoft.Compute";
+        let registration = self
+            .send_signed(Request::post(action, &self.register_url))
+            .await?;
+        if !registration.is_success() {
+            let cure = "have the subscription's owner run `az provider register --namespace Microsoft.Compute`";
+            let errors = Error::merge([refusal(&reply), refusal(&registration).cure(cure)]);
+            return errors.map_or(Ok(reply), |errors| Err(errors.into()));
+        }
+        Err(Stop::Waiting {
+            what: "the registration of the subscription for Microsoft.Compute".into(),
+            pause: pause(&registration),
+        })
+    }
+
+    /// Signs in once more if the token is refused. Every request of ours may be repeated, because
+    /// a set's name follows from its pool.
+    async fn send_signed(&self, request: Request) -> Result<Reply, Stop> {
+        let sign = |token| {
+            (request.clone().repeatable()).header("authorization", format!("Bearer {token}"))
+        };
+        let token = self.sign_in.token(&self.client, false).await?;
+        let reply = self.client.send(sign(token)).await?;
+        if reply.status() != 401 {
+            return Ok(reply);
+        }
+        let token = self.sign_in.token(&self.client, true).await?;
+        self.client.send(sign(token)).await
+    }
+
+    fn key(&self, verb: Verb, name: &str) -> String {
+        format!("{verb:?} {}", self.set_url(name)).to_lowercase()
+    }
+
+    fn begin(&self, verb: Verb, name: &str, reply: &Reply) {
+        let link = reply
+            .header("azure-asyncoperation")
+            .or(reply.header("location"));
+        let link = link.filter(|link| same_origin(&self.url, link));
+        self.operations
+            .begin(self.key(verb, name), link.map(Into::into));
+    }
+
+    /// Why the attempt before the present one has failed, if there was one.
+    pub(super) fn earlier_failure(&self, verb: Verb, name: &str) -> Option<Error> {
+        self.operations.get(&self.key(verb, name))?.cause
+    }
+
+    pub(super) fn forget(&self, verb: Verb, name: &str) {
+        self.operations.forget(&self.key(verb, name));
+    }
+
+    /// Fails with the cause if the last attempt has failed and it is too early for another.
+    /// `failed` says that the set itself shows a failure.
+    pub(super) async fn may_try(&self, verb: Verb, name: &str, failed: bool) -> Result<(), Stop> {
+        let key = self.key(verb, name);
+        let Some(last) = self.operations.get(&key) else {
+            return Ok(());
+        };
+        if let Some((time, cause)) = last.retry_at.zip(last.cause) {
+            return if time <= Instant::now() {
+                Ok(())
+            } else {
+                Err(cause.into())
+            };
+        }
+        let action = format!("{} scale set {name}", format!("{verb:?}").to_lowercase());
+        let mut cause = failed.then(|| {
+            Error::new(format!("cannot {action}: the operation has failed"))
+                .cure("the activity log of the resource group says why")
+        });
+        if let Some(link) = last.link {
+            let reply = self.send(Request::get(&action, link)).await?;
+            if reply.status() != 404
+                && reply
+                    .json()
+                    .is_ok_and(|body: Value| body["error"].is_object())
+            {
+                cause = Some(refusal(&reply));
+            }
+        }
+        cause.map_or(Ok(()), |cause| {
+            self.operations.fail(&key, cause.clone());
+            Err(cause.into())
+        })
     }
 
     /// Lists the scale sets. Empty if the resource group is gone.
-    pub(super) async fn sets(&mut self) -> Result<Vec<Resource>, Stop> {
+    pub(super) async fn sets(&self) -> Result<Vec<Resource>, Stop> {
         self.list("scale sets", SETS).await
     }
 
-    pub(super) async fn vms(&mut self) -> Result<Vec<Resource>, Stop> {
+    pub(super) async fn vms(&self) -> Result<Vec<Resource>, Stop> {
         self.list("VMs", "virtualMachines").await
     }
 
-    async fn list(&mut self, what: &str, kind: &str) -> Result<Vec<Resource>, Stop> {
+    async fn list(&self, what: &str, kind: &str) -> Result<Vec<Resource>, Stop> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Page {
@@ -169,7 +260,7 @@ impl<'a> Group<'a> {
         let action = format!("list the {what} of resource group {}", self.name);
         let (mut all, mut url) = (Vec::new(), format!("{}/{kind}?{VERSION}", self.url));
         for number in 0..MAX_PAGES {
-            let reply = self.send(|| Request::get(&action, &url)).await?;
+            let reply = self.send(Request::get(&action, &url)).await?;
             if number == 0 && is_absent(&reply) {
                 return Ok(all);
             }
@@ -195,9 +286,9 @@ impl<'a> Group<'a> {
     }
 
     /// Reads one scale set. Unlike a list, this is never stale.
-    pub(super) async fn get(&mut self, name: &str) -> Result<Option<Resource>, Stop> {
+    pub(super) async fn get(&self, name: &str) -> Result<Option<Resource>, Stop> {
         let (action, url) = (format!("read scale set {name}"), self.set_url(name));
-        let reply = self.send(|| Request::get(&action, &url)).await?;
+        let reply = self.send(Request::get(&action, &url)).await?;
         if is_absent(&reply) {
             return Ok(None);
         }
@@ -206,7 +297,7 @@ impl<'a> Group<'a> {
 
     /// Creates a flexible set, which has no VM profile. Returns it, and when to look at it again.
     pub(super) async fn create(
-        &mut self,
+        &self,
         name: &str,
         region: &str,
         fault_domains: u64,
@@ -218,17 +309,23 @@ impl<'a> Group<'a> {
             "tags": tags,
             "properties": {"platformFaultDomainCount": fault_domains, "singlePlacementGroup": false},
         });
-        let reply = self.send(|| Request::put(&action, &url).json(&set)).await?;
-        Ok((body(&reply)?, pause(&reply)))
+        let reply = self.send(Request::put(&action, &url).json(&set)).await?;
+        let set = body(&reply)?;
+        self.forget(Verb::Delete, name);
+        self.begin(Verb::Create, name, &reply);
+        Ok((set, pause(&reply)))
     }
 
     /// Deletes a set. Returns the time to wait, or `None` if it is gone.
-    pub(super) async fn delete(&mut self, name: &str) -> Result<Option<Duration>, Stop> {
+    pub(super) async fn delete(&self, name: &str) -> Result<Option<Duration>, Stop> {
         let (action, url) = (format!("delete scale set {name}"), self.set_url(name));
         let url = format!("{url}&forceDeletion=false");
-        let reply = self.send(|| Request::delete(&action, &url)).await?;
+        let reply = self.send(Request::delete(&action, &url)).await?;
         match reply.status() {
-            202 => Ok(Some(pause(&reply))),
+            202 => {
+                self.begin(Verb::Delete, name, &reply);
+                Ok(Some(pause(&reply)))
+            }
             _ if reply.is_success() || is_absent(&reply) => Ok(None),
             _ => Err(refusal(&reply).into()),
         }

@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use super::api::{Group, PAUSE, Resource, State};
+use super::api::{Group, PAUSE, Resource, State, Verb};
 use super::owner::{Owner, referenced};
 use super::saved::{self, Entry};
+use super::session::Session;
 use crate::api::MachineClass;
 use crate::delegate::cloud::Stop;
-use crate::delegate::{Error, Input, Outcome};
+use crate::delegate::{Input, Outcome};
 use crate::providers::azure::credentials::Credentials;
-use crate::providers::azure::endpoints::Overrides;
 use crate::providers::azure::infrastructure::InfrastructureStatus;
 
 pub(super) async fn run(
-    overrides: &Overrides,
+    session: &Session,
     input: &Input,
     in_use: &[MachineClass],
 ) -> Result<Outcome, Stop> {
@@ -31,7 +31,7 @@ pub(super) async fn run(
         }
         credentials => credentials?,
     };
-    let mut group = Group::new(overrides, input, credentials, name)?;
+    let group = Group::new(session, input, credentials, name)?;
     let mut unused = group.sets().await?;
     let pools = &input.worker.spec.pools;
     let is_wanted =
@@ -57,7 +57,7 @@ pub(super) async fn run(
     };
     let (mut outcome, mut failure) = (Outcome::done(), None);
     for set in &unused {
-        match delete(&mut group, set, &vms).await {
+        match delete(&group, set, &vms).await {
             Ok(Fate::Gone) => remaining.retain(|other| !other.has_id(&set.id)),
             Ok(Fate::Going(pause)) => {
                 outcome =
@@ -84,24 +84,22 @@ enum Fate {
     Kept,
 }
 
-async fn delete(group: &mut Group<'_>, set: &Resource, vms: &[Resource]) -> Result<Fate, Stop> {
+async fn delete(group: &Group<'_>, set: &Resource, vms: &[Resource]) -> Result<Fate, Stop> {
     let name = &set.name;
+    // An error stands until an attempt has succeeded.
+    let going = |pause| {
+        let cause = group.earlier_failure(Verb::Delete, name);
+        cause.map_or(Ok(Fate::Going(pause)), |cause| Err(cause.into()))
+    };
     if set.state() == State::Deleting {
-        return Ok(Fate::Going(PAUSE));
+        return going(PAUSE);
     }
     if let Some(vm) = vms.iter().find(|vm| vm.is_in(set)) {
         tracing::warn!("keeping scale set {name}, which still has VM {}", vm.name);
         return Ok(Fate::Kept);
     }
-    match group.delete(name).await? {
-        None => Ok(Fate::Gone),
-        // An earlier deletion may have failed, so report it and do not wait in silence.
-        Some(_) if set.state() == State::Failed => Err(Error::new(format!(
-            "the last operation on scale set {name} has failed, and Azure is asked again \
-                 to delete it"
-        ))
-        .cure("the activity log of the resource group says why")
-        .into()),
-        Some(pause) => Ok(Fate::Going(pause)),
-    }
+    group
+        .may_try(Verb::Delete, name, set.state() == State::Failed)
+        .await?;
+    group.delete(name).await?.map_or(Ok(Fate::Gone), going)
 }

@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
-use super::api::{Group, PAUSE, Resource, State};
+use super::api::{Group, PAUSE, Resource, State, Verb};
 use super::owner::{self, Owner, referenced};
 use super::saved::{self, Entry};
+use super::session::Session;
 use crate::api::MachineClass;
 use crate::delegate::cloud::Stop;
 use crate::delegate::{Error, Input, Outcome};
 use crate::providers::azure::credentials::Credentials;
-use crate::providers::azure::endpoints::Overrides;
 use crate::providers::azure::infrastructure::InfrastructureStatus;
 use crate::providers::azure::{profile, tags};
 
 pub(super) async fn run(
-    overrides: &Overrides,
+    session: &Session,
     input: &Input,
     existing: &[MachineClass],
 ) -> Result<Outcome, Stop> {
@@ -29,7 +29,7 @@ pub(super) async fn run(
         return Ok(Outcome::done());
     };
     let mut entries = saved::read(input)?;
-    let mut group = Group::new(overrides, input, Credentials::of(input)?, name)?;
+    let group = Group::new(session, input, Credentials::of(input)?, name)?;
     let mut search = Search {
         sets: group.sets().await?,
         vms: None,
@@ -97,7 +97,7 @@ impl Search<'_> {
         if let [entry] = saved {
             match self.look_up(&entry.name).await? {
                 Some(set) if self.suits(&set) && set.state() != State::Failed => {
-                    return Ok(self.step(pool, saved, &set, PAUSE));
+                    return self.step(pool, saved, &set, PAUSE);
                 }
                 // Under its old name the new set rolls nothing.
                 None if owner::is_named_for(&entry.name, pool) => {
@@ -110,7 +110,7 @@ impl Search<'_> {
         if let Some((set, used)) = &found
             && (*used || set.state() != State::Failed)
         {
-            return Ok(self.step(pool, saved, set, PAUSE));
+            return self.step(pool, saved, set, PAUSE);
         }
         let count = saved::wanted_fault_domains(self.input)?;
         let name = match vanished {
@@ -184,34 +184,47 @@ impl Search<'_> {
                 return Err(Error::new(problem).cure("delete it in Azure").into());
             }
             Some(set) if set.state() != State::Failed => {
-                return Ok(self.step(pool, saved, set, PAUSE));
+                return self.step(pool, saved, set, PAUSE);
             }
             _ => {}
         }
+        self.group
+            .may_try(Verb::Create, name, there.is_some())
+            .await?;
         let (region, tags) = (&self.input.worker.spec.region, self.owner.tags(pool));
         let (set, pause) = self.group.create(name, region, count, tags).await?;
-        if set.state() == State::Failed || (there.is_some() && set.state() != State::Ready) {
-            return Err(Error::new(format!(
-                "Azure has failed to create scale set {name}, and is asked again"
-            ))
-            .cure("the activity log of the resource group says why")
-            .into());
+        if set.state() == State::Failed {
+            self.group.may_try(Verb::Create, name, true).await?;
         }
-        Ok(self.step(pool, saved, &set, pause))
+        self.step(pool, saved, &set, pause)
     }
 
-    fn step(&self, pool: &str, saved: &[Entry], set: &Resource, pause: Duration) -> Step {
+    fn step(
+        &self,
+        pool: &str,
+        saved: &[Entry],
+        set: &Resource,
+        pause: Duration,
+    ) -> Result<Step, Stop> {
         if set.state() == State::Creating {
-            return Step::Wait(format!("the creation of scale set {}", set.name), pause);
+            // The error stands until an attempt has succeeded.
+            return match self.group.earlier_failure(Verb::Create, &set.name) {
+                Some(cause) => Err(cause.into()),
+                None => Ok(Step::Wait(
+                    format!("the creation of scale set {}", set.name),
+                    pause,
+                )),
+            };
         }
+        self.group.forget(Verb::Create, &set.name);
         // Another spelling of the name would roll the pool, and one of the ID rewrite its class.
         let known = saved.iter().map(|entry| entry.id.as_str());
         let mut known = known.chain(referenced(self.existing));
         let entry = saved.iter().find(|entry| set.has_name(&entry.name));
-        Step::Ready(Entry {
+        Ok(Step::Ready(Entry {
             pool_name: pool.into(),
             id: known.find(|id| set.has_id(id)).unwrap_or(&set.id).into(),
             name: entry.map_or(&set.name, |entry| &entry.name).clone(),
-        })
+        }))
     }
 }

@@ -3,14 +3,17 @@
 //!
 //! - `saved` is the list in the Worker's status, which is all that the delegate sees.
 //! - `api` talks to the resource manager, with a token from `sign_in`.
+//! - `operations` remembers why a creation or deletion has failed, and when to try it again.
 //! - `owner` says which sets are the shoot's, and which pool each is for.
 //! - `deploy` and `clean_up` are the hooks.
 
 mod api;
 mod clean_up;
 mod deploy;
+mod operations;
 mod owner;
 mod saved;
+mod session;
 mod sign_in;
 
 use super::endpoints::Overrides;
@@ -19,20 +22,29 @@ use crate::api::MachineClass;
 use crate::delegate::cloud::Stop;
 use crate::delegate::{Error, Input, MachineDependencies, Outcome, async_trait};
 pub(super) use saved::{hash_item, id};
+use session::Session;
 
-pub(super) struct ScaleSets {
-    pub(super) overrides: Overrides,
+pub(super) struct ScaleSets(Session);
+
+impl ScaleSets {
+    pub(super) fn new(overrides: Overrides) -> Self {
+        Self(Session {
+            overrides,
+            tokens: sign_in::Tokens::default(),
+            operations: operations::Operations::default(),
+        })
+    }
 }
 
 #[async_trait]
 impl MachineDependencies for ScaleSets {
     async fn deploy(&self, input: &Input, existing: &[MachineClass]) -> Result<Outcome, Error> {
-        let result = deploy::run(&self.overrides, input, existing).await;
+        let result = deploy::run(&self.0, input, existing).await;
         result.or_else(Stop::outcome)
     }
 
     async fn clean_up(&self, input: &Input, in_use: &[MachineClass]) -> Result<Outcome, Error> {
-        let result = clean_up::run(&self.overrides, input, in_use).await;
+        let result = clean_up::run(&self.0, input, in_use).await;
         result.or_else(Stop::outcome)
     }
 

@@ -1,5 +1,7 @@
 //! Helpers that the Kubernetes client and the clouds' client share, and the check of DNS labels.
 
+pub(crate) mod tls;
+
 use std::time::Duration;
 
 use http::header::RETRY_AFTER;
@@ -56,4 +58,13 @@ pub(crate) fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
 pub(crate) fn is_dns_label(text: &str, most: usize) -> bool {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     (1..=most).contains(&text.len()) && text.trim_matches('-') == text && text.chars().all(allowed)
+}
+
+/// Whether the host of a URL is this machine, which would be another one to a proxy.
+pub(crate) fn is_loopback(host: &str) -> bool {
+    let host = host.trim_matches(['[', ']']);
+    host == "localhost"
+        || host
+            .parse()
+            .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }
