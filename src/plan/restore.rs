@@ -130,15 +130,11 @@ fn plan(request: &Reconcile, missing: &[Missing]) -> Plan {
         machines.extend(recreate(&Kind::MACHINE, &saved.machines, |name| {
             observed.snapshot.machines.contains_key(name)
         }));
-        sets.extend(recreate(&Kind::MACHINE_SET, &saved.machine_sets, |name| {
+        let saved_sets = entry.sets(desired.hibernating);
+        sets.extend(recreate(&Kind::MACHINE_SET, &saved_sets, |name| {
             observed.snapshot.sets.contains_key(name)
         }));
-        counts.extend(
-            saved
-                .machine_sets
-                .iter()
-                .filter_map(|set| count(set, observed)),
-        );
+        counts.extend(saved_sets.iter().filter_map(|set| count(set, observed)));
         let stage = if entry.is_named() {
             &mut named
         } else {
@@ -164,6 +160,26 @@ impl Missing<'_> {
         self.zone.deployment_name() == self.name
     }
 
+    /// MCM must not create a machine for a deployment that is about to go.
+    fn most_replicas(&self, hibernating: bool) -> i32 {
+        let saved = i32::try_from(self.saved.machines.len()).ok();
+        saved
+            .filter(|_| hibernating || !self.is_named())
+            .unwrap_or(i32::MAX)
+    }
+
+    fn sets(&self, hibernating: bool) -> Vec<Value> {
+        let most = self.most_replicas(hibernating);
+        let mut sets = self.saved.machine_sets.clone();
+        let replicas = sets
+            .iter_mut()
+            .filter_map(|set| set.pointer_mut("/spec/replicas"));
+        for replicas in replicas.filter(|n| n.as_i64() > Some(most.into())) {
+            *replicas = most.into();
+        }
+        sets
+    }
+
     fn deployment(&self, hibernating: bool) -> MachineDeployment {
         let Self { name, saved, zone } = *self;
         let mut deployment = zone.deployment.clone();
@@ -185,12 +201,7 @@ impl Missing<'_> {
             spec.template.metadata.annotations = latest.metadata.annotations;
             spec.template.spec.class.name = latest.spec.class.name;
         }
-        spec.replicas = saved.replicas.max(0);
-        if hibernating || !self.is_named() {
-            // It is about to go, so MCM must not create a machine for it.
-            let machines = i32::try_from(saved.machines.len()).unwrap_or(i32::MAX);
-            spec.replicas = spec.replicas.min(machines);
-        }
+        spec.replicas = saved.replicas.clamp(0, self.most_replicas(hibernating));
         detached::set_list(metadata, &saved.detached());
         deployment
     }
