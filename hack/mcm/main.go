@@ -3,7 +3,8 @@
 //	mcm manager FLAGS    MachineDeployments and MachineSets
 //	mcm provider FLAGS   Machines, MachineClasses and Secrets, on a simulated cloud
 //
-// In a seed these are the two containers of one Pod. The flags are upstream's.
+// In a seed these are the two containers of one Pod. The flags are upstream's, but for the provider's
+// --ledger FILE, which keeps the VMs in that file. Without it a VM is nothing but its Node.
 package main
 
 import (
@@ -16,6 +17,8 @@ import (
 	provider "github.com/gardener/machine-controller-manager/pkg/util/provider/app"
 	provideroptions "github.com/gardener/machine-controller-manager/pkg/util/provider/app/options"
 	"github.com/spf13/pflag"
+
+	"gardener-worker/hack/mcm/ledger"
 )
 
 var errUsage = errors.New("usage: mcm manager|provider FLAGS")
@@ -31,6 +34,11 @@ func run(args []string) error {
 	if len(args) == 0 {
 		return errUsage
 	}
+	// MCM is released with a client-go that does not stream lists. Gardener's newer one would, and
+	// that fails on etcd 3.4.
+	if err := os.Setenv("KUBE_FEATURE_WatchListClient", "false"); err != nil {
+		return err
+	}
 	switch args[0] {
 	case "manager":
 		options := manageroptions.NewMCMServer()
@@ -40,7 +48,14 @@ func run(args []string) error {
 	case "provider":
 		options := provideroptions.NewMCServer()
 		options.Address = "127.0.0.1"
-		parse(options.AddFlags, args[1:])
+		var file string
+		parse(func(flags *pflag.FlagSet) {
+			options.AddFlags(flags)
+			flags.StringVar(&file, "ledger", "", "The file that has the VMs")
+		}, args[1:])
+		if file != "" {
+			return provider.Run(options, vms{ledger.Ledger(file)})
+		}
 		cloud, err := newCloud(options.TargetKubeconfig, options.Namespace)
 		if err != nil {
 			return err
