@@ -1,12 +1,14 @@
 BIN := $(or $(CARGO_TARGET_DIR),target)/debug
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 SANDBOX := $(BIN)/sandbox
+GO_BIN := $(CURDIR)/.tools/go
+UPSTREAM_CRDS := $(abspath $(or $(CARGO_TARGET_DIR),target)/upstream-crds)
 SCRIPTS := .ci/run $(wildcard hack/*.sh)
 
 # More threads than cores: a test against the API server spends much of its time waiting.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build manifests test test-mcm test-nfs test-image test-install demo bench sandbox kind-up kind-test kind-down lint
+.PHONY: help build manifests test test-mcm test-gardener upstream-crds test-nfs test-image test-install demo bench sandbox kind-up kind-test kind-down lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +21,17 @@ test: ## Run the tests, on a real API server where they need one
 
 test-mcm: ## Run the tests with the real machine-controller-manager (needs Go)
 	cargo test --locked --workspace --test cluster -- --ignored real_mcm
+
+# The scenarios mostly wait for MCM, so all run at once.
+test-gardener: build ## Let Gardener's own code drive the binary (needs Go; ARGS go to `go test`)
+	go build -C hack -ldflags='-s -w' -o $(GO_BIN)/ tool ./mcm
+	ETCD=$$($(SANDBOX) tool etcd) KUBE_APISERVER=$$($(SANDBOX) tool kube-apiserver) KUBECTL=$$($(SANDBOX) tool kubectl) \
+	GARDENER_APISERVER=$(GO_BIN)/gardener-apiserver GARDENER_RESOURCE_MANAGER=$(GO_BIN)/gardener-resource-manager \
+	MCM=$(GO_BIN)/mcm GARDENER_WORKER=$(abspath $(BIN))/gardener-worker \
+	go test -C hack ./gardener -vet=off -count=1 -parallel=32 -timeout=20m $(ARGS)
+
+upstream-crds: ## Write upstream's CRDs to target/upstream-crds, for SANDBOX_CRDS (needs Go)
+	go run -C hack ./gardener/cmd/crds $(UPSTREAM_CRDS)
 
 test-nfs: ## Run the test with the real NFS-Ganesha (needs root on Debian 12)
 	hack/test-nfs.sh
@@ -58,4 +71,4 @@ lint: build ## Check the Rust, Go and shell sources
 	shellcheck=$$($(SANDBOX) tool shellcheck) && "$$shellcheck" $(SCRIPTS)
 	helm=$$($(SANDBOX) tool helm) && "$$helm" lint --strict --quiet charts/gardener-extension-worker
 	actionlint=$$($(SANDBOX) tool actionlint) && "$$actionlint"
-	cd hack/mcm && gofmt -d . && test -z "$$(gofmt -l .)" && go vet .
+	cd hack && gofmt -d . && test -z "$$(gofmt -l .)" && go vet ./...
