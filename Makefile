@@ -28,7 +28,7 @@ test-gardener: build ## Let Gardener's own code drive the binary (needs Go; ARGS
 	ETCD=$$($(SANDBOX) tool etcd) KUBE_APISERVER=$$($(SANDBOX) tool kube-apiserver) KUBECTL=$$($(SANDBOX) tool kubectl) \
 	GARDENER_APISERVER=$(GO_BIN)/gardener-apiserver GARDENER_RESOURCE_MANAGER=$(GO_BIN)/gardener-resource-manager \
 	MCM=$(GO_BIN)/mcm GARDENER_WORKER=$(abspath $(BIN))/gardener-worker \
-	go test -C hack ./gardener -vet=off -count=1 -parallel=32 -timeout=20m $(ARGS)
+	go test -C hack ./gardener -ldflags='-s -w' -vet=off -count=1 -parallel=32 -timeout=20m $(ARGS)
 
 upstream-crds: ## Write upstream's CRDs to target/upstream-crds, for SANDBOX_CRDS (needs Go)
 	go run -C hack ./gardener/cmd/crds $(UPSTREAM_CRDS)

@@ -10,7 +10,7 @@ import (
 const (
 	// Patience bounds every wait.
 	Patience = 3 * time.Minute
-	interval = 500 * time.Millisecond
+	interval = time.Second
 )
 
 // Must ends the test if there is an error.
