@@ -36,7 +36,7 @@ const (
 	takeOver  = manifests + "take-over/"
 )
 
-// runbook takes the steps of docs/take-over.md in a garden whose two seeds each have a Shoot.
+// runbook takes the steps of docs/tasks/take-over.md in a garden whose two seeds each have a Shoot.
 type runbook struct {
 	*testing.T
 	garden *landscape.Garden

@@ -1,5 +1,5 @@
 # Installs the extension on every seed that has shoots, while the Go provider stays registered for
-# Workers. It is also the first step of the way back. For the garden cluster: see docs/take-over.md.
+# Workers. It is also the first step of the way back. For the garden cluster: see docs/tasks/take-over.md.
 apiVersion: core.gardener.cloud/v1beta1
 kind: ControllerRegistration
 metadata:

@@ -1,5 +1,5 @@
 # Installs the extension on one seed, while the Go provider stays registered for Workers.
-# For the garden cluster. Put the seed's name into the selector: see docs/take-over.md.
+# For the garden cluster. Put the seed's name into the selector: see docs/tasks/take-over.md.
 apiVersion: core.gardener.cloud/v1beta1
 kind: ControllerRegistration
 metadata:
