@@ -50,37 +50,40 @@ impl Client {
     ) -> Result<Vec<GoController>, Error> {
         let (lease, mut found) = (format!("provider-{provider}-leader-election"), Vec::new());
         for (namespace, identity) in self.lease_holders(&lease).await? {
-            // During a rollout the leader may be a pod of the Deployment's last template.
-            let pods: Vec<Value> =
-                (self.list(&Kind::POD, Some(&namespace), "").await).unwrap_or_default();
-            let pod_name = identity.split('_').next();
-            let specs = match pods
-                .iter()
-                .find(|pod| pod["metadata"]["name"].as_str() == pod_name)
-            {
-                Some(leader) => Ok(vec![leader["spec"].clone()]),
-                None => (self.list(&Kind::DEPLOYMENT, Some(&namespace), "").await).map(
-                    |all: Vec<Value>| {
-                        all.iter()
-                            .map(|d| d["spec"]["template"]["spec"].clone())
-                            .collect()
-                    },
-                ),
+            let pods = self.list(&Kind::POD, Some(&namespace), "").await;
+            let deployments = self.list(&Kind::DEPLOYMENT, Some(&namespace), "").await;
+            let pod_name = identity.split('_').next().unwrap_or_default();
+            let leader = named(pods.as_deref().unwrap_or_default(), pod_name);
+            let certain = leader.is_some() || deployments.is_ok();
+            let deployments = deployments.unwrap_or_default();
+            let is_off = |deployment: &Value| {
+                ignores_workers(&deployment["spec"]["template"]["spec"], classes)
             };
-            if !specs
-                .iter()
-                .flatten()
-                .any(|pod| ignores_workers(pod, classes))
-            {
+            let off = match leader {
+                // During a rollout, the pod that leads now and the one that will must both be off.
+                Some(pod) => {
+                    let owner = pod_name.rsplitn(3, '-').last().unwrap_or_default();
+                    ignores_workers(&pod["spec"], classes)
+                        && named(&deployments, owner).is_none_or(is_off)
+                }
+                None => deployments.iter().any(is_off),
+            };
+            if !off {
                 found.push(GoController {
                     provider: provider.into(),
                     namespace,
-                    certain: specs.is_ok(),
+                    certain,
                 });
             }
         }
         Ok(found)
     }
+}
+
+fn named<'a>(objects: &'a [Value], name: &str) -> Option<&'a Value> {
+    objects
+        .iter()
+        .find(|object| object["metadata"]["name"] == name)
 }
 
 /// Whether the flags in a pod's spec turn the worker controller off, or give it other classes.

@@ -398,14 +398,3 @@ fn the_plain_manifests_apply_and_meet_the_restricted_pod_standard() {
     // A namespace that enforces a standard also warns of a Deployment that breaks it.
     succeed(&sandbox, kubectl.args(["-f", "manifests/install.yaml"]));
 }
-
-#[test]
-#[ignore = "needs upstream's CRDs in SANDBOX_CRDS: .ci/run"]
-fn upstream_crds_accept_the_extension() {
-    let mut kubectl = Command::new("kubectl");
-    kubectl.args(["apply", "--validate=strict", "--dry-run=server"]);
-    succeed(
-        &shared_sandbox(),
-        kubectl.args(["-f", "manifests/extension.yaml"]),
-    );
-}

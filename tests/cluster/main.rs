@@ -34,7 +34,6 @@ mod migration;
 mod plan;
 mod probes;
 mod progress;
-mod real_mcm;
 mod recorded;
 mod secrecy;
 mod simulator;

@@ -233,7 +233,7 @@ fn workers_are_left_alone_until_the_go_controller_is_off() {
     shoot.apply(json!({
         "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
         "metadata": {"name": "provider-local-leader-election"},
-        "spec": {"holderIdentity": "pod", "renewTime": format!("{:.6}", jiff::Timestamp::now())},
+        "spec": {"holderIdentity": "provider-local-5d8f-x7k2p_1", "renewTime": format!("{:.6}", jiff::Timestamp::now())},
     }));
     shoot.control_plane_deployment("provider-local", 1);
     let mark = shoot.mark();
@@ -246,6 +246,19 @@ fn workers_are_left_alone_until_the_go_controller_is_off() {
         container["args"] = json!(["--disable-controllers=worker"]);
     });
     shoot.await_success();
+
+    // When the seed is handed back, the pod that still leads has its worker controller off.
+    shoot.apply(json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "provider-local-5d8f-x7k2p"},
+        "spec": {"containers": [{"name": "go", "image": "go", "args": ["--disable-controllers=worker"]}]},
+    }));
+    shoot.edit("Deployment", "provider-local", |deployment| {
+        deployment["spec"]["template"]["spec"]["containers"][0]["args"] = json!([]);
+    });
+    drop(controller);
+    let controller = shoot.run(EXTERNAL);
+    shoot.request("reconcile");
+    controller.await_log("leaving the Workers of type local alone");
 }
 
 #[test]
