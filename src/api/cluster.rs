@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Labels, Meta, Quantity, names, nullable};
+use super::{Meta, Quantity, names, nullable};
 
 /// Gardenlet's copy of a Shoot and its CloudProfile. It is named after the shoot's namespace.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -229,6 +229,14 @@ impl Shoot {
         networks(&self.spec.networking.nodes, &self.status.networking.nodes)
     }
 
+    /// The range for nodes in an `InfrastructureConfig` that has one for the whole region.
+    pub fn workers_network(&self) -> Option<&str> {
+        // `worker` is the older spelling.
+        let networks = &self.infrastructure_config()["networks"];
+        let ranges = ["workers", "worker"].map(|key| networks[key].as_str());
+        ranges.into_iter().flatten().find(|range| !range.is_empty())
+    }
+
     /// The prefix length of each node's range of pod addresses, if the Shoot sets it.
     pub fn node_cidr_mask_size(&self) -> Option<i32> {
         let manager = &self.spec.kubernetes.kube_controller_manager;
@@ -242,10 +250,8 @@ impl Shoot {
 
     /// Gardener has given up on the shoot until its owner asks for a retry.
     pub(crate) fn has_failed(&self) -> bool {
-        self.status
-            .last_operation
-            .as_ref()
-            .is_some_and(|o| o.state == "Failed")
+        let last = self.status.last_operation.as_ref();
+        last.is_some_and(|operation| operation.state == "Failed")
     }
 
     /// Whether gardenlet has begun an operation and not yet brought it to a good end.
@@ -256,17 +262,14 @@ impl Shoot {
 
     /// Its control plane is moving to another seed.
     pub(crate) fn is_leaving(&self) -> bool {
-        self.status
-            .last_operation
-            .as_ref()
-            .is_some_and(|o| o.type_ == "Migrate")
+        let last = self.status.last_operation.as_ref();
+        last.is_some_and(|operation| operation.type_ == "Migrate")
     }
 
     pub(crate) fn needs_force_deletion(&self) -> bool {
-        let annotations = self.metadata.annotations.as_ref();
-        let value = annotations.and_then(|a: &Labels| a.get(names::FORCE_DELETION_CONFIRMED));
+        let value = self.metadata.annotation(names::FORCE_DELETION_CONFIRMED);
         // The spellings of Go's `strconv.ParseBool`.
-        value.is_some_and(|v| matches!(v.as_str(), "1" | "t" | "T" | "true" | "TRUE" | "True"))
+        value.is_some_and(|v| matches!(v, "1" | "t" | "T" | "true" | "TRUE" | "True"))
     }
 }
 
@@ -428,10 +431,8 @@ pub(crate) struct Rotation {
 impl Rotation {
     /// When the rotation began for `pool`. A pool whose roll is postponed keeps its earlier time.
     pub(crate) fn initiated_for(&self, pool: &str) -> Option<jiff::Timestamp> {
-        let pending = self
-            .pending_workers_rollouts
-            .iter()
-            .find(|p| p.name == pool);
+        let mut rollouts = self.pending_workers_rollouts.iter();
+        let pending = rollouts.find(|rollout| rollout.name == pool);
         let time = pending.map_or(&self.last_initiation_time, |p| &p.last_initiation_time);
         time.as_ref().map(|time| time.0)
     }

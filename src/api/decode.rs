@@ -75,8 +75,8 @@ fn without_text(message: &str) -> String {
     }
 }
 
-/// Go writes an empty list or map as `null`.
-pub(crate) fn nullable<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(
+/// For `#[serde(deserialize_with)]`: takes `null`, as Go writes an empty list or map, for the default.
+pub fn nullable<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(
     source: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(source).map(Option::unwrap_or_default)

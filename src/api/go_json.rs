@@ -1,56 +1,33 @@
 //! JSON to the byte as the API server serves it.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 /// The text in which the API server serves `value`, and in which a `providerConfig` is hashed.
 pub(crate) fn go_json(value: &Value) -> String {
-    let mut out = String::new();
-    write_value(value, &mut out);
-    out
-}
-
-fn write_value(value: &Value, out: &mut String) {
     match value {
-        Value::String(text) => write_string(text, out),
+        Value::String(_) => ['<', '>', '&', '\u{2028}', '\u{2029}']
+            .into_iter()
+            .fold(value.to_string(), |text, c| {
+                text.replace(c, &format!("\\u{:04x}", u32::from(c)))
+            }),
         Value::Array(items) => {
-            out.push('[');
-            for (index, item) in items.iter().enumerate() {
-                out.push_str(if index > 0 { "," } else { "" });
-                write_value(item, out);
-            }
-            out.push(']');
+            let items: Vec<String> = items.iter().map(go_json).collect();
+            format!("[{}]", items.join(","))
         }
         Value::Object(fields) => {
             // Another crate in the program may have switched on serde_json's `preserve_order`.
             let mut fields: Vec<_> = fields.iter().collect();
             fields.sort_by_key(|(key, _)| *key);
-            out.push('{');
-            for (index, (key, field)) in fields.into_iter().enumerate() {
-                out.push_str(if index > 0 { "," } else { "" });
-                write_string(key, out);
-                out.push(':');
-                write_value(field, out);
-            }
-            out.push('}');
+            let entry = |(key, field): (&String, _)| {
+                [go_json(&key.as_str().into()), go_json(field)].join(":")
+            };
+            let entries: Vec<String> = fields.into_iter().map(entry).collect();
+            format!("{{{}}}", entries.join(","))
         }
         Value::Number(number) if !number.is_i64() => {
-            out.push_str(&crate::yaml::json_float(
-                number.as_f64().unwrap_or_default(),
-            ));
+            crate::yaml::json_float(number.as_f64().unwrap_or_default())
         }
-        other => out.push_str(&other.to_string()),
-    }
-}
-
-fn write_string(text: &str, out: &mut String) {
-    for c in Value::from(text).to_string().chars() {
-        if matches!(c, '<' | '>' | '&' | '\u{2028}' | '\u{2029}') {
-            let _ = write!(out, "\\u{:04x}", u32::from(c));
-        } else {
-            out.push(c);
-        }
+        other => other.to_string(),
     }
 }
 

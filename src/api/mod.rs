@@ -34,7 +34,8 @@ pub use cluster::{
 pub(crate) use crd::schema_of;
 #[doc(hidden)]
 pub use crd::{custom_resource_definitions, storage_cluster_definition};
-pub(crate) use decode::{DecodeError, decode, nullable};
+pub use decode::nullable;
+pub(crate) use decode::{DecodeError, decode};
 pub(crate) use go_json::go_json;
 pub(crate) use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 pub use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;

@@ -92,11 +92,8 @@ impl Input {
     /// The hash of `pool`, of the kind that the pool selects.
     pub fn pool_hash(&self, pool: &Pool, extras: HashExtras) -> Result<PoolHash, Error> {
         // The class needs an ID even where the pool's kind of hash leaves it out.
-        let all = extras.v1.iter().chain(&extras.v2).chain(&extras.in_place);
-        let awaited = all
-            .filter(|item| item.unknown)
-            .map(|item| item.field.clone())
-            .next();
+        let mut all = extras.v1.iter().chain(&extras.v2).chain(&extras.in_place);
+        let awaited = all.find(|item| item.unknown).map(|item| item.field.clone());
         let secret_name = pool.node_agent_secret_name.as_ref();
         let secret_name = secret_name.map(|name| HashItem::new("nodeAgentSecretName", name));
         let (hashed, inputs) = if pool.updates_in_place() {
@@ -172,16 +169,9 @@ fn v1_items(input: &Input, pool: &Pool, extras: Vec<HashItem>) -> Result<Vec<Has
         items.extend(volume.type_.iter().map(|t| HashItem::new("volume.type", t)));
     }
     items.extend(extras);
-    let workers = shoot
-        .provider
-        .workers
-        .iter()
-        .filter(|w| w.name == pool.name);
-    items.extend(
-        workers
-            .filter_map(|w| w.cri.as_ref())
-            .map(|cri| HashItem::new("cri.name", &cri.name)),
-    );
+    let workers = shoot.provider.workers.iter();
+    let runtimes = workers.filter_map(|w| w.cri.as_ref().filter(|_| w.name == pool.name));
+    items.extend(runtimes.map(|cri| HashItem::new("cri.name", &cri.name)));
     items.extend(rotations(input, pool));
 
     let proxy = &shoot.kubernetes.kube_proxy;
@@ -190,10 +180,8 @@ fn v1_items(input: &Input, pool: &Pool, extras: Vec<HashItem>) -> Result<Vec<Has
     if shoot.system_components.node_local_dns.is_on()
         && (ipvs || (version.major, version.minor) < (1, 34))
     {
-        items.push(HashItem::new(
-            "shoot.systemComponents.nodeLocalDNS",
-            "node-local-dns",
-        ));
+        let field = "shoot.systemComponents.nodeLocalDNS";
+        items.push(HashItem::new(field, "node-local-dns"));
     }
     Ok(items)
 }
@@ -223,47 +211,35 @@ fn kubelet_items(pool: &Pool) -> Result<Vec<HashItem>, Error> {
             None => Ok("<nil>".to_owned()),
         };
         let parts = [
-            text(&r.cpu)?,
-            text(&r.memory)?,
-            text(&r.pid)?,
-            text(&r.ephemeral_storage)?,
+            ("cpu", text(&r.cpu)?),
+            ("memory", text(&r.memory)?),
+            ("pid", text(&r.pid)?),
+            ("ephemeralStorage", text(&r.ephemeral_storage)?),
         ];
-        let names = ["cpu", "memory", "pid", "ephemeralStorage"];
-        items.push(joined(field, names, parts.each_ref().map(String::as_str)));
+        items.push(joined(field, &parts));
     }
     if let Some(e) = &kubelet.eviction_hard {
         let parts = [
-            &e.image_fs_available,
-            &e.image_fs_inodes_free,
-            &e.memory_available,
-            &e.node_fs_available,
-            &e.node_fs_inodes_free,
+            ("imageFSAvailable", &e.image_fs_available),
+            ("imageFSInodesFree", &e.image_fs_inodes_free),
+            ("memoryAvailable", &e.memory_available),
+            ("nodeFSAvailable", &e.node_fs_available),
+            ("nodeFSInodesFree", &e.node_fs_inodes_free),
         ];
-        let parts = parts.map(|part| part.as_deref().unwrap_or_default());
-        let names = [
-            "imageFSAvailable",
-            "imageFSInodesFree",
-            "memoryAvailable",
-            "nodeFSAvailable",
-            "nodeFSInodesFree",
-        ];
-        items.push(joined("kubeletConfig.evictionHard", names, parts));
+        let parts = parts.map(|(name, part)| (name, part.clone().unwrap_or_default()));
+        items.push(joined("kubeletConfig.evictionHard", &parts));
     }
-    items.extend(
-        kubelet
-            .cpu_manager_policy
-            .iter()
-            .map(|p| HashItem::new("kubeletConfig.cpuManagerPolicy", p)),
-    );
+    if let Some(policy) = &kubelet.cpu_manager_policy {
+        items.push(HashItem::new("kubeletConfig.cpuManagerPolicy", policy));
+    }
     Ok(items)
 }
 
 /// Parts that are hashed as one text, and shown by their names.
-fn joined<const N: usize>(field: &str, names: [&str; N], parts: [&str; N]) -> HashItem {
-    let set = names.into_iter().zip(parts);
-    let set: serde_json::Value = set
-        .filter(|(_, part)| !matches!(*part, "" | "<nil>"))
-        .collect();
+fn joined(field: &str, parts: &[(&str, String)]) -> HashItem {
+    let is_set = |(_, part): &&(&str, String)| !matches!(part.as_str(), "" | "<nil>");
+    let set: serde_json::Value = parts.iter().filter(is_set).cloned().collect();
+    let parts: Vec<&str> = parts.iter().map(|(_, part)| part.as_str()).collect();
     HashItem {
         shown: Some(set.to_string()).map(|text| if text == "{}" { "(empty)".into() } else { text }),
         ..HashItem::new(field, parts.join("-"))
@@ -272,31 +248,20 @@ fn joined<const N: usize>(field: &str, names: [&str; N], parts: [&str; N]) -> Ha
 
 fn minor_version(input: &Input, pool: &Pool) -> Result<HashItem, Error> {
     let version = input.kubernetes_version(pool)?;
-    Ok(HashItem::new(
-        "kubernetesVersion",
-        format!("{}.{}", version.major, version.minor),
-    ))
+    let minor = format!("{}.{}", version.major, version.minor);
+    Ok(HashItem::new("kubernetesVersion", minor))
 }
 
 fn rotations(input: &Input, pool: &Pool) -> impl Iterator<Item = HashItem> {
     let rotation = &input.cluster.shoot().status.credentials.rotation;
-    [
-        (
-            "shoot.rotation.certificateAuthorities",
-            &rotation.certificate_authorities,
-        ),
-        (
-            "shoot.rotation.serviceAccountKey",
-            &rotation.service_account_key,
-        ),
-    ]
-    .into_iter()
-    .filter_map(|(field, rotation)| {
+    let both = [
+        ("certificateAuthorities", &rotation.certificate_authorities),
+        ("serviceAccountKey", &rotation.service_account_key),
+    ];
+    both.into_iter().filter_map(|(name, rotation)| {
         let time = rotation.as_ref()?.initiated_for(&pool.name)?;
         // Go's `Time.String` in a process that runs in UTC.
-        Some(HashItem::new(
-            field,
-            time.strftime("%Y-%m-%d %H:%M:%S%.f +0000 UTC"),
-        ))
+        let time = time.strftime("%Y-%m-%d %H:%M:%S%.f +0000 UTC");
+        Some(HashItem::new(format!("shoot.rotation.{name}"), time))
     })
 }

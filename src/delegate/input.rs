@@ -92,7 +92,7 @@ impl Input {
     /// The error of [`credential`](Self::credential) if the Secret itself is missing.
     pub(crate) fn missing_credentials(&self) -> Option<Error> {
         let (namespace, name) = self.worker.credentials_ref();
-        let exists = self.secrets.contains_key(&(namespace.into(), name.into()));
+        let exists = self.secret(namespace, name).is_some();
         self.credential("").err().filter(|_| !exists)
     }
 
@@ -112,13 +112,13 @@ impl Input {
 
     /// The name of a Secret with user data that does not exist.
     pub(crate) fn missing_user_data(&self) -> Option<&str> {
-        let absent = |name: &&str| {
-            !name.is_empty()
-                && !self
-                    .secrets
-                    .contains_key(&(self.worker.namespace().into(), (*name).into()))
-        };
+        let absent =
+            |name: &&str| !name.is_empty() && self.secret(self.worker.namespace(), name).is_none();
         self.user_data_secrets().find(absent)
+    }
+
+    fn secret(&self, namespace: &str, name: &str) -> Option<&SecretData> {
+        self.secrets.get(&(namespace.into(), name.into()))
     }
 
     fn user_data_secrets(&self) -> impl Iterator<Item = &str> {
@@ -133,21 +133,14 @@ impl Input {
         name: &str,
         key: &str,
     ) -> Result<&SecretBytes, Error> {
-        let secret = self
-            .secrets
-            .get(&(namespace.into(), name.into()))
-            .ok_or_else(|| {
-                Error::field(field, format!("Secret {namespace}/{name} is missing"))
-                    .cure("create it")
-            })?;
-        secret
-            .get(key)
-            .filter(|value| !value.expose().is_empty())
-            .ok_or_else(|| {
-                let problem =
-                    format!("key {key:?} of Secret {namespace}/{name} is missing or empty");
-                Error::field(field, problem).cure("fill it")
-            })
+        let secret = self.secret(namespace, name).ok_or_else(|| {
+            Error::field(field, format!("Secret {namespace}/{name} is missing")).cure("create it")
+        })?;
+        let value = secret.get(key).filter(|value| !value.expose().is_empty());
+        value.ok_or_else(|| {
+            let problem = format!("key {key:?} of Secret {namespace}/{name} is missing or empty");
+            Error::field(field, problem).cure("fill it")
+        })
     }
 
     /// Kubelet's version in `pool`, without a pre-release part.
@@ -163,21 +156,6 @@ impl Input {
             Error::field(field, format!("{text:?} is not a version"))
                 .cure("write one such as \"1.33.4\"")
         })
-    }
-
-    /// The provider's status of the Infrastructure. Fields that `T` lacks are ignored.
-    pub fn infrastructure_status<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        let field = "spec.infrastructureProviderStatus";
-        let status = self
-            .worker
-            .spec
-            .infrastructure_provider_status
-            .as_ref()
-            .ok_or_else(|| {
-                Error::field(field, "is missing")
-                    .cure("wait until the Infrastructure is reconciled")
-            })?;
-        decode_lenient(field, status)
     }
 
     /// What a hook has saved in a `field` of the Worker's `providerStatus`, or else the default.
@@ -210,41 +188,28 @@ impl Input {
                 architecture: Some(pool.architecture().into()),
                 ..NodeTemplate::default()
             });
-            for (list, target, amounts) in [
-                ("capacity", &mut template.capacity, &layer.capacity),
-                (
-                    "virtualCapacity",
-                    &mut template.virtual_capacity,
-                    &layer.virtual_capacity,
-                ),
-            ] {
-                results.push(overlay_resources(
-                    target,
-                    amounts,
-                    &format!("{field}.{list}"),
-                ));
-            }
+            let mut lay_over = |list: &str, target: &mut Resources, amounts: &Resources| {
+                for (name, amount) in amounts {
+                    let refuse = |_| not_a_quantity(format!("{field}.{list}.{name}"), amount);
+                    let amount = amount.canonical().map_err(refuse);
+                    results.push(amount.map(|amount| target.insert(name.clone(), amount)));
+                }
+            };
+            lay_over("capacity", &mut template.capacity, &layer.capacity);
+            lay_over(
+                "virtualCapacity",
+                &mut template.virtual_capacity,
+                &layer.virtual_capacity,
+            );
         }
         join_all(results).map(|_| merged)
     }
 }
 
-fn overlay_resources(target: &mut Resources, layer: &Resources, field: &str) -> Result<(), Error> {
-    let amounts = join_all(layer.iter().map(|(name, amount)| {
-        let refuse = |_| not_a_quantity(format!("{field}.{name}"), amount);
-        Ok((name.clone(), amount.canonical().map_err(refuse)?))
-    }))?;
-    target.extend(amounts);
-    Ok(())
-}
-
 /// Parses a version as Gardener does, which also takes `v1.33` and `1.33.4-gke.1`.
 fn parse_version(text: &str) -> Option<Version> {
-    let core = text
-        .strip_prefix('v')
-        .unwrap_or(text)
-        .split(['-', '+'])
-        .next()?;
+    let core = text.strip_prefix('v').unwrap_or(text);
+    let core = core.split(['-', '+']).next()?;
     let numbers: Option<Vec<u64>> = core.split('.').map(|part| part.parse().ok()).collect();
     match numbers?[..] {
         [major, minor] => Some(Version::new(major, minor, 0)),

@@ -16,12 +16,14 @@
 mod addons;
 pub mod cloud;
 mod config;
+mod config_findings;
 mod dependencies;
 mod error;
 mod error_words;
 mod hash;
 mod hash_items;
 pub mod images;
+mod infrastructure;
 mod input;
 mod join;
 mod network;
@@ -39,12 +41,14 @@ pub use config::{
     checked_worker_config, data_volume_sizes_gib, decode_lenient, decode_strict, disk_size_gib,
     drop_nulls, one_of, worker_config,
 };
+pub use config_findings::ConfigFindings;
 pub use dependencies::{MachineDependencies, Outcome};
 pub use error::{Error, Finding};
 pub use error_words::ErrorWords;
 pub use hash::{HashExtras, HashItem, PoolHash};
 pub(crate) use hash::{in_place_hash, node_agent_items, node_agent_secret_name};
 pub use hash_items::HashItems;
+pub use infrastructure::Infrastructure;
 pub use input::Input;
 pub use join::{Results, join, join_all};
 pub use network::{Network, Subnet};

@@ -13,43 +13,13 @@ pub struct Registry {
 
 /// A type that is taken or unknown.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", self.explain())]
-#[non_exhaustive]
-pub enum RegistryError {
-    /// Two providers have the same type.
-    Duplicate {
-        /// The type that was registered again.
-        provider_type: String,
-        /// The registered types.
-        known: String,
-    },
-    /// No provider has the type.
-    Unknown {
-        /// The type that was asked for.
-        provider_type: String,
-        /// The registered types.
-        known: String,
-    },
-}
+#[error("{0}")]
+pub struct RegistryError(Error);
 
 impl RegistryError {
     /// Returns the problem and the cure as values.
     pub(crate) fn explain(&self) -> Error {
-        match self {
-            Self::Duplicate {
-                provider_type,
-                known,
-            } => Error::new(format!(
-                "provider type {provider_type:?} is registered twice"
-            ))
-            .cure(format!("choose one other than: {known}")),
-            Self::Unknown {
-                provider_type,
-                known,
-            } => Error::new(format!("unknown provider type {provider_type:?}")).cure(format!(
-                "the known types are: {known}. For a provider in files, pass --provider-dir"
-            )),
-        }
+        self.0.clone()
     }
 }
 
@@ -61,10 +31,9 @@ impl Registry {
     ) -> Result<(), RegistryError> {
         let provider_type = factory.provider_type().to_owned();
         if self.factories.contains_key(&provider_type) {
-            return Err(RegistryError::Duplicate {
-                provider_type,
-                known: self.known(),
-            });
+            let problem = format!("provider type {provider_type:?} is registered twice");
+            let cure = format!("choose one other than: {}", self.known());
+            return Err(RegistryError(Error::new(problem).cure(cure)));
         }
         self.factories.insert(provider_type, Arc::new(factory));
         Ok(())
@@ -73,9 +42,12 @@ impl Registry {
     /// The provider of a type.
     pub fn factory(&self, provider_type: &str) -> Result<&dyn DelegateFactory, RegistryError> {
         let factory = self.factories.get(provider_type).map(Arc::as_ref);
-        factory.ok_or_else(|| RegistryError::Unknown {
-            provider_type: provider_type.into(),
-            known: self.known(),
+        factory.ok_or_else(|| {
+            let problem = format!("unknown provider type {provider_type:?}");
+            let known = self.known();
+            RegistryError(Error::new(problem).cure(format!(
+                "the known types are: {known}. For a provider in files, pass --provider-dir"
+            )))
         })
     }
 

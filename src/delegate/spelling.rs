@@ -8,14 +8,10 @@ pub(crate) fn closest<'a>(
     known: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let typed = typed.to_lowercase().replace(['_', '-'], "");
+    let distance = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
     known
         .into_iter()
-        .map(|name| {
-            (
-                strsim::damerau_levenshtein(&typed, &name.to_lowercase()),
-                name,
-            )
-        })
+        .map(|name| (distance(name), name))
         .filter(|(distance, name)| *distance <= if name.len() > 5 { 2 } else { 1 })
         .min()
         .map(|(_, name)| name)

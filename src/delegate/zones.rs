@@ -1,6 +1,6 @@
 //! Spreading a pool over its zones.
 
-use super::{Error, Input, PoolHash, join};
+use super::{Error, HashExtras, Input, PoolHash, join};
 use crate::api::{IntOrString, Labels, Pool};
 
 /// What is particular to one MachineDeployment of a pool. The rest is taken from the pool.
@@ -50,9 +50,7 @@ impl Input {
             Limit::parse("maxUnavailable", &pool.max_unavailable),
         ))?;
         let settings = pool.machine_controller_manager.as_ref();
-        let preserve = settings
-            .and_then(|s| s.auto_preserve_failed_machine_max)
-            .unwrap_or(0);
+        let preserve = settings.and_then(|s| s.auto_preserve_failed_machine_max);
         let deployments = (0..count).zip(zones).map(|(index, zone)| {
             let name = format!("{}-{}-z{}", self.technical_id(), pool.name, index + 1);
             Deployment {
@@ -65,11 +63,27 @@ impl Input {
                 max_unavailable: unavailable.share(pool.minimum, index, count),
                 node_labels: Labels::new(),
                 preserves_failed_machines: false,
-                preserve_failed: share(preserve, index, count),
+                preserve_failed: share(preserve.unwrap_or(0), index, count),
                 hash: hash.clone(),
             }
         });
         Ok(deployments.collect())
+    }
+
+    /// The usual deployments of a cloud: the pool's hash with these `extras`, spread over its zones.
+    /// Nodes get their zone in each of the `zone_labels`.
+    pub fn zonal_deployments(
+        &self,
+        pool: &Pool,
+        extras: HashExtras,
+        zone_labels: &[&str],
+    ) -> Result<Vec<Deployment>, Error> {
+        let mut deployments = self.spread(pool, &pool.zones, &self.pool_hash(pool, extras)?)?;
+        for deployment in &mut deployments {
+            let label = |key: &&str| (key.to_string(), deployment.zone.clone());
+            deployment.node_labels = zone_labels.iter().map(label).collect();
+        }
+        Ok(deployments)
     }
 
     /// Like [`spread`](Self::spread), with a hash that belongs to no class. The result serves only

@@ -32,23 +32,18 @@ impl Addon {
             let shoot = &input.cluster.shoot().metadata;
             (input.worker.metadata.annotation(key)).or(shoot.annotation(key))
         };
-        match annotation(SWITCH) {
-            None | Some("false") => return Ok(None),
-            Some("true") => {}
-            Some(other) => {
-                return Err(Error::field(
-                    format!("annotation {SWITCH}"),
-                    format!("{other:?} is not allowed"),
-                )
-                .cure("write \"true\" or \"false\""));
-            }
+        let switch = annotation(SWITCH).unwrap_or("false");
+        if !matches!(switch, "true" | "false") {
+            let problem = format!("{switch:?} is not allowed");
+            let error = Error::field(format!("annotation {SWITCH}"), problem);
+            return Err(error.cure("write \"true\" or \"false\""));
         }
         let pools = input.worker.spec.pools.iter();
         let mut pools: Vec<&str> = pools
             .filter(|pool| has_gpus(input, pool) || attaches(pool))
             .map(|pool| pool.name.as_str())
             .collect();
-        if pools.is_empty() {
+        if switch == "false" || pools.is_empty() {
             return Ok(None);
         }
         // Another order of the pools must not restart the plugin.
@@ -58,27 +53,18 @@ impl Addon {
             values["image"] = image.into();
         }
         let chart = CHART.as_ref().map_err(|e| Error::new(e.to_string()))?;
-        let name = chart.name();
-        Ok(Some(Self::chart(
-            chart.clone(),
-            name,
-            "kube-system",
-            values,
-        )))
+        let addon = Self::chart(chart.clone(), chart.name(), "kube-system", values);
+        Ok(Some(addon))
     }
 }
 
 fn has_gpus(input: &Input, pool: &Pool) -> bool {
-    let declared = pool.node_template.iter().flat_map(|template| {
-        ["gpu", "nvidia.com/gpu"]
-            .into_iter()
-            .filter_map(|name| template.capacity.get(name))
-    });
-    let offered = input
-        .cluster
-        .cloud_profile()
-        .machine_type(&pool.machine_type);
+    let capacities = pool.node_template.iter().flat_map(|t| &t.capacity);
+    let declared = capacities.filter(|(name, _)| matches!(name.as_str(), "gpu" | "nvidia.com/gpu"));
+    let profile = input.cluster.cloud_profile();
+    let offered = profile.machine_type(&pool.machine_type);
     declared
+        .map(|(_, amount)| amount)
         .chain(offered.and_then(|machine| machine.gpu.as_ref()))
         .any(|amount| amount.value().is_ok_and(|count| count > 0))
 }

@@ -120,12 +120,9 @@ impl Addon {
             Content::Chart(chart, values) => {
                 let release = Release::new(&self.name, &self.namespace);
                 let version = &input.cluster.shoot().spec.kubernetes.version;
+                let capabilities = Capabilities::from_flags(Some(version), &[]);
                 chart
-                    .render(
-                        &release,
-                        values,
-                        &Capabilities::from_flags(Some(version), &[]),
-                    )
+                    .render(&release, values, &capabilities)
                     .and_then(|rendered| rendered.objects())
                     .map_err(|error| Error::new(error.to_string()))?
             }

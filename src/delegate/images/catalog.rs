@@ -112,21 +112,18 @@ impl<'a> Entry<'a> {
 }
 
 fn profile(input: &Input) -> Entry<'_> {
-    let config = input.cluster.cloud_profile().spec.provider_config.as_ref();
-    Entry::root(config, "the CloudProfile's providerConfig")
+    let config = input.cluster.cloud_profile().config();
+    Entry::root(Some(config), "the CloudProfile's providerConfig")
 }
 
 /// Returns the architecture of the pool's image if the CloudProfile's own list gives it only one.
 fn sole_architecture<'a>(input: &'a Input, pool: &Pool) -> Option<&'a str> {
     let (wanted, profile) = (&pool.machine_image, input.cluster.cloud_profile());
     let images = profile.spec.machine_images.iter();
-    let mut versions = images
-        .filter(|image| image.name == wanted.name)
-        .flat_map(|image| &image.versions);
-    match &versions
-        .find(|v| v.version == wanted.version)?
-        .architectures[..]
-    {
+    let images = images.filter(|image| image.name == wanted.name);
+    let mut versions = images.flat_map(|image| &image.versions);
+    let listed = versions.find(|v| v.version == wanted.version)?;
+    match &listed.architectures[..] {
         [only] => Some(only),
         _ => None,
     }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::api::Capabilities;
 
 pub(super) const ARCHITECTURE: &str = "architecture";
+pub(super) const AMD64: &str = "amd64";
 
 /// A capability that a CloudProfile without capabilities states as a boolean beside the reference.
 #[derive(Clone, Copy, Debug)]
@@ -28,10 +29,9 @@ pub(super) struct Legacy {
 }
 
 impl Legacy {
-    pub(super) const USUAL: Self = Self {
-        architecture: Some("amd64"),
-        flag: None,
-    };
+    pub(super) fn new(architecture: Option<&'static str>, flag: Option<Flag>) -> Self {
+        Self { architecture, flag }
+    }
 }
 
 /// One build of an image version that can be had in the Worker's region.

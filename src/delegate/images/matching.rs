@@ -94,15 +94,13 @@ pub(super) fn type_capabilities(input: &Input, pool: &Pool) -> Result<Capabiliti
         // A retired type must not block a deletion, and a profile written by hand need list none.
         None if input.is_deleting() || types.is_empty() => Ok(Capabilities::new()),
         None => {
-            let cure = closest(&pool.machine_type, types.iter().map(|t| t.name.as_str()))
-                .map_or("choose one that is".into(), |name| {
-                    format!("did you mean {name:?}?")
-                });
-            Err(Error::field(
-                "machineType",
-                format!("{:?} is not in the CloudProfile", pool.machine_type),
-            )
-            .cure(cure))
+            let name = &pool.machine_type;
+            let cure = match closest(name, types.iter().map(|t| t.name.as_str())) {
+                Some(meant) => format!("did you mean {meant:?}?"),
+                None => "choose one that is".into(),
+            };
+            let problem = format!("{name:?} is not in the CloudProfile");
+            Err(Error::field("machineType", problem).cure(cure))
         }
     }
 }

@@ -31,7 +31,7 @@ use serde_json::{Value, json};
 use super::{Error, Input, decode_lenient, decode_strict, join};
 use crate::api::Pool;
 pub use flavor::Flag;
-use flavor::{ARCHITECTURE, Flavor, Legacy};
+use flavor::{AMD64, ARCHITECTURE, Flavor, Legacy};
 use matching::Needs;
 
 /// The image that a pool's machines boot.
@@ -53,7 +53,7 @@ pub fn select<R: Serialize + DeserializeOwned>(
     input: &Input,
     pool: &Pool,
 ) -> Result<Image<R>, Error> {
-    find(input, pool, Legacy::USUAL).map(|(image, _)| image)
+    find(input, pool, Legacy::new(Some(AMD64), None)).map(|(image, _)| image)
 }
 
 /// As [`select`], and whether both that image and the machine type have the `flag`'s value.
@@ -62,15 +62,7 @@ pub fn select_with_flag<R: Serialize + DeserializeOwned>(
     pool: &Pool,
     flag: Flag,
 ) -> Result<(Image<R>, bool), Error> {
-    let flag = Some(flag);
-    find(
-        input,
-        pool,
-        Legacy {
-            flag,
-            ..Legacy::USUAL
-        },
-    )
+    find(input, pool, Legacy::new(Some(AMD64), Some(flag)))
 }
 
 /// As [`select`], where an entry that names no architecture serves all of them instead of `amd64`
@@ -79,16 +71,7 @@ pub fn select_multi_arch<R: Serialize + DeserializeOwned>(
     input: &Input,
     pool: &Pool,
 ) -> Result<Image<R>, Error> {
-    let architecture = None;
-    find(
-        input,
-        pool,
-        Legacy {
-            architecture,
-            ..Legacy::USUAL
-        },
-    )
-    .map(|(image, _)| image)
+    find(input, pool, Legacy::new(None, None)).map(|(image, _)| image)
 }
 
 fn find<R: Serialize + DeserializeOwned>(
@@ -98,12 +81,8 @@ fn find<R: Serialize + DeserializeOwned>(
 ) -> Result<(Image<R>, bool), Error> {
     // An unknown machine type accepts any image, so that the image's own errors are still found.
     let machine = matching::type_capabilities(input, pool);
-    let needs = Needs::of(
-        input,
-        pool,
-        machine.clone().unwrap_or_default(),
-        legacy.flag,
-    );
+    let capabilities = machine.clone().unwrap_or_default();
+    let needs = Needs::of(input, pool, capabilities, legacy.flag);
     join((machine, find_for(input, pool, &needs, legacy))).map(|(_, found)| found)
 }
 
@@ -119,10 +98,7 @@ fn find_for<R: Serialize + DeserializeOwned>(
     });
     let (flavor, reference) = offered.or_else(|error| {
         // An entry without an architecture is most likely of `amd64`, but Go lets it serve any.
-        let lenient = Legacy {
-            architecture: None,
-            ..legacy
-        };
+        let lenient = Legacy::new(None, legacy.flag);
         let recorded = [legacy, lenient].map(|legacy| catalog::recorded(input, pool, legacy));
         let flavor = recorded.into_iter().flatten().find(|f| needs.accepts(f));
         let flavor = flavor.ok_or(error)?;
@@ -155,11 +131,8 @@ fn offered(input: &Input, pool: &Pool, needs: &Needs, legacy: Legacy) -> Result<
         Some(flavor) if best.is_empty() => Ok(flavor),
         Some(flavor) => {
             let others: Vec<&str> = best.iter().map(|other| other.path.as_str()).collect();
-            let cure = format!(
-                "remove or tell apart {} and {}",
-                others.join(", "),
-                flavor.path
-            );
+            let others = others.join(", ");
+            let cure = format!("remove or tell apart {others} and {}", flavor.path);
             Err(refuse(&format!("is ambiguous for {needs}")).cure(cure))
         }
         None => Err(
@@ -192,13 +165,12 @@ fn status_entry(
             let own = values.iter().find(|value| *value == pool.architecture());
             entry.insert(ARCHITECTURE.into(), json!(own.or(values.first())));
         }
-        entry.extend(flag.and_then(|flag| {
-            let values = flavor.capabilities.get(flag.capability)?;
-            Some((
-                flag.field.into(),
-                values.iter().any(|v| v == flag.with).into(),
-            ))
-        }));
+        if let Some(flag) = flag
+            && let Some(values) = flavor.capabilities.get(flag.capability)
+        {
+            let is_set = values.iter().any(|value| value == flag.with);
+            entry.insert(flag.field.into(), is_set.into());
+        }
     } else if !flavor.capabilities.is_empty() {
         entry.insert("capabilities".into(), json!(flavor.capabilities));
     }

@@ -2,35 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::PoolNodeTemplate;
+use crate::api::{PoolNodeTemplate, nullable};
 
 /// A pool's `providerConfig`.
 ///
-/// Lists are optional because Go writes an empty one as `null`. The parts that are `Serialize`
-/// have the same shape in the providerSpec.
+/// The parts that are `Serialize` have the same shape in the providerSpec.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct WorkerConfig {
     pub(super) node_template: Option<PoolNodeTemplate>,
     pub(super) volume: Option<Volume>,
-    data_volumes: Option<Vec<DataVolume>>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub(super) data_volumes: Vec<DataVolume>,
     pub(super) iam_instance_profile: Option<InstanceProfile>,
     pub(super) instance_metadata_options: Option<MetadataOptions>,
     pub(super) cpu_options: Option<CpuOptions>,
     pub(super) capacity_reservation: Option<CapacityReservation>,
-    network_interfaces: Option<Vec<NetworkInterface>>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub(super) network_interfaces: Vec<NetworkInterface>,
     pub(super) placement: Option<Placement>,
     pub(super) instance_market_options: Option<MarketOptions>,
-}
-
-impl WorkerConfig {
-    pub(super) fn data_volumes(&self) -> &[DataVolume] {
-        self.data_volumes.as_deref().unwrap_or_default()
-    }
-
-    pub(super) fn network_interfaces(&self) -> &[NetworkInterface] {
-        self.network_interfaces.as_deref().unwrap_or_default()
-    }
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

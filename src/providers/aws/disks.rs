@@ -23,42 +23,25 @@ pub(super) fn block_devices(pool: &Pool, config: &WorkerConfig) -> Result<Vec<Va
         Ok(())
     };
     let ((root, root_gib), (), sizes) = join((root, count, data_volume_sizes_gib(pool)))?;
+    let speed = config.volume.unwrap_or_default();
     let mut devices = vec![json!({
         // The driver replaces this name by the root device of the AMI.
         "deviceName": (wanted > 0).then_some("/root"),
-        "ebs": ebs(
-            root_gib,
-            root.type_.as_deref(),
-            root.encrypted,
-            config.volume.unwrap_or_default(),
-            None,
-        ),
+        "ebs": ebs(root_gib, root.type_.as_deref(), root.encrypted, speed),
     })];
     let mut volumes: Vec<_> = pool.data_volumes.iter().zip(sizes).collect();
     volumes.sort_by_key(|(volume, _)| &volume.name);
     for (letter, (volume, gib)) in DEVICES.zip(volumes) {
-        let extra = config.data_volumes().iter().find(|v| v.name == volume.name);
-        devices.push(json!({
-            "deviceName": format!("/dev/sd{letter}"),
-            "ebs": ebs(
-                gib,
-                volume.type_.as_deref(),
-                volume.encrypted,
-                extra.map(DataVolume::speed).unwrap_or_default(),
-                extra.and_then(|extra| extra.snapshot_id.as_deref()),
-            ),
-        }));
+        let extra = config.data_volumes.iter().find(|v| v.name == volume.name);
+        let speed = extra.map(DataVolume::speed).unwrap_or_default();
+        let mut ebs = ebs(gib, volume.type_.as_deref(), volume.encrypted, speed);
+        ebs["snapshotID"] = json!(extra.and_then(|extra| extra.snapshot_id.as_ref()));
+        devices.push(json!({"deviceName": format!("/dev/sd{letter}"), "ebs": ebs}));
     }
     Ok(devices)
 }
 
-fn ebs(
-    gib: i32,
-    type_: Option<&str>,
-    encrypted: Option<bool>,
-    speed: Volume,
-    snapshot: Option<&str>,
-) -> Value {
+fn ebs(gib: i32, type_: Option<&str>, encrypted: Option<bool>, speed: Volume) -> Value {
     json!({
         "volumeSize": gib,
         "volumeType": type_.filter(|type_| !type_.is_empty()),
@@ -66,6 +49,5 @@ fn ebs(
         "deleteOnTermination": true,
         "iops": speed.iops.filter(|iops| *iops != 0),
         "throughput": speed.throughput,
-        "snapshotID": snapshot,
     })
 }

@@ -14,10 +14,8 @@ pub(super) fn extras(
 ) -> Result<HashExtras, Error> {
     let mut extras = HashExtras::default();
     let mut items = HashItems::default();
-    items.add(
-        "volume.encrypted",
-        pool.volume.as_ref().and_then(|v| v.encrypted),
-    );
+    let encrypted = pool.volume.as_ref().and_then(|v| v.encrypted);
+    items.add("volume.encrypted", encrypted);
     extras.in_place = items.to_vec();
     for volume in &pool.data_volumes {
         let field = |name| format!("dataVolumes[{}].{name}", volume.name);
@@ -41,7 +39,7 @@ fn add_speed(items: &mut HashItems, field: &str, volume: Volume) {
 /// Adds the configuration's values, except `amdSevSnp` and the descriptions of interfaces.
 fn values(config: &WorkerConfig, items: &mut HashItems) {
     add_speed(items, "volume", config.volume.unwrap_or_default());
-    for volume in config.data_volumes() {
+    for volume in &config.data_volumes {
         let field = format!("dataVolumes[{}]", volume.name);
         items.add(format!("{field}.name"), Some(&volume.name));
         add_speed(items, &field, volume.speed());
@@ -53,10 +51,8 @@ fn values(config: &WorkerConfig, items: &mut HashItems) {
     }
     if let Some(options) = &config.instance_metadata_options {
         let hops = options.http_put_response_hop_limit;
-        items.add(
-            "instanceMetadataOptions.httpTokens",
-            options.http_tokens.as_ref(),
-        );
+        let tokens = options.http_tokens.as_ref();
+        items.add("instanceMetadataOptions.httpTokens", tokens);
         items.add("instanceMetadataOptions.httpPutResponseHopLimit", hops);
     }
     if let Some(cpu) = &config.cpu_options {
@@ -69,13 +65,10 @@ fn values(config: &WorkerConfig, items: &mut HashItems) {
         items.add(field("Id"), reservation.id.as_ref());
         items.add(field("ResourceGroupArn"), reservation.group_arn.as_ref());
     }
-    if let Some(market) = &config.instance_market_options {
-        items.add(
-            "instanceMarketOptions.marketType",
-            Some(&market.market_type),
-        );
-    }
-    for (index, interface) in config.network_interfaces().iter().enumerate() {
+    let market = config.instance_market_options.as_ref();
+    let market = market.map(|options| &options.market_type);
+    items.add("instanceMarketOptions.marketType", market);
+    for (index, interface) in config.network_interfaces.iter().enumerate() {
         let field = |name| format!("networkInterfaces[{index}].{name}");
         let range = interface.network_card_index_range.as_ref();
         items.add(field("type"), Some(interface.interface_type()));

@@ -1,7 +1,6 @@
 //! Amazon EC2, as `gardener-extension-provider-aws` v1.73.0 drives it. It calls no cloud.
 //!
 //! - `config` reads a pool's `WorkerConfig`, and `validation` checks its values.
-//! - `infrastructure` finds the subnets, the security group and the instance profile.
 //! - `spec`, with `disks` and `network`, builds what MCM's driver needs to launch an instance.
 //! - `unused` names the fields that have no effect.
 //! - `hash` says which edits replace machines.
@@ -13,7 +12,7 @@ mod credentials;
 mod disks;
 mod error_codes;
 mod hash;
-mod infrastructure;
+
 mod network;
 mod spec;
 #[cfg(test)]
@@ -61,13 +60,7 @@ struct Delegate<'a> {
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
         let extras = hash::extras(self.input, pool, &validation::worker_config(pool)?)?;
-        let hash = self.input.pool_hash(pool, extras)?;
-        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
-        for deployment in &mut deployments {
-            let labels = ZONE_LABELS.map(|key| (key.into(), deployment.zone.clone()));
-            deployment.node_labels.extend(labels);
-        }
-        Ok(deployments)
+        self.input.zonal_deployments(pool, extras, &ZONE_LABELS)
     }
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
@@ -98,9 +91,7 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn network(&self) -> Result<Option<Network>, Error> {
-        let status: infrastructure::InfrastructureStatus = self.input.infrastructure_status()?;
-        let config = self.input.cluster.shoot().infrastructure_config();
-        Ok(Some(status.network(config)))
+        network::of_shoot(self.input).map(Some)
     }
 
     fn preflight(&self) -> Vec<Error> {

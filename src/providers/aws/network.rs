@@ -1,10 +1,28 @@
-//! An instance's network interfaces and its access to the metadata service.
+//! The shoot's VPC, an instance's interfaces in it, and its access to the metadata service.
 
 use serde_json::{Value, json};
 
 use super::config::WorkerConfig;
+use crate::delegate::{Error, Input, Network};
 
 const IPV6: &str = "IPv6";
+
+/// Returns the network, with the IDs from the status and the ranges from the Shoot.
+pub(super) fn of_shoot(input: &Input) -> Result<Network, Error> {
+    let status = input.infrastructure()?;
+    let networks = &input.cluster.shoot().infrastructure_config()["networks"];
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let id = status.text("vpc.id").unwrap_or_default();
+    let mut network = Network::new(id, text(&networks["vpc"]["cidr"]));
+    for subnet in status.entries("vpc.subnets", "nodes") {
+        let mut zones = networks["zones"].as_array().into_iter().flatten();
+        let zone = zones.find(|zone| zone["name"] == *subnet.get("zone"));
+        let cidr = zone.and_then(|zone| text(&zone["workers"]));
+        let id = subnet.text("id").unwrap_or_default();
+        network.add_subnet(id, subnet.text("zone"), cidr);
+    }
+    Ok(network)
+}
 
 /// The configured interfaces with their ranges written out, or else one in the zone's subnet.
 pub(super) fn interfaces(
@@ -13,7 +31,7 @@ pub(super) fn interfaces(
     subnet: &str,
     security_group: &str,
 ) -> Vec<Value> {
-    let configured = config.network_interfaces().iter().flat_map(|interface| {
+    let configured = config.network_interfaces.iter().flat_map(|interface| {
         interface.cards().map(move |card| {
             json!({
                 "networkCardIndex": card,

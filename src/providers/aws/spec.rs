@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::config::{CpuOptions, WorkerConfig};
-use super::infrastructure::InfrastructureStatus;
+
 use super::{disks, network};
 use crate::api::{Labels, Pool};
-use crate::delegate::{Error, Input, drop_nulls, images, join};
+use crate::delegate::{Error, Infrastructure, Input, drop_nulls, images, join};
 
 /// An image of the CloudProfile.
 #[derive(Serialize, Deserialize)]
@@ -22,18 +22,15 @@ pub(super) fn provider_spec(
     zone: &str,
 ) -> Result<Value, Error> {
     let ip_families = &input.cluster.shoot().spec.networking.ip_families;
-    let infrastructure = input.infrastructure_status::<InfrastructureStatus>();
-    let resources = infrastructure
-        .as_ref()
-        .map_err(Clone::clone)
-        .and_then(|status| {
-            join((
-                status.subnet(zone),
-                status.security_group(),
-                instance_profile(config, status),
-                Ok(status.key_name()),
-            ))
-        });
+    let resources = input.infrastructure().and_then(|status| {
+        join((
+            status.in_zone("vpc.subnets", zone, "id"),
+            status.for_nodes("vpc.securityGroups", "id"),
+            instance_profile(config, status),
+            // A shoot that has switched SSH access off has no key.
+            Ok(status.text("ec2.keyName")),
+        ))
+    });
     let (image, (subnet, group, profile, key_name), disks) = join((
         images::select::<ImageReference>(input, pool),
         resources,
@@ -69,16 +66,11 @@ fn tags(input: &Input, pool: &Pool) -> Labels {
     own.into_iter().chain(pool.labels.clone()).collect()
 }
 
-fn instance_profile(
-    config: &WorkerConfig,
-    infrastructure: &InfrastructureStatus,
-) -> Result<Value, Error> {
-    let Some(given) = &config.iam_instance_profile else {
-        return Ok(json!({"name": infrastructure.instance_profile()?}));
-    };
-    Ok(match &given.name {
-        Some(name) => json!({"name": name}),
-        None => json!({"arn": given.arn}),
+fn instance_profile(config: &WorkerConfig, status: Infrastructure<'_>) -> Result<Value, Error> {
+    Ok(match &config.iam_instance_profile {
+        None => json!({"name": status.for_nodes("iam.instanceProfiles", "name")?}),
+        Some(given) if given.name.is_some() => json!({"name": given.name}),
+        Some(given) => json!({"arn": given.arn}),
     })
 }
 

@@ -2,36 +2,35 @@
 
 use super::config::{DataVolume, WorkerConfig};
 use crate::api::Pool;
-use crate::delegate::{Error, no_effect, unmatched_data_volumes};
+use crate::delegate::{ConfigFindings, Error, unmatched_data_volumes};
 
 pub(super) fn fields(pool: &Pool, config: &WorkerConfig) -> Vec<Error> {
-    let names = config.data_volumes().iter().map(|volume| &*volume.name);
-    let mut warnings = unmatched_data_volumes(pool, names);
-    let mut add = |field: &str, why: &str| {
-        warnings.push(no_effect(format!("providerConfig.{field}"), why));
-    };
-    for (index, volume) in config.data_volumes().iter().enumerate() {
+    let names = config.data_volumes.iter().map(|volume| &*volume.name);
+    let mut found = ConfigFindings(unmatched_data_volumes(pool, names));
+    for (index, volume) in config.data_volumes.iter().enumerate() {
         let same = |other: &DataVolume| other.name == volume.name;
-        if config.data_volumes().iter().take(index).any(same) {
-            add(
-                &format!("dataVolumes[{index}]"),
-                "an earlier entry has the same name",
-            );
+        if config.data_volumes.iter().take(index).any(same) {
+            let why = "an earlier entry has the same name";
+            found.no_effect(format!("dataVolumes[{index}]"), why);
         }
     }
     if (config.iam_instance_profile.iter()).any(|p| p.name.is_some() && p.arn.is_some()) {
-        add("iamInstanceProfile.arn", "name is set too");
+        found.no_effect("iamInstanceProfile.arn", "name is set too");
     }
     match (config.cpu_options.as_ref()).map(|cpu| (cpu.core_count, cpu.threads_per_core)) {
-        Some((Some(_), None)) => add("cpuOptions.coreCount", "threadsPerCore is not set"),
-        Some((None, Some(_))) => add("cpuOptions.threadsPerCore", "coreCount is not set"),
+        Some((Some(_), None)) => {
+            found.no_effect("cpuOptions.coreCount", "threadsPerCore is not set");
+        }
+        Some((None, Some(_))) => {
+            found.no_effect("cpuOptions.threadsPerCore", "coreCount is not set");
+        }
         _ => {}
     }
-    for (index, interface) in config.network_interfaces().iter().enumerate() {
+    for (index, interface) in config.network_interfaces.iter().enumerate() {
         if interface.network_card_index.is_some() && interface.network_card_index_range.is_some() {
             let field = format!("networkInterfaces[{index}].networkCardIndex");
-            add(&field, "networkCardIndexRange is set too");
+            found.no_effect(field, "networkCardIndexRange is set too");
         }
     }
-    warnings
+    found.0
 }

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::image::Source;
-use crate::api::{Pool, PoolNodeTemplate};
+use crate::api::{Pool, PoolNodeTemplate, nullable};
 use crate::delegate::{Error, checked_worker_config, one_of};
 
 const CACHING: [&str; 3] = ["None", "ReadOnly", "ReadWrite"];
@@ -17,7 +17,8 @@ pub(super) struct WorkerConfig {
     pub(super) node_template: Option<PoolNodeTemplate>,
     pub(super) diagnostics_profile: Option<DiagnosticsProfile>,
     volume: Option<Volume>,
-    data_volumes: Option<Vec<DataVolume>>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub(super) data_volumes: Vec<DataVolume>,
     capacity_reservation: Option<CapacityReservation>,
 }
 
@@ -63,10 +64,6 @@ impl WorkerConfig {
 
     pub(super) fn caching(&self) -> Option<&str> {
         self.volume.as_ref()?.caching.as_deref()
-    }
-
-    pub(super) fn data_volumes(&self) -> &[DataVolume] {
-        self.data_volumes.as_deref().unwrap_or_default()
     }
 
     pub(super) fn reservation_group(&self) -> Option<&str> {

@@ -34,7 +34,7 @@ pub(super) fn root(pool: &Pool, config: &WorkerConfig, confidential: bool) -> Re
 pub(super) fn data(pool: &Pool, config: &WorkerConfig) -> Result<Vec<Value>, Error> {
     let disk = |(lun, (index, volume)): (usize, (usize, &DataVolume))| {
         // Of two entries for one volume the last wins, as in Go.
-        let entries = config.data_volumes().iter().rev();
+        let entries = config.data_volumes.iter().rev();
         let mut entries = entries.filter(|entry| entry.name == volume.name);
         Ok(json!({
             "name": volume.name,

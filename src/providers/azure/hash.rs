@@ -34,7 +34,7 @@ pub(super) fn extras(
 
 fn values(config: &WorkerConfig, items: &mut HashItems) {
     items.add("volume.caching", config.caching());
-    for volume in config.data_volumes() {
+    for volume in &config.data_volumes {
         let field = |name| format!("dataVolumes[{}].{name}", volume.name);
         items.add(field("name"), Some(&volume.name));
         let Some(image) = &volume.image_ref else {

@@ -122,15 +122,8 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn preflight(&self) -> Vec<Error> {
         let mut errors = Vec::from_iter(credentials::check_for_driver(self.input).err());
-        errors.extend(
-            self.input
-                .worker
-                .spec
-                .pools
-                .iter()
-                .enumerate()
-                .flat_map(disks::untyped),
-        );
+        let pools = self.input.worker.spec.pools.iter().enumerate();
+        errors.extend(pools.flat_map(disks::untyped));
         if InfrastructureStatus::of(self.input).is_ok_and(|status| !status.zoned) {
             errors.extend(endpoints::Cloud::of_profile(self.input).err());
         }

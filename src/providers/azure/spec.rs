@@ -15,26 +15,22 @@ pub(super) fn provider_spec(
     config: &WorkerConfig,
     zone: Option<&str>,
 ) -> Result<Value, Error> {
-    let (region, confidential) = (
-        &input.worker.spec.region,
-        is_confidential(&pool.machine_type),
-    );
+    let region = &input.worker.spec.region;
+    let confidential = is_confidential(&pool.machine_type);
     let infrastructure = InfrastructureStatus::of(input);
-    let resources = infrastructure
-        .as_ref()
-        .map_err(Clone::clone)
-        .and_then(|status| {
-            let subnet = zone.map(deployments::number).transpose();
-            let subnet = subnet.and_then(|number| Ok((number, status.subnet(zone)?)));
-            let scale_set = (!status.zoned).then(|| scale_sets::id(input, pool));
-            join((
-                status.vnet(),
-                status.resource_group(),
-                subnet,
-                scale_set.transpose(),
-                Ok(status.identity()),
-            ))
-        });
+    let status = infrastructure.as_ref().map_err(Clone::clone);
+    let resources = status.and_then(|status| {
+        let subnet = zone.map(deployments::number).transpose();
+        let subnet = subnet.and_then(|number| Ok((number, status.subnet(zone)?)));
+        let scale_set = (!status.zoned).then(|| scale_sets::id(input, pool));
+        join((
+            status.vnet(),
+            status.resource_group(),
+            subnet,
+            scale_set.transpose(),
+            Ok(status.identity()),
+        ))
+    });
     let image = image::select(input, pool)
         .and_then(|(image, accelerated)| Ok((image::reference(&image, pool)?, accelerated)));
     let (resources, (image, accelerated), os_disk, data_disks) = join((

@@ -17,7 +17,7 @@ const READ: [&str; 5] = [
 pub(super) fn fields(input: &Input, pool: &Pool) -> Vec<Error> {
     let config = WorkerConfig::of(pool).unwrap_or_default();
     let mut warnings = unread_fields(pool, &READ);
-    let names = config.data_volumes().iter().map(|volume| &*volume.name);
+    let names = config.data_volumes.iter().map(|volume| &*volume.name);
     warnings.extend(unmatched_data_volumes(pool, names));
     if config.node_template.is_some() && pool.node_template.is_none() {
         let why = "it only adds to the pool's nodeTemplate, which is not set";

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::context::Scope;
 use super::error::{Error, Place, Problem};
+use super::folder::Source;
 use super::reader::Reader;
 use super::template::{Data, Template};
 use crate::chart::Chart;
@@ -51,40 +52,20 @@ impl AddonSource {
                     reader.error(&field("chart"), Problem::new(error.to_string()))
                 })?;
                 let values = values.unwrap_or_default().into();
-                Content::Chart(
-                    chart,
-                    reader.data(&field("values"), &values, Scope::Worker)?,
-                )
+                let values = reader.data(&field("values"), &values, Scope::Worker)?;
+                Content::Chart(chart, values)
             }
             (None, None, Some(file)) => {
                 let source = folder.read(&file, &reader.place(&field("manifests")))?;
                 if file.rsplit('.').next() == Some("hbs") {
                     Content::Template(Template::file(&source, Scope::Worker)?)
                 } else {
-                    let documents = yaml::read(&source.name, source.text.as_bytes())?;
-                    let checked = |document: yaml::Document| {
-                        let place = Place {
-                            file: source.name.clone(),
-                            line: document.line_of(""),
-                        };
-                        let objects = items(document.value.clone());
-                        let checked = (objects.iter().zip(1..))
-                            .try_for_each(|(o, n)| Addon::check_identity(o, n));
-                        checked
-                            .map(|()| document.value)
-                            .map_err(|error| place.error(error))
-                    };
-                    Content::Plain(
-                        documents
-                            .into_iter()
-                            .map(checked)
-                            .collect::<Result<_, _>>()?,
-                    )
+                    Content::Plain(plain_objects(&source)?)
                 }
             }
             _ => {
                 let cure = "give either `chart`, with its `values`, or `manifests`";
-                return Err(reader.error(&path, Problem::new("has no single source").cure(cure)));
+                return Err(reader.refuse(&path, "has no single source", cure));
             }
         };
         let when =
@@ -134,27 +115,34 @@ impl AddonSource {
     }
 }
 
+/// Reads a file of manifests that is no template, and checks that each object can be applied.
+fn plain_objects(source: &Source) -> Result<Vec<Value>, Error> {
+    let mut documents = Vec::new();
+    for document in yaml::read(&source.name, source.text.as_bytes())? {
+        let (file, line) = (source.name.clone(), document.line_of(""));
+        let place = Place { file, line };
+        for (object, number) in items(document.value.clone()).iter().zip(1..) {
+            Addon::check_identity(object, number).map_err(|error| place.error(error))?;
+        }
+        documents.push(document.value);
+    }
+    Ok(documents)
+}
+
 /// The objects of a document or a list, without what the API server has added to them.
 fn items(document: Value) -> Vec<Value> {
-    let kind = document["kind"]
-        .as_str()
-        .and_then(|kind| kind.strip_suffix("List"));
-    let mut objects = match (kind, document["items"].as_array()) {
+    let item_kind = document["kind"].as_str();
+    let item_kind = item_kind.and_then(|kind| kind.strip_suffix("List"));
+    let mut objects = match (item_kind, document["items"].as_array()) {
+        (Some(""), items) => items.cloned().unwrap_or_default(),
         (Some(kind), Some(items)) => {
-            let mut items = items.clone();
-            for fields in items
-                .iter_mut()
-                .filter_map(Value::as_object_mut)
-                .filter(|_| !kind.is_empty())
-            {
+            let (mut items, version) = (items.clone(), &document["apiVersion"]);
+            for fields in items.iter_mut().filter_map(Value::as_object_mut) {
                 fields.entry("kind").or_insert(kind.into());
-                fields
-                    .entry("apiVersion")
-                    .or_insert(document["apiVersion"].clone());
+                fields.entry("apiVersion").or_insert(version.clone());
             }
             items
         }
-        (Some(""), None) => Vec::new(),
         _ => vec![document],
     };
     let added = [

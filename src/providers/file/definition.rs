@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::addons::AddonSource;
 use super::context::Scope;
-use super::error::{Error, Problem};
+use super::error::Error;
 use super::folder::Folder;
 use super::provider::FileProvider;
 use super::reader::Reader;
@@ -157,11 +157,8 @@ impl Reader<'_> {
         if is_dns_label(&name, 27) {
             return Ok(name);
         }
-        Err(self.error(
-            "type",
-            Problem::new(format!("{name:?} is not a name"))
-                .cure("use 1 to 27 lower-case letters, digits and inner '-'"),
-        ))
+        let cure = "use 1 to 27 lower-case letters, digits and inner '-'";
+        Err(self.refuse("type", format!("{name:?} is not a name"), cure))
     }
 
     fn versions(&self, range: Option<&str>) -> Result<VersionReq, Error> {
@@ -172,16 +169,14 @@ impl Reader<'_> {
         let bare = |part: &str| {
             part.trim().starts_with(|c: char| c.is_ascii_digit()) && !part.contains(['*', 'x'])
         };
-        let parsed = VersionReq::parse(range).ok();
-        parsed
-            .filter(|_| !range.split(',').any(bare))
-            .ok_or_else(|| {
-                self.error(
-                    "kubernetesVersions",
-                    Problem::new(format!("{range:?} is not a range"))
-                        .cure("write one such as \">=1.30, <1.35\""),
-                )
-            })
+        match VersionReq::parse(range) {
+            Ok(parsed) if !range.split(',').any(bare) => Ok(parsed),
+            _ => {
+                let problem = format!("{range:?} is not a range");
+                let cure = "write one such as \">=1.30, <1.35\"";
+                Err(self.refuse("kubernetesVersions", problem, cure))
+            }
+        }
     }
 
     /// Compiles the `hashInputs` and refuses misspelt ones. Such an input would never roll a pool,
@@ -222,20 +217,15 @@ impl Reader<'_> {
             let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
             if key == "userData" || key.is_empty() || !key.chars().all(allowed) {
                 let cure = "use letters, digits, '-', '_' and '.', and not userData";
-                return Err(self.error(
-                    &path,
-                    Problem::new("cannot be a key of the Secret").cure(cure),
-                ));
+                return Err(self.refuse(&path, "cannot be a key of the Secret", cure));
             }
             let from = if from.is_array() { from } else { json!([from]) };
-            match Vec::<String>::deserialize(from) {
-                Ok(from) if !from.is_empty() => Ok((key, from)),
-                _ => Err(self.error(
-                    &path,
-                    Problem::new("names no key")
-                        .cure("write a key of the Worker's Secret, or a list of them"),
-                )),
+            let from = Vec::<String>::deserialize(from).unwrap_or_default();
+            if from.is_empty() {
+                let cure = "write a key of the Worker's Secret, or a list of them";
+                return Err(self.refuse(&path, "names no key", cure));
             }
+            Ok((key, from))
         };
         keys.into_iter().map(entry).collect()
     }
@@ -252,16 +242,10 @@ impl Reader<'_> {
                 let error = error.to_string();
                 let reason = error.lines().last().unwrap_or_default();
                 let reason = reason.trim_start_matches("error: ");
-                self.error(
-                    &path,
-                    Problem::new(reason).cure("write a regular expression"),
-                )
+                self.refuse(&path, reason, "write a regular expression")
             })?;
             if pattern.is_match("") {
-                return Err(self.error(
-                    &path,
-                    Problem::new("matches an empty message").cure("narrow it"),
-                ));
+                return Err(self.refuse(&path, "matches an empty message", "narrow it"));
             }
             Ok((code, pattern))
         };
@@ -270,10 +254,7 @@ impl Reader<'_> {
 
     fn seed_values(&self, mcm: &Mcm) -> Result<Data, Error> {
         if mcm.sidecar.image.is_empty() {
-            return Err(self.error(
-                "mcm.sidecar.image",
-                Problem::new("is empty").cure("name the driver's image"),
-            ));
+            return Err(self.refuse("mcm.sidecar.image", "is empty", "name the driver's image"));
         }
         let mut sidecar = json!(mcm.sidecar);
         crate::delegate::drop_nulls(&mut sidecar);

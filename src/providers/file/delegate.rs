@@ -5,13 +5,11 @@ use serde_json::{Map, Value};
 
 use super::context;
 use super::provider::FileProvider;
-use crate::api::ErrorCode;
-use crate::api::{MachineClass, Pool, PoolNodeTemplate, SecretData, go_json};
-use crate::delegate::{DelegateFactory, VersionReq};
-
+use crate::api::json::items;
+use crate::api::{ErrorCode, MachineClass, Pool, PoolNodeTemplate, SecretData, go_json};
 use crate::delegate::{
-    Addon, Deployment, Error, HashExtras, HashItem, Input, Read, WorkerDelegate, decode_strict,
-    images, join, join_all, unknown_name, unread,
+    Addon, DelegateFactory, Deployment, Error, HashExtras, HashItem, Input, Read, VersionReq,
+    WorkerDelegate, decode_strict, images, join, join_all, unknown_name, unread,
 };
 
 pub(super) struct Delegate<'a> {
@@ -40,25 +38,16 @@ impl<'a> Delegate<'a> {
         context
     }
 
-    fn for_pool(&self, pool: &Pool) -> Result<Context, Error> {
-        let mut context = self.before_image(pool);
-        context.data_mut()["image"] = self.image(pool)?.0.into();
-        Ok(context)
-    }
-
     /// Returns an image with a dummy value for each field that the class's templates read.
     fn placeholder_image(&self) -> Value {
         let provider = self.provider;
-        let reads = [
-            provider.provider_spec.reads(),
-            provider.class_labels.reads(),
-        ]
-        .concat();
+        let mut reads = provider.provider_spec.reads();
+        reads.extend(provider.class_labels.reads());
         let mut image = Value::Null;
-        for path in reads
-            .iter()
-            .filter_map(|read| read.path.strip_prefix(&["image".to_owned()]))
-        {
+        for read in &reads {
+            let Some(path) = read.path.strip_prefix(&["image".to_owned()]) else {
+                continue;
+            };
             let leaf = path.iter().fold(&mut image, |value, key| {
                 if !value.is_object() {
                     *value = Map::new().into();
@@ -98,15 +87,10 @@ impl<'a> Delegate<'a> {
     /// Whether the CloudProfile has the pool's image with nothing but its version. One that it
     /// lacks gets no default, or a typo would roll the pool to an image that does not exist.
     fn is_listed_bare(&self, pool: &Pool) -> bool {
-        fn list(value: &Value) -> impl Iterator<Item = &Value> {
-            value.as_array().into_iter().flatten()
-        }
         let wanted = &pool.machine_image;
-        let config = &self.input.cluster.cloud_profile().spec.provider_config;
-        let images = config.iter().flat_map(|c| list(&c["machineImages"]));
-        images
+        items(&self.input.cluster.cloud_profile().config()["machineImages"])
             .filter(|image| image["name"] == wanted.name)
-            .flat_map(|image| list(&image["versions"]))
+            .flat_map(|image| items(&image["versions"]))
             .filter_map(Value::as_object)
             .any(|entry| {
                 entry.len() == 1 && entry.get("version").is_some_and(|v| *v == wanted.version)
@@ -129,10 +113,11 @@ impl<'a> Delegate<'a> {
     }
 
     fn deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
+        let mut context = self.before_image(pool);
         // `plan` compares Shoots without a CloudProfile. Elsewhere `machine_image` has the error.
-        let mut context = self
-            .for_pool(pool)
-            .unwrap_or_else(|_| self.before_image(pool));
+        if let Ok((reference, _)) = self.image(pool) {
+            context.data_mut()["image"] = reference.into();
+        }
         let hash = self.input.pool_hash(pool, self.hash_extras(&context)?)?;
         let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
         for deployment in &mut deployments {
@@ -204,19 +189,10 @@ impl WorkerDelegate for Delegate<'_> {
         );
         let given = overlay.as_ref().ok().and_then(Option::as_ref);
         let template = self.input.node_template(pool, &deployment.zone, given);
-        let (_, spec, labels, _, template) = join((
-            image,
-            self.provider
-                .provider_spec
-                .map(&context)
-                .map_err(Error::from),
-            self.provider
-                .class_labels
-                .labels(&context)
-                .map_err(Error::from),
-            overlay,
-            template,
-        ))?;
+        let spec = self.provider.provider_spec.map(&context);
+        let labels = self.provider.class_labels.labels(&context);
+        let (spec, labels) = (spec.map_err(Error::from), labels.map_err(Error::from));
+        let (_, spec, labels, _, template) = join((image, spec, labels, overlay, template))?;
         let mut class = MachineClass::new(&self.provider.driver, spec);
         for (key, value) in labels {
             class.label(key, value);
@@ -258,11 +234,8 @@ impl WorkerDelegate for Delegate<'_> {
             .filter_map(|(key, choices)| {
                 // If none is there, the error is that of the last, which is the usual one.
                 let found = choices.iter().map(|from| self.input.credential(from));
-                Some(
-                    found
-                        .reduce(Result::or)?
-                        .map(|value| (key.clone(), value.clone())),
-                )
+                let found = found.reduce(Result::or)?;
+                Some(found.map(|value| (key.clone(), value.clone())))
             });
         join_all(keys).map(SecretData::from_iter)
     }

@@ -39,6 +39,10 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    pub(super) fn refuse(&self, problem: impl Into<String>, cure: impl Display) -> Error {
+        self.error(Problem::new(problem).cure(cure))
+    }
+
     pub(crate) fn error(&self, problem: Problem) -> Error {
         Error::Invalid {
             place: self.clone(),

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use super::error::{Error, Place, Problem};
+use super::error::{Error, Place};
 use crate::yaml;
 
 const DEFINITIONS: [&str; 2] = ["provider.yaml", "provider.yml"];
@@ -81,32 +81,24 @@ impl Folder {
     /// The real path of `relative`, which is named at `place`.
     pub(super) fn resolve(&self, relative: &str, place: &Place) -> Result<PathBuf, Error> {
         let outside = || {
-            place.error(
-                Problem::new(format!("{relative} leaves the provider's folder"))
-                    .cure("copy it into the folder, and name it by a relative path without `..`"),
-            )
+            let cure = "copy it into the folder, and name it by a relative path without `..`";
+            place.refuse(format!("{relative} leaves the provider's folder"), cure)
         };
         let inner = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         if !Path::new(relative).components().all(inner) {
             return Err(outside());
         }
         let path = self.root.join(relative).canonicalize().map_err(|error| {
-            place.error(
-                Problem::new(format!(
-                    "cannot find {relative} in {}: {error}",
-                    self.shown.display()
-                ))
-                .cure("add it, or correct the path"),
-            )
+            let folder = self.shown.display();
+            let problem = format!("cannot find {relative} in {folder}: {error}");
+            place.refuse(problem, "add it, or correct the path")
         })?;
         if !path.starts_with(&self.root) {
             return Err(outside());
         }
         // Opening a named pipe would block.
         if !path.is_file() && !path.is_dir() {
-            return Err(place.error(
-                Problem::new(format!("{relative} is not a regular file")).cure("replace it"),
-            ));
+            return Err(place.refuse(format!("{relative} is not a regular file"), "replace it"));
         }
         Ok(path)
     }
@@ -118,9 +110,7 @@ impl Folder {
             .map_err(unreadable(&self.shown.join(relative)))?;
         let start = self.start_of(relative);
         if bytes.len() > MAX_FILE_BYTES {
-            return Err(start.error(
-                Problem::new("the file is larger than the limit of 1 MiB").cure("shorten it"),
-            ));
+            return Err(start.refuse("the file is larger than the limit of 1 MiB", "shorten it"));
         }
         let text = yaml::decode(&start.file, &bytes)?;
         Ok(Source {

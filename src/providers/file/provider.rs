@@ -44,20 +44,13 @@ impl FileProvider {
             &self.seed_values,
             &self.shoot_values,
         ];
-        let node_template = Read {
-            path: ["pool", "providerConfig", "nodeTemplate"]
-                .map(Into::into)
-                .to_vec(),
-            whole: true,
-        };
+        let data = data.into_iter().chain(&self.default_image);
+        let path = ["pool", "providerConfig", "nodeTemplate"];
+        let path = path.map(Into::into).to_vec();
         (templates.flat_map(Template::reads))
-            .chain(
-                data.into_iter()
-                    .chain(&self.default_image)
-                    .flat_map(Data::reads),
-            )
+            .chain(data.flat_map(Data::reads))
             .chain(self.addons.iter().flat_map(AddonSource::reads))
-            .chain([node_template])
+            .chain([Read { path, whole: true }])
             .collect()
     }
 }

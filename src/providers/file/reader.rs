@@ -24,16 +24,13 @@ impl<'a> Reader<'a> {
         let mut documents = yaml::read(&source.name, source.text.as_bytes())?.into_iter();
         let document = documents.next().filter(|first| first.value.is_object());
         let document = document.ok_or_else(|| {
-            start.error(
-                Problem::new("this is no provider's definition").cure("start it with `type: NAME`"),
-            )
+            let cure = "start it with `type: NAME`";
+            start.refuse("this is no provider's definition", cure)
         })?;
         if let Some(second) = documents.next() {
             let line = second.line_of("");
-            return Err(Place { line, ..start }.error(
-                Problem::new("a second document starts here")
-                    .cure("give each provider a folder of its own"),
-            ));
+            let cure = "give each provider a folder of its own";
+            return Err(Place { line, ..start }.refuse("a second document starts here", cure));
         }
         Ok(Self {
             folder,
@@ -51,6 +48,10 @@ impl<'a> Reader<'a> {
 
     pub(super) fn error(&self, path: &str, problem: Problem) -> Error {
         self.place(path).error(problem.context(path))
+    }
+
+    pub(super) fn refuse(&self, path: &str, problem: impl Into<String>, cure: &str) -> Error {
+        self.error(path, Problem::new(problem).cure(cure))
     }
 
     pub(super) fn data(&self, path: &str, value: &Value, scope: Scope) -> Result<Data, Error> {

@@ -8,7 +8,7 @@ use std::fmt::Display;
 use regex::Regex;
 
 use super::config::{DiskSettings, WorkerConfig};
-use super::disks::{self, INTERFACES, SCRATCH, TAKE_IOPS, TAKE_THROUGHPUT};
+use super::disks::{self, INTERFACES, SCRATCH};
 use super::labels;
 use crate::api::Pool;
 use crate::delegate::{Error, Input};
@@ -85,9 +85,9 @@ impl Advice {
         if let Some((volume, settings)) = pool.volume.as_ref().zip(config.boot_volume.as_ref()) {
             self.speeds("providerConfig.bootVolume", volume.type_.as_ref(), settings);
         }
-        for (index, extra) in config.data_volumes().iter().enumerate() {
+        for (index, extra) in config.data_volumes.iter().enumerate() {
             let (field, name) = (format!("providerConfig.dataVolumes[{index}]"), &extra.name);
-            let mut earlier = config.data_volumes().iter().take(index);
+            let mut earlier = config.data_volumes.iter().take(index);
             let Some(volume) = pool.data_volumes.iter().find(|v| v.name == *name) else {
                 let problem = format!("{name:?} is none of the pool's dataVolumes");
                 self.refused(format!("{field}.name"), problem, "correct or remove it");
@@ -104,21 +104,10 @@ impl Advice {
 
     fn speeds(&mut self, field: &str, type_: Option<&String>, settings: &DiskSettings) {
         let Some(type_) = type_ else { return };
-        for (name, value, types) in [
-            ("Iops", settings.provisioned_iops, TAKE_IOPS),
-            (
-                "Throughput",
-                settings.provisioned_throughput,
-                TAKE_THROUGHPUT,
-            ),
-        ] {
-            if value.is_some() && !types.contains(&type_.as_str()) {
-                self.refused(
-                    format!("{field}.provisioned{name}"),
-                    format!("is set for a {type_} disk and so has no effect"),
-                    format!("remove it, or choose {}", types.join(" or ")),
-                );
-            }
+        for (name, types) in disks::ignored_speeds(Some(type_), settings) {
+            let problem = format!("is set for a {type_} disk and so has no effect");
+            let cure = format!("remove it, or choose {types}");
+            self.refused(format!("{field}.{name}"), problem, cure);
         }
     }
 
@@ -127,7 +116,7 @@ impl Advice {
         self.text("gpu.acceleratorType", accelerator, &ACCELERATOR);
         let platform = config.min_cpu_platform.as_ref();
         self.text("minCpuPlatform", platform, &CPU_PLATFORM);
-        for (index, volume) in config.data_volumes().iter().enumerate() {
+        for (index, volume) in config.data_volumes.iter().enumerate() {
             let field = format!("dataVolumes[{index}].sourceImage");
             self.text(&field, volume.source_image.as_ref(), &IMAGE);
         }
@@ -198,27 +187,22 @@ impl Advice {
         };
         let count = labels::of_instance(input, pool).len();
         if count > MAX_LABELS {
-            say(
-                format!(
-                    "make {count} labels of an instance, and Compute Engine takes {MAX_LABELS}"
-                ),
-                "remove some",
+            let problem = format!(
+                "make {count} labels of an instance, and Compute Engine takes {MAX_LABELS}"
             );
+            say(problem, "remove some");
         }
         let mut seen = std::collections::BTreeMap::new();
         for given in pool.labels.keys() {
             let key = labels::key(given);
             if key.starts_with('-') {
-                say(
-                    format!("{given:?} becomes {key:?}, which Compute Engine refuses"),
-                    "start it with a letter",
-                );
+                let problem = format!("{given:?} becomes {key:?}, which Compute Engine refuses");
+                say(problem, "start it with a letter");
             } else if let Some(other) = seen.insert(key.clone(), given).filter(|_| !key.is_empty())
             {
+                let both = format!("{other:?} and {given:?} both become {key:?}");
                 say(
-                    format!(
-                        "{other:?} and {given:?} both become {key:?} on an instance, where the latter wins"
-                    ),
+                    format!("{both} on an instance, where the latter wins"),
                     "rename one",
                 );
             }

@@ -2,29 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::PoolNodeTemplate;
+use crate::api::{PoolNodeTemplate, nullable};
 
 /// A pool's `providerConfig`.
 ///
-/// Lists are optional because Go writes an empty one as `null`. The parts that are `Serialize`
-/// have the same shape in the providerSpec.
+/// The parts that are `Serialize` have the same shape in the providerSpec.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct WorkerConfig {
     pub(super) gpu: Option<Gpu>,
     pub(super) volume: Option<Volume>,
     pub(super) boot_volume: Option<DiskSettings>,
-    data_volumes: Option<Vec<DataVolume>>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub(super) data_volumes: Vec<DataVolume>,
     pub(super) min_cpu_platform: Option<String>,
     pub(super) service_account: Option<ServiceAccount>,
     pub(super) node_template: Option<PoolNodeTemplate>,
 }
 
 impl WorkerConfig {
-    pub(super) fn data_volumes(&self) -> &[DataVolume] {
-        self.data_volumes.as_deref().unwrap_or_default()
-    }
-
     /// How local SSDs are attached.
     pub(super) fn interface(&self) -> Option<&str> {
         self.volume.as_ref()?.interface.as_deref()

@@ -1,6 +1,6 @@
 //! Whether MCM's driver can sign in with the Worker's Secret. No message quotes the Secret.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::delegate::{Error, Input};
 
@@ -37,91 +37,74 @@ const IMPERSONATION: [&str; 2] = [
     ":generateAccessToken",
 ];
 
-/// A problem of the key file, and its cure.
-type Refusal = (String, String);
-
 pub(super) fn check(input: &Input) -> Result<(), Error> {
     let present = KEYS.into_iter().find(|key| input.credential(key).is_ok());
     if present.is_none() && input.credential("config").is_ok() {
-        return Err(Error::field(
-            "spec.secretRef",
-            "the Secret of a workload identity lacks the key \"credentialsConfig\"",
-        )
-        .cure(
+        let problem = "the Secret of a workload identity lacks the key \"credentialsConfig\"";
+        return Err(Error::field("spec.secretRef", problem).cure(
             "keep the cloudprovider webhook of gardener-extension-provider-gcp on, which adds it",
         ));
     }
     let key = present.unwrap_or(KEY_FILE);
-    let refuse = |(problem, cure): Refusal| {
-        Error::field(
-            "spec.secretRef",
-            format!("key {key:?} of the Secret {problem}"),
-        )
-        .cure(cure)
+    let refuse = |problem: &str, cure: &str| {
+        let problem = format!("key {key:?} of the Secret {problem}");
+        Err(Error::field("spec.secretRef", problem).cure(cure))
     };
     // The parser's own message may quote the text.
-    let file: Map<String, Value> = serde_json::from_slice(input.credential(key)?.expose())
-        .map_err(|_| {
-            refuse((
-                "is no JSON object".into(),
-                "put the key file there as it is".into(),
-            ))
-        })?;
-    let file = Value::Object(file);
+    let Ok(file @ Value::Object(_)) = serde_json::from_slice(input.credential(key)?.expose())
+    else {
+        return refuse("is no JSON object", "put the key file there as it is");
+    };
     match text(&file, "type") {
-        "service_account" => key_file(&file).map_err(refuse),
+        "service_account" => key_file(&file, &refuse),
         "external_account" => {
-            federation(&file).map_err(refuse)?;
+            federation(&file, &refuse)?;
             if text(&file, "project_id").is_empty() {
                 input.credential("projectID")?;
             }
             input.credential("token").map(drop)
         }
-        _ => Err(refuse((
-            "has a type that the driver refuses".into(),
-            "use service_account or external_account".into(),
-        ))),
+        _ => refuse(
+            "has a type that the driver refuses",
+            "use service_account or external_account",
+        ),
     }
 }
 
-fn key_file(file: &Value) -> Result<(), Refusal> {
+/// Makes the error for a problem of the key file and its cure.
+type Refuse<'a> = &'a dyn Fn(&str, &str) -> Result<(), Error>;
+
+fn key_file(file: &Value, refuse: Refuse<'_>) -> Result<(), Error> {
     let mut needed = KEY_FIELDS.iter().take(3);
     if let Some(field) = needed.find(|field| text(file, field).is_empty()) {
-        return Err((format!("lacks {field}"), "use the whole key file".into()));
+        return refuse(&format!("lacks {field}"), "use the whole key file");
     }
     let mut fields = file.as_object().into_iter().flatten();
     if !fields.all(|(name, value)| KEY_FIELDS.contains(&name.as_str()) && value.is_string()) {
-        let allowed = KEY_FIELDS.join(", ");
-        return Err((
-            "has a field that the driver refuses".into(),
-            format!("keep only {allowed}, all as text"),
-        ));
+        let cure = format!("keep only {}, all as text", KEY_FIELDS.join(", "));
+        return refuse("has a field that the driver refuses", &cure);
     }
     Ok(())
 }
 
-fn federation(file: &Value) -> Result<(), Refusal> {
+fn federation(file: &Value, refuse: Refuse<'_>) -> Result<(), Error> {
     if text(file, "audience").is_empty() {
-        return Err((
-            "lacks audience".into(),
-            "name the provider of the workload identity pool".into(),
-        ));
+        let cure = "name the provider of the workload identity pool";
+        return refuse("lacks audience", cure);
     }
+    let wrong = |field: &str, right: &str| {
+        let problem = format!("has a {field} that the driver refuses");
+        refuse(&problem, &format!("write {right}"))
+    };
     if let Some((field, only)) = FEDERATION.iter().find(|(f, only)| text(file, f) != *only) {
-        return Err((
-            format!("has a {field} that the driver refuses"),
-            format!("write {only}"),
-        ));
+        return wrong(field, only);
     }
     let (field, [start, end]) = ("service_account_impersonation_url", IMPERSONATION);
     let url = text(file, field);
     if url.is_empty() || (url.starts_with(start) && url.ends_with(end)) {
         return Ok(());
     }
-    Err((
-        format!("has a {field} that the driver refuses"),
-        format!("write {start}ADDRESS{end}"),
-    ))
+    wrong(field, &format!("{start}ADDRESS{end}"))
 }
 
 fn text<'a>(file: &'a Value, path: &str) -> &'a str {

@@ -9,12 +9,29 @@ use crate::delegate::{Error, data_volume_sizes_gib, disk_size_gib, drop_nulls, j
 /// The type of a local SSD.
 pub(super) const SCRATCH: &str = "SCRATCH";
 pub(super) const INTERFACES: [&str; 2] = ["NVME", "SCSI"];
-pub(super) const TAKE_IOPS: &[&str] = &["pd-extreme", "hyperdisk-extreme", "hyperdisk-balanced"];
-pub(super) const TAKE_THROUGHPUT: &[&str] = &["hyperdisk-throughput", "hyperdisk-balanced"];
+const TAKE_IOPS: &[&str] = &["pd-extreme", "hyperdisk-extreme", "hyperdisk-balanced"];
+const TAKE_THROUGHPUT: &[&str] = &["hyperdisk-throughput", "hyperdisk-balanced"];
 
 pub(super) fn has_scratch(pool: &Pool) -> bool {
     let mut types = pool.data_volumes.iter().map(|v| v.type_.as_deref());
     types.any(|type_| type_ == Some(SCRATCH))
+}
+
+/// Returns the name of each speed that is set although a disk of this type does not take it, with
+/// the types that do.
+pub(super) fn ignored_speeds(
+    type_: Option<&str>,
+    disk: &DiskSettings,
+) -> Vec<(&'static str, String)> {
+    let iops = disk
+        .provisioned_iops
+        .map(|_| ("provisionedIops", TAKE_IOPS));
+    let throughput = disk.provisioned_throughput;
+    let throughput = throughput.map(|_| ("provisionedThroughput", TAKE_THROUGHPUT));
+    (iops.into_iter().chain(throughput))
+        .filter(|(_, types)| !type_.is_some_and(|type_| types.contains(&type_)))
+        .map(|(name, types)| (name, types.join(" or ")))
+        .collect()
 }
 
 /// Returns the boot disk, and then the data volumes in the pool's order.
@@ -33,7 +50,7 @@ pub(super) fn of_instance(
         settings: config.boot_volume.clone().unwrap_or_default(),
     }];
     for (volume, gib) in pool.data_volumes.iter().zip(sizes) {
-        let extra = config.data_volumes().iter().find(|v| v.name == volume.name);
+        let extra = config.data_volumes.iter().find(|v| v.name == volume.name);
         disks.push(Disk {
             boot: false,
             gib,

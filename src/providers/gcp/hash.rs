@@ -50,7 +50,7 @@ fn values(config: &WorkerConfig, items: &mut HashItems) {
         speeds(items, "bootVolume", boot);
         items.add("bootVolume.storagePool", or_empty(&boot.storage_pool));
     }
-    for volume in config.data_volumes() {
+    for volume in &config.data_volumes {
         let field = format!("dataVolumes[{}]", volume.name);
         items.add(format!("{field}.name"), Some(&volume.name));
         speeds(items, &field, &volume.settings());

@@ -2,7 +2,6 @@
 //!
 //! - `config` reads a pool's `WorkerConfig`. `validation` refuses what the driver would refuse, and
 //!   `advice` warns of the rest.
-//! - `infrastructure` finds the subnet and the service account.
 //! - `spec`, with `disks` and `labels`, builds what MCM's driver needs to create an instance.
 //! - `unused` names the fields that have no effect.
 //! - `hash` says which edits replace machines.
@@ -15,22 +14,19 @@ mod credentials;
 mod disks;
 mod error_codes;
 mod hash;
-mod infrastructure;
+
 mod labels;
 mod spec;
 mod unused;
 mod validation;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::{
     Addon, DelegateFactory, Deployment, Error, Input, Network, Removal, WorkerDelegate, images,
-    join,
 };
-
-use infrastructure::InfrastructureStatus;
+use spec::ImageReference;
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-gcp:v0.28.1";
 
@@ -59,31 +55,14 @@ struct Delegate<'a> {
     input: &'a Input,
 }
 
-#[derive(Serialize, Deserialize)]
-struct ImageReference {
-    image: String,
-}
-
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
         let extras = hash::extras(self.input, pool, &validation::worker_config(pool)?)?;
-        let hash = self.input.pool_hash(pool, extras)?;
-        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
-        for Deployment {
-            node_labels, zone, ..
-        } in &mut deployments
-        {
-            node_labels.insert(ZONE_LABEL.into(), zone.clone());
-        }
-        Ok(deployments)
+        self.input.zonal_deployments(pool, extras, &[ZONE_LABEL])
     }
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
-        let image = images::select::<ImageReference>(self.input, pool);
-        // Without an image the class is still built, for its own findings.
-        let name = image.as_ref().map_or("", |image| &image.reference.image);
-        let class = spec::class(self.input, pool, &deployment.zone, name);
-        join((image, class)).map(|(_, class)| class)
+        spec::class(self.input, pool, &deployment.zone)
     }
 
     fn machine_image(&self, pool: &Pool) -> Result<Value, Error> {
@@ -101,9 +80,14 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn network(&self) -> Result<Option<Network>, Error> {
-        let status: InfrastructureStatus = self.input.infrastructure_status()?;
-        let config = self.input.cluster.shoot().infrastructure_config();
-        Ok(Some(status.network(config)))
+        let status = self.input.infrastructure()?;
+        // A VPC has no range, and its one subnet for nodes spans the region.
+        let mut network = Network::new(status.text("networks.vpc.name").unwrap_or_default(), None);
+        if let Ok(subnet) = status.for_nodes("networks.subnets", "name") {
+            let range = self.input.cluster.shoot().workers_network();
+            network.add_subnet(subnet, None, range.map(Into::into));
+        }
+        Ok(Some(network))
     }
 
     fn preflight(&self) -> Vec<Error> {

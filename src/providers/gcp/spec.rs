@@ -1,30 +1,36 @@
 //! The class that `machine-controller-manager-provider-gcp` reads.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::infrastructure::InfrastructureStatus;
 use super::{disks, labels, validation};
 use crate::api::{MachineClass, Pool, Quantity};
-use crate::delegate::{Error, Input, drop_nulls, join};
+use crate::delegate::{Error, Infrastructure, Input, drop_nulls, images, join};
 
 const COMPUTE_SCOPE: &str = "https://www.googleapis.com/auth/compute";
 /// The subnet's secondary range, from which each node gets the addresses of its pods.
 const POD_RANGE: &str = "ipv4-pod-cidr";
 const GPU: &str = "gpu";
 
-pub(super) fn class(
-    input: &Input,
-    pool: &Pool,
-    zone: &str,
-    image: &str,
-) -> Result<MachineClass, Error> {
+/// An image of the CloudProfile.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ImageReference {
+    image: String,
+}
+
+pub(super) fn class(input: &Input, pool: &Pool, zone: &str) -> Result<MachineClass, Error> {
     let config = validation::worker_config(pool)?;
     let labels = labels::of_instance(input, pool);
-    let infrastructure = input.infrastructure_status::<InfrastructureStatus>();
-    let ((interface, infrastructure), mut template, disks) = join((
-        infrastructure.and_then(|status| Ok((interface(input, &status)?, status))),
+    let image = images::select::<ImageReference>(input, pool).map(|image| image.reference.image);
+    // Without an image the disks are still built, for their own findings.
+    let disks = disks::of_instance(pool, &config, image.as_deref().unwrap_or(""), &labels);
+    let (_, interface, mut template, disks) = join((
+        image,
+        input
+            .infrastructure()
+            .and_then(|status| interface(input, status)),
         input.node_template(pool, zone, config.node_template.as_ref()),
-        disks::of_instance(pool, &config, image, &labels),
+        disks,
     ))?;
     if let Some((template, gpu)) = template.as_mut().zip(config.gpu.as_ref()) {
         let count = Quantity::from(gpu.count.to_string().as_str());
@@ -60,7 +66,8 @@ pub(super) fn class(
         "tags": [id, format!("kubernetes-io-cluster-{id}"), "kubernetes-io-role-node"],
     });
     drop_nulls(&mut spec);
-    let default = infrastructure.service_account();
+    // Newer shoots have no account of their own.
+    let default = input.infrastructure()?.text("serviceAccountEmail");
     let default = default.map(|email| json!({"email": email, "scopes": [COMPUTE_SCOPE]}));
     if let Some(account) = config.service_account.map(|own| json!(own)).or(default) {
         spec["serviceAccounts"] = json!([account]);
@@ -76,9 +83,10 @@ pub(super) fn class(
 ///
 /// The Infrastructure says whether the subnet has a range for pods, and the Shoot whether nodes get
 /// IPv6. They differ while a shoot moves from dual stack back to IPv4.
-fn interface(input: &Input, infrastructure: &InfrastructureStatus) -> Result<Value, Error> {
-    let subnet = infrastructure.subnet()?;
-    if infrastructure.is_ipv4_only() {
+fn interface(input: &Input, status: Infrastructure<'_>) -> Result<Value, Error> {
+    let subnet = status.for_nodes("networks.subnets", "name")?;
+    let families = status.get("networks.ipfamilies").as_array();
+    if families.is_none_or(|all| all.iter().all(|family| family == "IPv4")) {
         return Ok(json!({"subnetwork": subnet, "disableExternalIP": true}));
     }
     let shoot = input.cluster.shoot();

@@ -6,8 +6,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::api::{Pool, PoolNodeTemplate};
-use crate::delegate::{Error, Input, checked_worker_config, join_all, one_of};
+use crate::api::{Pool, PoolNodeTemplate, nullable};
+use crate::delegate::{ConfigFindings, Error, Input, checked_worker_config};
 
 const POLICIES: [&str; 4] = [
     "affinity",
@@ -17,15 +17,15 @@ const POLICIES: [&str; 4] = [
 ];
 
 /// A pool's `providerConfig`.
-///
-/// Lists are optional because Go writes an empty one as `null`.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct WorkerConfig {
     pub(super) node_template: Option<PoolNodeTemplate>,
     server_group: Option<ServerGroup>,
-    machine_labels: Option<Vec<MachineLabel>>,
-    additional_security_groups: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub(super) machine_labels: Vec<MachineLabel>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub(super) additional_security_groups: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -54,36 +54,21 @@ impl WorkerConfig {
         policy.filter(|policy| !policy.is_empty())
     }
 
-    pub(super) fn machine_labels(&self) -> &[MachineLabel] {
-        self.machine_labels.as_deref().unwrap_or_default()
-    }
-
-    pub(super) fn security_groups(&self) -> &[String] {
-        let names = self.additional_security_groups.as_deref();
-        names.unwrap_or_default()
-    }
-
     fn check(&self, input: &Input) -> Result<(), Error> {
         // Some vendors add policies to Nova's.
         let offered = input.cluster.cloud_profile().config()["serverGroupPolicies"].as_array();
         let offered = offered.into_iter().flatten().filter_map(Value::as_str);
         let mut policies = POLICIES.to_vec();
         policies.extend(offered.filter(|policy| !POLICIES.contains(policy)));
-        let policy = one_of(
-            "providerConfig.serverGroup.policy",
-            self.policy(),
-            &policies,
-        );
-
-        let labels = self.machine_labels().iter().enumerate();
+        let mut found = ConfigFindings::default();
+        found.one_of("serverGroup.policy", self.policy(), &policies);
+        let labels = self.machine_labels.iter().enumerate();
         let labels = labels.map(|(index, l)| (format!("machineLabels[{index}].name"), &l.name));
-        let groups = self.security_groups().iter().enumerate();
+        let groups = self.additional_security_groups.iter().enumerate();
         let groups = groups.map(|(at, name)| (format!("additionalSecurityGroups[{at}]"), name));
-        let unnamed = labels.chain(groups).filter(|(_, name)| name.is_empty());
-        let unnamed = unnamed.map(|(field, _)| {
-            Err(Error::field(format!("providerConfig.{field}"), "is empty")
-                .cure("write a name, or remove it"))
-        });
-        join_all([policy].into_iter().chain(unnamed)).map(drop)
+        for (field, _) in labels.chain(groups).filter(|(_, name)| name.is_empty()) {
+            found.add(field, "is empty", "write a name, or remove it");
+        }
+        found.into_result()
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn extras(input: &Input, pool: &Pool) -> Result<HashExtras, Error> {
     }
 
     // Go sorts the joined texts, in which `a-b=1` comes before `a=1`.
-    let labels = config.machine_labels().iter();
+    let labels = config.machine_labels.iter();
     let mut labels: Vec<_> = labels
         .filter(|label| label.trigger_rolling_on_update == Some(true))
         .map(|label| (format!("{}={}", label.name, label.value), &label.name))
@@ -27,7 +27,7 @@ pub(super) fn extras(input: &Input, pool: &Pool) -> Result<HashExtras, Error> {
     let label = |(pair, name)| HashItem::new(format!("providerConfig.machineLabels[{name}]"), pair);
     items.extend(labels.into_iter().map(label));
 
-    let mut names = config.security_groups().to_vec();
+    let mut names = config.additional_security_groups.clone();
     names.sort();
     let field = |name| format!("providerConfig.additionalSecurityGroups[{name}]");
     items.extend(names.iter().map(|name| HashItem::new(field(name), name)));

@@ -1,6 +1,6 @@
 //! `OpenStack`, as `gardener-extension-provider-openstack` v1.57.0 drives it.
 //!
-//! - `config` reads a pool's `WorkerConfig`, and `infrastructure` the shoot's network.
+//! - `config` reads a pool's `WorkerConfig`, and `network` the shoot's network.
 //! - `spec`, with `tags`, builds what MCM's driver needs to create a server.
 //! - `hash` says which edits replace machines.
 //! - `groups` keeps the server groups, through `nova`, which signs in at `keystone` with the
@@ -12,8 +12,9 @@ mod credentials;
 mod error_codes;
 mod groups;
 mod hash;
-mod infrastructure;
+
 mod keystone;
+mod network;
 mod nova;
 mod spec;
 mod tags;
@@ -26,7 +27,7 @@ use crate::delegate::{
     WorkerDelegate, images, join, unread_fields,
 };
 use config::WorkerConfig;
-use infrastructure::InfrastructureStatus;
+
 use spec::ImageReference;
 
 const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-openstack:v0.27.1";
@@ -62,17 +63,8 @@ struct Delegate<'a> {
 
 impl WorkerDelegate for Delegate<'_> {
     fn machine_deployments(&self, pool: &Pool) -> Result<Vec<Deployment>, Error> {
-        let hash = self
-            .input
-            .pool_hash(pool, hash::extras(self.input, pool)?)?;
-        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
-        for Deployment {
-            zone, node_labels, ..
-        } in &mut deployments
-        {
-            node_labels.extend(ZONE_LABELS.map(|key| (key.into(), zone.clone())));
-        }
-        Ok(deployments)
+        let extras = hash::extras(self.input, pool)?;
+        self.input.zonal_deployments(pool, extras, &ZONE_LABELS)
     }
 
     fn machine_class(&self, pool: &Pool, deployment: &Deployment) -> Result<MachineClass, Error> {
@@ -102,9 +94,7 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn network(&self) -> Result<Option<Network>, Error> {
-        let status: InfrastructureStatus = self.input.infrastructure_status()?;
-        let config = self.input.cluster.shoot().infrastructure_config();
-        Ok(Some(status.network(config)))
+        network::of_shoot(self.input).map(Some)
     }
 
     fn preflight(&self) -> Vec<Error> {

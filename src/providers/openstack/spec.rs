@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::config::WorkerConfig;
-use super::infrastructure::InfrastructureStatus;
-use super::{groups, tags};
+
+use super::{groups, network, tags};
 use crate::api::{Pool, Quantity};
 use crate::delegate::{Error, Input, disk_size_gib, drop_nulls, images, join};
 
@@ -42,18 +42,14 @@ pub(super) fn provider_spec(
     config: &WorkerConfig,
     zone: &str,
 ) -> Result<Value, Error> {
-    let infrastructure = input.infrastructure_status::<InfrastructureStatus>();
-    let resources = infrastructure
-        .as_ref()
-        .map_err(Clone::clone)
-        .and_then(|status| {
-            join((
-                status.security_group(),
-                status.network_id(),
-                status.subnet_ids(),
-                Ok(status.key_name().ok()),
-            ))
-        });
+    let resources = input.infrastructure().and_then(|status| {
+        join((
+            status.for_nodes("securityGroups", "name"),
+            status.required("networks.id"),
+            network::subnet_ids(status),
+            Ok(status.text("node.keyName")),
+        ))
+    });
     let group = config.policy().map(|p| groups::saved_id(input, pool, p));
     let (resources, image, (disk_size, disk_type), group) = join((
         resources,
@@ -63,7 +59,7 @@ pub(super) fn provider_spec(
     ))?;
     let (security_group, network, subnets, key_name) = resources;
     let mut security_groups = vec![security_group];
-    security_groups.extend(config.security_groups().iter().map(String::as_str));
+    security_groups.extend(config.additional_security_groups.iter().map(String::as_str));
     let pods = input.cluster.shoot().pod_networks();
     let mut spec = json!({
         "region": input.worker.spec.region,
@@ -102,10 +98,8 @@ fn root_disk<'a>(
     if let Some(name) = volume.and_then(|volume| volume.type_.as_deref()) {
         return Ok((size, Some(name)));
     }
-    let machine_type = input
-        .cluster
-        .cloud_profile()
-        .machine_type(&pool.machine_type);
+    let profile = input.cluster.cloud_profile();
+    let machine_type = profile.machine_type(&pool.machine_type);
     let storage = machine_type.and_then(|machine_type| machine_type.storage.as_ref());
     let Some(storage) = storage.filter(|s| !matches!(&*s.type_, "" | "default")) else {
         return Ok((size, None));
@@ -121,27 +115,20 @@ fn root_disk<'a>(
 
 /// Returns the errors that Go accepts, but with which the driver or Nova creates no server.
 pub(super) fn preflight(input: &Input) -> Vec<Error> {
-    let status = input.infrastructure_status::<InfrastructureStatus>().ok();
-    let mut errors = Vec::from_iter(status.and_then(|status| status.key_name().err()));
+    let status = input.infrastructure().ok();
+    let mut errors =
+        Vec::from_iter(status.and_then(|status| status.required("node.keyName").err()));
     if input.cluster.shoot().pod_networks().is_empty() {
-        errors.push(
-            Error::field(
-                "the Cluster's spec.shoot.spec.networking.pods",
-                "is missing, and the driver creates no server without it",
-            )
-            .cure("give the pods' range"),
-        );
+        let field = "the Cluster's spec.shoot.spec.networking.pods";
+        let problem = "is missing, and the driver creates no server without it";
+        errors.push(Error::field(field, problem).cure("give the pods' range"));
     }
     for (index, pool) in input.worker.spec.pools.iter().enumerate() {
         let config = WorkerConfig::of(input, pool).unwrap_or_default();
         if config.policy() == Some("affinity") && pool.zones.len() > 1 {
-            errors.push(
-                Error::field(
-                    format!("spec.pools[{index}].providerConfig.serverGroup.policy"),
-                    "affinity puts all servers on one host, which cannot be in several zones",
-                )
-                .cure("keep one zone, or write soft-affinity"),
-            );
+            let field = format!("spec.pools[{index}].providerConfig.serverGroup.policy");
+            let problem = "affinity puts all servers on one host, which cannot be in several zones";
+            errors.push(Error::field(field, problem).cure("keep one zone, or write soft-affinity"));
         }
     }
     errors

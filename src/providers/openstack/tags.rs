@@ -12,7 +12,7 @@ pub(super) fn cluster_tag(input: &Input) -> String {
 /// A server's metadata. Later entries win.
 pub(super) fn of_server(input: &Input, pool: &Pool, config: &WorkerConfig) -> Labels {
     let legal = |c: char| c.is_ascii_alphanumeric() || "-_:. ".contains(c);
-    let own = config.machine_labels().iter().map(|l| (&l.name, &l.value));
+    let own = config.machine_labels.iter().map(|l| (&l.name, &l.value));
     let labels = pool.labels.iter().chain(own);
     let labels = labels.map(|(key, value)| (key.replace(|c| !legal(c), "-"), value.clone()));
     let own_keys = [cluster_tag(input), "kubernetes.io-role-node".into()];

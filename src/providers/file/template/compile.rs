@@ -106,11 +106,8 @@ impl Rewriter<'_> {
                         call.name.clone()
                     } else {
                         let (name, params) = (call.name.clone(), call.params.clone());
-                        Parameter::Subexpression(Subexpression::new(
-                            name,
-                            params,
-                            call.hash.clone(),
-                        ))
+                        let inner = Subexpression::new(name, params, call.hash.clone());
+                        Parameter::Subexpression(inner)
                     };
                     self.parameter(&value, depth).map_err(refuse)?;
                     call.name = Parameter::Name(helpers::INSERT.into());

@@ -31,13 +31,8 @@ impl Data {
             Value::Array(items) => {
                 let item =
                     |(index, item)| Self::new(item, &format!("{path}[{index}]"), place, scope);
-                Self::List(
-                    items
-                        .iter()
-                        .enumerate()
-                        .map(item)
-                        .collect::<Result<_, _>>()?,
-                )
+                let items = items.iter().enumerate().map(item);
+                Self::List(items.collect::<Result<_, _>>()?)
             }
             Value::Object(fields) => {
                 let mut entries = Vec::new();

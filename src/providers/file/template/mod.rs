@@ -78,10 +78,8 @@ impl Template {
         let inner = text.strip_prefix("{{").and_then(|t| t.strip_suffix("}}"));
         let inner = inner.unwrap_or(text).trim();
         if inner.is_empty() || inner.contains("{{") {
-            return Err(place.error(
-                Problem::new("this is not one expression")
-                    .cure("write one expression, such as pool.providerConfig.disk"),
-            ));
+            let cure = "write one expression, such as pool.providerConfig.disk";
+            return Err(place.refuse("this is not one expression", cure));
         }
         let text = if inner.contains(' ') && !inner.starts_with('(') {
             format!("{{{{default ({inner}) null}}}}")
@@ -143,15 +141,12 @@ impl Template {
             |line, problem: Problem| (self.origin.at(draft.source_line(line))).error(problem);
         let documents = yaml::read("", draft.text.as_bytes()).map_err(|found| {
             // The reader escapes a key in its message, and counts the lines of the output.
-            let problem = found.problem.to_string();
-            if found.is_repeated_key() {
-                error(
-                    found.line,
-                    Problem::new("this key is already in the map").cure("remove one"),
-                )
+            let problem = if found.is_repeated_key() {
+                Problem::new("this key is already in the map").cure("remove one")
             } else {
-                error(found.line, Problem::new(slots::shown(&problem)))
-            }
+                Problem::new(slots::shown(&found.problem.to_string()))
+            };
+            error(found.line, problem)
         })?;
         let fill = |document: &yaml::Document| {
             let filled = draft.fill_tree(&document.unquoted(), &document.value, "");

@@ -116,11 +116,8 @@ impl Names {
             start
         } else {
             let up = raw.matches("../").count();
-            self.contexts
-                .iter()
-                .rev()
-                .nth(up)
-                .or(self.contexts.first())?
+            let outer = self.contexts.iter().rev().nth(up);
+            outer.or(self.contexts.first())?
         };
         Some(start.clone()?.into_iter().chain(named).collect())
     }

@@ -21,10 +21,10 @@ pub(super) async fn all(input: &Input, existing: &[MachineClass]) -> Result<Outc
     let nova = match Nova::connect(input).await {
         Ok(nova) => nova,
         Err(Stop::Failed(error)) => {
-            let fail = |so_far: Outcome, (pool, _): (&Pool, _)| {
-                so_far.failed_for(&pool.name, error.clone())
-            };
-            return Ok(requests.into_iter().fold(outcome, fail));
+            for (pool, _) in requests {
+                outcome = outcome.failed_for(&pool.name, error.clone());
+            }
+            return Ok(outcome);
         }
         Err(wait) => return wait.outcome(),
     };
