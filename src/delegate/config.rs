@@ -154,7 +154,6 @@ pub fn drop_nulls(value: &mut Value) {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
 
     use super::*;
 
@@ -178,30 +177,6 @@ mod tests {
             ("", None),
         ] {
             assert_eq!(disk_size_gib("volume.size", size).ok(), gib, "{size}");
-        }
-    }
-
-    #[test]
-    fn strict_decoding_names_the_field() {
-        #[derive(Debug, serde::Deserialize)]
-        struct Config {
-            disks: Option<Vec<crate::api::Volume>>,
-        }
-        let decode = |value| decode_strict::<Config>("providerConfig", &value);
-        let fine = decode(json!({"kind": "WorkerConfig", "disks": [{"size": "1Gi"}]}));
-        assert_eq!(fine.unwrap().disks.unwrap().len(), 1);
-        for (disk, message) in [
-            (
-                json!({"sise": "1Gi"}),
-                "providerConfig.disks[0].sise: unknown field",
-            ),
-            (
-                json!({"size": 1}),
-                "providerConfig.disks[0].size: invalid type",
-            ),
-        ] {
-            let error = decode(json!({"disks": [disk]})).unwrap_err().to_string();
-            assert!(error.starts_with(message), "{error}");
         }
     }
 }

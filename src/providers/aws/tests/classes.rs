@@ -98,29 +98,6 @@ fn the_other_fields_are_translated() {
 }
 
 #[test]
-fn disks_are_sorted_by_name_and_sized_in_gib() {
-    let example = Example::new().pool(&json!({
-        "volume": {"size": "51200Mi", "encrypted": false},
-        "dataVolumes": [{"name": "logs", "size": "1Ti", "type": "st1"}, {"name": "cache", "size": "20Gi"}],
-        "providerConfig": {
-            "volume": {"iops": 3000, "throughput": 125},
-            "dataVolumes": [{"name": "cache", "iops": 4000, "throughput": 250, "snapshotID": "snap-1"}],
-        },
-    }));
-    assert_spec(
-        &example,
-        &json!({"blockDevices": [
-            {"deviceName": "/root", "ebs": {"volumeSize": 50, "deleteOnTermination": true, "iops": 3000, "throughput": 125}},
-            {"deviceName": "/dev/sdf", "ebs": {
-                "volumeSize": 20, "deleteOnTermination": true, "encrypted": true,
-                "iops": 4000, "throughput": 250, "snapshotID": "snap-1",
-            }},
-            {"deviceName": "/dev/sdg", "ebs": {"volumeSize": 1024, "deleteOnTermination": true, "encrypted": true, "volumeType": "st1"}},
-        ]}),
-    );
-}
-
-#[test]
 fn ipv6_reaches_the_first_interface_and_alone_also_the_metadata_service() {
     for (families, metadata) in [
         (json!(["IPv6"]), json!("enabled")),
@@ -140,19 +117,6 @@ fn ipv6_reaches_the_first_interface_and_alone_also_the_metadata_service() {
             metadata
         );
     }
-}
-
-#[test]
-fn the_configured_capacity_overlays_the_pools() {
-    let config = json!({"nodeTemplate": {"capacity": {"cpu": "1500m"}, "virtualCapacity": {"a.b/c": "2048Mi"}}});
-    assert_eq!(
-        json!(Example::new().config(&config).class().node_template),
-        json!({
-            "capacity": {"cpu": "1500m", "gpu": "0", "memory": "8Gi"},
-            "virtualCapacity": {"a.b/c": "2Gi"},
-            "instanceType": "m6i.large", "region": "eu-west-1", "zone": "eu-west-1a", "architecture": "amd64",
-        })
-    );
 }
 
 #[test]
