@@ -23,9 +23,7 @@ pub struct Deployment {
     pub max_unavailable: IntOrString,
     /// Labels for its nodes, which win over the pool's.
     pub node_labels: Labels,
-    /// Whether the provider honours the pool's `autoPreserveFailedMachineMax`.
-    pub preserves_failed_machines: bool,
-    /// This zone's share of that number.
+    /// This zone's share of the pool's `autoPreserveFailedMachineMax`.
     pub(crate) preserve_failed: i32,
     pub(crate) hash: PoolHash,
 }
@@ -62,7 +60,7 @@ impl Input {
                 max_surge: surge.share(pool.maximum, index, count),
                 max_unavailable: unavailable.share(pool.minimum, index, count),
                 node_labels: Labels::new(),
-                preserves_failed_machines: false,
+
                 preserve_failed: share(preserve.unwrap_or(0), index, count),
                 hash: hash.clone(),
             }

@@ -72,7 +72,7 @@ impl Desired {
                 error,
             };
             let built = builder.zones(pool);
-            let unused = builder.unused_fields(pool, built.as_deref().unwrap_or_default());
+            let unused = delegate.unused_fields(pool);
             desired
                 .unused_fields
                 .extend(unused.into_iter().map(pool_error));

@@ -14,7 +14,7 @@ use crate::api::{
     UpdateStrategy, duration, names,
 };
 use crate::delegate::{
-    Deployment, Error, Input, Limit, WorkerDelegate, in_place_hash, join, join_all, no_effect,
+    Deployment, Error, Input, Limit, WorkerDelegate, in_place_hash, join, join_all,
 };
 
 /// The annotations of a MachineDeployment that come from a pool's `clusterAutoscaler`.
@@ -114,22 +114,6 @@ impl Builder<'_> {
         Ok(zones)
     }
 
-    /// Returns a warning for each field of `pool` that has no effect on its `zones`.
-    pub(super) fn unused_fields(&self, pool: &Pool, zones: &[Zone]) -> Vec<Error> {
-        let mut warnings = self.delegate.unused_fields(pool);
-        let settings = pool.machine_controller_manager.as_ref();
-        let wanted = settings.and_then(|s| s.auto_preserve_failed_machine_max);
-        let preserves = |zone: &Zone| zone.deployment.spec.auto_preserve_failed_machine_max > 0;
-        if wanted.is_some_and(|most| most > 0) && !zones.is_empty() && !zones.iter().any(preserves)
-        {
-            warnings.push(no_effect(
-                "machineControllerManager.autoPreserveFailedMachineMax",
-                "the provider does not preserve failed machines",
-            ));
-        }
-        warnings
-    }
-
     fn metadata(&self, name: &str, labels: Option<Labels>) -> ObjectMeta {
         ObjectMeta {
             name: Some(name.into()),
@@ -196,11 +180,7 @@ impl Builder<'_> {
             min_ready_seconds: 500,
             paused: false,
             revision_history_limit: Some(0),
-            auto_preserve_failed_machine_max: if zone.preserves_failed_machines {
-                zone.preserve_failed
-            } else {
-                0
-            },
+            auto_preserve_failed_machine_max: zone.preserve_failed,
         };
         Ok(MachineDeployment {
             metadata,

@@ -85,6 +85,12 @@ fn plan_knows_which_fields_roll_a_pool() {
             Some("dataVolumes[d].size"),
         ),
         ("azure", "providerConfig/nodeTemplate", virtual_only, None),
+        (
+            "azure",
+            "providerConfig/volume/diskControllerType",
+            json!("NVMe"),
+            Some("providerConfig.volume.diskControllerType"),
+        ),
         ("azure", "zones", json!(["3", "2"]), None),
         (
             "openstack",

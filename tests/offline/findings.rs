@@ -235,8 +235,7 @@ fn settings_that_another_one_overrides_are_named() {
     }));
     assert_eq!(
         case.fields("warning"),
-        "machineControllerManager.autoPreserveFailedMachineMax \
-         providerConfig.cpuOptions.coreCount providerConfig.dataVolumes[0].name"
+        "providerConfig.cpuOptions.coreCount providerConfig.dataVolumes[0].name"
     );
 }
 

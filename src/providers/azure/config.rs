@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::image::Source;
 use crate::api::{Pool, PoolNodeTemplate, nullable};
-use crate::delegate::{Error, checked_worker_config, one_of};
+use crate::delegate::{ConfigFindings, Error, checked_worker_config};
 
 const CACHING: [&str; 3] = ["None", "ReadOnly", "ReadWrite"];
 
@@ -32,8 +32,10 @@ pub(super) struct DiagnosticsProfile {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Volume {
     caching: Option<String>,
+    disk_controller_type: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -59,7 +61,15 @@ impl WorkerConfig {
         let known =
             |mode: &&str| mode.is_empty() || CACHING.iter().any(|c| c.eq_ignore_ascii_case(mode));
         let unknown = self.caching().filter(|mode| !known(mode));
-        one_of("providerConfig.volume.caching", unknown, &CACHING)
+        let mut found = ConfigFindings::default();
+        found.one_of("volume.caching", unknown, &CACHING);
+        let controller = self.disk_controller().filter(|name| !name.is_empty());
+        found.one_of("volume.diskControllerType", controller, &["SCSI", "NVMe"]);
+        found.into_result()
+    }
+
+    pub(super) fn disk_controller(&self) -> Option<&str> {
+        self.volume.as_ref()?.disk_controller_type.as_deref()
     }
 
     pub(super) fn caching(&self) -> Option<&str> {

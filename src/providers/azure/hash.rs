@@ -34,6 +34,7 @@ pub(super) fn extras(
 
 fn values(config: &WorkerConfig, items: &mut HashItems) {
     items.add("volume.caching", config.caching());
+    items.add("volume.diskControllerType", config.disk_controller());
     for volume in &config.data_volumes {
         let field = |name| format!("dataVolumes[{}].{name}", volume.name);
         items.add(field("name"), Some(&volume.name));

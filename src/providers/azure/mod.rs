@@ -35,7 +35,7 @@ use config::WorkerConfig;
 use infrastructure::InfrastructureStatus;
 use scale_sets::ScaleSets;
 
-const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-azure:v0.20.1";
+const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/machine-controller-manager-provider-azure:v0.21.0";
 
 pub(super) struct Azure {
     scale_sets: ScaleSets,

@@ -65,6 +65,7 @@ pub(super) fn provider_spec(
             "storageProfile": {
                 "imageReference": image,
                 "osDisk": os_disk,
+                "diskControllerType": config.disk_controller().filter(|name| !name.is_empty()),
                 "dataDisks": Some(data_disks).filter(|disks| !disks.is_empty()),
             },
         },

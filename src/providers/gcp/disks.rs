@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::config::{DataVolume, DiskSettings, WorkerConfig};
-use crate::api::{Labels, Pool};
-use crate::delegate::{Error, data_volume_sizes_gib, disk_size_gib, drop_nulls, join};
+use crate::api::{self, Labels, Pool, Quantity};
+use crate::delegate::{Error, disk_size_gib, drop_nulls, join, join_all};
 
 /// The type of a local SSD.
 pub(super) const SCRATCH: &str = "SCRATCH";
@@ -41,7 +41,8 @@ pub(super) fn of_instance(
     image: &str,
     labels: &Labels,
 ) -> Result<Vec<Value>, Error> {
-    let ((type_, gib), sizes) = join((boot_disk(pool), data_volume_sizes_gib(pool)))?;
+    let sizes = join_all(pool.data_volumes.iter().enumerate().map(data_size));
+    let ((type_, gib), sizes) = join((boot_disk(pool), sizes))?;
     let mut disks = vec![Disk {
         boot: true,
         gib,
@@ -60,6 +61,14 @@ pub(super) fn of_instance(
         });
     }
     Ok(disks.iter().map(|disk| disk.spec(config, labels)).collect())
+}
+
+/// Returns a data volume's size in GiB. It may be 0 for a local SSD, whose size is fixed.
+fn data_size((index, volume): (usize, &api::DataVolume)) -> Result<i32, Error> {
+    if volume.type_.as_deref() == Some(SCRATCH) && Quantity::from(&*volume.size).value() == Ok(0) {
+        return Ok(0);
+    }
+    disk_size_gib(&format!("dataVolumes[{index}].size"), &volume.size)
 }
 
 /// Returns the boot disk's type and its size in GiB.

@@ -52,7 +52,6 @@ impl WorkerDelegate for Delegate<'_> {
         for deployment in &mut deployments {
             deployment.max_surge = pool.max_surge.clone();
             deployment.max_unavailable = pool.max_unavailable.clone();
-            deployment.preserves_failed_machines = true;
         }
         Ok(deployments)
     }
