@@ -27,6 +27,7 @@ mod infrastructure;
 mod input;
 mod join;
 mod network;
+mod preflight;
 mod registry;
 mod removal;
 mod spelling;

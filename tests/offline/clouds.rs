@@ -1,5 +1,7 @@
 //! What `render`, `plan`, `check` and `providers` know of GCP, Azure and `OpenStack`.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::plan_support::{Side, each, plan, run, text};
@@ -26,7 +28,7 @@ fn findings(side: &Side) -> Vec<String> {
     let line = |finding: &Value| {
         assert_ne!(finding["cure"], "correct it, and check again", "{finding}");
         ["severity", "field"]
-            .map(|key| finding[key].as_str().unwrap())
+            .map(|key| finding[key].as_str().unwrap_or("outside the Worker"))
             .join(" ")
     };
     report["findings"]
@@ -349,6 +351,118 @@ fn check_names_the_field_at_fault() {
         (no_keys(&openstack), "error spec.secretRef"),
     ] {
         assert_eq!(findings(&side), [expected]);
+    }
+}
+
+#[test]
+fn check_finds_what_starts_no_vm_and_render_still_serves_it() {
+    let (aws, azure) = (example("aws"), example("azure"));
+    let config = |side: &Side, value: Value| side.with("pool/providerConfig", value);
+    let root = |type_: Value| aws.with("pool/volume/type", type_);
+    let data = aws.with(
+        "pool/dataVolumes",
+        json!([{"name": "d", "type": "io1", "size": "9Gi"}]),
+    );
+    let iops = json!({"volume": {"iops": 3000}});
+    let both = json!({"capacityReservationPreference": "open", "capacityReservationId": "cr-1"});
+    let imaged = azure.with(
+        "pool/dataVolumes",
+        json!([{"name": "d", "type": "any", "size": "9Gi"}]),
+    );
+    let group = |id| json!({"capacityReservation": {"capacityReservationGroupID": id}});
+    let group_id =
+        "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/capacityReservationGroups/c";
+    let mask = example("gcp").with(
+        "Cluster/spec/shoot/spec/kubernetes/kubeControllerManager/nodeCIDRMaskSize",
+        64.into(),
+    );
+    let openstack = |key: &str, value: &str| {
+        let mut side = example("openstack");
+        side.0[1]["stringData"][key] = value.into();
+        side
+    };
+    for (side, expected) in [
+        (root("io1".into()), "error volume.type"),
+        (root("io2".into()), "error volume.type"),
+        (root("ssd".into()), "error volume.type"),
+        (root(Value::Null), "error volume.type"),
+        (config(&root("io1".into()), iops.clone()), ""),
+        (
+            config(&root("io2".into()), iops.clone()),
+            "warning volume.type",
+        ),
+        (config(&data, iops), "error dataVolumes[0].type"),
+        (
+            config(&data, json!({"dataVolumes": [{"name": "d", "iops": 100}]})),
+            "",
+        ),
+        (
+            config(&aws, json!({"placement": {"hostId": "h-1"}})),
+            "error providerConfig.placement.hostId",
+        ),
+        (
+            config(
+                &aws,
+                json!({"instanceMetadataOptions": {"httpPutResponseHopLimit": 1}}),
+            ),
+            "warning providerConfig.instanceMetadataOptions.httpTokens",
+        ),
+        (
+            config(&aws, json!({"capacityReservation": both})),
+            "warning providerConfig.capacityReservation.capacityReservationPreference",
+        ),
+        (
+            config(
+                &imaged,
+                json!({"dataVolumes": [{"name": "d", "imageRef": {"urn": "a:b::d"}}]}),
+            ),
+            "error providerConfig.dataVolumes[0].imageRef.urn",
+        ),
+        (
+            config(&azure, group("mine")),
+            "error providerConfig.capacityReservation.capacityReservationGroupID",
+        ),
+        (config(&azure, group(group_id)), ""),
+        (mask.clone(), ""),
+        (
+            mask.with(
+                &format!("{INFRASTRUCTURE}/networks/ipfamilies"),
+                json!(["IPv4", "IPv6"]),
+            ),
+            "error outside the Worker",
+        ),
+        (openstack("insecure", "True"), "error spec.secretRef"),
+        (openstack("clientCert", "any"), "error spec.secretRef"),
+    ] {
+        let found = findings(&side).join(", ");
+        assert_eq!(found.replace("spec.pools[0].", ""), expected);
+        assert!(
+            run(&side, &side, &["render", "-f", "new.json"])
+                .status
+                .success(),
+            "{expected}"
+        );
+    }
+}
+
+#[test]
+fn user_data_may_fill_each_clouds_limit_and_no_more() {
+    for (provider, most) in [
+        ("aws", 16_384),
+        ("azure", 65_535),
+        ("gcp", 262_144),
+        ("openstack", 49_149),
+    ] {
+        let with = |bytes: usize| {
+            let side = example(provider).with("pool/userDataSecretRef", Value::Null);
+            findings(&side.with("pool/userData", STANDARD.encode("x".repeat(bytes)).into()))
+        };
+        assert_eq!(with(most), [""; 0], "{provider}");
+        assert_eq!(
+            with(most + 1),
+            ["error spec.pools[0].userData"],
+            "{provider}"
+        );
     }
 }
 

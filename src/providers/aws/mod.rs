@@ -2,6 +2,7 @@
 //!
 //! - `config` reads a pool's `WorkerConfig`, and `validation` checks its values.
 //! - `spec`, with `disks` and `network`, builds what MCM's driver needs to launch an instance.
+//! - `preflight` finds what the driver or EC2 would refuse later.
 //! - `unused` names the fields that have no effect.
 //! - `hash` says which edits replace machines.
 //! - `credentials` checks the keys that the driver signs in with.
@@ -14,6 +15,7 @@ mod error_codes;
 mod hash;
 
 mod network;
+mod preflight;
 mod spec;
 #[cfg(test)]
 mod tests;
@@ -95,7 +97,20 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn preflight(&self) -> Vec<Error> {
-        credentials::check(self.input).err().into_iter().collect()
+        let mut errors = Vec::from_iter(credentials::check(self.input).err());
+        errors.extend(
+            self.input
+                .preflight_pools(preflight::MAX_USER_DATA, |pool| {
+                    let config = validation::worker_config(pool);
+                    config.map_or(Vec::new(), |config| preflight::errors(pool, &config))
+                }),
+        );
+        errors
+    }
+
+    fn advice(&self, pool: &Pool) -> Vec<Error> {
+        let config = validation::worker_config(pool);
+        config.map_or(Vec::new(), |config| preflight::warnings(pool, &config))
     }
 
     fn unused_fields(&self, pool: &Pool) -> Vec<Error> {

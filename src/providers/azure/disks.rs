@@ -47,17 +47,3 @@ pub(super) fn data(pool: &Pool, config: &WorkerConfig) -> Result<Vec<Value>, Err
     };
     join_all(by_name(pool).into_iter().enumerate().map(disk))
 }
-
-/// Returns an error for each data volume without a type. Go writes such a class, and the driver
-/// then refuses it.
-pub(super) fn untyped((position, pool): (usize, &Pool)) -> impl Iterator<Item = Error> {
-    let volumes = pool.data_volumes.iter().enumerate();
-    let untyped = volumes.filter(|(_, volume)| volume.type_.as_deref().is_none_or(str::is_empty));
-    untyped.map(move |(index, _)| {
-        Error::field(
-            format!("spec.pools[{position}].dataVolumes[{index}].type"),
-            "is missing, so the driver creates no VM",
-        )
-        .cure("write a type such as StandardSSD_LRS")
-    })
-}

@@ -45,7 +45,7 @@ impl Source {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Reference {
     #[serde(flatten)]
-    source: Source,
+    pub(super) source: Source,
     skip_marketplace_agreement: Option<bool>,
 }
 

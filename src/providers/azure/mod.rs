@@ -6,6 +6,7 @@
 //! - `spec`, with `disks`, `image` and `tags`, builds what MCM's driver needs to create a VM.
 //! - `scale_sets` keeps a flexible scale set for each pool of a shoot without zones. It alone calls
 //!   the cloud, at the addresses of `endpoints` and with the keys of `credentials`.
+//! - `preflight` finds what the driver or Azure would refuse later.
 //! - `unused` names the fields that have no effect.
 //! - `error_codes` classifies Azure's messages.
 
@@ -18,6 +19,7 @@ mod error_codes;
 mod hash;
 mod image;
 mod infrastructure;
+mod preflight;
 mod profile;
 mod scale_sets;
 mod spec;
@@ -122,8 +124,11 @@ impl WorkerDelegate for Delegate<'_> {
 
     fn preflight(&self) -> Vec<Error> {
         let mut errors = Vec::from_iter(credentials::check_for_driver(self.input).err());
-        let pools = self.input.worker.spec.pools.iter().enumerate();
-        errors.extend(pools.flat_map(disks::untyped));
+        let of_pool = |pool: &Pool| preflight::errors(self.input, pool);
+        errors.extend(
+            self.input
+                .preflight_pools(preflight::MAX_USER_DATA, of_pool),
+        );
         if InfrastructureStatus::of(self.input).is_ok_and(|status| !status.zoned) {
             errors.extend(endpoints::Cloud::of_profile(self.input).err());
         }

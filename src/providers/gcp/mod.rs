@@ -91,7 +91,9 @@ impl WorkerDelegate for Delegate<'_> {
     }
 
     fn preflight(&self) -> Vec<Error> {
-        Vec::from_iter(credentials::check(self.input).err())
+        let mut errors = Vec::from_iter(credentials::check(self.input).err());
+        errors.extend(spec::preflight(self.input));
+        errors
     }
 
     fn advice(&self, pool: &Pool) -> Vec<Error> {

@@ -11,6 +11,8 @@ const COMPUTE_SCOPE: &str = "https://www.googleapis.com/auth/compute";
 /// The subnet's secondary range, from which each node gets the addresses of its pods.
 const POD_RANGE: &str = "ipv4-pod-cidr";
 const GPU: &str = "gpu";
+/// Compute Engine's limit on one value of an instance's metadata.
+const MAX_USER_DATA: usize = 256 << 10;
 
 /// An image of the CloudProfile.
 #[derive(Serialize, Deserialize)]
@@ -100,6 +102,24 @@ fn interface(input: &Input, status: Infrastructure<'_>) -> Result<Value, Error> 
         "subnetworkRangeName": POD_RANGE,
         "ipCidrRange": format!("/{}", shoot.node_cidr_mask_size().unwrap_or(24)),
     }))
+}
+
+/// Returns the errors that Go accepts, but with which the driver or the cloud creates no instance.
+pub(super) fn preflight(input: &Input) -> Vec<Error> {
+    let mut errors = input.preflight_pools(MAX_USER_DATA, |_| Vec::new());
+    let interface = input
+        .infrastructure()
+        .and_then(|status| interface(input, status));
+    if let Some(size @ 33..) = input.cluster.shoot().node_cidr_mask_size()
+        && interface.is_ok_and(|interface| interface["useAliasIPs"] == true)
+    {
+        let field =
+            "the Cluster's spec.shoot.spec.kubernetes.kubeControllerManager.nodeCIDRMaskSize";
+        let problem = format!("is {size}, so the driver creates no instance");
+        errors
+            .push(Error::field(field, problem).cure("write the size of an IPv4 range, such as 24"));
+    }
+    errors
 }
 
 /// Whether instances of this type can migrate during host maintenance.

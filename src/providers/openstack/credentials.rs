@@ -66,6 +66,14 @@ pub(super) fn check(input: &Input) -> Result<(), Error> {
         text(input, id).or_else(|_| text(input, name))?;
     }
     identity(input, "")?;
+    if input.credential("clientCert").is_ok() {
+        input.credential("clientKey")?;
+    }
+    if text(input, "insecure").is_ok_and(|value| !matches!(value, "true" | "false")) {
+        let problem = "key \"insecure\" of the Secret has a value that the driver refuses";
+        let cure = "write true or false, in lower case and without a line break";
+        return Err(Error::field("spec.secretRef", problem).cure(cure));
+    }
     text(input, "authURL").map(drop)
 }
 

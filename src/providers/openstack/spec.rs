@@ -7,7 +7,10 @@ use super::config::WorkerConfig;
 
 use super::{groups, network, tags};
 use crate::api::{Pool, Quantity};
-use crate::delegate::{Error, Input, disk_size_gib, drop_nulls, images, join};
+use crate::delegate::{ConfigFindings, Error, Input, disk_size_gib, drop_nulls, images, join};
+
+/// Nova takes 65,535 bytes of user data in base64.
+const MAX_USER_DATA: usize = 65_535 / 4 * 3;
 
 /// An image's ID in the Worker's region, or else its name, which holds everywhere.
 #[derive(Serialize, Deserialize)]
@@ -123,13 +126,18 @@ pub(super) fn preflight(input: &Input) -> Vec<Error> {
         let problem = "is missing, and the driver creates no server without it";
         errors.push(Error::field(field, problem).cure("give the pods' range"));
     }
-    for (index, pool) in input.worker.spec.pools.iter().enumerate() {
+    errors.extend(input.preflight_pools(MAX_USER_DATA, |pool| {
         let config = WorkerConfig::of(input, pool).unwrap_or_default();
+        let mut found = ConfigFindings::default();
         if config.policy() == Some("affinity") && pool.zones.len() > 1 {
-            let field = format!("spec.pools[{index}].providerConfig.serverGroup.policy");
             let problem = "affinity puts all servers on one host, which cannot be in several zones";
-            errors.push(Error::field(field, problem).cure("keep one zone, or write soft-affinity"));
+            found.add(
+                "serverGroup.policy",
+                problem,
+                "keep one zone, or write soft-affinity",
+            );
         }
-    }
+        found.0
+    }));
     errors
 }
