@@ -43,7 +43,8 @@ impl Actuator {
             tracing::info!(result = "equal", "our objects equal the live ones");
             return Ok(());
         }
-        let refused = decision.holds.iter().any(|h| h.guard == Guard::ZoneChange);
+        let mut guards = decision.holds.iter().map(|hold| hold.guard);
+        let refused = guards.any(|guard| matches!(guard, Guard::ZoneChange | Guard::UnknownField));
         let result = if decision
             .disruptions
             .iter()

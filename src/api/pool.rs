@@ -67,6 +67,9 @@ pub struct Pool {
     pub(crate) machine_controller_manager: Option<McmSettings>,
     pub(crate) cluster_autoscaler: Option<AutoscalerOptions>,
     pub(crate) kubelet_config: Option<KubeletConfig>,
+    /// The pool has run before, so an unknown field in its `providerConfig` is no error.
+    #[serde(skip)]
+    pub(crate) tolerates_unknown_fields: bool,
 }
 
 impl Pool {

@@ -14,20 +14,26 @@ use crate::api::{self, DecodeError, Pool, Quantity};
 /// except for `apiVersion` and `kind` at the top.
 /// serde hides unknown fields below `#[serde(flatten)]`, so avoid that in `T`.
 pub fn decode_strict<T: DeserializeOwned>(field: &str, value: &Value) -> Result<T, Error> {
-    decode_checked(field, value, |_| Ok(()))
+    decode_checked(field, value, false, |_| Ok(()))
 }
 
 /// Decodes strictly, and runs `check` on as much as could be decoded.
 fn decode_checked<T: DeserializeOwned>(
     field: &str,
     value: &Value,
+    tolerates_unknown: bool,
     check: impl FnOnce(&T) -> Result<(), Error>,
 ) -> Result<T, Error> {
     let strict::Decoded {
         value,
-        errors,
+        mut unknown,
+        misfits,
         omitted,
     } = strict::decode(field, value);
+    // A misspelt field may be why no value could be decoded.
+    if tolerates_unknown && value.is_some() && omitted.is_empty() {
+        unknown.clear();
+    }
     // An omitted item shifts those after it, so nothing that `check` says of its list is reliable.
     let unreliable =
         |path: &'_ String| match path.strip_suffix(']').and_then(|p| p.rsplit_once('[')) {
@@ -37,7 +43,7 @@ fn decode_checked<T: DeserializeOwned>(
     let omitted: Vec<String> = omitted.iter().map(unreliable).collect();
     let refused = value.as_ref().and_then(|value| check(value).err());
     let refused = refused.and_then(|e| e.filter(|f| !omitted.iter().any(|path| f.is_within(path))));
-    match Error::merge(errors.into_iter().chain(refused)) {
+    match Error::merge(unknown.into_iter().chain(misfits).chain(refused)) {
         Some(error) => Err(error),
         None => value.ok_or_else(|| Error::field(field, "cannot be decoded")),
     }
@@ -45,6 +51,8 @@ fn decode_checked<T: DeserializeOwned>(
 
 /// The `WorkerConfig` in a pool's `providerConfig`, [decoded strictly](decode_strict). Its `kind`
 /// and `apiVersion` may be left out, but must not be another provider's.
+///
+/// For a pool that has run before, the controller skips unknown fields here, and warns of them.
 pub fn worker_config<T: DeserializeOwned + Default>(
     provider_type: &str,
     pool: &Pool,
@@ -72,7 +80,12 @@ pub fn checked_worker_config<T: DeserializeOwned + Default>(
     let ((), (), config) = join((
         expect("apiVersion", &version),
         expect("kind", "WorkerConfig"),
-        decode_checked("providerConfig", config, check),
+        decode_checked(
+            "providerConfig",
+            config,
+            pool.tolerates_unknown_fields,
+            check,
+        ),
     ))?;
     Ok(config)
 }

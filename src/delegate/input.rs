@@ -28,11 +28,13 @@ pub struct Input {
 impl Input {
     /// An input without Secrets. Both types can be deserialized from their manifests.
     pub fn new(worker: Worker, cluster: Cluster) -> Self {
-        Self {
+        let mut input = Self {
             worker,
             cluster,
             secrets: BTreeMap::new(),
-        }
+        };
+        input.tolerate_unknown_fields();
+        input
     }
 
     /// Adds the Secret with the credentials, or one with user data.

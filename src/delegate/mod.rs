@@ -33,6 +33,7 @@ mod removal;
 mod spelling;
 mod strict;
 mod traits;
+mod unknown_fields;
 mod unused;
 mod zones;
 
@@ -58,6 +59,7 @@ pub use removal::Removal;
 pub use semver::{Version, VersionReq};
 pub(crate) use spelling::{closest, unknown_name};
 pub use traits::{DelegateFactory, WorkerDelegate};
+pub(crate) use unknown_fields::{tolerated_fields, unknown_field_warning};
 pub(crate) use unused::{Read, unread};
 pub use unused::{no_effect, unmatched_data_volumes, unread_fields};
 pub use zones::Deployment;

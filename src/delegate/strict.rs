@@ -15,8 +15,10 @@ const MAX_MISFITS: usize = 32;
 pub(super) struct Decoded<T> {
     /// The document without the values that do not fit, unless it cannot do without them.
     pub(super) value: Option<T>,
-    /// The unknown fields, and then the values that do not fit.
-    pub(super) errors: Vec<Error>,
+    /// An error for each field that `T` lacks.
+    pub(super) unknown: Vec<Error>,
+    /// An error for each value that does not fit.
+    pub(super) misfits: Vec<Error>,
     /// The fields that were left out of `value`.
     pub(super) omitted: Vec<String>,
 }
@@ -66,7 +68,8 @@ pub(super) fn decode<T: DeserializeOwned>(field: &str, document: &Value) -> Deco
     });
     Decoded {
         value,
-        errors: unknown.chain(misfits).collect(),
+        unknown: unknown.collect(),
+        misfits,
         omitted: omitted.iter().map(|path| shown(field, path)).collect(),
     }
 }
@@ -149,7 +152,7 @@ mod tests {
     fn every_mistake_is_found_at_its_own_position() {
         let disks = json!([{"size": 1}, {"sise": "1Gi"}, {"size": "1Gi"}, {"size": "1Gi", "encrypted": 3}, {}]);
         let decoded = decode::<Vec<crate::api::Volume>>("disks", &disks);
-        let error = Error::merge(decoded.errors).unwrap();
+        let error = Error::merge([decoded.unknown, decoded.misfits].concat()).unwrap();
         let fields: Vec<_> = error.findings().iter().filter_map(|f| f.field()).collect();
         let expected = [
             "disks[1].sise",

@@ -109,7 +109,7 @@ impl Renderer<'_> {
     }
 
     fn worker(&self, worker: &Manifest, manifests: &Manifests) -> Result<Vec<Value>, Error> {
-        let input = manifests.input(worker)?;
+        let input = manifests.input(worker)?.strict();
         let factory = self.registry.factory(&input.worker.spec.provider_type);
         let factory = factory.map_err(|error| worker.error("spec.type", &error))?;
         let refuse = |error| worker.locate("spec", error);

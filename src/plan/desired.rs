@@ -17,6 +17,8 @@ pub(crate) struct Desired {
     pub(crate) invalid: Vec<PoolError>,
     /// A warning for each field that is set and has no effect. It stops nothing.
     pub(crate) unused_fields: Vec<PoolError>,
+    /// The pool and the path of each such field that its provider does not know at all.
+    pub(crate) unknown_fields: Vec<(String, String)>,
     pub(crate) hibernating: bool,
     /// The shoot is hibernated, or has yet to finish waking.
     pub(crate) hibernated: bool,
@@ -72,7 +74,15 @@ impl Desired {
                 error,
             };
             let built = builder.zones(pool);
-            let unused = delegate.unused_fields(pool);
+            let mut unused = delegate.unused_fields(pool);
+            for field in built
+                .iter()
+                .flat_map(|_| delegate::tolerated_fields(delegate, pool))
+            {
+                unused.retain(|other| !other.findings().iter().any(|f| f.is_within(&field)));
+                unused.push(delegate::unknown_field_warning(&field));
+                desired.unknown_fields.push((pool.name.clone(), field));
+            }
             desired
                 .unused_fields
                 .extend(unused.into_iter().map(pool_error));

@@ -24,6 +24,7 @@ pub(crate) struct Hold {
 pub(crate) enum Guard {
     TakeOver,
     ZoneChange,
+    UnknownField,
     BoundVolumes,
     Restore,
     /// A rule for commands that `--force` overrides.

@@ -44,6 +44,9 @@ fn compare(
     edit: Edit,
 ) -> Result<WorkerReport, Error> {
     let assumed = existing.origin == Origin::Assumed;
+    if let Some(before) = &before {
+        after.tolerate_unknown_fields_as(before);
+    }
     // A file may lack the status. An edit never changes it, so the IDs of one side hold for both.
     if let (Some(before), Some(status)) = (
         before.as_mut().filter(|_| assumed),

@@ -39,8 +39,8 @@ fn a_bad_pool_keeps_its_objects_while_the_others_go_on() {
         ),
         (
             "providerConfig",
-            json!({"volume": {"iopps": 1}}),
-            "providerConfig.volume.iopps",
+            json!({"volume": {"iops": -1}}),
+            "providerConfig.volume.iops",
         ),
         (
             "machineControllerManager",
@@ -274,4 +274,18 @@ fn a_field_that_has_no_effect_is_named_and_stops_nothing() {
         events.len() == 1 && events[0].starts_with("pool cpu: dataVolumes"),
         "{events:?}"
     );
+}
+
+#[test]
+fn an_unknown_field_is_named_and_stops_no_running_pool() {
+    let shoot = Shoot::new();
+    shoot.load(AWS);
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_success();
+    let before = shoot.machine_specs();
+    shoot.edit_pools(|pools| pools[0]["providerConfig"] = json!({"tomorrow": true}));
+    shoot.await_success();
+    assert_eq!(shoot.machine_specs(), before);
+    let events = shoot.events("FieldHasNoEffect").concat();
+    assert!(events.contains("providerConfig.tomorrow"), "{events}");
 }

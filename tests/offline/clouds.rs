@@ -10,7 +10,7 @@ const STATUS: &str = "Worker/status/providerStatus";
 const PROFILE: &str = "Cluster/spec/cloudProfile/spec/providerConfig";
 const INFRASTRUCTURE: &str = "Worker/spec/infrastructureProviderStatus";
 
-fn example(provider: &str) -> Side {
+pub fn example(provider: &str) -> Side {
     let path = sandbox::checkout().join(format!("manifests/examples/{provider}.yaml"));
     Side(sandbox::parse_yaml(&std::fs::read_to_string(path).unwrap()).unwrap())
 }
@@ -22,7 +22,7 @@ fn verdict(old: &Side, new: &Side) -> Value {
 }
 
 /// Each finding as "severity field".
-fn findings(side: &Side) -> Vec<String> {
+pub fn findings(side: &Side) -> Vec<String> {
     let output = run(side, side, &["check", "-o", "json", "-f", "new.json"]);
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     let line = |finding: &Value| {

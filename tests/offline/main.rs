@@ -29,3 +29,4 @@ mod render_support;
 mod status;
 mod storage;
 mod terminal;
+mod upstream_fields;

@@ -17,6 +17,7 @@ pub(crate) fn worker(
     cluster: &Value,
     now: Timestamp,
 ) -> Vec<Finding> {
+    let input = &input.strict();
     let mut findings = Vec::from_iter(profile::region(input));
     let (mut errors, mut built) = (Vec::new(), None);
     match registry.factory(&input.worker.spec.provider_type) {

@@ -6,6 +6,7 @@ mod restore;
 mod successor;
 mod take_over;
 mod timing;
+mod unknown_field;
 mod volumes;
 mod wanted;
 mod zone_change;
@@ -17,11 +18,12 @@ use super::situation::Situation;
 type Check = fn(&[Disruption], &Situation) -> Vec<Hold>;
 
 /// All guards. If several hold one pool, its state names the first.
-const GUARDS: [Check; 9] = [
+const GUARDS: [Check; 10] = [
     restore::check,
     timing::check,
     provider::check,
     zone_change::check,
+    unknown_field::check,
     volumes::check,
     take_over::check,
     availability::check,

@@ -103,6 +103,9 @@ impl<'a> Delegate<'a> {
         else {
             return Ok(());
         };
+        if pool.tolerates_unknown_fields {
+            return Ok(());
+        }
         let known: Vec<&str> = known.iter().map(String::as_str).collect();
         let keys = config.as_object().into_iter().flat_map(Map::keys);
         let keys = keys.filter(|key| *key != "apiVersion" && *key != "kind");
