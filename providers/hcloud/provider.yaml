@@ -1,14 +1,16 @@
-# Hetzner Cloud, for the driver github.com/23technologies/machine-controller-manager-provider-hcloud.
+# Hetzner Cloud, for the driver github.com/opendefensecloud/machine-controller-manager-provider-hcloud.
 type: hcloud
 kubernetesVersions: ">=1.27"
 
 machineClass:
-  provider: hcloud
+  provider: hclouddriver//127.0.0.1:8080
   providerSpec: providerSpec.yaml.hbs
 
 # The names that gardener-extension-provider-hcloud gives, so that its machines are kept.
 deploymentName: "{{namespace}}-{{pool.name}}-{{zone}}"
-
+zonesFromRegion: true
+# Hetzner takes 32 KiB, and the driver sends base64.
+maxUserDataBytes: 24576
 images:
   # Hetzner's images have one name for all architectures.
   multiArch: true
@@ -36,4 +38,4 @@ errorCodes:
 
 mcm:
   sidecar:
-    image: ghcr.io/23technologies/machine-controller-manager-provider-hcloud:v0.3.1
+    image: ghcr.io/opendefensecloud/machine-controller-manager-provider-hcloud:v0.4.1

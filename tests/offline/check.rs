@@ -56,7 +56,7 @@ fn findings(edit: impl FnOnce(&mut Value, &mut Value)) -> (i32, Vec<String>) {
 
 #[test]
 fn the_examples_have_no_findings() {
-    let output = command("check --provider-dir providers/hcloud -f manifests/examples")
+    let output = command("check --provider-dir providers -f manifests/examples")
         .output()
         .unwrap();
     let text = String::from_utf8_lossy(&output.stdout);

@@ -11,11 +11,13 @@ use crate::render_support::{
 };
 
 const HCLOUD: &str = include_str!("../../manifests/examples/hcloud.yaml");
+const ALICLOUD: &str = include_str!("../../manifests/examples/alicloud.yaml");
 const RENDER: &str = "render --provider-dir p -f in.yaml";
 const MINIMAL: &str = "type: toy\nmcm:\n  sidecar:\n    image: driver:v1\n";
 const SPEC: &str = "size: {{pool.machineType}}\nimage: {{image.image}}\n";
 
-fn hcloud(input: &str) -> Result<Vec<Value>, String> {
+/// Renders `input` with the providers that the project ships.
+fn shipped(input: &str) -> Result<Vec<Value>, String> {
     let folder = scratch(&[("in.yaml", input)]);
     let providers = sandbox::checkout().join("providers");
     symlink(providers, folder.path().join("p")).unwrap();
@@ -52,7 +54,7 @@ fn addon(all: &[Value], name: &str) -> Vec<Value> {
 
 #[test]
 fn hetzner_gets_what_its_driver_reads() {
-    let all = hcloud(HCLOUD).unwrap();
+    let all = shipped(HCLOUD).unwrap();
     let mut spec = json!({
         "cluster": "shoot--demo--hcloud",
         "zone": "hel1-dc2",
@@ -60,6 +62,7 @@ fn hetzner_gets_what_its_driver_reads() {
         "imageName": "ubuntu-24.04",
         "sshFingerprint": "00:11:22:33:44:55:66:77:88:99:aa:bb:cc:dd:ee:ff",
         "networkName": "shoot--demo--hcloud-workers",
+        "tags": {"mcm.gardener.cloud/cluster": "shoot--demo--hcloud", "mcm.gardener.cloud/role": "node"},
     });
     assert_eq!(of_kind(&all, "MachineClass")[0]["providerSpec"], spec);
     let deployment = of_kind(&all, "MachineDeployment")[0];
@@ -81,12 +84,151 @@ fn hetzner_gets_what_its_driver_reads() {
         "        version: \"22.04\"\n      min",
     );
     let status = "status: {providerStatus: {placementGroupIds: {shoot--demo--hcloud-cpu: 42}}}";
-    let all = hcloud(&format!("{input}{status}")).unwrap();
+    let all = shipped(&format!("{input}{status}")).unwrap();
     spec["floatingPoolName"] = "0123".into();
     spec["placementGroupID"] = "42".into();
     spec["imageName"] = "ubuntu-22.04".into();
     assert_eq!(of_kind(&all, "MachineClass")[0]["providerSpec"], spec);
     assert_eq!(decoded(&all[0]["data"]["token"]), "own");
+}
+
+fn class_names(all: &[Value]) -> Vec<&str> {
+    let classes = of_kind(all, "MachineClass").into_iter();
+    classes
+        .map(|class| class["metadata"]["name"].as_str().unwrap())
+        .collect()
+}
+
+#[test]
+fn hetzner_takes_what_a_pool_leaves_out_from_the_profile() {
+    // The name that release 0.1.0 gives.
+    let name = "shoot--demo--hcloud-cpu-hel1-dc2-1870a";
+    assert_eq!(class_names(&shipped(HCLOUD).unwrap()), [name]);
+
+    let zoneless = edited(HCLOUD, "      zones: [hel1-dc2]\n", "");
+    assert_refused(shipped(&zoneless), &["zones: is empty"]);
+    let regions =
+        "regions: [{name: fsn1, zones: [{name: other}]}, {name: hel1, zones: [{name: hel1-dc2}]}]";
+    let input = edited(
+        &zoneless,
+        "machineTypes:",
+        &format!("{regions}\n      machineTypes:"),
+    );
+    assert_eq!(class_names(&shipped(&input).unwrap()), [name]);
+
+    let spec =
+        |input: &str| of_kind(&shipped(input).unwrap(), "MachineClass")[0]["providerSpec"].clone();
+    for empty in ["imageName: \"\"", "imageName: null"] {
+        let input = edited(HCLOUD, "imageName: ubuntu-24.04", empty);
+        assert_eq!(spec(&input)["imageName"], "ubuntu-24.4.0");
+    }
+    let options = "machineTypeOptions: [{name: cx33, extraConfig: {a: b}}]\n        machineImages:";
+    assert_eq!(
+        spec(&edited(HCLOUD, "machineImages:", options))["extraConfig"],
+        json!({"a": "b"})
+    );
+}
+
+/// The hashes were worked out apart from the product, by the steps in the Go extension's source.
+#[test]
+fn alibaba_gets_the_names_and_hashes_of_its_go_extension() {
+    let disks = edited(
+        ALICLOUD,
+        "size: 50Gi}",
+        "size: 50Gi, encrypted: true}\n      labels: {team: a, bare: ''}\n      dataVolumes: \
+         [{name: z, size: 20Gi, type: cloud_ssd, encrypted: false}, {name: a, size: 30Gi}]",
+    );
+    let v2 = |input: &str| {
+        edited(
+            input,
+            "minimum:",
+            "nodeAgentSecretName: agent\n      minimum:",
+        )
+    };
+    for (input, hash) in [
+        (ALICLOUD.to_owned(), "e95a5"),
+        (disks.clone(), "a7471"),
+        (v2(ALICLOUD), "9b6b6"),
+        (v2(&disks), "a06dc"),
+    ] {
+        let names =
+            ["a", "b"].map(|zone| format!("shoot--demo--alicloud-cpu-eu-central-1{zone}-{hash}"));
+        assert_eq!(class_names(&shipped(&input).unwrap()), names);
+    }
+
+    let spec =
+        |input: &str| of_kind(&shipped(input).unwrap(), "MachineClass")[1]["providerSpec"].clone();
+    assert_eq!(spec(ALICLOUD)["imageID"], "m-plain");
+    let expected = json!({
+        "imageID": "m-encrypted", "instanceType": "ecs.g7.xlarge",
+        "region": "eu-central-1", "zoneID": "eu-central-1b",
+        "securityGroupID": "sg-1", "vSwitchID": "vsw-b",
+        "systemDisk": {"category": "cloud_essd", "size": 50},
+        "dataDisks": [
+            {"name": "z", "description": "shoot--demo--alicloud-datavol-z", "size": 20,
+             "deleteWithInstance": true, "category": "cloud_ssd", "encrypted": false},
+            {"name": "a", "description": "shoot--demo--alicloud-datavol-a", "size": 30,
+             "deleteWithInstance": true},
+        ],
+        "instanceChargeType": "PostPaid", "internetChargeType": "PayByTraffic",
+        "internetMaxBandwidthIn": 5, "spotStrategy": "NoSpot",
+        "tags": {
+            "kubernetes.io/cluster/shoot--demo--alicloud": "1",
+            "kubernetes.io/role/worker/shoot--demo--alicloud": "1",
+            "team": "a",
+        },
+    });
+    assert_eq!(spec(&disks), expected);
+    assert_refused(
+        shipped(&edited(&disks, "m-encrypted, encrypted: true", "m-2")),
+        &["no encrypted copy"],
+    );
+    assert_refused(
+        shipped(&edited(ALICLOUD, "eu-central-1b]", "eu-central-1c]")),
+        &["eu-central-1c has no vSwitch"],
+    );
+}
+
+#[test]
+fn a_loop_that_could_never_roll_a_pool_is_refused() {
+    for (entry, cure) in [
+        ("{each: pool.dataVolumes, inputs: [sise]}", "mean size?"),
+        (
+            "{each: pool.dataVolums, inputs: [size]}",
+            "mean dataVolumes?",
+        ),
+        ("{each: pool.zones}", "inputs: [size, type]"),
+        ("'{{#each pool.zones}}{{/each}}'", "inputs: [size, type]"),
+    ] {
+        let folder = toy(&format!("hashInputs: [{entry}]"));
+        assert_refused(objects(folder.path(), RENDER), &["provider.yaml:5", cure]);
+    }
+}
+
+#[test]
+fn a_loop_over_no_items_adds_nothing_to_the_hash() {
+    let names = |definition: &str, config: &str| {
+        let folder = toy(definition);
+        let fields = format!("nodeAgentSecretName: agent\n      providerConfig: {config}");
+        write(
+            folder.path(),
+            "in.yaml",
+            with_pool_fields(&toy_worker(), &fields),
+        );
+        class_names(&objects(folder.path(), RENDER).unwrap()).join(" ")
+    };
+    let looped = |config| {
+        names(
+            "hashInputs: [{each: pool.providerConfig.disks, inputs: ['@key', this]}]",
+            config,
+        )
+    };
+    let plain = names("hashInputs: []", "{}");
+    for config in ["{}", "{disks: null}", "{disks: []}", "{disks: {}}"] {
+        assert_eq!(looped(config), plain, "{config}");
+    }
+    assert_ne!(looped("{disks: [1]}"), plain);
+    assert_ne!(looped("{disks: {a: 1}}"), looped("{disks: {b: 1}}"));
 }
 
 #[test]
@@ -115,7 +257,7 @@ fn hetzner_refuses_what_cannot_work() {
         ),
         (config("nodeTemplat: {}"), "did you mean nodeTemplate?"),
     ] {
-        assert_refused(hcloud(&input), &["in.yaml:", message]);
+        assert_refused(shipped(&input), &["in.yaml:", message]);
     }
 }
 

@@ -10,6 +10,7 @@ use super::addons::AddonSource;
 use super::context::Scope;
 use super::error::Error;
 use super::folder::Folder;
+use super::hash_inputs::HashInput;
 use super::provider::FileProvider;
 use super::reader::Reader;
 use super::template::{Data, Template};
@@ -45,7 +46,10 @@ struct Definition {
     #[serde(default, deserialize_with = "text")]
     deployment_name: Option<String>,
     #[serde(default, deserialize_with = "nullable")]
-    hash_inputs: Vec<String>,
+    hash_inputs: Vec<Value>,
+    #[serde(default, deserialize_with = "nullable")]
+    zones_from_region: bool,
+    max_user_data_bytes: Option<usize>,
     #[serde(default, deserialize_with = "nullable")]
     node_labels: Labels,
     pool_config_fields: Option<Vec<String>>,
@@ -119,6 +123,10 @@ pub(super) fn read(folder: &Folder) -> Result<FileProvider, Error> {
     )?;
     let addons = definition.addons.into_iter().enumerate();
     let addons = addons.map(|(index, entry)| AddonSource::read(&reader, index, entry));
+    let config_fields = definition.pool_config_fields.as_deref();
+    let hash_inputs = definition.hash_inputs.iter().enumerate();
+    let hash_inputs =
+        hash_inputs.map(|(index, entry)| HashInput::read(&reader, index, entry, config_fields));
     Ok(FileProvider {
         origin: reader.place("type"),
         kubernetes_versions: reader.versions(definition.kubernetes_versions.as_deref())?,
@@ -133,10 +141,9 @@ pub(super) fn read(folder: &Folder) -> Result<FileProvider, Error> {
         default_image: (definition.images.default)
             .map(|image| reader.data("images.default", &image.into(), Scope::Pool))
             .transpose()?,
-        hash_inputs: reader.hash_inputs(
-            &definition.hash_inputs,
-            definition.pool_config_fields.as_deref(),
-        )?,
+        hash_inputs: hash_inputs.collect::<Result<_, _>>()?,
+        zones_from_region: definition.zones_from_region,
+        max_user_data: definition.max_user_data_bytes.unwrap_or(usize::MAX),
         pool_config_fields: definition.pool_config_fields,
         credentials: reader.credentials(definition.credentials)?,
         error_codes: reader.error_codes(&definition.error_codes)?,
@@ -177,35 +184,6 @@ impl Reader<'_> {
                 Err(self.refuse("kubernetesVersions", problem, cure))
             }
         }
-    }
-
-    /// Compiles the `hashInputs` and refuses misspelt ones. Such an input would never roll a pool,
-    /// and correcting it later would roll them all.
-    fn hash_inputs(
-        &self,
-        inputs: &[String],
-        config_fields: Option<&[String]>,
-    ) -> Result<Vec<(String, Template)>, Error> {
-        let input = |(index, text): (usize, &String)| {
-            let place = self.place(&format!("hashInputs[{index}]"));
-            let field = text.trim_matches(['{', '}', ' ']);
-            let key = field
-                .strip_prefix("pool.providerConfig.")
-                .and_then(|rest| rest.split('.').next());
-            if let Some((key, known)) = key.zip(config_fields)
-                && !known.iter().any(|own| own == key)
-            {
-                let known: Vec<&str> = known.iter().map(String::as_str).collect();
-                return Err(
-                    place.error(unknown_name("field", key, &known).context("poolConfigFields"))
-                );
-            }
-            Ok((
-                field.strip_prefix("pool.").unwrap_or(field).to_owned(),
-                Template::expression(text, place, Scope::Pool)?,
-            ))
-        };
-        inputs.iter().enumerate().map(input).collect()
     }
 
     fn credentials(

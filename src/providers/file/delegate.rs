@@ -6,10 +6,10 @@ use serde_json::{Map, Value};
 use super::context;
 use super::provider::FileProvider;
 use crate::api::json::items;
-use crate::api::{ErrorCode, MachineClass, Pool, PoolNodeTemplate, SecretData, go_json};
+use crate::api::{ErrorCode, MachineClass, Pool, PoolNodeTemplate, SecretData};
 use crate::delegate::{
-    Addon, DelegateFactory, Deployment, Error, HashExtras, HashItem, Input, Read, VersionReq,
-    WorkerDelegate, decode_strict, images, join, join_all, unknown_name, unread,
+    Addon, DelegateFactory, Deployment, Error, HashExtras, Input, Read, VersionReq, WorkerDelegate,
+    decode_strict, images, join, join_all, unknown_name, unread,
 };
 
 pub(super) struct Delegate<'a> {
@@ -35,6 +35,7 @@ impl<'a> Delegate<'a> {
     fn before_image(&self, pool: &Pool) -> Context {
         let mut context = self.context.clone();
         context.data_mut()["pool"] = context::pool(self.input, pool);
+        context.data_mut()["pool"]["zones"] = self.zones(pool).into();
         context
     }
 
@@ -68,9 +69,12 @@ impl<'a> Delegate<'a> {
         } else {
             images::select(self.input, pool)
         };
+        let names_nothing = match &found {
+            Ok(images::Image { reference, .. }) => Map::values(reference).all(|value| value == ""),
+            Err(_) => self.is_listed_bare(pool),
+        };
         match (found, &self.provider.default_image) {
-            (Ok(image), _) => Ok((image.reference, image.status_entry)),
-            (Err(_), Some(default)) if self.is_listed_bare(pool) => {
+            (_, Some(default)) if names_nothing => {
                 let mut entry = default.fill(&self.before_image(pool))?;
                 let reference = entry.as_object().cloned().unwrap_or_default();
                 entry["name"] = pool.machine_image.name.as_str().into();
@@ -80,7 +84,7 @@ impl<'a> Delegate<'a> {
                 }
                 Ok((reference, entry))
             }
-            (Err(error), _) => Err(error),
+            (found, _) => found.map(|image| (image.reference, image.status_entry)),
         }
     }
 
@@ -93,7 +97,8 @@ impl<'a> Delegate<'a> {
             .flat_map(|image| items(&image["versions"]))
             .filter_map(Value::as_object)
             .any(|entry| {
-                entry.len() == 1 && entry.get("version").is_some_and(|v| *v == wanted.version)
+                entry.values().filter(|value| !value.is_null()).count() == 1
+                    && entry.get("version").is_some_and(|v| *v == wanted.version)
             })
     }
 
@@ -122,9 +127,9 @@ impl<'a> Delegate<'a> {
             context.data_mut()["image"] = reference.into();
         }
         let hash = self.input.pool_hash(pool, self.hash_extras(&context)?)?;
-        let mut deployments = self.input.spread(pool, &pool.zones, &hash)?;
+        let mut deployments = self.input.spread(pool, &self.zones(pool), &hash)?;
         for deployment in &mut deployments {
-            enter_zone(&mut context, pool, &deployment.zone);
+            enter_zone(&mut context, &deployment.zone);
             deployment.node_labels = self.provider.node_labels.labels(&context)?;
             if let Some(name) = &self.provider.deployment_name {
                 deployment.name = name.text(&context)?;
@@ -140,19 +145,30 @@ impl<'a> Delegate<'a> {
         Ok(deployments)
     }
 
-    /// Evaluates the `hashInputs`. One without a value adds nothing, so that naming a new optional
-    /// field rolls no pool.
+    /// Evaluates the `hashInputs`.
     fn hash_extras(&self, context: &Context) -> Result<HashExtras, Error> {
         let mut extras = HashExtras::default();
-        for (field, expression) in &self.provider.hash_inputs {
-            extras.v1.extend(match expression.value(context)? {
-                Value::Null => None,
-                Value::String(text) => Some(HashItem::new(field, text)),
-                other => Some(HashItem::new(field, go_json(&other))),
-            });
+        for input in &self.provider.hash_inputs {
+            extras.v1.extend(input.items(context)?);
         }
         extras.v2.clone_from(&extras.v1);
         Ok(extras)
+    }
+
+    /// The pool's zones, or else those of its region if the provider says so.
+    fn zones(&self, pool: &Pool) -> Vec<String> {
+        if !pool.zones.is_empty() || !self.provider.zones_from_region {
+            return pool.zones.clone();
+        }
+        let regions = &self.input.cluster.cloud_profile().spec.regions;
+        let region = regions
+            .iter()
+            .find(|r| r.name == self.input.worker.spec.region);
+        region
+            .iter()
+            .flat_map(|region| &region.zones)
+            .map(|zone| zone.name.clone())
+            .collect()
     }
 }
 
@@ -167,8 +183,8 @@ fn within_pool(Read { path, whole }: Read) -> Option<Read> {
     Some(Read { path, whole })
 }
 
-fn enter_zone(context: &mut Context, pool: &Pool, zone: &str) {
-    let index = pool.zones.iter().position(|own| own == zone);
+fn enter_zone(context: &mut Context, zone: &str) {
+    let index = items(&context.data()["pool"]["zones"]).position(|own| own == zone);
     context.data_mut()["zone"] = zone.into();
     context.data_mut()["zoneIndex"] = index.into();
 }
@@ -185,7 +201,7 @@ impl WorkerDelegate for Delegate<'_> {
             Ok((reference, _)) => reference.clone().into(),
             Err(_) => self.placeholder_image(),
         };
-        enter_zone(&mut context, pool, &deployment.zone);
+        enter_zone(&mut context, &deployment.zone);
         let overlay: Result<Option<PoolNodeTemplate>, Error> = decode_strict(
             "providerConfig.nodeTemplate",
             &context.data()["pool"]["providerConfig"]["nodeTemplate"],
@@ -222,6 +238,11 @@ impl WorkerDelegate for Delegate<'_> {
             addons.extend(source.addon(&self.context));
         }
         Ok(addons)
+    }
+
+    fn preflight(&self) -> Vec<Error> {
+        self.input
+            .preflight_pools(self.provider.max_user_data, |_| Vec::new())
     }
 
     fn unused_fields(&self, pool: &Pool) -> Vec<Error> {

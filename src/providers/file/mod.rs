@@ -14,6 +14,7 @@ mod definition;
 mod delegate;
 mod error;
 mod folder;
+mod hash_inputs;
 mod provider;
 mod reader;
 mod template;

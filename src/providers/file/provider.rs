@@ -4,6 +4,7 @@ use regex::Regex;
 
 use super::addons::AddonSource;
 use super::error::Place;
+use super::hash_inputs::HashInput;
 use super::template::{Data, Template};
 use crate::api::ErrorCode;
 use crate::delegate::{Read, VersionReq};
@@ -20,8 +21,10 @@ pub(crate) struct FileProvider {
     pub(super) deployment_name: Option<Template>,
     pub(super) multi_arch: bool,
     pub(super) default_image: Option<Data>,
-    /// Each expression, with the field name by which `plan` explains a roll.
-    pub(super) hash_inputs: Vec<(String, Template)>,
+    pub(super) hash_inputs: Vec<HashInput>,
+    /// Whether a pool without zones gets those of its region.
+    pub(super) zones_from_region: bool,
+    pub(super) max_user_data: usize,
     pub(super) pool_config_fields: Option<Vec<String>>,
     /// A key of the class Secret, and the keys of the Worker's Secret that may supply it.
     pub(super) credentials: Vec<(String, Vec<String>)>,
@@ -34,7 +37,7 @@ pub(crate) struct FileProvider {
 impl FileProvider {
     /// Returns the paths in the context that the provider's templates read.
     pub(super) fn reads(&self) -> Vec<Read> {
-        let hashed = self.hash_inputs.iter().map(|(_, template)| template);
+        let hashed = self.hash_inputs.iter().map(|input| &input.template);
         let templates = hashed
             .chain(&self.deployment_name)
             .chain([&self.provider_spec]);

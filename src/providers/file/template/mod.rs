@@ -74,19 +74,23 @@ impl Template {
 
     /// A path or a helper's call, with or without braces. Its value is null if there is none.
     pub(super) fn expression(text: &str, place: Place, scope: Scope) -> Result<Self, Error> {
-        let text = text.trim();
-        let inner = text.strip_prefix("{{").and_then(|t| t.strip_suffix("}}"));
-        let inner = inner.unwrap_or(text).trim();
-        if inner.is_empty() || inner.contains("{{") {
-            let cure = "write one expression, such as pool.providerConfig.disk";
-            return Err(place.refuse("this is not one expression", cure));
+        let value = argument(text, &place)?;
+        Self::inline(&format!("{{{{default {value} null}}}}"), place, scope)
+    }
+
+    /// A loop that evaluates the `expressions` for each item of `list`, which may have no value.
+    pub(super) fn each(
+        list: &str,
+        expressions: &[String],
+        place: Place,
+        scope: Scope,
+    ) -> Result<Self, Error> {
+        let list = argument(list, &place)?;
+        let mut text = format!("{{{{#if {list}}}}}{{{{#each {list}}}}}");
+        for expression in expressions {
+            text.extend(["{{default ", &argument(expression, &place)?, " null}}"]);
         }
-        let text = if inner.contains(' ') && !inner.starts_with('(') {
-            format!("{{{{default ({inner}) null}}}}")
-        } else {
-            format!("{{{{default {inner} null}}}}")
-        };
-        Self::inline(&text, place, scope)
+        Self::inline(&(text + "{{/each}}{{/if}}"), place, scope)
     }
 
     fn render(&self, context: &Context) -> Result<Draft, Error> {
@@ -101,6 +105,10 @@ impl Template {
                 | RenderErrorReason::ParamNotFoundForIndex(helper, _) => {
                     Problem::new(format!("an argument of {helper} has no value"))
                         .cure("give it a fallback with `default`")
+                }
+                RenderErrorReason::InvalidJsonIndex(key) => {
+                    Problem::new(format!("a list has no field {key}"))
+                        .cure("loop over it with `each`")
                 }
                 RenderErrorReason::IOError(_) => slots::too_large(),
                 RenderErrorReason::NestedError(error) => (error.downcast_ref().cloned())
@@ -134,6 +142,11 @@ impl Template {
         draft.fill_value(&draft.text).map_err(|e| self.error(e))
     }
 
+    /// The value of each expression that was evaluated, in order.
+    pub(super) fn values(&self, context: &Context) -> Result<Vec<Value>, Error> {
+        Ok(self.render(context)?.into_values())
+    }
+
     /// The output as YAML documents.
     pub(super) fn documents(&self, context: &Context) -> Result<Vec<Value>, Error> {
         let draft = self.render(context)?;
@@ -163,4 +176,21 @@ impl Template {
                 .error(Problem::new("the output is not one map").cure("write `key: value` lines"))),
         }
     }
+}
+
+/// Turns a path or a helper's call, with or without braces, into an argument for a helper.
+fn argument(text: &str, place: &Place) -> Result<String, Error> {
+    let text = text.trim();
+    let inner = text.strip_prefix("{{").and_then(|t| t.strip_suffix("}}"));
+    let inner = inner.unwrap_or(text).trim();
+    if inner.is_empty() || inner.contains("{{") {
+        let cure = "write one expression, such as pool.providerConfig.disk";
+        return Err(place.refuse("this is not one expression", cure));
+    }
+    let is_call = inner.contains(' ') && !inner.starts_with('(');
+    Ok(if is_call {
+        format!("({inner})")
+    } else {
+        inner.into()
+    })
 }

@@ -80,6 +80,10 @@ impl Draft {
         }
     }
 
+    pub(super) fn into_values(self) -> Vec<Value> {
+        self.values.into_iter().map(|(value, _)| value).collect()
+    }
+
     pub(super) fn source_line(&self, line: usize) -> usize {
         let found = self.lines.get(line.saturating_sub(1));
         found.or(self.lines.last()).copied().unwrap_or(1)
