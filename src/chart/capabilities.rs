@@ -48,12 +48,12 @@ pub struct Capabilities {
 
 impl Default for Capabilities {
     fn default() -> Self {
-        let versions = |(group, versions): (&'static str, &'static str)| {
+        let all = API_GROUPS.iter().flat_map(|(group, versions)| {
             versions
                 .split(' ')
-                .map(move |version| format!("{group}{version}"))
-        };
-        Self::new(KUBE_VERSION, API_GROUPS.into_iter().flat_map(versions))
+                .map(move |name| format!("{group}{name}"))
+        });
+        Self::new(KUBE_VERSION, all)
     }
 }
 
@@ -62,21 +62,16 @@ impl Capabilities {
     /// `apps/v1` and `apps/v1/Deployment`. A malformed version fails when a chart is rendered.
     pub fn new(kube_version: &str, api_versions: impl IntoIterator<Item = String>) -> Self {
         let kube_version = kube_version.trim();
+        let number = kube_version.strip_prefix('v').unwrap_or(kube_version);
         Self {
-            kube_version: format!(
-                "v{}",
-                kube_version.strip_prefix('v').unwrap_or(kube_version)
-            ),
+            kube_version: format!("v{number}"),
             api_versions: api_versions.into_iter().collect(),
         }
     }
 
     /// The default, changed as `--kube-version` and `--api-versions` change it.
     pub(crate) fn from_flags(kube_version: Option<&str>, more_api_versions: &[String]) -> Self {
-        let api_versions = Self::default()
-            .api_versions
-            .into_iter()
-            .chain(more_api_versions.iter().cloned());
+        let api_versions = [&Self::default().api_versions, more_api_versions].concat();
         Self::new(kube_version.unwrap_or(KUBE_VERSION), api_versions)
     }
 
@@ -93,19 +88,16 @@ impl Capabilities {
     pub(super) fn to_value(&self) -> Result<Value, Error> {
         let (full, (short, numbers)) = (self.kube_version.as_str(), self.release()?);
         let (major, minor) = (numbers.major.to_string(), numbers.minor.to_string());
-        let api_versions = self.api_versions.iter().map(String::as_str);
+        let api_versions = List::new(ListType::ApiVersions, self.api_versions.clone());
         let helm = Object {
             type_name: "version.BuildInfo",
-            fields: [
-                "GitCommit",
-                "GitTreeState",
-                "GoVersion",
-                "KubeClientVersion",
-            ]
-            .map(|name| (name, "".into()))
-            .into_iter()
-            .chain([("Version", HELM_VERSION.into())])
-            .collect(),
+            fields: vec![
+                ("GitCommit", "".into()),
+                ("GitTreeState", "".into()),
+                ("GoVersion", "".into()),
+                ("KubeClientVersion", "".into()),
+                ("Version", HELM_VERSION.into()),
+            ],
             text: format!("{{{HELM_VERSION}    }}"),
             json: json!({"version": HELM_VERSION}),
         };
@@ -131,10 +123,7 @@ impl Capabilities {
             ),
             fields: vec![
                 ("KubeVersion", kube.into()),
-                (
-                    "APIVersions",
-                    Value::List(List::new(ListType::ApiVersions, api_versions)),
-                ),
+                ("APIVersions", api_versions.into()),
                 ("HelmVersion", helm.into()),
             ],
         };

@@ -38,10 +38,7 @@ impl Total {
             return Ok(());
         };
         let problem = format!("the chart has more than the limit of {limit}; use fewer");
-        Err(Error::chart(
-            format!("{}Chart.yaml", package.origin),
-            problem,
-        ))
+        Err(package.error(problem))
     }
 }
 
@@ -56,16 +53,13 @@ impl<'a> Instance<'a> {
 
     fn new(package: &'a Package, name: &'a str, total: &mut Total) -> Result<Self, Error> {
         total.add(package)?;
-        let subcharts = package
-            .subcharts
-            .iter()
-            .map(|subchart| Self::new(subchart, &subchart.metadata.name, total));
-        let subcharts = subcharts.collect::<Result<_, _>>()?;
+        let subchart = |package: &'a Package| Self::new(package, &package.metadata.name, total);
+        let subcharts = package.subcharts.iter().map(subchart);
         Ok(Self {
             package,
             name,
             enabled: Vec::new(),
-            subcharts,
+            subcharts: subcharts.collect::<Result<_, _>>()?,
             defaults: Cow::Borrowed(&package.values),
         })
     }
@@ -75,21 +69,13 @@ impl<'a> Instance<'a> {
         let is_subchart = |key: &str| self.subcharts.iter().any(|subchart| subchart.name == key);
         values::fill_chart(&mut values, &self.defaults, nulls, is_subchart);
         for subchart in &self.subcharts {
-            let mut own = match values.remove(subchart.name) {
-                None => Table::new(),
-                Some(Value::Object(own)) => own,
-                Some(_) => {
-                    return Err(Error::Values(format!(
-                        "`{}` must be a map, because it names a subchart",
-                        subchart.name
-                    )));
-                }
+            let name = subchart.name;
+            let Value::Object(mut own) = values.remove(name).unwrap_or(Table::new().into()) else {
+                let problem = format!("`{name}` must be a map, because it names a subchart");
+                return Err(Error::Values(problem));
             };
             values::inherit_globals(&mut own, values.get("global"));
-            values.insert(
-                subchart.name.to_owned(),
-                subchart.with_defaults(own, nulls)?.into(),
-            );
+            values.insert(name.into(), subchart.with_defaults(own, nulls)?.into());
         }
         Ok(values)
     }
@@ -99,18 +85,12 @@ impl<'a> Instance<'a> {
         let Some(listed) = &self.package.metadata.dependencies else {
             return Ok(());
         };
-        self.subcharts.retain(|subchart| {
-            !listed
-                .iter()
-                .any(|dependency| fulfils(subchart.package, dependency))
-        });
+        let is_listed = |package| listed.iter().any(|dependency| fulfils(package, dependency));
+        self.subcharts
+            .retain(|subchart| !is_listed(subchart.package));
         for dependency in listed {
-            if let Some(package) = self
-                .package
-                .subcharts
-                .iter()
-                .find(|package| fulfils(package, dependency))
-            {
+            let mut packages = self.package.subcharts.iter();
+            if let Some(package) = packages.find(|package| fulfils(package, dependency)) {
                 self.subcharts
                     .push(Self::new(package, dependency.local_name(), total)?);
             }
@@ -131,9 +111,9 @@ impl<'a> Instance<'a> {
     }
 
     fn import_values(&mut self) -> Result<(), Error> {
-        self.subcharts
-            .iter_mut()
-            .try_for_each(Self::import_values)?;
+        for subchart in &mut self.subcharts {
+            subchart.import_values()?;
+        }
         if self.enabled.is_empty() {
             return Ok(());
         }
@@ -146,10 +126,8 @@ impl<'a> Instance<'a> {
                     continue;
                 };
                 if parent.split('.').count() > limits::PATH_DEPTH {
-                    return Err(Error::chart(
-                        format!("{}Chart.yaml", self.package.origin),
-                        "`import-values` has too deep a path; shorten it",
-                    ));
+                    let problem = "`import-values` has too deep a path; shorten it";
+                    return Err(self.package.error(problem));
                 }
                 let keys = parent.rsplit('.').filter(|_| parent != ".");
                 let nested = keys.fold(table.clone(), |inner, key| {
@@ -179,7 +157,6 @@ fn is_enabled(dependency: &Dependency, values: &Table, path: &str) -> bool {
     let tags = dependency
         .tags
         .iter()
-        .flatten()
         .filter_map(|tag| values.get("tags")?.get(&**tag)?.as_bool());
     conditions.next().or(tags.max()).unwrap_or(true)
 }

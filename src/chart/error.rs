@@ -1,5 +1,6 @@
 //! Why a chart cannot be loaded or rendered.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use crate::yaml;
@@ -64,11 +65,15 @@ impl Error {
         }
     }
 
-    pub(super) fn yaml(error: yaml::Error) -> Self {
+    pub(super) fn at_line(file: impl Into<String>, line: usize, problem: impl Display) -> Self {
         Self::Source {
-            problem: error.problem.to_string(),
-            file: error.name,
-            line: error.line,
+            file: file.into(),
+            line,
+            problem: problem.to_string(),
         }
+    }
+
+    pub(super) fn yaml(error: yaml::Error) -> Self {
+        Self::at_line(error.name, error.line, error.problem)
     }
 }

@@ -29,10 +29,8 @@ impl Default for Allowance {
 impl Allowance {
     pub fn take(&mut self, file: &str, bytes: usize) -> Result<(), Error> {
         let exceeded = |limit| {
-            Error::chart(
-                file,
-                format!("the chart has more than the limit of {limit}; leave files out"),
-            )
+            let problem = format!("the chart has more than the limit of {limit}; leave files out");
+            Error::chart(file, problem)
         };
         let (files, bytes) = (self.files.checked_sub(1), self.bytes.checked_sub(bytes));
         self.files = files.ok_or_else(|| exceeded(format!("{} files", limits::FILES)))?;
@@ -81,43 +79,33 @@ pub(super) fn unpack(
     archive: impl Read,
     allowance: &mut Allowance,
 ) -> Result<Files, Error> {
-    let damaged = |error| {
-        Error::chart(
-            name,
-            format!("not a chart's folder or .tgz archive ({error})"),
-        )
-    };
+    let refuse = |problem: String| Error::chart(name, problem);
+    let damaged = |error| refuse(format!("not a chart's folder or .tgz archive ({error})"));
     // The tar reader holds a long name in memory, so the stream is bounded as well as the files.
     let stream = flate2::read::MultiGzDecoder::new(archive).take(2 * limits::CHART_BYTES as u64);
     let mut files = Files::new();
     for entry in tar::Archive::new(stream).entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        allowance.take(
-            name,
-            usize::try_from(entry.size())
-                .unwrap_or(usize::MAX)
-                .saturating_add(path.len()),
-        )?;
+        let size = usize::try_from(entry.size()).unwrap_or(usize::MAX);
+        allowance.take(name, size.saturating_add(path.len()))?;
         let kind = entry.header().entry_type();
         if kind.is_dir() || kind.is_pax_global_extensions() {
             continue;
         }
         if !kind.is_file() {
-            return Err(Error::chart(
-                name,
-                format!("{path:?} is a link or a device; pack the chart with `helm package`"),
-            ));
+            return Err(refuse(format!(
+                "{path:?} is a link or a device; pack the chart with `helm package`"
+            )));
         }
         let inside = match segments(&path)?.as_slice() {
             // `tar -C chart .` makes `.` the top folder.
             inside if path.starts_with("./") => inside.join("/"),
             [_, inside @ ..] if !inside.is_empty() => inside.join("/"),
             _ => {
-                return Err(Error::chart(
-                    name,
-                    format!("{path:?} is not in the chart's folder; pack the folder itself"),
-                ));
+                return Err(refuse(format!(
+                    "{path:?} is not in the chart's folder; pack the folder itself"
+                )));
             }
         };
         let mut bytes = Vec::new();
@@ -128,21 +116,14 @@ pub(super) fn unpack(
 }
 
 fn segments(path: &str) -> Result<Vec<&str>, Error> {
-    let segments: Vec<&str> = path.split(['/', '\\']).collect();
-    if segments.contains(&"..")
-        || segments
-            .first()
-            .is_some_and(|first| first.is_empty() || first.ends_with(':'))
-    {
-        return Err(Error::chart(
-            path,
-            "the path leaves the chart's folder; make it relative, without `..`",
-        ));
+    let mut segments: Vec<&str> = path.split(['/', '\\']).collect();
+    let is_root = |first: &&str| first.is_empty() || first.ends_with(':');
+    if segments.contains(&"..") || segments.first().is_some_and(is_root) {
+        let problem = "the path leaves the chart's folder; make it relative, without `..`";
+        return Err(Error::chart(path, problem));
     }
-    Ok(segments
-        .into_iter()
-        .filter(|segment| !matches!(*segment, "" | "."))
-        .collect())
+    segments.retain(|segment| !matches!(*segment, "" | "."));
+    Ok(segments)
 }
 
 pub(super) fn without_mark(bytes: &[u8]) -> Arc<[u8]> {

@@ -22,14 +22,15 @@ pub(super) fn read(
     if let Some(folder) = link_root {
         boundaries.push(folder.canonicalize().map_err(unreadable(folder))?);
     }
-    let mut walk = Walk {
+    // Do not read all of a folder that was named by mistake.
+    if !path.join("Chart.yaml").exists() {
+        return Ok(Files::new());
+    }
+    Walk {
         boundaries,
-        ignore: Vec::new(),
         allowance,
-        files: Files::new(),
-    };
-    walk.run(path)?;
-    Ok(walk.files)
+    }
+    .files(path)
 }
 
 /// The chart that `folder` is a subchart of, or else itself. Subcharts often link to their
@@ -80,87 +81,52 @@ impl Rule {
 struct Walk<'a> {
     /// The folders in which links may lead.
     boundaries: Vec<PathBuf>,
-    ignore: Vec<Rule>,
     allowance: &'a mut Allowance,
-    files: Files,
 }
 
 impl Walk<'_> {
-    fn run(&mut self, chart: &Path) -> Result<(), Error> {
-        // Do not read all of a folder that was named by mistake.
-        if !chart.join("Chart.yaml").exists() {
-            return Ok(());
-        }
-        self.read_ignore_rules(&chart.join(".helmignore"))?;
+    fn files(&mut self, chart: &Path) -> Result<Files, Error> {
+        let rules = self.ignore_rules(&chart.join(".helmignore"))?;
+        let mut files = Files::new();
         let mut folders = vec![(chart.to_owned(), String::new())];
         while let Some((folder, prefix)) = folders.pop() {
             for entry in std::fs::read_dir(&folder).map_err(unreadable(&folder))? {
                 let entry = entry.map_err(unreadable(&folder))?;
-                let (path, name) = (
-                    entry.path(),
-                    format!("{prefix}{}", entry.file_name().display()),
-                );
+                let name = format!("{prefix}{}", entry.file_name().display());
+                let path = entry.path();
                 let is_folder = path.is_dir();
-                if self
-                    .ignore
-                    .iter()
-                    .any(|rule| rule.ignores(&name, is_folder))
-                {
+                if rules.iter().any(|rule| rule.ignores(&name, is_folder)) {
                     continue;
                 }
-                if is_folder {
-                    if self.resolve(&folder)?.starts_with(self.resolve(&path)?) {
-                        return Err(Error::chart(
-                            path.display().to_string(),
-                            "the link leads to a folder above it; remove it",
-                        ));
-                    }
+                if !is_folder {
+                    files.insert(name, self.read_file(&path)?);
+                } else if self.resolve(&folder)?.starts_with(self.resolve(&path)?) {
+                    let problem = "the link leads to a folder above it; remove it";
+                    return Err(Error::chart(path.to_string_lossy(), problem));
+                } else {
                     self.allowance.take(&name, 0)?;
                     folders.push((path, name + "/"));
-                } else {
-                    let bytes = self.read_file(&path)?;
-                    self.files.insert(name, bytes);
                 }
             }
         }
-        Ok(())
+        Ok(files)
     }
 
-    fn read_ignore_rules(&mut self, path: &Path) -> Result<(), Error> {
-        let bytes = if path.exists() {
-            self.read_file(path)?
-        } else {
-            Arc::default()
-        };
-        let text = String::from_utf8_lossy(&bytes);
-        for (index, line) in text
-            .lines()
-            .map(str::trim)
-            .chain(["templates/.?*"])
-            .enumerate()
-        {
-            if !line.is_empty() && !line.starts_with('#') {
-                self.ignore.push(Rule::parse(line).ok_or_else(|| {
-                    Error::Source {
-                        file: path.display().to_string(),
-                        line: index + 1,
-                        problem:
-                            "the pattern is malformed or has `**`, which Helm refuses; use `*`"
-                                .to_owned(),
-                    }
-                })?);
-            }
-        }
-        Ok(())
+    fn ignore_rules(&mut self, path: &Path) -> Result<Vec<Rule>, Error> {
+        let bytes = path.exists().then(|| self.read_file(path)).transpose()?;
+        let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+        let problem = "the pattern is malformed or has `**`, which Helm refuses; use `*`";
+        let malformed = |number| Error::at_line(path.to_string_lossy(), number, problem);
+        (1..)
+            .zip(text.lines().map(str::trim).chain(["templates/.?*"]))
+            .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+            .map(|(number, line)| Rule::parse(line).ok_or_else(|| malformed(number)))
+            .collect()
     }
 
     fn resolve(&self, path: &Path) -> Result<PathBuf, Error> {
         let target = path.canonicalize().map_err(unreadable(path))?;
-        if self
-            .boundaries
-            .iter()
-            .any(|folder| target.starts_with(folder))
-        {
+        if self.boundaries.iter().any(|root| target.starts_with(root)) {
             return Ok(target);
         }
         let problem = "the link leaves the chart's folder; copy its target in, or pack the chart with `helm package`";
@@ -170,10 +136,8 @@ impl Walk<'_> {
     fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, Error> {
         let (target, name) = (self.resolve(path)?, path.display().to_string());
         if !target.is_file() {
-            return Err(Error::chart(
-                name,
-                "not a regular file; remove it, or list it in .helmignore",
-            ));
+            let problem = "not a regular file; remove it, or list it in .helmignore";
+            return Err(Error::chart(name, problem));
         }
         let bytes = std::fs::File::open(target)
             .and_then(|file| self.allowance.read(file))

@@ -3,16 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::{DeserializeOwned, Error as _};
-use serde::{Deserialize, Deserializer};
-use serde_json::Value as Json;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Value as Json, json};
 
 use super::files::Allowance;
 use super::template::{Map, MapType, Value};
 use super::{Error, version};
+use crate::api::nullable;
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+/// It is read under the names of the file, and written under those that templates use.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(
+    default,
+    rename_all(deserialize = "camelCase", serialize = "PascalCase")
+)]
 pub(super) struct Metadata {
+    #[serde(rename(serialize = "APIVersion"))]
     api_version: Text,
     pub name: Text,
     pub version: Text,
@@ -25,29 +31,36 @@ pub(super) struct Metadata {
     icon: Text,
     condition: Text,
     tags: Text,
-    deprecated: Option<bool>,
-    keywords: Option<Vec<Text>>,
-    sources: Option<Vec<Text>>,
-    maintainers: Option<Vec<Maintainer>>,
+    #[serde(deserialize_with = "nullable")]
+    deprecated: bool,
+    #[serde(deserialize_with = "nullable")]
+    keywords: Vec<Text>,
+    #[serde(deserialize_with = "nullable")]
+    sources: Vec<Text>,
+    #[serde(deserialize_with = "nullable")]
+    maintainers: Vec<Maintainer>,
     annotations: Option<BTreeMap<String, Text>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all(serialize = "PascalCase"))]
 struct Maintainer {
     name: Text,
     email: Text,
+    #[serde(rename(serialize = "URL"))]
     url: Text,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all(serialize = "PascalCase"))]
 pub(super) struct Dependency {
     pub name: Text,
     pub version: Text,
     pub condition: Text,
-    pub tags: Option<Vec<Text>>,
-    pub import_values: Option<Vec<Json>>,
+    #[serde(deserialize_with = "nullable")]
+    pub tags: Vec<Text>,
+    #[serde(rename(deserialize = "import-values"), deserialize_with = "nullable")]
+    import_values: Vec<Json>,
     alias: Text,
     repository: Text,
 }
@@ -75,12 +88,11 @@ impl std::ops::Deref for Text {
     }
 }
 
-impl From<&Text> for Value {
+impl Serialize for Text {
     /// On one line, as Helm leaves every field but the annotations.
-    fn from(text: &Text) -> Self {
-        text.replace(char::is_whitespace, " ")
-            .replace(char::is_control, "")
-            .into()
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let line = self.replace(char::is_whitespace, " ");
+        serializer.serialize_str(&line.replace(char::is_control, ""))
     }
 }
 
@@ -123,11 +135,8 @@ impl Metadata {
         let mut names = BTreeSet::new();
         for dependency in self.dependencies.iter().flatten() {
             let name = dependency.local_name();
-            if !dependency
-                .alias
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
-            {
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
+            if !dependency.alias.chars().all(is_plain) {
                 return Err(format!(
                     "the alias {name:?} may only have letters, digits, `-` and `_`"
                 ));
@@ -151,44 +160,18 @@ impl Metadata {
 
     /// `.Chart` for a use of the chart under `name`, with the dependencies that are switched on.
     pub fn to_value(&self, name: &str, enabled: &[&Dependency], is_root: bool) -> Value {
-        let maintainers = self.maintainers.iter().flatten().map(|person| {
-            Value::map([
-                ("Name", (&person.name).into()),
-                ("Email", (&person.email).into()),
-                ("URL", (&person.url).into()),
-            ])
-        });
-        let annotations = self
-            .annotations
-            .iter()
-            .flatten()
-            .map(|(key, text)| (key, (**text).into()));
-        Value::map([
-            ("APIVersion", (&self.api_version).into()),
-            (
-                "Annotations",
-                Value::Map(Map::new(MapType::Strings, annotations).nil_if_empty()),
-            ),
-            ("AppVersion", (&self.app_version).into()),
-            ("Condition", (&self.condition).into()),
-            (
-                "Dependencies",
-                Value::list(enabled.iter().map(|dependency| dependency.to_value())),
-            ),
-            ("Deprecated", self.deprecated.unwrap_or(false).into()),
-            ("Description", (&self.description).into()),
-            ("Home", (&self.home).into()),
-            ("Icon", (&self.icon).into()),
-            ("IsRoot", is_root.into()),
-            ("Keywords", Value::list(self.keywords.iter().flatten())),
-            ("KubeVersion", (&self.kube_version).into()),
-            ("Maintainers", Value::list(maintainers)),
-            ("Name", name.into()),
-            ("Sources", Value::list(self.sources.iter().flatten())),
-            ("Tags", (&self.tags).into()),
-            ("Type", (&self.r#type).into()),
-            ("Version", (&self.version).into()),
-        ])
+        let mut fields = json!(self);
+        fields["Name"] = name.into();
+        fields["IsRoot"] = is_root.into();
+        fields["Dependencies"] = enabled.iter().map(|entry| entry.to_json()).collect();
+        let chart = Value::from(&fields);
+        if let Value::Map(chart) = &chart {
+            let annotations = self.annotations.iter().flatten();
+            let annotations = annotations.map(|(key, text)| (key, (**text).into()));
+            let annotations = Map::new(MapType::Strings, annotations).nil_if_empty();
+            chart.insert("Annotations", annotations.into());
+        }
+        chart
     }
 }
 
@@ -204,32 +187,22 @@ impl Dependency {
 
     /// The tables to copy, as paths in the subchart's values and in the parent's.
     pub fn imports(&self) -> impl Iterator<Item = (String, &str)> {
-        self.import_values
-            .iter()
-            .flatten()
-            .filter_map(|import| match import {
-                Json::String(name) => Some((format!("exports.{name}"), ".")),
-                _ => Some((
-                    import.get("child")?.as_str()?.to_owned(),
-                    import.get("parent")?.as_str()?,
-                )),
-            })
+        self.import_values.iter().filter_map(|import| match import {
+            Json::String(name) => Some((format!("exports.{name}"), ".")),
+            _ => Some((
+                import.get("child")?.as_str()?.to_owned(),
+                import.get("parent")?.as_str()?,
+            )),
+        })
     }
 
-    fn to_value(&self) -> Value {
-        let imports = self.imports().map(|(child, parent)| {
-            Value::map([("child", child.into()), ("parent", parent.into())])
-        });
-        Value::map([
-            ("Alias", (&self.alias).into()),
-            ("Condition", (&self.condition).into()),
-            ("Enabled", true.into()),
-            ("ImportValues", Value::list(imports)),
-            ("Name", self.local_name().into()),
-            ("Repository", (&self.repository).into()),
-            ("Tags", Value::list(self.tags.iter().flatten())),
-            ("Version", (&self.version).into()),
-        ])
+    fn to_json(&self) -> Json {
+        let import = |(child, parent)| json!({"child": child, "parent": parent});
+        let mut fields = json!(self);
+        fields["Name"] = self.local_name().into();
+        fields["Enabled"] = true.into();
+        fields["ImportValues"] = self.imports().map(import).collect();
+        fields
     }
 }
 
@@ -242,9 +215,6 @@ fn deserialize<T: DeserializeOwned + Default>(
     let Some(document) = documents.first() else {
         return Ok(T::default());
     };
-    serde_path_to_error::deserialize(&document.value).map_err(|error| Error::Source {
-        file: file.to_owned(),
-        line: document.line_of(&error.path().to_string()),
-        problem: error.to_string(),
-    })
+    serde_path_to_error::deserialize(&document.value)
+        .map_err(|error| Error::at_line(file, document.line_of(&error.path().to_string()), error))
 }

@@ -49,6 +49,7 @@ use serde_json::Value;
 
 pub use capabilities::Capabilities;
 pub use error::Error;
+use files::{Allowance, Files};
 pub(crate) use overrides::{Overrides, SetAs};
 use package::Package;
 pub use render::Release;
@@ -68,18 +69,15 @@ impl Chart {
 
     /// As [`Self::load`], but symbolic links may lead anywhere in `link_root` too.
     pub(crate) fn load_within(path: &Path, link_root: Option<&Path>) -> Result<Self, Error> {
-        let mut allowance = files::Allowance::default();
+        let mut allowance = Allowance::default();
         let files = folder::read(path, link_root, &mut allowance)?;
-        Self::new(
-            &format!("{}/", path.display()).replace("//", "/"),
-            files,
-            allowance,
-        )
+        let origin = format!("{}/", path.display()).replace("//", "/");
+        Self::new(&origin, files, allowance)
     }
 
     /// Makes a chart of files whose paths are relative to its root, such as `templates/a.yaml`.
     pub fn from_files(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Self, Error> {
-        let mut allowance = files::Allowance::default();
+        let mut allowance = Allowance::default();
         let files = files::collect(files, &mut allowance)?;
         Self::new("", files, allowance)
     }
@@ -97,11 +95,7 @@ impl Chart {
         Self::from_files(files)
     }
 
-    fn new(
-        origin: &str,
-        files: files::Files,
-        mut allowance: files::Allowance,
-    ) -> Result<Self, Error> {
+    fn new(origin: &str, files: Files, mut allowance: Allowance) -> Result<Self, Error> {
         let package = limits::with_stack(|| Package::new(origin, files, &mut allowance, 0))?;
         package.check_installable()?;
         Ok(Self(Arc::new(package)))

@@ -126,10 +126,8 @@ fn is_within_depth(value: &Value, levels: usize) -> bool {
 fn file_content(name: &str, bytes: Vec<u8>) -> Result<Value, Error> {
     if bytes.len() > limits::OUTPUT_BYTES {
         let limit = limits::OUTPUT_BYTES >> 20;
-        return Err(Error::chart(
-            name,
-            format!("larger than the limit of {limit} MiB"),
-        ));
+        let problem = format!("larger than the limit of {limit} MiB");
+        return Err(Error::chart(name, problem));
     }
     let text = String::from_utf8(bytes).map(Value::from);
     text.map_err(|_| {
@@ -224,15 +222,10 @@ impl Text<'_> {
             path.extend((!after_index).then_some(Step::Key(key)));
             after_index = stop == Some('[');
             if after_index {
-                let index = self
-                    .until("]")
-                    .0
-                    .parse()
-                    .ok()
-                    .filter(|index| *index <= MAX_INDEX);
-                path.push(Step::Index(index.ok_or_else(|| {
-                    wrong(&format!("an index must be from 0 to {MAX_INDEX}"))
-                })?));
+                let Ok(index @ ..=MAX_INDEX) = self.until("]").0.parse::<usize>() else {
+                    return Err(wrong(&format!("an index must be from 0 to {MAX_INDEX}")));
+                };
+                path.push(Step::Index(index));
             } else if stop == Some('=') {
                 return Ok(path);
             }
@@ -262,11 +255,8 @@ impl Text<'_> {
         if !self.rest.starts_with(',') {
             let mut stream = serde_json::Deserializer::from_str(self.rest).into_iter();
             value = stream.next().transpose()?.unwrap_or_default();
-            self.rest = self
-                .rest
-                .get(stream.byte_offset()..)
-                .unwrap_or_default()
-                .trim_start();
+            let after = self.rest.get(stream.byte_offset()..);
+            self.rest = after.unwrap_or_default().trim_start();
         }
         self.eat(',');
         Ok(values::as_floats(value))

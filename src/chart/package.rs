@@ -10,6 +10,7 @@ use super::values::{self, Table};
 use super::{Error, limits};
 use crate::yaml;
 
+#[derive(Default)]
 pub(super) struct Package {
     /// Where it was loaded from, to go before a file's path in messages.
     pub origin: String,
@@ -33,28 +34,15 @@ impl Package {
         depth: usize,
     ) -> Result<Self, Error> {
         let located = |path: &str| format!("{origin}{path}");
-        let chart = files.remove("Chart.yaml");
-        let chart = chart.ok_or_else(|| {
-            Error::chart(
-                located("Chart.yaml"),
-                "missing; each chart and subchart needs one",
-            )
-        })?;
-        let metadata = Metadata::read(
-            origin,
-            &chart,
-            files.get("requirements.yaml").map(|bytes| &**bytes),
-            allowance,
-        )?;
+        let Some(chart) = files.remove("Chart.yaml") else {
+            let problem = "missing; each chart and subchart needs one";
+            return Err(Error::chart(located("Chart.yaml"), problem));
+        };
+        let requirements = files.get("requirements.yaml").map(|bytes| &**bytes);
         let mut package = Self {
             origin: origin.to_owned(),
-            metadata,
-            values: Table::new(),
-            values_size: 0,
-            schema: None,
-            templates: BTreeMap::new(),
-            files: Files::new(),
-            subcharts: Vec::new(),
+            metadata: Metadata::read(origin, &chart, requirements, allowance)?,
+            ..Self::default()
         };
         let mut subcharts = BTreeMap::<String, Files>::new();
         for (path, bytes) in files {
@@ -73,11 +61,8 @@ impl Package {
                 ("templates", _) if package.metadata.is_library() && !is_partial(&path) => {}
                 ("templates", _) => {
                     let text = yaml::decode(&located(&path), &bytes);
-                    let text = text.map_err(|error| template::Error {
-                        file: None,
-                        line: error.line,
-                        problem: error.problem.to_string(),
-                    });
+                    let text =
+                        text.map_err(|e| template::Error::new(e.line, e.problem.to_string()));
                     let parsed = text.and_then(|text| template::parse(&text));
                     package.templates.insert(path, parsed);
                 }
@@ -85,22 +70,16 @@ impl Package {
                     match inside.split_once('/') {
                         _ if inside.starts_with(['_', '.']) => {}
                         Some((name, path)) => {
-                            _ = subcharts
-                                .entry(name.to_owned())
-                                .or_default()
-                                .insert(path.to_owned(), bytes);
+                            let files = subcharts.entry(name.to_owned()).or_default();
+                            files.insert(path.to_owned(), bytes);
                         }
                         None if has_extension(inside, "tgz") => {
-                            subcharts.insert(
-                                inside.to_owned(),
-                                files::unpack(&located(&path), &*bytes, allowance)?,
-                            );
+                            let files = files::unpack(&located(&path), &*bytes, allowance)?;
+                            subcharts.insert(inside.to_owned(), files);
                         }
                         None => {
-                            return Err(Error::chart(
-                                located(&path),
-                                "not a chart; move it, or list it in .helmignore",
-                            ));
+                            let problem = "not a chart; move it, or list it in .helmignore";
+                            return Err(Error::chart(located(&path), problem));
                         }
                     }
                 }
@@ -111,10 +90,8 @@ impl Package {
             let origin = located(&format!("charts/{name}/"));
             if depth >= limits::SUBCHART_DEPTH {
                 let limit = limits::SUBCHART_DEPTH;
-                return Err(Error::chart(
-                    origin,
-                    format!("subcharts nest deeper than the limit of {limit}"),
-                ));
+                let problem = format!("subcharts nest deeper than the limit of {limit}");
+                return Err(Error::chart(origin, problem));
             }
             package
                 .subcharts
@@ -123,23 +100,23 @@ impl Package {
         Ok(package)
     }
 
+    /// An error in its `Chart.yaml`.
+    pub fn error(&self, problem: impl Into<String>) -> Error {
+        Error::chart(format!("{}Chart.yaml", self.origin), problem)
+    }
+
     /// Finds at load time what would fail every rendering of this chart as the top one.
     pub fn check_installable(&self) -> Result<(), Error> {
-        let refuse =
-            |problem: String| Err(Error::chart(format!("{}Chart.yaml", self.origin), problem));
         if self.metadata.is_library() {
-            return refuse("a library chart renders nothing; use it as a dependency".into());
+            return Err(self.error("a library chart renders nothing; use it as a dependency"));
         }
         for dependency in self.metadata.dependencies.iter().flatten() {
             let name = &*dependency.name;
-            if !self
-                .subcharts
-                .iter()
-                .any(|subchart| &*subchart.metadata.name == name)
-            {
-                return refuse(format!(
+            let is_named = |subchart: &Self| &*subchart.metadata.name == name;
+            if !self.subcharts.iter().any(is_named) {
+                return Err(self.error(format!(
                     "the dependency {name:?} is missing in charts/; run `helm dependency build`"
-                ));
+                )));
             }
         }
         self.parsed_templates()
@@ -149,11 +126,11 @@ impl Package {
     pub fn parsed_templates(&self) -> impl Iterator<Item = Result<(&str, &Parsed), Error>> {
         self.templates.iter().map(|(path, parsed)| match parsed {
             Ok(parsed) => Ok((path.as_str(), parsed)),
-            Err(error) => Err(Error::Source {
-                file: format!("{}{path}", self.origin),
-                line: error.line,
-                problem: error.problem.clone(),
-            }),
+            Err(e) => Err(Error::at_line(
+                self.origin.clone() + path,
+                e.line,
+                &e.problem,
+            )),
         })
     }
 }

@@ -74,10 +74,7 @@ fn check_kube_version(package: &Package, capabilities: &Capabilities) -> Result<
         ),
         None => format!("`kubeVersion` is {range}, which is no range; write it like >=1.30-0"),
     };
-    Err(Error::chart(
-        format!("{}Chart.yaml", package.origin),
-        problem,
-    ))
+    Err(package.error(problem))
 }
 
 fn check_schemas(
@@ -88,13 +85,14 @@ fn check_schemas(
     if let Some(schema) = &chart.package.schema {
         schema.check(values, path)?;
     }
-    chart
-        .subcharts
-        .iter()
-        .try_for_each(|subchart| match values.get(subchart.name) {
-            Some(values) => check_schemas(subchart, values, &format!("{path}.{}", subchart.name)),
-            None => Ok(()),
-        })
+    for subchart in &chart.subcharts {
+        check_schemas(
+            subchart,
+            &values[subchart.name],
+            &format!("{path}.{}", subchart.name),
+        )?;
+    }
+    Ok(())
 }
 
 struct Plan<'a> {
@@ -128,11 +126,8 @@ impl<'a> Plan<'a> {
             _ => Map::empty(MapType::Values),
         };
         for (file, bytes) in &package.files {
-            if file.starts_with("crds/")
-                && ["yaml", "yml", "json"]
-                    .iter()
-                    .any(|wanted| has_extension(file, wanted))
-            {
+            let is_manifest = ["yaml", "yml", "json"].map(|wanted| has_extension(file, wanted));
+            if file.starts_with("crds/") && is_manifest.contains(&true) {
                 self.rendered
                     .add_crds(format!("{path}/{file}"), Arc::clone(bytes));
             }
@@ -140,37 +135,29 @@ impl<'a> Plan<'a> {
         let subcharts = Map::empty(MapType::Any);
         for subchart in &chart.subcharts {
             let path = format!("{path}/charts/{}", subchart.name);
-            subcharts.insert(
-                subchart.name,
-                self.add(subchart, &path, values.get(subchart.name))?,
-            );
+            let dot = self.add(subchart, &path, values.get(subchart.name))?;
+            subcharts.insert(subchart.name, dot);
         }
-        let files = package
-            .files
-            .iter()
-            .map(|(file, bytes)| (file, Value::Bytes(Arc::clone(bytes))));
-        let dot = Map::new(
-            MapType::Any,
-            [
-                (
-                    "Chart",
-                    package
-                        .metadata
-                        .to_value(chart.name, &chart.enabled, !path.contains('/')),
-                ),
-                ("Files", Value::Map(Map::new(MapType::Files, files))),
-                ("Release", self.release.clone()),
-                ("Capabilities", self.capabilities.clone()),
-                ("Values", Value::Map(values)),
-                ("Subcharts", Value::Map(subcharts)),
-            ],
-        );
+        let files = package.files.iter();
+        let files = files.map(|(file, bytes)| (file, Value::Bytes(Arc::clone(bytes))));
+        let is_root = !path.contains('/');
+        let metadata = package
+            .metadata
+            .to_value(chart.name, &chart.enabled, is_root);
+        let dot = [
+            ("Chart", metadata),
+            ("Files", Map::new(MapType::Files, files).into()),
+            ("Release", self.release.clone()),
+            ("Capabilities", self.capabilities.clone()),
+            ("Values", values.into()),
+            ("Subcharts", subcharts.into()),
+        ];
+        let dot = Map::new(MapType::Any, dot);
         for template in package.parsed_templates() {
             let (file, parsed) = template?;
-            let (name, base_path) = (format!("{path}/{file}").into(), format!("{path}/templates"));
             self.jobs.push(Job {
-                name,
-                base_path,
+                name: format!("{path}/{file}").into(),
+                base_path: format!("{path}/templates"),
                 parsed,
                 dot: dot.cast(MapType::Values),
             });
@@ -188,21 +175,15 @@ impl<'a> Plan<'a> {
             engine.add(&job.name, job.parsed);
         }
         let mut outputs = std::collections::BTreeMap::new();
-        for Job {
-            name,
-            base_path,
-            dot,
-            ..
-        } in self.jobs.iter().filter(|job| !is_partial(&job.name))
-        {
+        for job in self.jobs.iter().filter(|job| !is_partial(&job.name)) {
+            let Job { name, dot, .. } = job;
             let template = [
                 ("Name", (**name).into()),
-                ("BasePath", base_path.as_str().into()),
+                ("BasePath", job.base_path.as_str().into()),
             ];
-            dot.insert("Template", Value::Map(Map::new(MapType::Values, template)));
-            let text = engine
-                .render(name, &Value::Map(dot.clone()))
-                .map_err(|error| failure(name, error))?;
+            dot.insert("Template", Map::new(MapType::Values, template).into());
+            let text = engine.render(name, &dot.clone().into());
+            let text = text.map_err(|error| failure(name, error))?;
             if !name.ends_with("NOTES.txt") {
                 outputs.insert(&**name, text);
             }
@@ -211,16 +192,10 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn failure(rendering: &str, error: template::Error) -> Error {
-    let file = error.file.as_deref().unwrap_or(rendering).to_owned();
-    let problem = if file == rendering {
-        error.problem
-    } else {
-        format!("{} (reached from {rendering})", error.problem)
-    };
-    Error::Source {
-        file,
-        line: error.line,
-        problem,
+fn failure(rendering: &str, mut error: template::Error) -> Error {
+    let file = error.file.as_deref().unwrap_or(rendering);
+    if file != rendering {
+        error.problem = format!("{} (reached from {rendering})", error.problem);
     }
+    Error::at_line(file, error.line, error.problem)
 }

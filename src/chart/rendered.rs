@@ -52,11 +52,8 @@ impl Rendered {
         for (source, bytes) in &self.crds {
             for document in yaml::read_as_helm(source, bytes).map_err(Error::yaml)? {
                 add_size(&mut size, source, &document)?;
-                flatten(&document.value, &mut objects).map_err(|problem| Error::Source {
-                    file: source.clone(),
-                    line: document.line_of(""),
-                    problem: problem.to_owned(),
-                })?;
+                flatten(&document.value, &mut objects)
+                    .map_err(|problem| Error::at_line(source, document.line_of(""), problem))?;
             }
         }
         let mut manifests: Vec<_> = self
@@ -83,27 +80,18 @@ impl Rendered {
         let mut shown = String::new();
         for wanted in show_only {
             let glob = pattern::glob(wanted.trim_start_matches("./"));
-            let is_wanted = |document: &&str| {
-                let source = document
-                    .lines()
-                    .next()
-                    .and_then(|line| line.strip_prefix("# Source: ")?.split_once('/'));
-                source
-                    .zip(glob.as_ref())
-                    .is_some_and(|((_, path), glob)| glob.is_match(path))
+            let is_wanted = |document: &str| {
+                let source = document.lines().next()?.strip_prefix("# Source: ")?;
+                Some(glob.as_ref()?.is_match(source.split_once('/')?.1))
             };
             let before = shown.len();
-            shown.extend(
-                split(&text)
-                    .map(|(_, document)| document)
-                    .filter(is_wanted)
-                    .flat_map(|text| ["---\n", text, "\n"]),
-            );
+            for (_, document) in split(&text).filter(|(_, text)| is_wanted(text) == Some(true)) {
+                shown.extend(["---\n", document, "\n"]);
+            }
             if shown.len() == before {
-                return Err(Error::chart(
-                    wanted,
-                    "no such template rendered anything; name it like templates/service.yaml",
-                ));
+                let problem =
+                    "no such template rendered anything; name it like templates/service.yaml";
+                return Err(Error::chart(wanted, problem));
             }
         }
         Ok(shown)
@@ -111,21 +99,19 @@ impl Rendered {
 
     fn whole_text(&self, include_crds: bool) -> String {
         let section = |source: &str, text: &str| format!("---\n# Source: {source}\n{text}\n");
-        let crds = self.crds.iter().filter(|_| include_crds);
-        let crds = crds.map(|(source, bytes)| section(source, &String::from_utf8_lossy(bytes)));
-        let manifests = |hooks: bool| {
-            let chosen = self
-                .manifests
-                .iter()
-                .filter(move |manifest| manifest.hooks.is_empty() != hooks);
-            chosen.map(|manifest| section(&manifest.source, &manifest.text))
-        };
-        let ordinary: String = crds.chain(manifests(false)).collect();
-        format!(
-            "{}\n{}",
-            ordinary.trim(),
-            manifests(true).collect::<String>()
-        )
+        let (mut ordinary, mut hooks) = (String::new(), String::new());
+        for (source, bytes) in self.crds.iter().filter(|_| include_crds) {
+            ordinary += &section(source, &String::from_utf8_lossy(bytes));
+        }
+        for manifest in &self.manifests {
+            let text = section(&manifest.source, &manifest.text);
+            if manifest.hooks.is_empty() {
+                ordinary += &text;
+            } else {
+                hooks += &text;
+            }
+        }
+        format!("{}\n{hooks}", ordinary.trim())
     }
 
     pub(super) fn add_crds(&mut self, source: String, bytes: Arc<[u8]>) {
@@ -139,24 +125,16 @@ impl Rendered {
             for (line, text) in split(&output) {
                 let manifest = Manifest::parse(source, line, text, &mut size)?;
                 // Helm drops an object with a hook that it does not know.
-                if manifest
-                    .hooks
-                    .iter()
-                    .all(|hook| HOOKS.split(' ').any(|known| known == hook))
-                {
+                let is_known = |hook: &String| HOOKS.split(' ').any(|known| known == hook);
+                if manifest.hooks.iter().all(is_known) {
                     self.manifests.push(manifest);
                 }
             }
         }
         self.manifests.sort_by_cached_key(|manifest| {
-            let kind = manifest.field("/kind").unwrap_or_default();
-            (
-                INSTALL_ORDER
-                    .split(' ')
-                    .position(|known| known == kind)
-                    .unwrap_or(usize::MAX),
-                kind.to_owned(),
-            )
+            let kind = manifest.first()["kind"].as_str().unwrap_or_default();
+            let rank = INSTALL_ORDER.split(' ').position(|known| known == kind);
+            (rank.unwrap_or(usize::MAX), kind.to_owned())
         });
         Ok(self)
     }
@@ -182,44 +160,37 @@ impl Manifest {
         let documents = yaml::read_as_helm(source, text.as_bytes());
         let documents = documents
             .map_err(|error| output_error(source, line + error.line - 1, &error.problem))?;
-        for document in &documents {
-            add_size(size, source, document)?;
+        let mut objects = Vec::new();
+        for document in documents {
+            add_size(size, source, &document)?;
             if let Some((path, problem)) = misshapen(&document.value) {
-                return Err(output_error(
-                    source,
-                    line + document.line_of(&path) - 1,
-                    problem,
-                ));
+                let line = line + document.line_of(&path) - 1;
+                return Err(output_error(source, line, problem));
             }
+            objects.push(document.value);
         }
-        let objects = documents
-            .into_iter()
-            .map(|document| document.value)
-            .collect();
-        let mut manifest = Self {
+        let hooks = objects
+            .first()
+            .and_then(|first| first["metadata"]["annotations"]["helm.sh/hook"].as_str());
+        let hooks = hooks.into_iter().flat_map(|hooks| hooks.split(','));
+        Ok(Self {
             source: source.to_owned(),
             line,
             text: text.to_owned(),
+            hooks: hooks.map(|hook| hook.trim().to_lowercase()).collect(),
             objects,
-            hooks: Vec::new(),
-        };
-        let hooks = manifest
-            .field("/metadata/annotations/helm.sh~1hook")
-            .into_iter()
-            .flat_map(|hooks| hooks.split(','));
-        manifest.hooks = hooks.map(|hook| hook.trim().to_lowercase()).collect();
-        Ok(manifest)
+        })
     }
 
-    fn field(&self, pointer: &str) -> Option<&str> {
-        self.objects.first()?.pointer(pointer)?.as_str()
+    /// The object that Helm sorts it by.
+    fn first(&self) -> &Value {
+        self.objects.first().unwrap_or(&Value::Null)
     }
 
     /// When `helm install` creates it, and its weight among the hooks of that time.
     fn phase(&self) -> Option<(u8, i64)> {
-        let weight = self
-            .field("/metadata/annotations/helm.sh~1hook-weight")
-            .and_then(|weight| weight.parse().ok());
+        let weight = self.first()["metadata"]["annotations"]["helm.sh/hook-weight"].as_str();
+        let weight = weight.and_then(|weight| weight.parse().ok());
         let runs_at = |event| self.hooks.iter().any(|hook| hook == event);
         match weight.unwrap_or(0) {
             _ if self.hooks.is_empty() => Some((1, 0)),
@@ -234,10 +205,9 @@ fn add_size(total: &mut usize, source: &str, document: &yaml::Document) -> Resul
     *total += document.size();
     if *total > limits::OBJECT_BYTES {
         let limit = limits::OBJECT_BYTES >> 20;
-        return Err(Error::chart(
-            source,
-            format!("the objects take more than the limit of {limit} MiB of memory; render fewer"),
-        ));
+        let problem =
+            format!("the objects take more than the limit of {limit} MiB of memory; render fewer");
+        return Err(Error::chart(source, problem));
     }
     Ok(())
 }
@@ -260,11 +230,8 @@ fn split(text: &str) -> impl Iterator<Item = (usize, &str)> {
         .chain(std::iter::once(text.len()..text.len()))
         .filter_map(move |separator| {
             let document = text.get(start..separator.start)?.trim_start();
-            let first_line = line
-                + text
-                    .get(start..separator.start - document.len())?
-                    .matches('\n')
-                    .count();
+            let blank = text.get(start..separator.start - document.len())?;
+            let first_line = line + blank.matches('\n').count();
             line += text.get(start..separator.end)?.matches('\n').count();
             start = separator.end;
             (!document.is_empty()).then_some((first_line, document))
@@ -274,47 +241,32 @@ fn split(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Checks the few fields that Helm reads, and gives the path and problem of a wrong one.
 fn misshapen(document: &Value) -> Option<(String, String)> {
     if !document.is_object() {
-        return Some((
-            String::new(),
-            "expected an object; check for stray text, or `-}}` before `apiVersion`".into(),
-        ));
+        let problem = "expected an object; check for stray text, or `-}}` before `apiVersion`";
+        return Some((String::new(), problem.into()));
     }
-    let at = |path: &str| {
-        path.split('.')
-            .try_fold(document, |value, key| value.get(key))
-            .filter(|value| !value.is_null())
-    };
-    let is_nested = |value: &Value| value.is_object() || value.is_array();
-    let wrong = |path: String, wanted: &str| {
+    let wrong = |path: &str, wanted: &str| {
         let problem = format!("`{path}` must be {wanted}; check its indentation and quotes");
-        Some((path, problem))
+        Some((path.to_owned(), problem))
     };
-    if let Some(path) = ["metadata", "metadata.annotations"]
-        .into_iter()
-        .find(|path| at(path).is_some_and(|value| !value.is_object()))
-    {
-        return wrong(path.to_owned(), "a map");
+    let at = |path: &str| path.split('.').fold(document, |value, key| &value[key]);
+    let is_nested = |value: &Value| value.is_object() || value.is_array();
+    for path in ["metadata", "metadata.annotations"] {
+        if !at(path).is_null() && !at(path).is_object() {
+            return wrong(path, "a map");
+        }
     }
-    if let Some(path) = ["apiVersion", "kind", "metadata.name"]
-        .into_iter()
-        .find(|path| at(path).is_some_and(is_nested))
-    {
-        return wrong(path.to_owned(), "text");
+    for path in ["apiVersion", "kind", "metadata.name"] {
+        if is_nested(at(path)) {
+            return wrong(path, "text");
+        }
     }
-    let (key, _) = at("metadata.annotations")?
-        .as_object()?
-        .iter()
-        .find(|(_, value)| is_nested(value))?;
-    wrong(format!("metadata.annotations.{key}"), "text")
+    let mut annotations = at("metadata.annotations").as_object()?.iter();
+    let (key, _) = annotations.find(|(_, value)| is_nested(value))?;
+    wrong(&format!("metadata.annotations.{key}"), "text")
 }
 
 fn flatten(document: &Value, objects: &mut Vec<Value>) -> Result<(), &'static str> {
-    let text = |key| {
-        document
-            .get(key)
-            .and_then(Value::as_str)
-            .filter(|text| !text.is_empty())
-    };
+    let text = |key| document[key].as_str().filter(|text| !text.is_empty());
     match (text("apiVersion").and(text("kind")), document.get("items")) {
         (None, _) if document.as_object().is_some_and(serde_json::Map::is_empty) => {}
         (None, _) => return Err("the object has no `apiVersion` or no `kind`; add them"),

@@ -1,6 +1,6 @@
 //! Helm's rules for laying values over one another.
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::Error;
 use crate::yaml::Document;
@@ -33,13 +33,8 @@ pub(super) fn from_documents(name: &str, documents: Vec<Document>) -> Result<Tab
     for document in documents {
         let line = document.line_of("");
         let Value::Object(table) = as_floats(document.value) else {
-            let problem =
-                "values must be a map; write `key: value`, with a space after the colon".to_owned();
-            return Err(Error::Source {
-                file: name.to_owned(),
-                line,
-                problem,
-            });
+            let problem = "values must be a map; write `key: value`, with a space after the colon";
+            return Err(Error::at_line(name, line, problem));
         };
         merge_tables(&mut values, table);
     }
@@ -47,15 +42,19 @@ pub(super) fn from_documents(name: &str, documents: Vec<Document>) -> Result<Tab
 }
 
 /// Turns all numbers into floats, as Helm's files have them: a million prints as `1e+06`.
-pub(super) fn as_floats(value: Value) -> Value {
+pub(super) fn as_floats(mut value: Value) -> Value {
+    replace_numbers(&mut value, |number| number.as_f64().into());
+    value
+}
+
+/// Replaces each number, at every depth.
+pub(super) fn replace_numbers(value: &mut Value, by: fn(&Number) -> Value) {
+    let descend = |item| replace_numbers(item, by);
     match value {
-        Value::Number(number) => number.as_f64().into(),
-        Value::Array(items) => items.into_iter().map(as_floats).collect(),
-        Value::Object(table) => table
-            .into_iter()
-            .map(|(key, item)| (key, as_floats(item)))
-            .collect(),
-        other => other,
+        Value::Number(number) => *value = by(number),
+        Value::Array(items) => items.iter_mut().for_each(descend),
+        Value::Object(table) => table.values_mut().for_each(descend),
+        _ => {}
     }
 }
 

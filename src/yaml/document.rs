@@ -18,7 +18,8 @@ pub(crate) struct Document {
 impl Document {
     /// The line of a path such as `spec.pools[0].name`, or of its nearest ancestor that exists.
     pub(crate) fn line_of(&self, path: &str) -> usize {
-        self.root.find(path).line
+        let (line, _) = self.root.find(path);
+        line
     }
 
     /// Roughly the bytes of memory that `value` takes. With aliases that can far exceed its text.
@@ -28,7 +29,8 @@ impl Document {
 
     /// The text of an unquoted value as it was typed: `1.30` where the value is 1.3.
     pub(crate) fn source_text(&self, path: &str) -> Option<&str> {
-        self.root.find(path).node?.plain_text()
+        let (_, node) = self.root.find(path);
+        node?.plain_text()
     }
 
     /// The texts of all unquoted values.

@@ -36,12 +36,6 @@ pub(super) struct Entry {
     pub node: Arc<Node>,
 }
 
-/// How far a path leads: to `node` if all of it exists, and at least to `line`.
-pub(super) struct Found<'a> {
-    pub line: usize,
-    pub node: Option<&'a Node>,
-}
-
 impl Node {
     pub(super) fn new(line: usize, content: Content) -> Self {
         let add = |(size, depth): (usize, usize), (key, child): (usize, &Self)| {
@@ -93,18 +87,16 @@ impl Node {
         }
     }
 
-    pub(super) fn find(&self, mut path: &str) -> Found<'_> {
+    /// The line of `path`, or of as much of it as exists; and its node if all of it does.
+    pub(super) fn find(&self, mut path: &str) -> (usize, Option<&Self>) {
         let (mut node, mut line) = (self, self.line);
         while !matches!(path, "" | ".") {
             let Some(step) = node.step(path) else {
-                return Found { line, node: None };
+                return (line, None);
             };
             (node, line, path) = step;
         }
-        Found {
-            line,
-            node: Some(node),
-        }
+        (line, Some(node))
     }
 
     /// Follows the first segment of `path`, giving the child, its line and the rest of the path.

@@ -19,12 +19,14 @@ use super::scalar::{self, Plain};
 /// How much text may be parsed again after mending.
 const MAX_REREAD_BYTES: usize = 16 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum RepeatedKeys {
+    #[default]
     Refuse,
     LastWins,
 }
 
+#[derive(Default)]
 pub(super) struct Reader<'a> {
     name: &'a str,
     repeated_keys: RepeatedKeys,
@@ -50,12 +52,7 @@ impl<'a> Reader<'a> {
         Self {
             name,
             repeated_keys,
-            documents: Vec::new(),
-            open: Vec::new(),
-            anchors: HashMap::new(),
-            nodes: 0,
-            alias_bytes: 0,
-            reread_bytes: 0,
+            ..Self::default()
         }
     }
 
@@ -123,11 +120,7 @@ impl<'a> Reader<'a> {
                 let content = content.map_err(|problem| self.error(line, problem))?;
                 (Arc::new(Node::new(line, content)), anchor)
             }
-            Event::Alias(anchor) => (
-                self.alias(anchor)
-                    .map_err(|problem| self.error(line, problem))?,
-                0,
-            ),
+            Event::Alias(anchor) => (self.alias(anchor).map_err(|e| self.error(line, e))?, 0),
             Event::SequenceStart(_, anchor, _) => {
                 return self.begin(line, anchor, Content::List(Vec::new()));
             }
@@ -275,14 +268,8 @@ fn insert(
             first: first.line,
         });
     }
-    entries.insert(
-        name,
-        Entry {
-            line: key.line,
-            merged: false,
-            node,
-        },
-    );
+    let (line, merged) = (key.line, false);
+    entries.insert(name, Entry { line, merged, node });
     Ok(())
 }
 
@@ -312,14 +299,9 @@ fn merge(entries: &mut BTreeMap<String, Entry>, source: &Arc<Node>) -> Result<()
         let Content::Map(merged) = &source.content else {
             return Err(Problem::MergeType);
         };
-        for (key, entry) in merged {
-            entries.insert(
-                key.clone(),
-                Entry {
-                    merged: true,
-                    ..entry.clone()
-                },
-            );
+        for (key, mut entry) in merged.clone() {
+            entry.merged = true;
+            entries.insert(key, entry);
         }
     }
     Ok(())

@@ -109,12 +109,8 @@ fn is_timestamp(text: &str) -> bool {
     let date = || {
         let parts = FORM.as_ref()?.captures(text)?;
         let part = |index| parts.get(index).map_or("", |part| part.as_str());
-        jiff::civil::Date::new(
-            part(1).parse().ok()?,
-            part(2).parse().ok()?,
-            part(3).parse().ok()?,
-        )
-        .ok()
+        let (month, day) = (part(2).parse().ok()?, part(3).parse().ok()?);
+        jiff::civil::Date::new(part(1).parse().ok()?, month, day).ok()
     };
     text.as_bytes().get(4) == Some(&b'-') && date().is_some()
 }

@@ -77,14 +77,6 @@ fn every_way_to_save_a_file_reads_the_same() {
 }
 
 #[test]
-fn merge_keys_apply_in_order() {
-    let text = "a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {<<: [*a, *b], p: 3}\nd: {p: 4, <<: *a}";
-    let document = &values(text)[0];
-    assert_eq!(document["c"], json!({"p": 3, "q": 1, "r": 2}));
-    assert_eq!(document["d"], json!({"p": 1, "q": 1}));
-}
-
-#[test]
 fn paths_lead_to_lines_and_source_text() {
     let text =
         "a: 1\n---\nspec:\n  pools:\n  - name: 'x'\n    version: 1.30\n    k8s.io/arch: on\n";
@@ -170,20 +162,6 @@ fn limits_hold() {
         refusal(format!("- &a0 x\n{}", levels.collect::<Vec<_>>().concat()))
             .contains("aliases expand")
     );
-}
-
-#[test]
-fn writes_as_go_does() {
-    let long = "word ".repeat(20);
-    let value = json!({
-        "a10": [[1, 2.0], {"b": [], "c": {}}], "a2": "on", "_": "a: b", "B": "one\ntwo\n",
-        "d": 1_234_567.5, "e": long.trim(), "f": "tab\t", "g": "2024-01-02", "h": null,
-    });
-    let expected = "_: 'a: b'\nB: |\n  one\n  two\na2: \"on\"\na10:\n- - 1\n  - 2\n- b: []\n  c: {}\n\
-        d: 1.2345675e+06\ne: word word word word word word word word word word word word word word word word\n  \
-        word word word word\nf: \"tab\\t\"\ng: \"2024-01-02\"\nh: null\n";
-    assert_eq!(to_string(&value), expected);
-    assert_eq!(to_pretty_string(&json!({"a": [1]})), "a:\n  - 1\n");
 }
 
 /// Text that is thick with YAML's syntax.

@@ -5,9 +5,10 @@ mod message;
 mod work;
 
 use jsonschema::Validator;
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::Error;
+use super::values::replace_numbers;
 use crate::yaml;
 
 /// The stack for the validator, which recurses into values and through references.
@@ -26,22 +27,16 @@ impl Schema {
     pub fn read(file: String, bytes: &[u8]) -> Result<Self, Error> {
         let text = yaml::decode(&file, bytes).map_err(Error::yaml)?;
         // Helm takes an empty file for no schema.
-        match serde_json::from_str(if text.is_empty() { "true" } else { &text }) {
-            Ok(mut root) => {
-                let validator = stacker::grow(STACK_BYTES, || dialect::compile(&mut root));
-                let validator = validator.map_err(|error| message::of_schema(&error));
-                Ok(Self {
-                    file,
-                    root,
-                    validator,
-                })
-            }
-            Err(error) => Err(Error::Source {
-                file,
-                line: error.line(),
-                problem: format!("invalid JSON: {error}"),
-            }),
-        }
+        let root = serde_json::from_str(if text.is_empty() { "true" } else { &text });
+        let mut root =
+            root.map_err(|e| Error::at_line(&file, e.line(), format!("invalid JSON: {e}")))?;
+        let validator = stacker::grow(STACK_BYTES, || dialect::compile(&mut root));
+        let validator = validator.map_err(|error| message::of_schema(&error));
+        Ok(Self {
+            file,
+            root,
+            validator,
+        })
     }
 
     /// Checks a chart's values, which the user sets under `path`, such as `.subchart`.
@@ -51,7 +46,8 @@ impl Schema {
         if !work::is_bounded(&self.root, values).map_err(|error| refuse(&error.to_string()))? {
             return Err(refuse(UNBOUNDED));
         }
-        let values = with_integers(values);
+        let mut values = values.clone();
+        replace_numbers(&mut values, whole_as_integer);
         stacker::grow(STACK_BYTES, || {
             if validator.is_valid(&values) {
                 return Ok(());
@@ -62,16 +58,10 @@ impl Schema {
     }
 }
 
-/// Turns whole floats into integers. Values hold only floats, and in draft 4 `2.0` is no integer.
-fn with_integers(value: &Value) -> Value {
-    match value {
-        Value::Number(number) if number.is_f64() => {
-            number.as_f64().and_then(yaml::float_to_json).into()
-        }
-        Value::Array(items) => items.iter().map(with_integers).collect(),
-        Value::Object(table) => (table.iter())
-            .map(|(key, item)| (key.clone(), with_integers(item)))
-            .collect(),
-        other => other.clone(),
-    }
+/// Turns a whole float into an integer. Values hold only floats, and in draft 4 `2.0` is no integer.
+fn whole_as_integer(number: &Number) -> Value {
+    let float = number.as_f64().filter(|_| number.is_f64());
+    float
+        .and_then(yaml::float_to_json)
+        .unwrap_or_else(|| number.clone().into())
 }

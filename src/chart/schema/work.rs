@@ -32,11 +32,9 @@ pub(super) fn is_bounded(schema: &Value, values: &Value) -> Result<bool, Referen
             if steps > limits::STEPS || depth > limits::CALL_DEPTH {
                 return Ok(false);
             }
-            pending.extend(
-                reached
-                    .into_iter()
-                    .map(|value| (edge.target, value, depth + 1)),
-            );
+            for value in reached {
+                pending.push((edge.target, value, depth + 1));
+            }
         }
     }
     Ok(true)

@@ -39,11 +39,7 @@ pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Error> {
     };
     match lexer.run() {
         Ok(()) => Ok(lexer.tokens),
-        Err(problem) => Err(Error {
-            file: None,
-            line: lexer.line,
-            problem,
-        }),
+        Err(problem) => Err(Error::new(lexer.line, problem)),
     }
 }
 
@@ -149,14 +145,11 @@ impl<'a> Lexer<'a> {
         let after = chars.as_str();
         Ok(match (first, chars.next().unwrap_or_default()) {
             ('"', _) => Kind::Quoted(self.quoted(after, '"')?),
-            ('\'', _) => match self.quoted(after, '\'')?.parse::<char>() {
-                Ok(c) => Kind::Int(u32::from(c).into()),
-                Err(_) => {
-                    return Err(
-                        "single quotes hold one character; put text in double quotes".into(),
-                    );
-                }
-            },
+            ('\'', _) => {
+                let problem = "single quotes hold one character; put text in double quotes";
+                let c: char = self.quoted(after, '\'')?.parse().map_err(|_| problem)?;
+                Kind::Int(u32::from(c).into())
+            }
             ('`', _) => {
                 let (text, rest) = after
                     .split_once('`')

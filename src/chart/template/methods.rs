@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use base64::Engine as _;
-use semver::{BuildMetadata, Prerelease, Version};
+use semver::Version;
 
 use super::functions::{Arguments, base_name};
 use super::value::semver::{VERSION, version_object};
-use super::{List, ListType, Map, MapType, Object, Problem, Value};
+use super::{ListType, Map, MapType, Object, Problem, Value};
 use crate::chart::{pattern, version};
 use crate::yaml;
 
@@ -19,19 +19,9 @@ pub(super) fn field(
     let method = match value {
         Value::Map(map) if map.of == MapType::Files => files(map, name, arguments)?,
         Value::Map(map) if map.of == MapType::Values => values(map, name, arguments)?,
-        Value::List(
-            list @ List {
-                of: ListType::ApiVersions,
-                ..
-            },
-        ) if name == "Has" => {
-            let wanted = arguments.exactly(1)?.text(0)?.as_bytes();
-            Some(
-                list.items()
-                    .iter()
-                    .any(|item| item.as_string() == Some(wanted))
-                    .into(),
-            )
+        Value::List(list) if list.of == ListType::ApiVersions && name == "Has" => {
+            let wanted = Value::from(arguments.exactly(1)?.text(0)?);
+            Some(list.items().iter().any(|item| item.equals(&wanted)).into())
         }
         Value::Object(object) if object.type_name == VERSION => {
             version_method(object, name, arguments)?
@@ -73,18 +63,12 @@ fn values(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Val
             yaml::to_string(&json.ok_or("JSON has no infinity or NaN")?).into()
         }
         "Table" | "PathValue" => {
-            let step = |value, key| {
-                if let Value::Map(map) = value {
-                    map.get(key)
-                } else {
-                    None
-                }
+            let step = |value, key| match value {
+                Value::Map(map) => map.get(key),
+                _ => None,
             };
-            let found = arguments
-                .exactly(1)?
-                .text(0)?
-                .split('.')
-                .try_fold(Value::Map(map.clone()), step);
+            let mut keys = arguments.exactly(1)?.text(0)?.split('.');
+            let found = keys.try_fold(map.clone().into(), step);
             match (found, name) {
                 (Some(Value::Map(table)), "Table") => Value::Map(table.cast(MapType::Values)),
                 (Some(Value::Map(_)) | None, _) | (_, "Table") => {
@@ -100,12 +84,9 @@ fn values(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Val
 }
 
 fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Value>, Problem> {
-    let bytes = |value: Value| {
-        if let Value::Bytes(bytes) = value {
-            bytes
-        } else {
-            [].into()
-        }
+    let bytes = |value: Value| match value {
+        Value::Bytes(bytes) => bytes,
+        _ => [].into(),
     };
     let file = || Ok::<_, Problem>(bytes(map.get_or_zero(arguments.exactly(1)?.text(0)?)));
     let by_base_name = |encode: fn(&[u8]) -> String| {
@@ -129,11 +110,9 @@ fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Valu
             let glob = arguments.exactly(1)?.compiled(0, "glob", pattern::glob)?;
             arguments.budget().steps(map.entries().len() / 8)?;
             // Helm takes a malformed pattern for `**`.
-            let matches = |path: &str| glob.as_ref().is_none_or(|glob| glob.is_match(path));
-            Value::Map(Map::new(
-                MapType::Files,
-                map.snapshot().into_iter().filter(|(path, _)| matches(path)),
-            ))
+            let mut files = map.snapshot();
+            files.retain(|path, _| glob.as_ref().is_none_or(|glob| glob.is_match(path)));
+            Map::new(MapType::Files, files).into()
         }
         "AsConfig" => by_base_name(|bytes| String::from_utf8_lossy(bytes).into_owned()),
         "AsSecrets" => by_base_name(|bytes| base64::prelude::BASE64_STANDARD.encode(bytes)),
@@ -168,12 +147,7 @@ fn version_method(
         "IncMinor" => next(Version::new(this.major, this.minor.saturating_add(1), 0)),
         "IncPatch" => {
             let patch = this.patch.saturating_add(this.pre.is_empty().into());
-            next(Version {
-                patch,
-                pre: Prerelease::EMPTY,
-                build: BuildMetadata::EMPTY,
-                ..this
-            })
+            next(Version::new(this.major, this.minor, patch))
         }
         _ => return Ok(None),
     }))

@@ -32,3 +32,15 @@ pub(super) struct Error {
     pub line: usize,
     pub problem: Problem,
 }
+
+impl Error {
+    /// An error whose file is not known yet.
+    pub fn new(line: usize, problem: impl Into<Problem>) -> Self {
+        let problem = problem.into();
+        Self {
+            file: None,
+            line,
+            problem,
+        }
+    }
+}

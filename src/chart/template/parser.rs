@@ -73,11 +73,7 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&self, problem: impl Into<Problem>) -> Error {
-        Error {
-            file: None,
-            line: self.line(),
-            problem: problem.into(),
-        }
+        Error::new(self.line(), problem)
     }
 
     fn close(&mut self) -> Result<(), Error> {
@@ -191,10 +187,7 @@ impl<'a> Parser<'a> {
         match ending {
             Ending::End => self.close(),
             Ending::Else => Err(self.error("expected `end`, not `else`")),
-            Ending::File => Err(Error {
-                line,
-                ..self.error(format!("this `{keyword}` has no `end`"))
-            }),
+            Ending::File => Err(Error::new(line, format!("this `{keyword}` has no `end`"))),
         }
     }
 
@@ -220,17 +213,11 @@ impl<'a> Parser<'a> {
         let (body, ending) = self.list()?;
         self.end(&ending, keyword, line)?;
         (self.variables, self.loops) = (variables, loops);
-        if self
-            .definitions
-            .get(&name)
-            .is_none_or(|earlier| is_blank(earlier))
-        {
+        if self.definitions.get(&name).is_none_or(|old| is_blank(old)) {
             self.definitions.insert(name, body.into());
         } else if !is_blank(&body) {
-            return Err(Error {
-                line,
-                ..self.error(format!("template {name:?} is defined twice; rename one"))
-            });
+            let problem = format!("template {name:?} is defined twice; rename one");
+            return Err(Error::new(line, problem));
         }
         Ok(())
     }
@@ -352,14 +339,14 @@ impl<'a> Parser<'a> {
             Kind::Word("nil") => Term::Nil,
             Kind::Word("true") => Term::Bool(true),
             Kind::Word("false") => Term::Bool(false),
-            Kind::Word(name) => match functions::find(name) {
-                Some(function) => Term::Function((*name).into(), function),
-                None => {
-                    return Err(self.error(format!(
+            Kind::Word(name) => {
+                let unknown = || {
+                    self.error(format!(
                         "function {name:?} is not defined; check its spelling"
-                    )));
-                }
-            },
+                    ))
+                };
+                Term::Function((*name).into(), functions::find(name).ok_or_else(unknown)?)
+            }
             Kind::Quoted(text) => Term::Text(text.as_str().into()),
             Kind::Int(number) => Term::Int(*number),
             Kind::Float(number) => Term::Float(*number),

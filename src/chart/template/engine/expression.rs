@@ -22,21 +22,14 @@ impl Engine {
             if matches!(head.term, Term::Nil) {
                 return Err(frame.at(head.line)("`nil` can only be an argument".into()));
             }
-            piped = Some(if value.is_nil() {
-                Value::Missing
-            } else {
-                value
-            });
+            piped = Some(value.or_missing());
         }
         let value = piped.unwrap_or_default();
         for name in &pipeline.variables {
             if pipeline.declares {
                 frame.variables.push((name, value.clone()));
             } else {
-                let set = frame
-                    .variable(name)
-                    .map(|variable| *variable = value.clone());
-                set.map_err(frame.at(pipeline.line))?;
+                *frame.variable(pipeline.line, name)? = value.clone();
             }
         }
         Ok(value)
@@ -79,7 +72,7 @@ impl Engine {
                 self.call(frame, (*line, name, *function), &[], None, dot)?
             }
             Term::Dot => dot.clone(),
-            Term::Variable(name) => frame.variable(name).cloned().map_err(frame.at(*line))?,
+            Term::Variable(name) => frame.variable(*line, name)?.clone(),
             Term::Parentheses(pipeline) => {
                 self.nested(|engine| engine.pipeline(frame, pipeline, dot))?
             }
@@ -94,23 +87,18 @@ impl Engine {
                 "a value is given arguments; put a function first".into(),
             ));
         }
-        let mut last_arguments = self.arguments(frame, *line, arguments, piped, dot)?;
-        for (index, name) in fields.iter().enumerate() {
-            let values = if index + 1 == fields.len() {
-                std::mem::take(&mut last_arguments)
-            } else {
-                Vec::new()
+        let values = self.arguments(frame, *line, arguments, piped, dot)?;
+        let located = |problem| {
+            let start = match term {
+                Term::Variable(name) => name,
+                _ => "",
             };
-            value = methods::field(&value, name, &Arguments::new(&values, &self.context)).map_err(
-                |problem| {
-                    let start = if let Term::Variable(name) = term {
-                        name
-                    } else {
-                        ""
-                    };
-                    frame.at(*line)(format!("{start}.{}: {problem}", fields.join(".")))
-                },
-            )?;
+            frame.at(*line)(format!("{start}.{}: {problem}", fields.join(".")))
+        };
+        for (index, name) in fields.iter().enumerate() {
+            let is_last = index + 1 == fields.len();
+            let arguments = Arguments::new(if is_last { &values } else { &[] }, &self.context);
+            value = methods::field(&value, name, &arguments).map_err(located)?;
         }
         Ok(value)
     }
@@ -123,12 +111,9 @@ impl Engine {
         piped: Option<Value>,
         dot: &Value,
     ) -> Result<Value, Error> {
-        let named = |problem| format!("{name}: {problem}");
+        let named = |frame: &Frame, problem| frame.at(line)(format!("{name}: {problem}"));
         let count = operands.len() + usize::from(piped.is_some());
-        function
-            .accepts(count)
-            .map_err(named)
-            .map_err(frame.at(line))?;
+        function.accepts(count).map_err(|e| named(frame, e))?;
         let result = match function {
             Function::ShortCircuit { stops_at } => {
                 let mut last = Value::Missing;
@@ -142,14 +127,12 @@ impl Engine {
             }
             Function::Plain { body, .. } => {
                 let values = self.arguments(frame, line, operands, piped, dot)?;
-                body(&Arguments::new(&values, &self.context)).map_err(named)
+                body(&Arguments::new(&values, &self.context)).map_err(|e| named(frame, e))?
             }
             Function::Include | Function::Tpl => {
                 let values = self.arguments(frame, line, operands, piped, dot)?;
-                let text = Arguments::new(&values, &self.context)
-                    .text(0)
-                    .map(str::to_owned);
-                let text = text.map_err(named).map_err(frame.at(line))?;
+                let text = Arguments::new(&values, &self.context).text(0);
+                let text = text.map_err(|e| named(frame, e))?.to_owned();
                 let inner_dot = values.last().unwrap_or(dot);
                 let output = if matches!(function, Function::Include) {
                     let template = self.find(&text).map_err(frame.at(line))?;
@@ -159,16 +142,10 @@ impl Engine {
                     self.tpl(&text, inner_dot)
                         .map_err(|error| frame.adopt(line, error))?
                 };
-                Ok(output.into())
+                output.into()
             }
         };
-        let paid = result.and_then(|value| {
-            self.context
-                .budget
-                .keep(&value)
-                .map(|()| value)
-                .map_err(named)
-        });
-        paid.map_err(frame.at(line))
+        let paid = self.context.budget.keep(&result);
+        paid.map(|()| result).map_err(|e| named(frame, e))
     }
 }

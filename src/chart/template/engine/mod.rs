@@ -31,6 +31,13 @@ struct Template {
     body: Arc<[Node]>,
 }
 
+impl Template {
+    fn new(file: Option<&Arc<str>>, body: &Arc<[Node]>) -> Self {
+        let (file, body) = (file.cloned(), Arc::clone(body));
+        Self { file, body }
+    }
+}
+
 /// One call of a template.
 struct Frame<'a> {
     file: Option<&'a Arc<str>>,
@@ -68,15 +75,13 @@ impl Frame<'_> {
         }
     }
 
-    fn variable(&mut self, name: &str) -> Result<&mut Value, Problem> {
-        let found = self
-            .variables
-            .iter_mut()
-            .rev()
-            .find(|(known, _)| *known == name);
-        found
-            .map(|(_, value)| value)
-            .ok_or_else(|| format!("undefined variable {name}; declare it with `:=`"))
+    /// The innermost variable of that name, for a use on `line`.
+    fn variable(&mut self, line: usize, name: &str) -> Result<&mut Value, Error> {
+        let Some(index) = self.variables.iter().rposition(|(known, _)| *known == name) else {
+            let problem = format!("undefined variable {name}; declare it with `:=`");
+            return Err(self.at(line)(problem));
+        };
+        Ok(&mut self.variables[index].1)
     }
 }
 
@@ -84,20 +89,14 @@ impl Engine {
     /// Adds a file and its definitions, which replace earlier ones of the same name.
     pub fn add(&mut self, file: &Arc<str>, parsed: &Parsed) {
         self.define(Some(file), parsed);
-        let template = Template {
-            file: Some(Arc::clone(file)),
-            body: Arc::clone(&parsed.body),
-        };
+        let template = Template::new(Some(file), &parsed.body);
         self.templates.insert(Arc::clone(file), template);
     }
 
     /// Renders a file that was added.
     pub fn render(&mut self, file: &Arc<str>, dot: &Value) -> Result<String, Error> {
-        let at_start = |problem| Error {
-            file: Some(Arc::clone(file)),
-            line: 1,
-            problem,
-        };
+        // An error without a file is taken to be in the one that is rendered.
+        let at_start = |problem| Error::new(1, problem);
         let template = self.find(file).map_err(at_start)?;
         let text = self.run(&template, dot)?.replace(NO_VALUE, "");
         self.output_bytes += text.len();
@@ -108,11 +107,8 @@ impl Engine {
     fn define(&mut self, file: Option<&Arc<str>>, parsed: &Parsed) {
         for (name, body) in &parsed.definitions {
             if !is_blank(body) || !self.templates.contains_key(name) {
-                let template = Template {
-                    file: file.cloned(),
-                    body: Arc::clone(body),
-                };
-                self.templates.insert(Arc::clone(name), template);
+                self.templates
+                    .insert(Arc::clone(name), Template::new(file, body));
             }
         }
     }
@@ -260,22 +256,15 @@ impl Engine {
         dot: &Value,
     ) -> Result<bool, Error> {
         let value = self.pipeline(frame, over, dot)?;
+        let indexes = (0_i64..).map(Value::from);
         let rounds: Box<dyn Iterator<Item = (Value, Value)>> = match &value {
             Value::Missing => return Ok(false),
-            Value::List(list) => {
-                Box::new((0_i64..).map(Value::from).zip(list.items().iter().cloned()))
-            }
-            Value::Bytes(bytes) => Box::new(
-                (0_i64..)
-                    .map(Value::from)
-                    .zip(bytes.iter().copied().map(Value::from)),
-            ),
+            Value::List(list) => Box::new(indexes.zip(list.items().iter().cloned())),
+            Value::Bytes(bytes) => Box::new(indexes.zip(bytes.iter().copied().map(Value::from))),
             Value::Map(map) => {
                 let entries = map.snapshot();
-                self.context
-                    .budget
-                    .spend(entries.len() * ITEM_BYTES)
-                    .map_err(frame.at(over.line))?;
+                let paid = self.context.budget.spend(entries.len() * ITEM_BYTES);
+                paid.map_err(frame.at(over.line))?;
                 Box::new(entries.into_iter().map(|(key, item)| (key.into(), item)))
             }
             Value::Int(count, of) if over.variables.len() < 2 => {
@@ -295,8 +284,7 @@ impl Engine {
             any = true;
             self.context.budget.steps(1).map_err(frame.at(over.line))?;
             for (name, value) in over.variables.iter().rev().zip([item.clone(), key]) {
-                let set = frame.variable(name).map(|variable| *variable = value);
-                set.map_err(frame.at(over.line))?;
+                *frame.variable(over.line, name)? = value;
             }
             let flow = self.list(frame, body, &item)?;
             frame.variables.truncate(scope);
@@ -312,19 +300,10 @@ impl Engine {
         let parsed = parse(source)?;
         let outer = (!parsed.definitions.is_empty()).then(|| self.templates.clone());
         let cost = 4 * source.len() + ITEM_BYTES * outer.as_ref().map_or(0, HashMap::len);
-        self.context.budget.spend(cost).map_err(|problem| Error {
-            file: None,
-            line: 1,
-            problem,
-        })?;
+        let paid = self.context.budget.spend(cost);
+        paid.map_err(|problem| Error::new(1, problem))?;
         self.define(None, &parsed);
-        let text = self.run(
-            &Template {
-                file: None,
-                body: parsed.body,
-            },
-            dot,
-        )?;
+        let text = self.run(&Template::new(None, &parsed.body), dot)?;
         if let Some(outer) = outer {
             self.templates = outer;
         }

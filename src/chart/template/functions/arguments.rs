@@ -76,23 +76,22 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn wrong_type(&self, index: usize, wanted: &str) -> Problem {
-        let found = match self.any(index) {
-            Value::Missing | Value::Nil => "is not set; set it, or give it a `default`".to_owned(),
-            Value::Float(_) | Value::Int(..) if wanted == "an int" => {
-                format!(
-                    "is a {}; pass it through `int`",
-                    self.any(index).type_name()
-                )
-            }
-            value if wanted == "a string" => {
-                format!(
-                    "is a {}; quote it, or pass it through `toString`",
-                    value.type_name()
-                )
-            }
-            value => format!("is a {}", value.type_name()),
+        let value = self.any(index);
+        let cure = match (value, wanted) {
+            (Value::Missing | Value::Nil, _) => "; set it, or give it a `default`",
+            (Value::Float(_) | Value::Int(..), "an int") => "; pass it through `int`",
+            (_, "a string") => "; quote it, or pass it through `toString`",
+            _ => "",
         };
-        format!("argument {} must be {wanted}, but {found}", index + 1)
+        let found = if value.is_nil() {
+            "not set".to_owned()
+        } else {
+            format!("a {}", value.type_name())
+        };
+        format!(
+            "argument {} must be {wanted}, but is {found}{cure}",
+            index + 1
+        )
     }
 
     /// A string, which need not be UTF-8.

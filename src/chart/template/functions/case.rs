@@ -1,52 +1,23 @@
 //! Upper and lower case, and the ways to join words.
 
-use super::Table;
+use super::{Arguments, Outcome, Table};
 
 pub(super) const TABLE: Table = &[
-    ("upper", 1, 1, |a| {
-        Ok(map_words(a.text(0)?, |_| false, |c, _| upper(c)).into())
-    }),
-    ("lower", 1, 1, |a| {
-        Ok(map_words(a.text(0)?, |_| false, |c, _| lower(c)).into())
-    }),
-    ("title", 1, 1, |a| {
-        let separates =
-            |c: char| c.is_whitespace() || c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_';
-        Ok(map_words(
-            a.text(0)?,
-            separates,
-            |c, first| if first { upper(c) } else { c },
-        )
-        .into())
-    }),
+    ("upper", 1, 1, |a| map_chars(a, upper)),
+    ("lower", 1, 1, |a| map_chars(a, lower)),
+    ("swapcase", 1, 1, |a| map_chars(a, swap)),
+    ("title", 1, 1, |a| map_initials(a, ends_title_word, upper)),
     ("untitle", 1, 1, |a| {
-        Ok(map_words(a.text(0)?, char::is_whitespace, |c, first| {
-            if first { lower(c) } else { c }
-        })
-        .into())
-    }),
-    ("swapcase", 1, 1, |a| {
-        Ok(map_words(
-            a.text(0)?,
-            |_| false,
-            |c, _| if c.is_uppercase() { lower(c) } else { upper(c) },
-        )
-        .into())
+        map_initials(a, char::is_whitespace, lower)
     }),
     ("initials", 1, 1, |a| {
-        Ok(a.text(0)?
-            .split_whitespace()
-            .filter_map(|word| word.chars().next())
-            .collect::<String>()
-            .into())
+        let words = a.text(0)?.split_whitespace();
+        let initials: String = words.filter_map(|word| word.chars().next()).collect();
+        Ok(initials.into())
     }),
     ("camelcase", 1, 1, |a| Ok(camel_case(a.text(0)?).into())),
-    ("snakecase", 1, 1, |a| {
-        Ok(connect_words(a.text(0)?, '_').into())
-    }),
-    ("kebabcase", 1, 1, |a| {
-        Ok(connect_words(a.text(0)?, '-').into())
-    }),
+    ("snakecase", 1, 1, |a| Ok(connect(a.text(0)?, '_').into())),
+    ("kebabcase", 1, 1, |a| Ok(connect(a.text(0)?, '-').into())),
 ];
 
 /// Go maps one character to one, so `ß` stays as it is.
@@ -63,12 +34,30 @@ fn lower(c: char) -> char {
     c.to_lowercase().next().unwrap_or(c)
 }
 
-/// Maps each character, telling `map` whether it starts a word.
-fn map_words(text: &str, separates: fn(char) -> bool, map: fn(char, bool) -> char) -> String {
-    let mut first = true;
-    text.chars()
-        .map(|c| map(c, std::mem::replace(&mut first, separates(c))))
-        .collect()
+fn swap(c: char) -> char {
+    if c.is_uppercase() { lower(c) } else { upper(c) }
+}
+
+fn map_chars(arguments: &Arguments<'_>, map: fn(char) -> char) -> Outcome {
+    map_initials(arguments, |_| true, map)
+}
+
+/// Maps the first character, and each one that follows a separator.
+fn map_initials(
+    arguments: &Arguments<'_>,
+    separates: fn(char) -> bool,
+    map: fn(char) -> char,
+) -> Outcome {
+    let (mut out, mut first) = (String::new(), true);
+    for c in arguments.text(0)?.chars() {
+        out.push(if first { map(c) } else { c });
+        first = separates(c);
+    }
+    Ok(out.into())
+}
+
+fn ends_title_word(c: char) -> bool {
+    c.is_whitespace() || c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_'
 }
 
 fn is_connector(c: char) -> bool {
@@ -140,7 +129,7 @@ fn words(text: &str) -> Vec<(Class, String)> {
 }
 
 /// A number joins the word before it (`http2_ok`), unless small letters follow (`http_2xx`).
-fn connect_words(text: &str, connector: char) -> String {
+fn connect(text: &str, connector: char) -> String {
     let words = words(text);
     let mut out = String::new();
     let (mut previous, mut in_number) = (Class::Gap, false);

@@ -1,5 +1,7 @@
 //! To and from YAML and JSON.
 
+use serde::{Serialize, Serializer, ser::Error as _};
+use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
 use super::{Arguments, Outcome, Table, toml};
@@ -9,17 +11,11 @@ use crate::yaml;
 
 pub(super) const TABLE: Table = &[
     ("toYaml", 1, 1, |a| to_yaml(a, yaml::to_string)),
-    ("mustToYaml", 1, 1, |a| to_yaml(a, yaml::to_string)),
     ("toYamlPretty", 1, 1, |a| to_yaml(a, yaml::to_pretty_string)),
-    ("toJson", 1, 1, to_json),
-    ("mustToJson", 1, 1, to_json),
-    ("toRawJson", 1, 1, |a| Ok(json_text(&json(a)?, None).into())),
-    ("toPrettyJson", 1, 1, to_pretty_json),
-    ("mustToPrettyJson", 1, 1, to_pretty_json),
+    ("toJson", 1, 1, |a| Ok(html_safe(&to_json(a, false)?))),
+    ("toPrettyJson", 1, 1, |a| Ok(html_safe(&to_json(a, true)?))),
+    ("toRawJson", 1, 1, |a| Ok(to_json(a, false)?.into())),
     ("toToml", 1, 1, |a| toml::write(&json(a)?).map(Value::from)),
-    ("mustToToml", 1, 1, |a| {
-        toml::write(&json(a)?).map(Value::from)
-    }),
     ("fromYaml", 1, 1, |a| Ok(as_dict(read_yaml(a, json!({}))?))),
     ("fromYamlArray", 1, 1, |a| {
         Ok(as_list(read_yaml(a, json!([]))?))
@@ -46,56 +42,40 @@ fn to_yaml(arguments: &Arguments<'_>, write: fn(&Json) -> String) -> Outcome {
     Ok(text.strip_suffix('\n').unwrap_or(&text).into())
 }
 
-fn to_json(arguments: &Arguments<'_>) -> Outcome {
-    Ok(escape_html(&json_text(&json(arguments)?, None)).into())
-}
-
-fn to_pretty_json(arguments: &Arguments<'_>) -> Outcome {
-    Ok(escape_html(&json_text(&json(arguments)?, Some(0))).into())
-}
-
-fn escape_html(json: &str) -> String {
-    json.replace('<', "\\u003c")
-        .replace('>', "\\u003e")
-        .replace('&', "\\u0026")
-}
-
-/// Go's JSON: on one line, or else indented from the given level.
-fn json_text(value: &Json, level: Option<usize>) -> String {
-    let inner = level.map(|level| level + 1);
-    let line = |level: Option<usize>| {
-        level
-            .map(|level| format!("\n{}", "  ".repeat(level)))
-            .unwrap_or_default()
+fn to_json(arguments: &Arguments<'_>, indented: bool) -> Result<String, Problem> {
+    let value = GoJson(&json(arguments)?);
+    let text = if indented {
+        serde_json::to_string_pretty(&value)
+    } else {
+        serde_json::to_string(&value)
     };
-    let enclose = |open, items: Vec<String>, close| {
-        format!(
-            "{open}{}{}{}{close}",
-            line(inner),
-            items.join(&format!(",{}", line(inner))),
-            line(level)
-        )
-    };
-    match value {
-        Json::Array(items) if !items.is_empty() => enclose(
-            '[',
-            items.iter().map(|item| json_text(item, inner)).collect(),
-            ']',
-        ),
-        Json::Object(entries) if !entries.is_empty() => {
-            let colon = if level.is_some() { ": " } else { ":" };
-            let entry = |(key, item): (&String, _)| {
-                json_text(&key.as_str().into(), None) + colon + &json_text(item, inner)
-            };
-            enclose('{', entries.iter().map(entry).collect(), '}')
+    let text = text.map_err(|error| error.to_string())?;
+    Ok(text
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029"))
+}
+
+fn html_safe(json: &str) -> Value {
+    let json = json.replace('<', "\\u003c").replace('>', "\\u003e");
+    json.replace('&', "\\u0026").into()
+}
+
+/// JSON whose floats are written as Go writes them.
+struct GoJson<'a>(&'a Json);
+
+impl Serialize for GoJson<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Json::Array(items) => to.collect_seq(items.iter().map(Self)),
+            Json::Object(entries) => to.collect_map(entries.iter().map(|(k, v)| (k, Self(v)))),
+            Json::Number(number) if number.is_f64() => {
+                let text = yaml::json_float(number.as_f64().unwrap_or_default());
+                RawValue::from_string(text)
+                    .map_err(S::Error::custom)?
+                    .serialize(to)
+            }
+            other => other.serialize(to),
         }
-        Json::Number(number) if number.is_f64() => {
-            yaml::json_float(number.as_f64().unwrap_or_default())
-        }
-        _ => value
-            .to_string()
-            .replace('\u{2028}', "\\u2028")
-            .replace('\u{2029}', "\\u2029"),
     }
 }
 
@@ -141,7 +121,7 @@ fn as_dict(read: Result<Json, String>) -> Value {
 /// Returns the parsed list, or the error as its only item, as Helm does.
 fn as_list(read: Result<Json, String>) -> Value {
     match read {
-        Ok(Json::Null) => Value::List(List::new::<Value>(ListType::Any, []).nil_if_empty()),
+        Ok(Json::Null) => List::nil(ListType::Any).into(),
         Ok(json @ Json::Array(_)) => Value::from(&as_floats(json)),
         Ok(_) => Value::list(["cannot unmarshal: the text is not a list"]),
         Err(message) => Value::list([message]),

@@ -9,10 +9,8 @@ pub(super) const TABLE: Table = &[
         let dict = Map::empty(MapType::Any);
         let mut values = a.all().iter();
         while let Some(key) = values.next() {
-            dict.insert(
-                &a.string_of(key)?,
-                values.next().cloned().unwrap_or_else(|| "".into()),
-            );
+            let value = values.next().cloned().unwrap_or_else(|| "".into());
+            dict.insert(&a.string_of(key)?, value);
         }
         Ok(Value::Map(dict))
     }),
@@ -49,29 +47,19 @@ pub(super) const TABLE: Table = &[
         Ok(Value::list(a.map(0)?.snapshot().into_values()))
     }),
     ("pluck", 1, MANY, |a| {
-        let key = a.text(0)?;
-        Ok(Value::list(
-            a.each(1, Arguments::map)?
-                .iter()
-                .filter_map(|dict| dict.get(key)),
-        ))
+        let (key, dicts) = (a.text(0)?, a.each(1, Arguments::map)?);
+        Ok(Value::list(dicts.iter().filter_map(|dict| dict.get(key))))
     }),
     ("pick", 1, MANY, |a| {
-        let dict = a.map(0)?;
-        Ok(Value::map(
-            a.each(1, Arguments::text)?
-                .into_iter()
-                .filter_map(|key| Some((key, dict.get(key)?))),
-        ))
+        let (dict, keys) = (a.map(0)?, a.each(1, Arguments::text)?);
+        let entry = |key| Some((key, dict.get(key)?));
+        Ok(Value::map(keys.into_iter().filter_map(entry)))
     }),
     ("omit", 1, MANY, |a| {
         let keys = a.each(1, Arguments::text)?;
-        Ok(Value::map(
-            a.map(0)?
-                .snapshot()
-                .into_iter()
-                .filter(|(key, _)| !keys.contains(&key.as_str())),
-        ))
+        let mut entries = a.map(0)?.snapshot();
+        entries.retain(|key, _| !keys.contains(&key.as_str()));
+        Ok(Value::map(entries))
     }),
     ("dig", 3, MANY, dig),
     ("merge", 1, MANY, |a| merge_all(a, false)),
@@ -85,18 +73,15 @@ fn dig(arguments: &Arguments<'_>) -> Outcome {
     };
     let mut value = start.clone();
     for index in 0..keys.len() {
-        let Value::Map(
-            dict @ Map {
-                of: MapType::Any, ..
-            },
-        ) = &value
-        else {
-            let cure = if value.kind() == "map" {
-                "; add `.AsMap`"
-            } else {
-                ""
-            };
-            return Err(format!("cannot dig into a {}{cure}", value.type_name()));
+        let dict = match &value {
+            Value::Map(dict) if dict.of == MapType::Any => dict,
+            Value::Map(_) => {
+                return Err(format!(
+                    "cannot dig into a {}; add `.AsMap`",
+                    value.type_name()
+                ));
+            }
+            _ => return Err(format!("cannot dig into a {}", value.type_name())),
         };
         match dict.get(arguments.text(index)?) {
             Some(inner) => value = inner,
@@ -147,7 +132,7 @@ fn merge(
 fn copy(value: &Value) -> Value {
     match value {
         Value::List(list) if !list.is_nil => {
-            Value::List(List::new(list.of, list.items().iter().map(copy)))
+            List::new(list.of, list.items().iter().map(copy)).into()
         }
         Value::Map(map) if !map.is_nil => Value::Map(Map::new(
             map.of,

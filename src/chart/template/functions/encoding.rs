@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use data_encoding::{BASE32, BASE64, Encoding};
-use sha2::Digest as _;
+use sha2::Digest;
 
 use super::text::concatenate;
 use super::{Arguments, MANY, Outcome, Table};
@@ -14,15 +14,9 @@ pub(super) const TABLE: Table = &[
     ("b32enc", 1, 1, |a| Ok(BASE32.encode(a.bytes(0)?).into())),
     ("b64dec", 1, 1, |a| decode(a, &BASE64)),
     ("b32dec", 1, 1, |a| decode(a, &BASE32)),
-    ("sha1sum", 1, 1, |a| {
-        Ok(hex::encode(sha1::Sha1::digest(a.bytes(0)?)).into())
-    }),
-    ("sha256sum", 1, 1, |a| {
-        Ok(hex::encode(sha2::Sha256::digest(a.bytes(0)?)).into())
-    }),
-    ("sha512sum", 1, 1, |a| {
-        Ok(hex::encode(sha2::Sha512::digest(a.bytes(0)?)).into())
-    }),
+    ("sha1sum", 1, 1, checksum::<sha1::Sha1>),
+    ("sha256sum", 1, 1, checksum::<sha2::Sha256>),
+    ("sha512sum", 1, 1, checksum::<sha2::Sha512>),
     ("adler32sum", 1, 1, |a| {
         Ok(adler2::adler32_slice(a.bytes(0)?).to_string().into())
     }),
@@ -31,19 +25,20 @@ pub(super) const TABLE: Table = &[
     ("urlquery", 0, MANY, |a| escape(a, url_query)),
 ];
 
+fn checksum<D: Digest>(arguments: &Arguments<'_>) -> Outcome {
+    Ok(hex::encode(D::digest(arguments.bytes(0)?)).into())
+}
+
 /// Decodes, and fails on bad input. Helm would put Go's error message into the output.
 fn decode(arguments: &Arguments<'_>, strict: &Encoding) -> Outcome {
     let mut lenient = strict.specification();
     lenient.ignore.push_str("\r\n");
     lenient.check_trailing_bits = false;
     let input = arguments.bytes(0)?;
-    let bytes = lenient
-        .encoding()
-        .ok()
-        .and_then(|encoding| encoding.decode(input).ok());
-    Ok(Value::string(&bytes.ok_or(
-        "the text is not validly encoded; check its padding and white space",
-    )?))
+    let bytes = lenient.encoding().ok().and_then(|e| e.decode(input).ok());
+    let bytes =
+        bytes.ok_or("the text is not validly encoded; check its padding and white space")?;
+    Ok(Value::string(&bytes))
 }
 
 fn escape(arguments: &Arguments<'_>, write: fn(&mut String, char)) -> Outcome {

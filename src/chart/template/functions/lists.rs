@@ -3,21 +3,21 @@
 use super::numbers::to_int;
 use super::{Arguments, MANY, Outcome, Table};
 use crate::chart::template::{List, ListType, Problem, Value};
+use crate::text::listed;
 
 pub(super) const TABLE: Table = &[
-    ("list", 0, MANY, |a| Ok(Value::list(a.all()))),
-    ("tuple", 0, MANY, |a| Ok(Value::list(a.all()))),
-    ("append", 2, 2, append),
-    ("push", 2, 2, append),
+    ("list tuple", 0, MANY, |a| Ok(Value::list(a.all()))),
+    ("append push", 2, 2, |a| {
+        Ok(Value::list(a.list(0)?.iter().chain(a.from(1))))
+    }),
     ("prepend", 2, 2, |a| {
         Ok(Value::list(a.from(1).iter().chain(a.list(0)?)))
     }),
     ("concat", 0, MANY, |a| {
         let lists = a.each(0, Arguments::list)?;
         a.room_for(lists.iter().map(|list| list.len()).sum())?;
-        Ok(Value::List(
-            List::new(ListType::Any, lists.into_iter().flatten()).nil_if_empty(),
-        ))
+        let list = List::new(ListType::Any, lists.into_iter().flatten());
+        Ok(list.nil_if_empty().into())
     }),
     ("first", 1, 1, |a| {
         Ok(a.list(0)?.first().cloned().unwrap_or(Value::Nil))
@@ -57,10 +57,7 @@ pub(super) const TABLE: Table = &[
     ("slice", 1, MANY, slice),
     ("chunk", 2, 2, |a| match a.count(0)? {
         0 => Err("the size must be at least 1".into()),
-        size => Ok(Value::List(List::new(
-            ListType::Lists,
-            a.list(1)?.chunks(size).map(Value::list),
-        ))),
+        size => Ok(List::new(ListType::Lists, a.list(1)?.chunks(size).map(Value::list)).into()),
     }),
     ("sortAlpha", 1, 1, |a| {
         let mut items = if a.any(0).is_nil() {
@@ -73,33 +70,19 @@ pub(super) const TABLE: Table = &[
     }),
     ("until", 1, 1, |a| {
         let end = a.int(0)?;
-        Ok(Value::List(List::new(
-            ListType::Ints,
-            steps(a, 0, end, end.signum())?,
-        )))
+        Ok(List::new(ListType::Ints, steps(a, 0, end, end.signum())?).into())
     }),
     ("untilStep", 3, 3, |a| {
-        Ok(Value::List(List::new(
-            ListType::Ints,
-            steps(a, a.int(0)?, a.int(1)?, a.int(2)?)?,
-        )))
+        Ok(List::new(ListType::Ints, steps(a, a.int(0)?, a.int(1)?, a.int(2)?)?).into())
     }),
     ("seq", 0, MANY, seq),
 ];
 
-fn append(arguments: &Arguments<'_>) -> Outcome {
-    Ok(Value::list(
-        arguments.list(0)?.iter().chain(arguments.from(1)),
-    ))
-}
-
 fn remainder(split: Option<(&Value, &[Value])>) -> Value {
-    let list = List::new(ListType::Any, split.map_or(&[][..], |(_, rest)| rest));
-    Value::List(if split.is_some() {
-        list
-    } else {
-        list.nil_if_empty()
-    })
+    match split {
+        Some((_, rest)) => Value::list(rest),
+        None => List::nil(ListType::Any).into(),
+    }
 }
 
 fn holds(arguments: &Arguments<'_>, items: &[Value], wanted: &Value) -> Result<bool, Problem> {
@@ -122,13 +105,9 @@ fn slice(arguments: &Arguments<'_>) -> Outcome {
         Some(value) => usize::try_from(to_int(value)).unwrap_or(usize::MAX),
         None => default,
     };
-    let items = list
-        .items()
-        .get(position(1, 0)..position(2, list.items().len()));
-    Ok(Value::List(List::new(
-        list.of,
-        items.ok_or("the positions are out of range")?,
-    )))
+    let range = position(1, 0)..position(2, list.items().len());
+    let items = list.items().get(range);
+    Ok(List::new(list.of, items.ok_or("the positions are out of range")?).into())
 }
 
 /// The numbers from `start` up to but not including `end`; none if `step` leads away from it.
@@ -139,11 +118,8 @@ fn steps(arguments: &Arguments<'_>, start: i64, end: i64, step: i64) -> Result<V
     let count =
         usize::try_from(end.abs_diff(start).div_ceil(step.unsigned_abs())).unwrap_or(usize::MAX);
     arguments.room_for(count)?;
-    Ok(
-        std::iter::successors(Some(start), |number| number.checked_add(step))
-            .take(count)
-            .collect(),
-    )
+    let numbers = std::iter::successors(Some(start), |number| number.checked_add(step));
+    Ok(numbers.take(count).collect())
 }
 
 fn seq(arguments: &Arguments<'_>) -> Outcome {
@@ -154,16 +130,7 @@ fn seq(arguments: &Arguments<'_>) -> Outcome {
         _ => return Ok("".into()),
     };
     let direction = if end < start { -1 } else { 1 };
-    let numbers = steps(
-        arguments,
-        start,
-        end.saturating_add(direction),
-        step.unwrap_or(direction),
-    )?;
-    Ok(numbers
-        .iter()
-        .map(i64::to_string)
-        .collect::<Vec<_>>()
-        .join(" ")
-        .into())
+    let (end, step) = (end.saturating_add(direction), step.unwrap_or(direction));
+    let numbers = steps(arguments, start, end, step)?;
+    Ok(listed(&numbers, usize::MAX, " ").into())
 }

@@ -6,8 +6,7 @@ use super::{Arguments, MANY, Outcome, Table};
 use crate::chart::template::{Problem, Value};
 
 pub(super) const TABLE: Table = &[
-    ("not", 1, 1, |a| Ok((!a.any(0).is_true()).into())),
-    ("empty", 1, 1, |a| Ok((!a.any(0).is_true()).into())),
+    ("not empty", 1, 1, |a| Ok((!a.any(0).is_true()).into())),
     ("eq", 2, MANY, |a| {
         for other in a.from(1) {
             if equal(a.any(0), other)? {
@@ -36,11 +35,8 @@ pub(super) const TABLE: Table = &[
         Ok(a.any(usize::from(a.any(1).is_true())).clone())
     }),
     ("coalesce", 0, MANY, |a| {
-        Ok(a.all()
-            .iter()
-            .find(|value| value.is_true())
-            .cloned()
-            .unwrap_or(Value::Nil))
+        let found = a.all().iter().find(|value| value.is_true());
+        Ok(found.cloned().unwrap_or(Value::Nil))
     }),
     ("all", 0, MANY, |a| {
         Ok(a.all().iter().all(Value::is_true).into())
@@ -120,36 +116,22 @@ fn index(arguments: &Arguments<'_>) -> Outcome {
     arguments
         .from(1)
         .iter()
-        .try_fold(arguments.any(0).clone(), |value, key| {
-            let position = if let Value::Int(number, _) = key {
-                usize::try_from(*number).ok()
-            } else {
-                None
-            };
-            let byte = |bytes: &[u8]| {
-                position
-                    .and_then(|at| bytes.get(at))
-                    .copied()
-                    .map(Value::from)
-            };
-            let item = match (&value, key) {
-                (Value::Map(map), Value::Text(key)) => Some(map.get_or_zero(key)),
-                (Value::List(list), Value::Int(..)) => {
-                    position.and_then(|at| list.items().get(at)).cloned()
-                }
-                (Value::Text(text), Value::Int(..)) => byte(text.as_bytes()),
-                (Value::Binary(bytes) | Value::Bytes(bytes), Value::Int(..)) => byte(bytes),
-                (Value::Nil, _) => {
-                    return Err("a key on the way is not set; set it, or use `dig`".into());
-                }
-                _ => {
-                    return Err(format!(
-                        "cannot index a {} with a {}",
-                        value.type_name(),
-                        key.type_name()
-                    ));
-                }
-            };
-            item.ok_or_else(|| "the index is out of range".into())
-        })
+        .try_fold(arguments.any(0).clone(), |value, key| item(&value, key))
+}
+
+fn item(value: &Value, key: &Value) -> Outcome {
+    let position = |number: &i64| usize::try_from(*number).unwrap_or(usize::MAX);
+    let byte = |bytes: &[u8], at| bytes.get(position(at)).copied().map(Value::from);
+    let item = match (value, key) {
+        (Value::Map(map), Value::Text(key)) => Some(map.get_or_zero(key)),
+        (Value::List(list), Value::Int(at, _)) => list.items().get(position(at)).cloned(),
+        (Value::Text(text), Value::Int(at, _)) => byte(text.as_bytes(), at),
+        (Value::Binary(bytes) | Value::Bytes(bytes), Value::Int(at, _)) => byte(bytes, at),
+        (Value::Nil, _) => return Err("a key on the way is not set; set it, or use `dig`".into()),
+        _ => {
+            let (value, key) = (value.type_name(), key.type_name());
+            return Err(format!("cannot index a {value} with a {key}"));
+        }
+    };
+    item.ok_or_else(|| "the index is out of range".into())
 }

@@ -23,7 +23,7 @@ use self::arguments::check_count;
 use self::table::{Body, MANY, Outcome, Table};
 use super::Problem;
 
-const TABLES: [Table; 11] = [
+const TABLES: [Table; 12] = [
     logic::TABLE,
     text::TABLE,
     data::TABLE,
@@ -35,48 +35,45 @@ const TABLES: [Table; 11] = [
     case::TABLE,
     paths::TABLE,
     urls::TABLE,
+    UNSUPPORTED,
 ];
 
-/// Sprig has each of these twice, as `first` and `mustFirst`. Both fail on the same input.
+/// Each of these exists twice, as `first` and `mustFirst`. Both fail on the same input.
 const MUST: &str = "append chunk compact deepCopy first has initial last merge mergeOverwrite prepend push \
-    regexFind regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toRawJson uniq without";
+    regexFind regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toJson \
+    toPrettyJson toRawJson toToml toYaml uniq without";
 
 /// Helm's functions that we lack. They fail when called, so a chart may keep one in a branch
 /// that its values switch off. `docs/reference/charts.md` lists them.
-const UNSUPPORTED: [(&str, Body); 5] = [
-    (
-        "randAlpha randAlphaNum randAscii randBytes randInt randNumeric shuffle uuidv4",
-        |_| {
-            Err(
-                "not supported, because each rendering would differ; pass the result in as a value"
-                    .into(),
-            )
-        },
-    ),
-    (
-        "bcrypt buildCustomCert decryptAES derivePassword encryptAES genCA genCAWithKey genPrivateKey \
-         genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey htpasswd",
-        |_| {
-            Err(
-                "not supported; make keys and certificates beforehand and pass them in as values"
-                    .into(),
-            )
-        },
-    ),
-    (
-        "ago date dateInZone dateModify date_in_zone date_modify durationRound htmlDate htmlDateInZone \
-         mustDateModify mustToDate must_date_modify now toDate unixEpoch",
-        |_| {
-            Err("not supported, because rendering has no clock; pass the time in as a value".into())
-        },
-    ),
-    ("getHostByName lookup", |_| {
+const UNSUPPORTED: Table = &[
+    (RANDOM, 0, MANY, |_| {
+        Err(
+            "not supported, because each rendering would differ; pass the result in as a value"
+                .into(),
+        )
+    }),
+    (KEYS, 0, MANY, |_| {
+        Err(
+            "not supported; make keys and certificates beforehand and pass them in as values"
+                .into(),
+        )
+    }),
+    (DATES, 0, MANY, |_| {
+        Err("not supported, because rendering has no clock; pass the time in as a value".into())
+    }),
+    ("getHostByName lookup", 0, MANY, |_| {
         Err("not supported, because rendering asks neither cluster nor network; pass the result in as a value".into())
     }),
-    ("fromToml", |_| {
+    ("fromToml", 0, MANY, |_| {
         Err("not supported; use `fromYaml` or `fromJson`".into())
     }),
 ];
+const RANDOM: &str =
+    "randAlpha randAlphaNum randAscii randBytes randInt randNumeric shuffle uuidv4";
+const KEYS: &str = "bcrypt buildCustomCert decryptAES derivePassword encryptAES genCA genCAWithKey genPrivateKey \
+    genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey htpasswd";
+const DATES: &str = "ago date dateInZone dateModify date_in_zone date_modify durationRound htmlDate htmlDateInZone \
+    mustDateModify mustToDate must_date_modify now toDate unixEpoch";
 
 #[derive(Clone, Copy)]
 pub(super) enum Function {
@@ -109,14 +106,13 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "or" => Some(Function::ShortCircuit { stops_at: true }),
         "include" => Some(Function::Include),
         "tpl" => Some(Function::Tpl),
-        _ => in_tables(name)
-            .or_else(|| in_tables(without_must(name)?))
-            .or_else(|| unsupported(name)),
+        _ => in_tables(name).or_else(|| in_tables(without_must(name)?)),
     }
 }
 
 fn in_tables(name: &str) -> Option<Function> {
-    let &(_, fewest, most, body) = TABLES.into_iter().flatten().find(|entry| entry.0 == name)?;
+    let mut entries = TABLES.into_iter().flatten();
+    let &(_, fewest, most, body) = entries.find(|entry| entry.0.split(' ').any(|n| n == name))?;
     Some(Function::Plain { fewest, most, body })
 }
 
@@ -125,15 +121,4 @@ fn without_must(name: &str) -> Option<&'static str> {
     let wanted = initial.to_lowercase() + rest;
     MUST.split(' ')
         .find(|plain| *plain == wanted && !plain.starts_with(initial))
-}
-
-fn unsupported(name: &str) -> Option<Function> {
-    let (_, body) = UNSUPPORTED
-        .into_iter()
-        .find(|(names, _)| names.split(' ').any(|known| known == name))?;
-    Some(Function::Plain {
-        fewest: 0,
-        most: MANY,
-        body,
-    })
 }

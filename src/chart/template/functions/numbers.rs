@@ -30,8 +30,7 @@ pub(super) const TABLE: Table = &[
     ("mul", 1, MANY, |a| Ok(fold_ints(a, i64::wrapping_mul))),
     ("div", 2, 2, |a| divide(a, i64::wrapping_div)),
     ("mod", 2, 2, |a| divide(a, i64::wrapping_rem)),
-    ("max", 1, MANY, |a| Ok(fold_ints(a, i64::max))),
-    ("biggest", 1, MANY, |a| Ok(fold_ints(a, i64::max))),
+    ("max biggest", 1, MANY, |a| Ok(fold_ints(a, i64::max))),
     ("min", 1, MANY, |a| Ok(fold_ints(a, i64::min))),
     ("maxf", 1, MANY, |a| {
         Ok(floats(a).fold(f64::NEG_INFINITY, f64::max).into())
@@ -98,14 +97,8 @@ fn fold_decimals(arguments: &Arguments<'_>, operation: Operation) -> Outcome {
 }
 
 fn fold_ints(arguments: &Arguments<'_>, operation: fn(i64, i64) -> i64) -> Value {
-    Value::int64(
-        arguments
-            .all()
-            .iter()
-            .map(to_int)
-            .reduce(operation)
-            .unwrap_or(0),
-    )
+    let numbers = arguments.all().iter().map(to_int);
+    Value::int64(numbers.reduce(operation).unwrap_or(0))
 }
 
 fn divide(arguments: &Arguments<'_>, operation: fn(i64, i64) -> i64) -> Outcome {

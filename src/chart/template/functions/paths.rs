@@ -3,16 +3,13 @@
 use super::Table;
 
 pub(super) const TABLE: Table = &[
-    ("base", 1, 1, |a| Ok(base_name(a.text(0)?).into())),
-    ("osBase", 1, 1, |a| Ok(base_name(a.text(0)?).into())),
-    ("dir", 1, 1, |a| Ok(folder(a.text(0)?).into())),
-    ("osDir", 1, 1, |a| Ok(folder(a.text(0)?).into())),
-    ("clean", 1, 1, |a| Ok(clean(a.text(0)?).into())),
-    ("osClean", 1, 1, |a| Ok(clean(a.text(0)?).into())),
-    ("ext", 1, 1, |a| Ok(extension(a.text(0)?).into())),
-    ("osExt", 1, 1, |a| Ok(extension(a.text(0)?).into())),
-    ("isAbs", 1, 1, |a| Ok(a.text(0)?.starts_with('/').into())),
-    ("osIsAbs", 1, 1, |a| Ok(a.text(0)?.starts_with('/').into())),
+    ("base osBase", 1, 1, |a| Ok(base_name(a.text(0)?).into())),
+    ("dir osDir", 1, 1, |a| Ok(folder(a.text(0)?).into())),
+    ("clean osClean", 1, 1, |a| Ok(clean(a.text(0)?).into())),
+    ("ext osExt", 1, 1, |a| Ok(extension(a.text(0)?).into())),
+    ("isAbs osIsAbs", 1, 1, |a| {
+        Ok(a.text(0)?.starts_with('/').into())
+    }),
 ];
 
 pub(in crate::chart::template) fn base_name(path: &str) -> &str {

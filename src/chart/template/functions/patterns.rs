@@ -12,18 +12,15 @@ pub(super) const TABLE: Table = &[
     // Unlike the other functions, this one treats a malformed pattern as no match.
     ("regexMatch", 2, 2, |a| {
         let text = a.text(1)?;
-        Ok(a.compiled(0, "regex", pattern::go_regex)?
-            .is_some_and(|regex| regex.is_match(text))
-            .into())
+        let regex = a.compiled(0, "regex", pattern::go_regex)?;
+        Ok(regex.is_some_and(|regex| regex.is_match(text)).into())
     }),
     ("mustRegexMatch", 2, 2, |a| {
         Ok(regex(a)?.is_match(a.text(1)?).into())
     }),
     ("regexFind", 2, 2, |a| {
-        Ok(regex(a)?
-            .find(a.text(1)?)
-            .map_or("", |found| found.as_str())
-            .into())
+        let found = regex(a)?.find(a.text(1)?);
+        Ok(found.map_or("", |found| found.as_str()).into())
     }),
     ("regexFindAll", 3, 3, |a| {
         let (regex, text) = (regex(a)?, a.text(1)?);
@@ -31,26 +28,19 @@ pub(super) const TABLE: Table = &[
             .find_iter(text)
             .take(most(a)?)
             .map(|found| a.budget().steps(1).map(|()| found.as_str()));
-        Ok(Value::List(
-            List::new(ListType::Strings, found.collect::<Result<Vec<_>, _>>()?).nil_if_empty(),
-        ))
+        let found: Vec<&str> = found.collect::<Result<_, _>>()?;
+        Ok(List::new(ListType::Strings, found).nil_if_empty().into())
     }),
     ("regexReplaceAll", 3, 3, |a| replace(a, true)),
     ("regexReplaceAllLiteral", 3, 3, |a| replace(a, false)),
     ("regexSplit", 3, 3, split),
     ("regexQuoteMeta", 1, 1, |a| {
-        let escaped = |c| {
-            r"\.+*?()|[]{}^$"
-                .contains(c)
-                .then_some('\\')
-                .into_iter()
-                .chain([c])
-        };
-        Ok(a.text(0)?
-            .chars()
-            .flat_map(escaped)
-            .collect::<String>()
-            .into())
+        let mut out = String::new();
+        for c in a.text(0)?.chars() {
+            out.extend(r"\.+*?()|[]{}^$".contains(c).then_some('\\'));
+            out.push(c);
+        }
+        Ok(out.into())
     }),
     ("semver", 1, 1, |a| {
         Ok(version_object(&semver(a, 0)?, a.text(0)?))
@@ -65,12 +55,8 @@ pub(super) const TABLE: Table = &[
 
 fn semver(arguments: &Arguments<'_>, index: usize) -> Result<semver::Version, Problem> {
     let version = version::parse(arguments.text(index)?);
-    version.ok_or_else(|| {
-        format!(
-            "argument {} is not a version; write it like 1.30.2",
-            index + 1
-        )
-    })
+    let position = index + 1;
+    version.ok_or_else(|| format!("argument {position} is not a version; write it like 1.30.2"))
 }
 
 fn regex(arguments: &Arguments<'_>) -> Result<Regex, Problem> {
@@ -114,9 +100,7 @@ fn replace(arguments: &Arguments<'_>, expands: bool) -> Outcome {
 fn split(arguments: &Arguments<'_>) -> Outcome {
     let (regex, text, most) = (regex(arguments)?, arguments.text(1)?, most(arguments)?);
     if most == 0 {
-        return Ok(Value::List(
-            List::new::<Value>(ListType::Strings, []).nil_if_empty(),
-        ));
+        return Ok(List::nil(ListType::Strings).into());
     }
     if text.is_empty() && !regex.as_str().is_empty() {
         return Ok(Value::strings([""]));

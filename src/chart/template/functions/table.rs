@@ -5,7 +5,7 @@ use crate::chart::template::{Problem, Value};
 
 pub(super) type Outcome = Result<Value, Problem>;
 pub(super) type Body = fn(&Arguments<'_>) -> Outcome;
-/// A name, the fewest and the most arguments, and what it does.
+/// The names of a function, separated by spaces; the fewest and the most arguments; what it does.
 pub(super) type Table = &'static [(&'static str, usize, usize, Body)];
 
 /// No limit on the number of arguments.

@@ -41,8 +41,10 @@ pub(super) const TABLE: Table = &[
     ("indent", 2, 2, |a| indent(a, "")),
     ("nindent", 2, 2, |a| indent(a, "\n")),
     ("trim", 1, 1, |a| Ok(a.text(0)?.trim().into())),
-    ("trimAll", 2, 2, trim_all),
-    ("trimall", 2, 2, trim_all),
+    ("trimAll trimall", 2, 2, |a| {
+        let unwanted: BTreeSet<char> = a.text(0)?.chars().collect();
+        Ok(a.text(1)?.trim_matches(|c| unwanted.contains(&c)).into())
+    }),
     ("trimPrefix", 2, 2, |a| {
         Ok(a.text(1)?
             .strip_prefix(a.text(0)?)
@@ -92,26 +94,17 @@ pub(super) const TABLE: Table = &[
         }
     }),
     ("abbrev", 2, 2, |a| {
-        Ok(Value::string(&abbreviate(a.bytes(1)?, 0, a.int(0)?)))
+        Ok(abbreviate(a.bytes(1)?, 0, a.int(0)?))
     }),
     ("abbrevboth", 3, 3, |a| {
-        Ok(Value::string(&abbreviate(
-            a.bytes(2)?,
-            a.int(0)?,
-            a.int(1)?,
-        )))
+        Ok(abbreviate(a.bytes(2)?, a.int(0)?, a.int(1)?))
     }),
     ("wrap", 2, 2, |a| wrap(a.bytes(1)?, a.int(0)?, "\n", false)),
     ("wrapWith", 3, 3, |a| {
         wrap(a.bytes(2)?, a.int(0)?, a.text(1)?, true)
     }),
     ("plural", 3, 3, |a| {
-        Ok(if a.int(2)? == 1 {
-            a.text(0)?
-        } else {
-            a.text(1)?
-        }
-        .into())
+        Ok(a.text(usize::from(a.int(2)? != 1))?.into())
     }),
     ("join", 2, 2, |a| {
         let (separator, items) = (a.text(0)?, a.strings(1)?);
@@ -123,11 +116,8 @@ pub(super) const TABLE: Table = &[
     }),
     ("split", 2, 2, |a| Ok(numbered(split(a, 1, usize::MAX)?))),
     ("splitn", 3, 3, |a| {
-        Ok(numbered(split(
-            a,
-            2,
-            a.int(1)?.try_into().unwrap_or(usize::MAX),
-        )?))
+        let most = a.int(1)?.try_into().unwrap_or(usize::MAX);
+        Ok(numbered(split(a, 2, most)?))
     }),
     ("hello", 0, 0, |_| Ok("Hello!".into())),
 ];
@@ -164,19 +154,8 @@ fn indent(arguments: &Arguments<'_>, start: &str) -> Outcome {
     let (width, text) = (arguments.count(0)?, arguments.text(1)?);
     fits(width.saturating_mul(text.matches('\n').count() + 1))?;
     let margin = " ".repeat(width);
-    Ok(format!(
-        "{start}{margin}{}",
-        text.replace('\n', &format!("\n{margin}"))
-    )
-    .into())
-}
-
-fn trim_all(arguments: &Arguments<'_>) -> Outcome {
-    let unwanted: BTreeSet<char> = arguments.text(0)?.chars().collect();
-    Ok(arguments
-        .text(1)?
-        .trim_matches(|c| unwanted.contains(&c))
-        .into())
+    let text = text.replace('\n', &format!("\n{margin}"));
+    Ok(format!("{start}{margin}{text}").into())
 }
 
 fn cut(text: &[u8], start: usize, end: usize) -> Outcome {
@@ -186,22 +165,19 @@ fn cut(text: &[u8], start: usize, end: usize) -> Outcome {
 }
 
 /// Shortens to `width` with `...`, keeping the byte at `offset` in view.
-fn abbreviate(text: &[u8], offset: i64, width: i64) -> Vec<u8> {
-    let (offset, width) = (
-        usize::try_from(offset).unwrap_or(0),
-        usize::try_from(width).unwrap_or(0),
-    );
+fn abbreviate(text: &[u8], offset: i64, width: i64) -> Value {
+    let [offset, width] = [offset, width].map(|number| usize::try_from(number).unwrap_or(0));
     if width < 4 || offset > 0 && width < 7 || text.len() <= width {
-        return text.to_vec();
+        return Value::string(text);
     }
     let kept = width - 3;
     let offset = offset.min(text.len() - kept);
     let part = |start: usize, length| text.get(start..start + length).unwrap_or_default();
-    match offset {
+    Value::string(&match offset {
         ..=4 => [part(0, kept), b"..."].concat(),
         _ if offset + kept < text.len() => [b"...", part(offset, kept - 3), b"..."].concat(),
         _ => [b"...", part(offset, kept)].concat(),
-    }
+    })
 }
 
 fn wrap(mut text: &[u8], width: i64, line_end: &str, breaks_words: bool) -> Outcome {
@@ -215,13 +191,8 @@ fn wrap(mut text: &[u8], width: i64, line_end: &str, breaks_words: bool) -> Outc
             continue;
         }
         let space = window.iter().rposition(is_space);
-        let end = space.or_else(|| {
-            if breaks_words {
-                Some(width)
-            } else {
-                text.iter().position(is_space)
-            }
-        });
+        let end = space.or(breaks_words.then_some(width));
+        let end = end.or_else(|| text.iter().position(is_space));
         let Some((line, rest)) = end.and_then(|end| text.split_at_checked(end)) else {
             break;
         };

@@ -90,23 +90,16 @@ fn inline(value: &Json) -> Result<String, Problem> {
                 text + ".0"
             }
         }
-        Json::Array(items) => format!(
-            "[{}]",
-            items
-                .iter()
-                .map(inline)
-                .collect::<Result<Vec<_>, _>>()?
-                .join(", ")
-        ),
+        Json::Array(items) => format!("[{}]", commas(items.iter().map(inline))?),
         Json::Object(entries) => {
-            let pairs = ordered(entries)
-                .into_iter()
-                .map(|(name, item)| Ok(format!("{} = {}", key(name), inline(item)?)));
-            format!(
-                "{{{}}}",
-                pairs.collect::<Result<Vec<_>, Problem>>()?.join(", ")
-            )
+            let pair =
+                |(name, item): (&String, _)| Ok(format!("{} = {}", key(name), inline(item)?));
+            format!("{{{}}}", commas(ordered(entries).into_iter().map(pair))?)
         }
         Json::Bool(_) | Json::Number(_) => value.to_string(),
     })
+}
+
+fn commas(parts: impl Iterator<Item = Result<String, Problem>>) -> Result<String, Problem> {
+    Ok(parts.collect::<Result<Vec<_>, _>>()?.join(", "))
 }

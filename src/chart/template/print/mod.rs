@@ -89,16 +89,13 @@ impl<'a> Cursor<'a> {
         if self.chars.next_if_eq(&'*').is_none() {
             return self.digits()?.try_into().ok();
         }
-        let size = if let Some(Value::Int(size, _)) = self.take() {
-            isize::try_from(*size).ok()
-        } else {
-            None
+        let size = match self.take() {
+            Some(Value::Int(size, _)) => isize::try_from(*size).ok(),
+            _ => None,
         };
-        size.filter(|size| size.unsigned_abs() <= MAX_WIDTH)
-            .or_else(|| {
-                out.push_str(error_text);
-                None
-            })
+        let size = size.filter(|size| size.unsigned_abs() <= MAX_WIDTH);
+        out.extend(size.is_none().then_some(error_text));
+        size
     }
 
     /// Reads what follows `%`, and says whether its indexes are in range.

@@ -12,7 +12,11 @@ pub(crate) const NOT_TEXT: &str = "the text is not UTF-8; pass such data through
 /// Go's `%v`.
 pub(crate) fn plain(value: &Value) -> Result<String, Problem> {
     let mut out = String::new();
-    Verb::new('v').write(&mut out, value, false)?;
+    let verb = Verb {
+        letter: 'v',
+        ..Verb::default()
+    };
+    verb.write(&mut out, value, false)?;
     Ok(out)
 }
 
@@ -24,6 +28,7 @@ pub(super) fn typed(value: &Value) -> Result<String, Problem> {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Verb {
     pub letter: char,
     pub flags: String,
@@ -32,15 +37,6 @@ pub(super) struct Verb {
 }
 
 impl Verb {
-    pub fn new(letter: char) -> Self {
-        Self {
-            letter,
-            flags: String::new(),
-            width: 0,
-            precision: None,
-        }
-    }
-
     fn has(&self, flag: char) -> bool {
         self.flags.contains(flag)
     }
@@ -78,12 +74,8 @@ impl Verb {
             }
             (Value::Map(map), _) => {
                 out.push_str("map");
-                self.sequence(
-                    out,
-                    map.snapshot()
-                        .into_iter()
-                        .map(|(key, item)| (Some(key), item)),
-                )?;
+                let entries = map.snapshot().into_iter();
+                self.sequence(out, entries.map(|(key, item)| (Some(key), item)))?;
             }
             _ => _ = write!(out, "%!{}({})", self.letter, typed(value)?),
         }
@@ -195,14 +187,8 @@ impl Verb {
 
     fn float(&self, out: &mut String, number: f64) {
         if !number.is_finite() {
-            let name = if number.is_nan() {
-                "NaN"
-            } else if number > 0.0 {
-                "+Inf"
-            } else {
-                "-Inf"
-            };
-            return self.pad(out, "", name);
+            let infinity = if number > 0.0 { "+Inf" } else { "-Inf" };
+            return self.pad(out, "", if number.is_nan() { "NaN" } else { infinity });
         }
         let magnitude = number.abs();
         // Rust's own formatter stops at 16 bits of precision.
@@ -238,12 +224,16 @@ impl Verb {
                 }
             }
         };
-        let text = if self.letter.is_uppercase() {
+        self.pad(out, self.sign(number.is_sign_negative()), &self.cased(text));
+    }
+
+    /// Capitals for a verb such as `%X` or `%E`.
+    fn cased(&self, text: String) -> String {
+        if self.letter.is_uppercase() {
             text.to_uppercase()
         } else {
             text
-        };
-        self.pad(out, self.sign(number.is_sign_negative()), &text);
+        }
     }
 
     fn string(&self, out: &mut String, bytes: &[u8]) -> Result<(), Problem> {
@@ -254,27 +244,14 @@ impl Verb {
         });
         let text = match self.letter {
             'x' | 'X' => {
-                let pairs: Vec<String> = bytes
-                    .iter()
-                    .take(precision)
-                    .map(|byte| format!("{byte:02x}"))
-                    .collect();
-                let prefix = if self.has('#') && !pairs.is_empty() {
-                    "0x"
-                } else {
-                    ""
-                };
-                let separator = if self.has(' ') {
-                    format!(" {prefix}")
-                } else {
-                    String::new()
-                };
-                let text = format!("{prefix}{}", pairs.join(&separator));
-                if self.letter == 'X' {
-                    text.to_uppercase()
-                } else {
-                    text
-                }
+                let prefix = if self.has('#') { "0x" } else { "" };
+                let pairs = bytes.iter().take(precision).enumerate();
+                let pairs = pairs.map(|(index, byte)| match index {
+                    0 => format!("{prefix}{byte:02x}"),
+                    _ if self.has(' ') => format!(" {prefix}{byte:02x}"),
+                    _ => format!("{byte:02x}"),
+                });
+                self.cased(pairs.collect())
             }
             'q' => match text {
                 Ok(text)

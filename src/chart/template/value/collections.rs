@@ -63,12 +63,15 @@ impl List {
         }
     }
 
+    /// Go's nil slice.
+    pub fn nil(of: ListType) -> Self {
+        Self::new::<Value>(of, []).nil_if_empty()
+    }
+
     #[must_use]
     pub fn nil_if_empty(self) -> Self {
-        Self {
-            is_nil: self.items().is_empty(),
-            ..self
-        }
+        let is_nil = self.items().is_empty();
+        Self { is_nil, ..self }
     }
 
     pub(super) fn is_shared(&self) -> bool {

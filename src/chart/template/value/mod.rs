@@ -77,6 +77,12 @@ impl Value {
         if self.is_nil() { Self::Nil } else { self }
     }
 
+    /// What a pipeline passes on.
+    #[must_use]
+    pub fn or_missing(self) -> Self {
+        if self.is_nil() { Self::Missing } else { self }
+    }
+
     pub fn is_nil(&self) -> bool {
         matches!(self, Self::Missing | Self::Nil)
     }
@@ -177,11 +183,8 @@ impl Value {
                         && a.items().iter().zip(b.items()).all(|(a, b)| a.equals(b))
                 }
                 (Self::Map(a), Self::Map(b)) => {
-                    self.len() == other.len()
-                        && a.entries()
-                            .iter()
-                            .zip(&*b.entries())
-                            .all(|(a, b)| a.0 == b.0 && a.1.equals(b.1))
+                    let (a, b) = (a.entries(), b.entries());
+                    a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| a.equals(b))
                 }
                 _ => self.as_string() == other.as_string(),
             }
@@ -280,6 +283,18 @@ impl From<String> for Value {
 impl From<&Self> for Value {
     fn from(value: &Self) -> Self {
         value.clone()
+    }
+}
+
+impl From<List> for Value {
+    fn from(list: List) -> Self {
+        Self::List(list)
+    }
+}
+
+impl From<Map> for Value {
+    fn from(map: Map) -> Self {
+        Self::Map(map)
     }
 }
 
