@@ -141,11 +141,8 @@ fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
     let style = Style::stdout();
     for same in outcome.findings.chunk_by(|a, b| a.worker == b.worker) {
         if let Some(worker) = same.first().and_then(|finding| finding.worker.as_ref()) {
-            writeln!(
-                out,
-                "{}\n",
-                style.paint(Tone::Strong, format!("Worker {worker}"))
-            )?;
+            let title = style.paint(Tone::Strong, format!("Worker {worker}"));
+            writeln!(out, "{title}\n")?;
         }
         for finding in same {
             let (tone, lead) = match finding.severity {
@@ -154,28 +151,16 @@ fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
             };
             writeln!(out, "{}", style.wrap(tone, lead, headline(finding)))?;
             if let Some(place) = &finding.place {
-                writeln!(
-                    out,
-                    "{}",
-                    style.paint(Tone::Faint, format!("     at  {place}"))
-                )?;
+                let place = style.paint(Tone::Faint, format!("     at  {place}"));
+                writeln!(out, "{place}")?;
             }
-            writeln!(
-                out,
-                "{}\n",
-                style.wrap(Tone::Plain, "   cure  ", &finding.cure)
-            )?;
+            let cure = style.wrap(Tone::Plain, "   cure  ", &finding.cure);
+            writeln!(out, "{cure}\n")?;
         }
     }
     let result = match (outcome.errors, outcome.warnings) {
         (0, 0) => "no findings".into(),
-        (errors, warnings) => {
-            format!(
-                "{}, {}",
-                counted(errors, "error"),
-                counted(warnings, "warning")
-            )
-        }
+        (errors, warnings) => [counted(errors, "error"), counted(warnings, "warning")].join(", "),
     };
     let workers = counted(outcome.workers, "Worker");
     Ok(writeln!(out, "Checked {workers}: {result}.")?)

@@ -3,17 +3,17 @@
 use std::fmt;
 use std::io::{self, IsTerminal};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value};
-use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::{JsonFields, Writer};
-use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormattedFields};
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, FormattedFields};
 use tracing_subscriber::layer::SubscriberExt;
-use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::registry::{LookupSpan, Scope};
 
 /// The crates whose logs are dropped: they print bodies that may be Secrets. We log their errors.
 const SILENCED: [&str; 5] = ["kube_client", "kube_runtime", "hyper", "tower", "h2"];
@@ -22,19 +22,16 @@ const SILENCED: [&str; 5] = ["kube_client", "kube_runtime", "hyper", "tower", "h
 #[command(next_help_heading = "Logging")]
 pub(super) struct Logging {
     /// The least level to log
-    #[arg(long, value_enum, value_name = "LEVEL", default_value = "info")]
-    log_level: Level,
+    #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = levels())]
+    log_level: LevelFilter,
     /// How to write the log [default: text on a terminal, else json]
     #[arg(long, value_enum, value_name = "FORMAT")]
     log_format: Option<Format>,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Level {
-    Debug,
-    Info,
-    Warn,
-    Error,
+fn levels() -> impl TypedValueParser<Value = LevelFilter> {
+    PossibleValuesParser::new(["debug", "info", "warn", "error"])
+        .try_map(|level| level.parse::<LevelFilter>())
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -46,31 +43,22 @@ enum Format {
 impl Logging {
     /// Installs the subscriber, unless the program that embeds us has one of its own.
     pub(super) fn init(&self) {
-        let level = match self.log_level {
-            Level::Debug => LevelFilter::DEBUG,
-            Level::Info => LevelFilter::INFO,
-            Level::Warn => LevelFilter::WARN,
-            Level::Error => LevelFilter::ERROR,
-        };
         let filter = Targets::new()
-            .with_default(level)
+            .with_default(self.log_level)
             .with_targets(SILENCED.map(|target| (target, LevelFilter::OFF)));
         let terminal = io::stderr().is_terminal();
         let colour = terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let layer = tracing_subscriber::fmt::layer()
             .with_writer(io::stderr)
             .log_internal_errors(false);
-        let layer =
-            match self
-                .log_format
-                .unwrap_or(if terminal { Format::Text } else { Format::Json })
-            {
-                Format::Json => layer
-                    .fmt_fields(JsonFields::new())
-                    .event_format(JsonLine)
-                    .boxed(),
-                Format::Text => layer.with_ansi(colour).with_target(false).boxed(),
-            };
+        let default = if terminal { Format::Text } else { Format::Json };
+        let layer = match self.log_format.unwrap_or(default) {
+            Format::Json => layer
+                .fmt_fields(JsonFields::new())
+                .event_format(JsonLine)
+                .boxed(),
+            Format::Text => layer.with_ansi(colour).with_target(false).boxed(),
+        };
         // Not `try_init`: it would let in the `log` crate, where templates print their values.
         let subscriber = tracing_subscriber::registry().with(filter).with(layer);
         if tracing::subscriber::set_global_default(subscriber).is_ok() {
@@ -89,60 +77,26 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> FormatEvent<S, JsonFields> for Json
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        let mut fields = Fields::default();
-        for span in context
-            .event_scope()
-            .into_iter()
-            .flat_map(tracing_subscriber::registry::Scope::from_root)
-        {
+        let parse = |json: &str| serde_json::from_str::<Map<_, _>>(json).unwrap_or_default();
+        let mut fields = Map::new();
+        for span in context.event_scope().into_iter().flat_map(Scope::from_root) {
             if let Some(recorded) = span.extensions().get::<FormattedFields<JsonFields>>() {
-                fields
-                    .0
-                    .extend(serde_json::from_str::<Map<_, _>>(recorded).unwrap_or_default());
+                fields.extend(parse(recorded));
             }
         }
-        event.record(&mut fields);
+        let mut own = String::new();
+        context.format_fields(Writer::new(&mut own), event)?;
+        fields.extend(parse(&own));
         let level = event.metadata().level().as_str().to_lowercase();
-        let message = fields.0.remove("message").unwrap_or_else(|| "".into());
+        let message = fields.remove("message").unwrap_or_else(|| "".into());
         write!(
             writer,
             r#"{{"level":"{level}","ts":"{:.3}","msg":{message}"#,
             jiff::Timestamp::now()
         )?;
-        for (key, value) in fields.0 {
+        for (key, value) in fields {
             write!(writer, ",{}:{value}", Value::from(key))?;
         }
         writeln!(writer, "}}")
-    }
-}
-
-#[derive(Default)]
-struct Fields(Map<String, Value>);
-
-impl Fields {
-    fn set(&mut self, field: &Field, value: impl Into<Value>) {
-        self.0.insert(field.name().into(), value.into());
-    }
-}
-
-impl Visit for Fields {
-    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.set(field, format!("{value:?}"));
-    }
-
-    fn record_str(&mut self, field: &Field, value: &str) {
-        self.set(field, value);
-    }
-
-    fn record_bool(&mut self, field: &Field, value: bool) {
-        self.set(field, value);
-    }
-
-    fn record_i64(&mut self, field: &Field, value: i64) {
-        self.set(field, value);
-    }
-
-    fn record_u64(&mut self, field: &Field, value: u64) {
-        self.set(field, value);
     }
 }

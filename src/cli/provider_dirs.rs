@@ -17,19 +17,14 @@ pub(super) fn flag() -> Arg {
         .value_hint(ValueHint::DirPath)
         .value_parser(value_parser!(PathBuf))
         .action(ArgAction::Append)
-        .global(true)
         .display_order(900)
         .help("Add the provider that DIR/provider.yaml defines, or those in the folders of DIR")
 }
 
-/// Gives each command a flag of its own. Of a global one, clap keeps only the last values.
-pub(super) fn at_every_level(program: Command) -> Command {
-    fn add(command: Command) -> Command {
-        command.arg(flag().global(false)).mut_subcommands(add)
-    }
-    program
-        .mut_arg(ID, |flag| flag.global(false))
-        .mut_subcommands(add)
+/// Gives each command below `parent` a flag of its own. Of a global one, clap keeps only the last
+/// values.
+pub(super) fn at_every_level(parent: Command) -> Command {
+    parent.mut_subcommands(|command| at_every_level(command.arg(flag())))
 }
 
 pub(super) fn register(matches: &ArgMatches, registry: &mut Registry) -> Result<(), Error> {

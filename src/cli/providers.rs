@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::scope::{self, Format, Scope};
-use super::style::{Style, Tone};
+use super::style::{Row, Style, Tone, row};
 use super::{Error, block_on, with_warnings};
 use crate::actuator::McmMode;
 use crate::api::Quantity;
@@ -64,10 +64,8 @@ pub(super) fn run(
     let (mut all, mode) = match &scope.namespace {
         namespace if !args.files.is_empty() => with_warnings(|warnings| {
             let manifests = Unplaced::read(&args.files, warnings)?.place(namespace.as_deref());
-            Ok((
-                choices::in_files(registry, &manifests, namespace.as_deref())?,
-                args.mcm,
-            ))
+            let all = choices::in_files(registry, &manifests, namespace.as_deref())?;
+            Ok((all, args.mcm))
         })?,
         Some(_) => block_on(async {
             let (seed, namespace) = scope.connect().await?;
@@ -108,23 +106,12 @@ pub(super) fn run(
 }
 
 fn text(document: &Document, style: Style) -> String {
-    let table = |heading: &[&str], rows: Vec<Vec<String>>| {
-        let heading = heading
-            .iter()
-            .map(|word| (Tone::Strong, (*word).to_owned()));
-        let plain = |row: Vec<String>| row.into_iter().map(|cell| (Tone::Plain, cell)).collect();
-        let rows = std::iter::once(heading.collect()).chain(rows.into_iter().map(plain));
-        style.table(&rows.collect::<Vec<_>>()).join("\n")
-    };
     let providers = document.providers.iter().map(|p| {
         let versions = Some(&*p.kubernetes_versions).filter(|versions| *versions != "*");
         let cells = [p.name, p.mcm, p.class_kind, versions.unwrap_or("any")];
-        cells.map(str::to_owned).to_vec()
+        row(Tone::Plain, cells)
     });
-    let mut blocks = vec![table(
-        &["TYPE", "MCM", "CLASS-KIND", "KUBERNETES"],
-        providers.collect(),
-    )];
+    let mut blocks = vec![style.listing("TYPE MCM CLASS-KIND KUBERNETES", providers.collect())];
     for choices in &document.choices {
         let zones = match &choices.zones[..] {
             [] => String::new(),
@@ -138,11 +125,7 @@ fn text(document: &Document, style: Style) -> String {
         // Types that boot the same images share a table.
         let mut families: Vec<Vec<&Type>> = Vec::new();
         for machine_type in &choices.machine_types {
-            let same = |family: &&mut Vec<&Type>| {
-                family
-                    .first()
-                    .is_some_and(|t| t.images == machine_type.images)
-            };
+            let same = |family: &&mut Vec<&Type>| family[0].images == machine_type.images;
             match families.iter_mut().find(same) {
                 Some(family) => family.push(machine_type),
                 None => families.push(vec![machine_type]),
@@ -153,10 +136,7 @@ fn text(document: &Document, style: Style) -> String {
         }
         for family in families {
             let rows = family.iter().map(|t| type_row(choices, t)).collect();
-            let types = table(
-                &["MACHINE-TYPE", "CPU", "GPU", "MEMORY", "ARCH", "ZONES"],
-                rows,
-            );
+            let types = style.listing("MACHINE-TYPE CPU GPU MEMORY ARCH ZONES", rows);
             let images = style.wrap(Tone::Plain, "Images: ", images(choices, &family));
             blocks.push(format!("{types}\n{images}"));
         }
@@ -164,9 +144,9 @@ fn text(document: &Document, style: Style) -> String {
     blocks.join("\n\n")
 }
 
-fn type_row(choices: &Choices, machine_type: &Type) -> Vec<String> {
+fn type_row(choices: &Choices, machine_type: &Type) -> Row {
     let amount = |amount: Option<&Quantity>| amount.map_or("-".into(), ToString::to_string);
-    vec![
+    let cells = [
         machine_type.name.clone(),
         amount(machine_type.cpu.as_ref()),
         amount(machine_type.gpu.as_ref()),
@@ -177,13 +157,14 @@ fn type_row(choices: &Choices, machine_type: &Type) -> Vec<String> {
         } else {
             machine_type.zones.join(", ")
         },
-    ]
+    ];
+    row(Tone::Plain, cells)
 }
 
 fn images(choices: &Choices, family: &[&Type]) -> String {
     let images = choices.images.iter();
     let images = images.filter(|image| family.iter().any(|t| t.images.contains(&image.id())));
-    let images = images.map(|image| match image.classification.as_deref() {
+    let images = images.map(|image| match image.version.classification.as_deref() {
         None | Some("supported") => image.id(),
         Some(other) => format!("{} ({other})", image.id()),
     });

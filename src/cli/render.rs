@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::scope::Scope;
+use super::support::DataFormat;
 use super::{Error, mcm, with_warnings};
 use crate::actuator::McmMode;
 use crate::delegate::Registry;
@@ -24,7 +25,7 @@ pub(super) struct Args {
     files: Vec<PathBuf>,
     /// The format; JSON is one List
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
-    output: Format,
+    output: DataFormat,
     /// Print user data and credentials
     #[arg(long)]
     show_secrets: bool,
@@ -32,13 +33,6 @@ pub(super) struct Args {
     settings: super::scope::SettingsArgs,
     #[command(flatten)]
     mcm: mcm::Args,
-}
-
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Yaml,
-    Json,
 }
 
 pub(super) fn run(
@@ -61,12 +55,12 @@ pub(super) fn run(
         Ok(renderer.objects(&manifests)?)
     })?;
     match args.output {
-        Format::Json => writeln!(
+        DataFormat::Json => writeln!(
             out,
             "{:#}",
             json!({"apiVersion": "v1", "kind": "List", "items": objects})
         )?,
-        Format::Yaml => objects
+        DataFormat::Yaml => objects
             .iter()
             .try_for_each(|object| write!(out, "---\n{}", yaml::to_string(object)))?,
     }

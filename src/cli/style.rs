@@ -25,6 +25,20 @@ pub(super) enum Tone {
     Bad,
 }
 
+impl Tone {
+    pub(super) fn warning_if(unusual: bool) -> Self {
+        if unusual { Self::Warning } else { Self::Plain }
+    }
+}
+
+/// The cells of one line of a table.
+pub(super) type Row = Vec<(Tone, String)>;
+
+/// A row whose cells all have one tone.
+pub(super) fn row<T: Into<String>>(tone: Tone, cells: impl IntoIterator<Item = T>) -> Row {
+    cells.into_iter().map(|cell| (tone, cell.into())).collect()
+}
+
 /// What standard output can show.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Style {
@@ -83,8 +97,14 @@ impl Style {
         painted.join("\n")
     }
 
+    /// A [`table`](Self::table) as one text, under the words of `heading`.
+    pub(super) fn listing(self, heading: &str, mut rows: Vec<Row>) -> String {
+        rows.insert(0, row(Tone::Strong, heading.split(' ')));
+        self.table(&rows).join("\n")
+    }
+
     /// One line for each row, with the columns aligned and two spaces apart.
-    pub(super) fn table(self, rows: &[Vec<(Tone, String)>]) -> Vec<String> {
+    pub(super) fn table(self, rows: &[Row]) -> Vec<String> {
         let width = |(_, text): &(Tone, String)| printable(text).width();
         let column = |index: usize| {
             rows.iter()
@@ -94,7 +114,7 @@ impl Style {
         };
         let count = rows.iter().map(Vec::len).max().unwrap_or(0);
         let widths: Vec<usize> = (0..count).filter_map(column).collect();
-        let line = |row: &Vec<(Tone, String)>| {
+        let line = |row: &Row| {
             let mut line = String::new();
             for (cell, most) in row.iter().zip(&widths) {
                 if !cell.1.is_empty() {
@@ -143,7 +163,7 @@ mod tests {
             style.wrap(Tone::Plain, "note: ", &long),
             format!("note: {long}")
         );
-        let row = |cells: [&str; 2]| cells.map(|cell| (Tone::Plain, cell.to_owned())).to_vec();
+        let row = |cells| row(Tone::Plain, cells);
         assert_eq!(
             style.table(&[row(["東京", "1"]), row(["a", "2"]), row(["b", ""])]),
             ["東京  1", "a     2", "b"]

@@ -1,9 +1,17 @@
-//! What every command needs: a runtime, and messages on stderr.
+//! What every command needs: a runtime, formats, and messages on stderr.
 
 use std::io::{self, Write};
 
 use super::error::Error;
 use crate::manifests::Warnings;
+
+/// The formats of an output that is data, and has no form for people.
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub(super) enum DataFormat {
+    #[default]
+    Yaml,
+    Json,
+}
 
 /// Prints a message for people. Unlike `eprintln!` it does not panic on a closed stream.
 pub(super) fn say(level: &str, message: &dyn std::fmt::Display) {

@@ -63,10 +63,7 @@ pub(super) fn stored(shoot: &Value, former: Option<&Value>) -> Value {
     let all = shoot.pointer_mut("/spec/provider/workers");
     for pool in all.and_then(Value::as_array_mut).into_iter().flatten() {
         let former = former.and_then(|former| worker(former, &pool["name"]));
-        fill_machine(
-            pool,
-            former.map_or(&Value::Null, |worker| &worker["machine"]),
-        );
+        fill_machine(pool, &former.unwrap_or(&Value::Null)["machine"]);
         fill_worker(pool, &kubernetes);
     }
     shoot

@@ -10,21 +10,11 @@ use crate::api::{Cluster, DecodeError, Meta, SecretData, Worker, decode};
 use crate::delegate::{Input, node_agent_secret_name};
 
 /// The fields that a Shoot's worker and a Worker's pool share, and that end in the deployment.
-const DEPLOYMENT_FIELDS: [&str; 13] = [
-    "name",
-    "minimum",
-    "maximum",
-    "maxSurge",
-    "maxUnavailable",
-    "zones",
-    "labels",
-    "annotations",
-    "taints",
-    "machineControllerManager",
-    "clusterAutoscaler",
-    "priority",
-    "updateStrategy",
-];
+const DEPLOYMENT_FIELDS: &str = "name minimum maximum maxSurge maxUnavailable zones labels \
+    annotations taints machineControllerManager clusterAutoscaler priority updateStrategy";
+/// Those that a pool shows as they are. Gardenlet adds to the labels, and has left other fields
+/// out in some of its releases.
+const COPIED_FIELDS: &str = "name minimum maximum maxSurge maxUnavailable zones";
 
 /// The other fields of a pool, each with its path in a Shoot's worker.
 const MOVED_FIELDS: [(&str, &str); 9] = [
@@ -38,6 +28,12 @@ const MOVED_FIELDS: [(&str, &str); 9] = [
     ("kubeletDataVolumeName", "kubeletDataVolumeName"),
     ("providerConfig", "providerConfig"),
 ];
+
+/// The `shared` fields of a pool and the moved ones, each with its path in a Shoot's worker.
+fn paths(shared: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let shared = shared.split(' ').map(|field| (field, field));
+    shared.chain(MOVED_FIELDS)
+}
 
 /// The path in a Shoot's worker for one in a pool.
 pub(crate) fn shoot_field(field: &str) -> String {
@@ -102,24 +98,18 @@ fn shoot_path(path: &str) -> String {
 }
 
 fn pool(worker: &Value) -> Value {
-    let shared = DEPLOYMENT_FIELDS.map(|field| (field, field));
     let mut pool = Map::new();
-    for (field, path) in shared.into_iter().chain(MOVED_FIELDS) {
+    for (field, path) in paths(DEPLOYMENT_FIELDS) {
         let value = path.split('.').fold(worker, |value, key| &value[key]);
         if !value.is_null() {
             pool.insert(field.into(), value.clone());
         }
     }
     // The thresholds are numbers in a Shoot, and text in a Worker.
-    let options = pool
-        .get_mut("clusterAutoscaler")
-        .and_then(Value::as_object_mut);
-    for option in options
-        .into_iter()
-        .flat_map(Map::values_mut)
-        .filter(|v| v.is_number())
-    {
-        *option = option.to_string().into();
+    if let Some(Value::Object(options)) = pool.get_mut("clusterAutoscaler") {
+        for option in options.values_mut().filter(|value| value.is_number()) {
+            *option = option.to_string().into();
+        }
     }
     pool.insert("userDataSecretRef".into(), json!({"name": "user-data"}));
     pool.into()
@@ -129,21 +119,8 @@ fn pool(worker: &Value) -> Value {
 pub(super) fn worker_of(shoot: &Value, pool: &Value) -> Value {
     let known = defaults::worker(shoot, &pool["name"]);
     let mut worker = known.filter(|w| w.is_object()).cloned().unwrap_or_default();
-    // Gardenlet adds to the labels, and has left other fields out in some of its releases.
-    let shared = [
-        "name",
-        "minimum",
-        "maximum",
-        "maxSurge",
-        "maxUnavailable",
-        "zones",
-    ];
     let always = ["zones", "volume", "dataVolumes", "providerConfig"];
-    for (field, path) in shared
-        .map(|field| (field, field))
-        .into_iter()
-        .chain(MOVED_FIELDS)
-    {
+    for (field, path) in paths(COPIED_FIELDS) {
         if !pool[field].is_null() || always.contains(&field) {
             *path.split('.').fold(&mut worker, field_of) = pool[field].clone();
         }
@@ -165,15 +142,11 @@ pub(crate) fn assume_user_data(input: &mut Input) -> BTreeSet<String> {
     let mut absent = BTreeSet::new();
     while let Some(name) = input.missing_user_data().map(str::to_owned) {
         let pools = input.worker.spec.pools.iter();
+        let made_up = |key: &str| format!("{name}/{key}").into_bytes().into();
         let data: SecretData = pools
             .filter_map(|pool| pool.user_data_secret_ref.as_ref())
             .filter(|selector| selector.name == name)
-            .map(|s| {
-                (
-                    s.key.clone(),
-                    format!("{name}/{}", s.key).into_bytes().into(),
-                )
-            })
+            .map(|s| (s.key.clone(), made_up(&s.key)))
             .collect();
         let namespace = input.worker.metadata.namespace().to_owned();
         input.add_secret(&namespace, &name, data);
@@ -184,7 +157,7 @@ pub(crate) fn assume_user_data(input: &mut Input) -> BTreeSet<String> {
 
 pub(super) fn machine_settings(shoot: &Value, worker: &Value) -> Value {
     let mut fields = worker.as_object().cloned().unwrap_or_default();
-    fields.retain(|key, _| !DEPLOYMENT_FIELDS.contains(&key.as_str()));
+    fields.retain(|key, _| DEPLOYMENT_FIELDS.split(' ').all(|field| field != key));
     let spec = &shoot["spec"];
     let dns = spec["systemComponents"]["nodeLocalDNS"]["enabled"] == true;
     let ssh = spec["provider"]["workersSettings"]["sshAccess"]["enabled"] != false;

@@ -55,10 +55,7 @@ impl Shoot {
         let workers: Value = pools()
             .map(|pool| gardenlet::worker_of(&manifest, pool))
             .collect();
-        if let Some(provider) = manifest
-            .pointer_mut("/spec/provider")
-            .and_then(Value::as_object_mut)
-        {
+        if let Some(Value::Object(provider)) = manifest.pointer_mut("/spec/provider") {
             provider.insert("workers".into(), workers);
         }
         let mut shoot = Self::new(manifest, None)?;

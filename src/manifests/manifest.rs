@@ -12,6 +12,7 @@ use crate::delegate::{Error as Problem, closest};
 use crate::plan::PoolError;
 use crate::yaml::Document;
 
+#[derive(Clone)]
 pub(crate) struct Manifest {
     pub(crate) value: Value,
     file: Rc<str>,
@@ -24,10 +25,8 @@ pub(crate) struct Manifest {
 }
 
 pub(super) fn group_kind(api_version: &str, kind: &str) -> String {
-    format!(
-        "{}/{kind}",
-        api_version.split_once('/').map_or("", |(group, _)| group)
-    )
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    format!("{group}/{kind}")
 }
 
 impl Manifest {
@@ -58,45 +57,40 @@ impl Manifest {
                     Some(Value::Array(items)) => ("items", items),
                     None | Some(Value::Null) => ("items", Vec::new()),
                     Some(_) => {
-                        let problem = Problem::new("items must be a list")
-                            .cure("start each object with `- `");
-                        return Err(Error::Invalid(problem.context(self.place("items"))));
+                        let cure = "start each object with `- `";
+                        return Err(self.malformed("items", "items must be a list", cure));
                     }
                 }
             }
             Value::Object(_) => return check_identity(&self).map(|()| vec![self]),
             _ => {
-                let problem = Problem::new("this is not a Kubernetes object")
-                    .cure("it needs apiVersion, kind and metadata");
-                return Err(Error::Invalid(problem.context(self.place(""))));
+                let cure = "it needs apiVersion, kind and metadata";
+                return Err(self.malformed("", "this is not a Kubernetes object", cure));
             }
         };
+        // The rest of a list is of no use, and would be copied for each item.
+        let api_version = self.value.take()["apiVersion"].clone();
         let mut all = Vec::new();
-        for (index, mut value) in items.into_iter().enumerate() {
+        let item_kind = item_kind.filter(|kind| !kind.is_empty());
+        for (index, value) in items.into_iter().enumerate() {
+            let mut item = self.clone();
+            (item.value, item.prefix) = (value, format!("{}{key}[{index}].", self.prefix));
             // The API server leaves these out of the items of a typed list.
-            if let (Some(kind), Some(fields)) = (
-                item_kind.as_deref().filter(|kind| !kind.is_empty()),
-                value.as_object_mut(),
-            ) {
-                fields.entry("kind").or_insert(kind.into());
-                fields
-                    .entry("apiVersion")
-                    .or_insert(self.value["apiVersion"].clone());
+            if let (Some(kind), Value::Object(fields)) = (&item_kind, &mut item.value) {
+                fields.entry("kind").or_insert(kind.as_str().into());
+                fields.entry("apiVersion").or_insert(api_version.clone());
             }
-            let prefix = format!("{}{key}[{index}].", self.prefix);
-            all.extend(
-                Self {
-                    value,
-                    file: self.file.clone(),
-                    document: self.document.clone(),
-                    prefix,
-                    duplicate: None,
-                    warnings: self.warnings.clone(),
-                }
-                .flatten()?,
-            );
+            all.extend(item.flatten()?);
         }
         Ok(all)
+    }
+
+    /// The error for something that is no object, or whose kind and name are not to be trusted.
+    fn malformed(&self, path: &str, problem: &str, cure: &str) -> Error {
+        Problem::new(problem)
+            .cure(cure)
+            .context(self.place(path))
+            .into()
     }
 
     pub(super) fn text(&self, key: &str) -> &str {
@@ -124,11 +118,7 @@ impl Manifest {
 
     /// Puts the object into the namespace `default` if it names none, and returns its namespace.
     pub(super) fn default_namespace(&mut self, default: &str) -> String {
-        if let Some(metadata) = self
-            .value
-            .get_mut("metadata")
-            .and_then(Value::as_object_mut)
-        {
+        if let Some(Value::Object(metadata)) = self.value.get_mut("metadata") {
             let namespace = metadata.entry("namespace").or_insert(Value::Null);
             if namespace.is_null() || *namespace == "" {
                 *namespace = default.into();
@@ -158,22 +148,17 @@ impl Manifest {
         self.document.source_text(&self.path(path))
     }
 
-    /// A message about the field at `path`, led by file, line and object.
-    pub(crate) fn finding(&self, path: &str, problem: &dyn Display) -> String {
-        format!("{}: {problem}", self.heading(path))
-    }
-
-    /// Records a [`finding`](Self::finding) that stops nothing.
+    /// Records a problem at `path` that stops nothing.
     pub(crate) fn warn(&self, path: &str, problem: &dyn Display) {
-        self.warnings.push(self.finding(path, problem));
+        self.warnings.push(self.error(path, problem).to_string());
     }
 
-    /// The error for a [`finding`](Self::finding).
+    /// An error about the field at `path`, led by file, line and object.
     pub(crate) fn error(&self, path: &str, problem: &dyn Display) -> Error {
-        Error::input(self.finding(path, problem))
+        Error::input(format!("{}: {problem}", self.heading(path)))
     }
 
-    /// Like [`finding`](Self::finding), but keeps the cure as a value.
+    /// Like [`error`](Self::error), but keeps the cure as a value.
     pub(crate) fn locate(&self, path: &str, problem: Problem) -> Problem {
         problem.context(self.heading(path))
     }
@@ -213,10 +198,8 @@ impl Manifest {
     /// Decodes `value`, which is this object or an edited copy of it.
     pub(super) fn decode_from<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Error> {
         if let Some(other) = &self.duplicate {
-            return Err(Error::Invalid(self.locate(
-                "",
-                Problem::new(format!("another version of it stands at {other}")).cure("keep one"),
-            )));
+            let problem = Problem::new(format!("another version of it stands at {other}"));
+            return Err(self.locate("", problem.cure("keep one")).into());
         }
         api::decode(value).map_err(|error| self.misfit(error))
     }
@@ -234,13 +217,9 @@ impl Manifest {
 /// be skipped as one of an unrelated kind.
 fn check_identity(manifest: &Manifest) -> Result<(), Error> {
     let (api_version, kind) = (manifest.text("apiVersion"), manifest.text("kind"));
-    let refuse =
-        |path, problem: Problem| Err(Error::Invalid(problem.context(manifest.place(path))));
+    let refuse = |path, problem: &str, cure: &str| Err(manifest.malformed(path, problem, cure));
     if kind.is_empty() && manifest.value.get("metadata").is_some() {
-        return refuse(
-            "",
-            Problem::new("this object has no kind").cure("add apiVersion and kind"),
-        );
+        return refuse("", "this object has no kind", "add apiVersion and kind");
     }
     for known in [Kind::WORKER, Kind::CLUSTER, Kind::SECRET, Kind::SHOOT] {
         let right_group = api_version == known.api_version;
@@ -248,26 +227,20 @@ fn check_identity(manifest: &Manifest) -> Result<(), Error> {
             || strsim::levenshtein(api_version, &known.api_version) <= 3
                 && api_version.contains('/');
         if right_group && kind != known.name && closest(kind, [&*known.name]).is_some() {
-            return refuse(
-                "kind",
-                Problem::new(format!("unknown kind {kind}")).cure(format!("write {}", known.name)),
-            );
+            let cure = format!("write {}", known.name);
+            return refuse("kind", &format!("unknown kind {kind}"), &cure);
         }
         if kind == known.name && !right_group && near_group {
-            return refuse(
-                "apiVersion",
-                Problem::new(format!(
-                    "a {kind} needs `apiVersion: {}`",
-                    known.api_version
-                )),
-            );
+            let problem = format!("a {kind} needs `apiVersion: {}`", known.api_version);
+            return Err(Error::input(format!(
+                "{}: {problem}",
+                manifest.place("apiVersion")
+            )));
         }
         if manifest.is(&known) && manifest.name().is_empty() {
-            return refuse(
-                "metadata",
-                Problem::new(format!("this {kind} has no metadata.name"))
-                    .cure("add one, in quotes if it looks like a number"),
-            );
+            let problem = format!("this {kind} has no metadata.name");
+            let cure = "add one, in quotes if it looks like a number";
+            return refuse("metadata", &problem, cure);
         }
     }
     Ok(())

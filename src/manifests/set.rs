@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::error::{Error, Warnings};
 use super::manifest::{self, Manifest};
 use super::{files, lint};
-use crate::api::{Kind, Labels, SecretData, nullable};
+use crate::api::{Cluster, Kind, Labels, SecretData, nullable};
 use crate::delegate::{self, Input};
 use crate::yaml;
 
@@ -135,11 +135,14 @@ impl Manifests {
 
     pub(crate) fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Option<&Manifest> {
         let group_kind = manifest::group_kind(&kind.api_version, &kind.name);
-        self.objects.get(&(
-            group_kind,
-            if kind.namespaced { namespace } else { "" }.into(),
-            name.into(),
-        ))
+        let scope = if kind.namespaced { namespace } else { "" };
+        self.objects.get(&(group_kind, scope.into(), name.into()))
+    }
+
+    /// The Cluster of a namespace, decoded, if it is among the manifests.
+    pub(crate) fn cluster(&self, namespace: &str) -> Result<Option<Cluster>, Error> {
+        let manifest = self.get(&Kind::CLUSTER, "", namespace);
+        manifest.map(lint::cluster).transpose()
     }
 
     /// The Workers, of which there must be one at least.
@@ -159,12 +162,12 @@ impl Manifests {
     pub(crate) fn input(&self, worker: &Manifest) -> Result<Input, Error> {
         let namespace = worker.namespace();
         let decoded = lint::worker(worker)?;
-        let cluster = self.get(&Kind::CLUSTER, "", namespace).ok_or_else(|| {
+        let cluster = self.cluster(namespace)?.ok_or_else(|| {
             let problem = delegate::Error::new("its Cluster is missing")
                 .cure(format!("add the Cluster named {namespace} with -f"));
             Error::Invalid(worker.locate("metadata.namespace", problem))
         })?;
-        let mut input = Input::new(decoded, lint::cluster(cluster)?);
+        let mut input = Input::new(decoded, cluster);
         self.add_secrets(&mut input)?;
         Ok(input)
     }
@@ -173,17 +176,12 @@ impl Manifests {
     pub(crate) fn add_secrets(&self, input: &mut Input) -> Result<(), Error> {
         for (namespace, name) in input.secret_refs() {
             if let Some(secret) = self.get(&Kind::SECRET, &namespace, &name) {
-                lint::refuse(lint::misspelt(secret))?;
-                let SecretManifest {
-                    mut data,
-                    string_data,
-                } = secret.decode()?;
-                data.extend(
-                    string_data
-                        .into_iter()
-                        .map(|(key, text)| (key, text.into_bytes().into())),
-                );
-                input.add_secret(&namespace, &name, data);
+                lint::secret(secret)?;
+                let mut secret: SecretManifest = secret.decode()?;
+                for (key, text) in secret.string_data {
+                    secret.data.insert(key, text.into_bytes().into());
+                }
+                input.add_secret(&namespace, &name, secret.data);
             }
         }
         Ok(())

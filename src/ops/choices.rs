@@ -3,13 +3,14 @@
 //! To learn whether an image suits a type, the provider is asked for the image of a trial pool.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Error;
-use super::profile_versions::ProfileVersions;
+use super::profile_versions::{Image, ProfileVersions};
 use crate::api::json::{non_empty, text};
 use crate::api::{self, Cluster, Kind, MachineType, Meta, Pool, Quantity, Worker};
 use crate::client::Client;
@@ -39,21 +40,6 @@ pub(crate) struct Type {
     pub(crate) zones: Vec<String>,
     /// As `name/version`.
     pub(crate) images: Vec<String>,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Image {
-    pub(crate) name: String,
-    pub(crate) version: String,
-    pub(crate) classification: Option<String>,
-    pub(crate) expiration_date: Option<Timestamp>,
-}
-
-impl Image {
-    pub(crate) fn id(&self) -> String {
-        format!("{}/{}", self.name, self.version)
-    }
 }
 
 /// The CPU architecture, if the profile states exactly one.
@@ -86,11 +72,8 @@ impl Choices {
         worker: Option<Worker>,
         now: Timestamp,
     ) -> Result<Self, Error> {
-        let unusable = |problem: &dyn std::fmt::Display| Error::Unusable {
-            kind: "Cluster",
-            name: text(&manifest["metadata"]["name"]).unwrap_or_default(),
-            problem: problem.to_string(),
-        };
+        let name = text(&manifest["metadata"]["name"]).unwrap_or_default();
+        let unusable = |problem: &dyn Display| Error::input(format!("Cluster {name}: {problem}"));
         let cluster: Cluster = api::decode(manifest).map_err(|error| unusable(&error))?;
         let worker = worker.map_or_else(|| stand_in(manifest), Ok);
         let mut input = Input::new(worker.map_err(|problem| unusable(&problem))?, cluster);
@@ -101,15 +84,8 @@ impl Choices {
         let delegate = factory.map_err(|error| unusable(&error))?.init(&input);
         let delegate = delegate.map_err(|error| unusable(&error))?;
 
-        let mut images: Vec<Image> = (ProfileVersions::of(manifest).images.into_iter())
-            .filter(|(_, version)| !version.has_expired(now))
-            .map(|(name, version)| Image {
-                name,
-                version: version.number,
-                classification: version.classification,
-                expiration_date: version.expires,
-            })
-            .collect();
+        let mut images = ProfileVersions::of(manifest).images;
+        images.retain(|image| !image.version.has_expired(now));
         let zones = zones(&input).map_err(|problem| unusable(&problem))?;
         let machine_types = types(&input, &*delegate, &zones, &images);
         images.retain(|image| {
@@ -156,15 +132,16 @@ pub(crate) fn in_files(
 /// Keeps only what can be had in `zone`.
 pub(crate) fn narrow(all: &mut Vec<Choices>, zone: &String) -> Result<(), Error> {
     let known: Vec<String> = all.iter().flat_map(|o| o.zones.clone()).collect();
+    if known.is_empty() {
+        return Err(Error::input(
+            "the CloudProfile lists no zones; leave --zone out".into(),
+        ));
+    }
     if !known.contains(zone) {
-        return Err(Error::input(if known.is_empty() {
-            "the CloudProfile lists no zones; leave --zone out".into()
-        } else {
-            format!(
-                "there is no zone {zone}; choose one of {}",
-                known.join(", ")
-            )
-        }));
+        let known = known.join(", ");
+        return Err(Error::input(format!(
+            "there is no zone {zone}; choose one of {known}"
+        )));
     }
     all.retain(|choices| choices.zones.contains(zone));
     for choices in all {
@@ -200,10 +177,8 @@ fn stand_in(cluster: &Value) -> Result<Worker, String> {
 
 /// Each zone with the machine types that it lacks.
 fn zones(input: &Input) -> Result<Vec<(&str, &[String])>, String> {
-    let (spec, regions) = (
-        &input.worker.spec,
-        &input.cluster.cloud_profile().spec.regions,
-    );
+    let spec = &input.worker.spec;
+    let regions = &input.cluster.cloud_profile().spec.regions;
     match regions.iter().find(|region| region.name == spec.region) {
         Some(region) => Ok((region.zones.iter())
             .map(|zone| (zone.name.as_str(), &zone.unavailable_machine_types[..]))
@@ -235,7 +210,7 @@ fn types(
         let boots = |image: &&Image| {
             let pool = json!({
                 "name": "trial", "machineType": t.name, "architecture": architecture,
-                "machineImage": {"name": image.name, "version": image.version},
+                "machineImage": {"name": image.name, "version": image.version.number},
                 "minimum": 1, "maximum": 1, "maxSurge": 1, "maxUnavailable": 0,
             });
             api::decode::<Pool, _>(&pool).is_ok_and(|pool| delegate.machine_image(&pool).is_ok())

@@ -26,12 +26,6 @@ pub(crate) enum Error {
     SeveralWorkers(String),
     #[error("{0} has no machine or node {1}; see `machines list`")]
     NoMachine(String, String),
-    #[error("{kind} {name}: {problem}")]
-    Unusable {
-        kind: &'static str,
-        name: String,
-        problem: String,
-    },
     #[error("{}", listed(.0, usize::MAX, ". "))]
     Held(Vec<Hold>),
     #[error(

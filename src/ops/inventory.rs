@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::api::Labels;
 use crate::machines::{self, MachineView, Overview, ZoneView};
-use crate::yaml::{self, ANSIBLE_UNSAFE};
+use crate::yaml::ANSIBLE_UNSAFE;
 
 /// The inventory, in the structure of Ansible's `yaml` plugin, which also reads JSON.
 pub(crate) fn new(overview: &Overview) -> Value {
@@ -82,10 +82,6 @@ fn protect(value: &mut Value) {
     }
 }
 
-pub(crate) fn to_yaml(inventory: &Value) -> String {
-    yaml::to_ansible_string(inventory)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -106,7 +102,10 @@ mod tests {
         ] {
             let mut value = json!({"key": text});
             protect(&mut value);
-            assert_eq!(to_yaml(&value), format!("key: {expected}\n"));
+            assert_eq!(
+                crate::yaml::to_ansible_string(&value),
+                format!("key: {expected}\n")
+            );
         }
     }
 }

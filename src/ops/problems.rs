@@ -64,11 +64,8 @@ pub(super) fn worker_problems(
     match (&status.last_error, &status.last_operation) {
         (Some(error), _) if error.codes.is_empty() => messages.push(error.description.clone()),
         (Some(error), _) => {
-            messages.push(format!(
-                "{} ({})",
-                error.description,
-                error.codes.join(", ")
-            ));
+            let codes = error.codes.join(", ");
+            messages.push(format!("{} ({codes})", error.description));
         }
         (None, Some(last)) if matches!(last.state, State::Error | State::Failed) => {
             messages.push(last.description.clone());
@@ -184,15 +181,10 @@ pub(super) fn machine_problems(overview: &Overview, now: Timestamp) -> Vec<Probl
             .map(|text| text.replace(&machine.name, "<machine>"));
         let said = said.as_deref().unwrap_or("no reason is given");
         let deleted = machine.object.metadata.deletion_timestamp.as_ref();
-        let own_timeout = machine
-            .state
-            .step
-            .as_ref()
-            .and_then(|step| step.timeout?.try_into().ok());
-        let (slow_join, slow_drain) = (
-            own_timeout.unwrap_or(SLOW_JOIN),
-            own_timeout.unwrap_or(SLOW_DRAIN),
-        );
+        let step = machine.state.step.as_ref();
+        let own_timeout = step.and_then(|step| step.timeout?.try_into().ok());
+        let slow_join = own_timeout.unwrap_or(SLOW_JOIN);
+        let slow_drain = own_timeout.unwrap_or(SLOW_DRAIN);
         let slow = older(machine.created, slow_join);
         let message = match machine.phase.as_str() {
             phase if machine.failing => format!("{phase}: {said}"),

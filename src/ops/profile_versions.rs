@@ -3,48 +3,63 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::api::json::{items, text};
 
 #[derive(Debug, Default)]
 pub(super) struct ProfileVersions {
-    /// By the name of the image.
-    pub(super) images: Vec<(String, Version)>,
+    pub(super) images: Vec<Image>,
     pub(super) kubernetes: Vec<Version>,
 }
 
-#[derive(Debug)]
-pub(super) struct Version {
+#[derive(Debug, Serialize)]
+pub(crate) struct Image {
+    pub(crate) name: String,
+    #[serde(flatten)]
+    pub(crate) version: Version,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Version {
+    #[serde(rename = "version")]
     pub(super) number: String,
     /// `preview`, `supported` or `deprecated`.
-    pub(super) classification: Option<String>,
+    pub(crate) classification: Option<String>,
+    #[serde(rename = "expirationDate")]
     pub(super) expires: Option<Timestamp>,
+}
+
+impl Image {
+    pub(crate) fn id(&self) -> String {
+        format!("{}/{}", self.name, self.version.number)
+    }
 }
 
 impl ProfileVersions {
     pub(super) fn of(cluster: &Value) -> Self {
         let profile = &cluster["spec"]["cloudProfile"]["spec"];
-        let images = |list: &Value| -> Vec<(String, Version)> {
-            let named = items(list).flat_map(|image| {
-                versions(image).filter_map(move |version| Some((text(&image["name"])?, version)))
-            });
-            // The provider's list has an entry for each architecture.
-            let mut seen = BTreeSet::new();
-            named
-                .filter(|(name, v)| seen.insert((name.clone(), v.number.clone())))
-                .collect()
-        };
-        let mut all = Self {
-            images: images(&profile["machineImages"]),
-            kubernetes: versions(&profile["kubernetes"]).collect(),
-        };
+        let mut all = images(&profile["machineImages"]);
         // A profile written by hand may have only the provider's list.
-        if all.images.is_empty() {
-            all.images = images(&profile["providerConfig"]["machineImages"]);
+        if all.is_empty() {
+            all = images(&profile["providerConfig"]["machineImages"]);
         }
-        all
+        Self {
+            images: all,
+            kubernetes: versions(&profile["kubernetes"]).collect(),
+        }
     }
+}
+
+fn images(list: &Value) -> Vec<Image> {
+    let all = items(list).flat_map(|image| {
+        versions(image)
+            .filter_map(|version| text(&image["name"]).map(|name| Image { name, version }))
+    });
+    // The provider's list has an entry for each architecture.
+    let mut seen = BTreeSet::new();
+    all.filter(|image| seen.insert(image.id())).collect()
 }
 
 fn versions(parent: &Value) -> impl Iterator<Item = Version> {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::actuator::{McmCharts, addon_objects};
 use crate::api::status::{Operation, State};
-use crate::api::{Kind, Labels, ObjectMeta, WorkerStatus, names};
+use crate::api::{Kind, ObjectMeta, WorkerStatus, names};
 use crate::delegate::{self, Input, Registry};
 use crate::machines::Snapshot;
 use crate::manifests::{Error, Manifest, Manifests, Unplaced, Warnings};
@@ -175,17 +175,13 @@ fn settled(worker: &Manifest, input: &Input, desired: &Desired) -> Value {
         names::APPLIED,
         "kubectl.kubernetes.io/last-applied-configuration",
     ];
-    let annotations = metadata
-        .annotations
-        .iter()
-        .flatten()
-        .filter(|(key, _)| !transient.contains(&key.as_str()));
+    let mut annotations = metadata.annotations.clone().unwrap_or_default();
+    annotations.retain(|key, _| !transient.contains(&key.as_str()));
     let metadata = ObjectMeta {
         name: metadata.name.clone(),
         namespace: metadata.namespace.clone(),
         labels: metadata.labels.clone(),
-        annotations: Some(annotations.map(|(k, v)| (k.clone(), v.clone())).collect())
-            .filter(|a: &Labels| !a.is_empty()),
+        annotations: (!annotations.is_empty()).then_some(annotations),
         ..ObjectMeta::default()
     };
     Kind::WORKER
@@ -193,20 +189,18 @@ fn settled(worker: &Manifest, input: &Input, desired: &Desired) -> Value {
 }
 
 fn hide_secrets(object: &mut Value) {
-    if object["kind"] == "Secret" {
-        for key in ["data", "stringData"] {
-            let data = object.get_mut(key).and_then(Value::as_object_mut);
-            data.into_iter()
-                .flatten()
-                .for_each(|(_, value)| *value = HIDDEN.into());
+    let hide = |value: &mut Value| *value = HIDDEN.into();
+    for key in ["data", "stringData"] {
+        if object["kind"] == "Secret"
+            && let Some(Value::Object(data)) = object.get_mut(key)
+        {
+            data.values_mut().for_each(hide);
         }
     }
-    let pools = object
-        .pointer_mut("/spec/pools")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten();
-    pools
-        .filter_map(|pool| pool.get_mut("userData"))
-        .for_each(|value| *value = HIDDEN.into());
+    if let Some(Value::Array(pools)) = object.pointer_mut("/spec/pools") {
+        pools
+            .iter_mut()
+            .filter_map(|pool| pool.get_mut("userData"))
+            .for_each(hide);
+    }
 }

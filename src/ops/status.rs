@@ -107,26 +107,16 @@ async fn report(
 
     let now = Timestamp::now();
     problems.extend(worker_problems(&overview, shoot.has_failed(), now));
-    problems.extend(
-        mcm.ok()
-            .flatten()
-            .and_then(|mcm| mcm_problem(&overview, &mcm)),
-    );
+    if let Ok(Some(mcm)) = mcm {
+        problems.extend(mcm_problem(&overview, &mcm));
+    }
     problems.extend(zone_problems(&overview));
     problems.extend(machine_problems(&overview, now));
     problems.extend(overview.storage.iter().filter_map(storage_problem));
     let settled = health(&overview, &problems, hibernating).is_settled();
     let join = if every_join || !settled {
-        Some(
-            Join::read(
-                seed,
-                registry,
-                namespace,
-                overview.worker.as_ref(),
-                &cluster,
-            )
-            .await,
-        )
+        let worker = overview.worker.as_ref();
+        Some(Join::read(seed, registry, namespace, worker, &cluster).await)
     } else {
         None
     };

@@ -63,58 +63,49 @@ impl Shoot {
     ) -> Vec<String> {
         let spec = &self.stored["spec"];
         let mut notes: Vec<String> = operations::notes(&self.stored).collect();
-        notes.extend(
-            report
-                .pools
-                .iter()
-                .filter_map(|pool| self.image_caveat(former, &pool.name)),
-        );
+        for pool in &report.pools {
+            notes.extend(self.image_caveat(former, &pool.name));
+        }
+        let infrastructure = |spec: &Value| spec["provider"]["infrastructureConfig"].clone();
+        let mut causes = report.pools.iter().flat_map(|pool| &pool.causes);
+        let mut note = |text: &str| notes.push(text.into());
         if self.leaves_version_open() {
-            notes.push(
+            note(
                 "the Shoot names no Kubernetes version, so Gardener may pick the latest when it is \
-                 applied, and the pools roll if that is a new minor version".into(),
+                 applied, and the pools roll if that is a new minor version",
             );
         } else if former.is_some_and(Self::leaves_version_open) {
-            notes.push(
-                "the old Shoot leaves the Kubernetes version to Gardener, so \
-                 the pools stay only if they already run the new minor version"
-                    .into(),
+            note(
+                "the old Shoot leaves the Kubernetes version to Gardener, so the pools stay only if \
+                 they already run the new minor version",
             );
         }
         if let Some(why_guessed) = why_guessed {
-            notes.push(format!(
+            note(&format!(
                 "{why_guessed}, so its own rules are unknown. It is assumed to spread pools over zones \
                  as most do, and to roll for any change of {}",
                 ASSUMED_FIELDS.join(", ")
             ));
         }
-        let infrastructure = |spec: &Value| spec["provider"]["infrastructureConfig"].clone();
         if former.is_some_and(|f| infrastructure(&f.stored["spec"]) != infrastructure(spec)) {
-            notes.push(
-                "what the changed infrastructureConfig does to machines cannot \
-                 be known before the Infrastructure is reconciled"
-                    .into(),
+            note(
+                "what the changed infrastructureConfig does to machines cannot be known before the \
+                 Infrastructure is reconciled",
             );
         }
-        let mut causes = report.pools.iter().flat_map(|pool| &pool.causes);
         if causes.any(|cause| cause.field.contains("kubeReserved")) {
-            notes.push(
-                "kubeReserved is taken to default to 80m, 1Gi and 20k for the \
-                 shoot, and to nothing in a worker's own kubelet; some landscapes derive it \
-                 from the machine type"
-                    .into(),
+            note(
+                "kubeReserved is taken to default to 80m, 1Gi and 20k for the shoot, and to nothing \
+                 in a worker's own kubelet; some landscapes derive it from the machine type",
             );
         }
         if report.changes() && spec["maintenance"]["confineSpecUpdateRollout"] == true {
-            notes.push(
-                "confineSpecUpdateRollout holds the edit until the next maintenance window".into(),
-            );
+            note("confineSpecUpdateRollout holds the edit until the next maintenance window");
         }
         if !report.counted {
-            notes.push(
-                "two Shoots do not show what the CloudProfile offers, nor whether maintenance \
-                 has raised a version since the old one was written"
-                    .into(),
+            note(
+                "two Shoots do not show what the CloudProfile offers, nor whether maintenance has \
+                 raised a version since the old one was written",
             );
         }
         notes

@@ -35,8 +35,8 @@ impl Side {
         let mut side = Self::new(factory, input, settings)?;
         let Desired { zones, invalid, .. } = &mut side.desired;
         if !invalid.is_empty() {
-            let fallback =
-                Self::new(&HashOnlyProvider::of(factory), side.input.clone(), settings)?.desired;
+            let provider = HashOnlyProvider(Some(factory));
+            let fallback = Self::new(&provider, side.input.clone(), settings)?.desired;
             let lacking = |zone: &Zone| invalid.iter().any(|error| error.pool == zone.pool);
             zones.extend(fallback.zones.into_iter().filter(lacking));
             *invalid = fallback.invalid;

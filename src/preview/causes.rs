@@ -110,11 +110,7 @@ impl Comparison<'_> {
             }
             None => {
                 let mut found = self.class_evidence(pool, zone);
-                found.retain(|d| {
-                    FIXED_IN_PLACE
-                        .iter()
-                        .any(|field| d.field.starts_with(field))
-                });
+                found.retain(|d| FIXED_IN_PLACE.iter().any(|f| d.field.starts_with(f)));
                 found
             }
         }
@@ -144,18 +140,11 @@ impl Comparison<'_> {
         };
         let mut found = differences("", &stated(old), &stated(&zone.class));
         found.retain(|d| !d.old.is_null() && !d.new.is_null());
-        let in_spec = differences(
-            "providerSpec",
-            &old.provider_spec,
-            &zone.class.provider_spec,
-        );
-        if found.is_empty() && !in_spec.is_empty() {
+        if found.is_empty() && old.provider_spec != zone.class.provider_spec {
             let dependent_fields = self.dependent_fields(pool, zone);
-            found.extend(
-                in_spec
-                    .into_iter()
-                    .filter(|d| dependent_fields.contains(&d.field)),
-            );
+            let (old, new) = (&old.provider_spec, &zone.class.provider_spec);
+            found = differences("providerSpec", old, new);
+            found.retain(|d| dependent_fields.contains(&d.field));
         }
         found
     }

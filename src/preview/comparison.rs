@@ -2,7 +2,7 @@
 
 use super::action::Action;
 use super::baseline::{Existing, Origin, Side};
-use super::report::{DisruptionReport, PoolReport, WorkerReport, ZoneReport, total};
+use super::report::{PoolReport, WorkerReport, ZoneReport, total};
 use crate::delegate::DelegateFactory;
 use crate::machines::Observed;
 use crate::plan::{
@@ -80,7 +80,7 @@ impl Comparison<'_> {
                 report.pools.push(self.pool(name, own, worst));
             }
         }
-        report.impact = total(report.pools.iter().flat_map(|pool| &pool.zones));
+        report.impact = total(report.zones());
         report.disrupts = worst.disruptions.iter().any(Disruption::changes_machines);
         report.warnings = self.warnings(&report.pools, worst);
         report.notes = self.notes(&report);
@@ -101,11 +101,7 @@ impl Comparison<'_> {
             self.add_volumes(zone, name, &disruptions);
         }
         let mut pool = PoolReport::new(name, zones);
-        pool.disruptions = disruptions
-            .iter()
-            .copied()
-            .map(DisruptionReport::from)
-            .collect();
+        pool.disruptions = disruptions.iter().map(|&d| d.into()).collect();
         match state {
             PoolState::Active => {}
             PoolState::Held(hold) => pool.held = Some(self.reword(hold)),
@@ -121,17 +117,13 @@ impl Comparison<'_> {
 
     fn add_volumes(&self, zone: &mut ZoneReport, pool: &str, disruptions: &[&Disruption]) {
         // The controller knows nothing yet of a roll that waits for gardenlet to follow the edit.
-        let later =
-            (zone.action == Action::Rolled && !zone.action_now.changes_machines()).then(|| {
-                let mut roll = Disruption::new(
-                    DisruptionKind::Removal,
-                    Some(pool),
-                    &zone.deployment,
-                    Vec::new(),
-                );
-                roll.count = zone.machines_at_most.try_into().unwrap_or(0);
-                roll
-            });
+        let later = zone.action == Action::Rolled && !zone.action_now.changes_machines();
+        let later = later.then(|| {
+            let kind = DisruptionKind::Removal;
+            let mut roll = Disruption::new(kind, Some(pool), &zone.deployment, Vec::new());
+            roll.count = zone.machines_at_most.try_into().unwrap_or(0);
+            roll
+        });
         let own = disruptions.iter().copied().chain(&later);
         let own: Vec<&Disruption> = own.filter(|d| d.deployment == zone.deployment).collect();
         if zone.action != Action::Refused {

@@ -10,38 +10,26 @@ use crate::delegate::{
 /// The fields beyond gardenlet's own that are assumed to replace an unknown provider's machines.
 pub(super) const ASSUMED_FIELDS: [&str; 3] = ["volume.encrypted", "dataVolumes", "providerConfig"];
 
-pub(super) struct HashOnlyProvider<'a> {
-    /// Without one, the provider is taken to behave as most do.
-    provider: Option<&'a dyn DelegateFactory>,
-}
-
-impl<'a> HashOnlyProvider<'a> {
-    pub(super) const UNKNOWN: Self = Self { provider: None };
-
-    pub(super) fn of(provider: &'a dyn DelegateFactory) -> Self {
-        Self {
-            provider: Some(provider),
-        }
-    }
-}
+/// Without a provider inside, it behaves as most do.
+pub(super) struct HashOnlyProvider<'a>(pub(super) Option<&'a dyn DelegateFactory>);
 
 impl DelegateFactory for HashOnlyProvider<'_> {
     fn provider_type(&self) -> &str {
-        self.provider.map_or("", DelegateFactory::provider_type)
+        self.0.map_or("", DelegateFactory::provider_type)
     }
 
     fn kubernetes_versions(&self) -> VersionReq {
-        let provider = self.provider;
-        provider.map_or(VersionReq::STAR, DelegateFactory::kubernetes_versions)
+        self.0
+            .map_or(VersionReq::STAR, DelegateFactory::kubernetes_versions)
     }
 
     fn machine_class_kind(&self) -> &'static str {
-        let provider = self.provider;
-        provider.map_or("MachineClass", DelegateFactory::machine_class_kind)
+        self.0
+            .map_or("MachineClass", DelegateFactory::machine_class_kind)
     }
 
     fn init<'a>(&'a self, input: &'a Input) -> Result<Box<dyn WorkerDelegate + 'a>, Error> {
-        let provider = self.provider.map(|p| p.init(input)).transpose()?;
+        let provider = self.0.map(|p| p.init(input)).transpose()?;
         Ok(Box::new(Delegate { input, provider }))
     }
 }
@@ -63,11 +51,9 @@ impl WorkerDelegate for Delegate<'_> {
             let field = format!("{data_volumes}[{}]", volume.name);
             items.push(HashItem::new(field, serde_json::json!(volume)));
         }
-        items.extend(
-            pool.provider_config
-                .iter()
-                .map(|c| HashItem::new(config, c)),
-        );
+        if let Some(value) = &pool.provider_config {
+            items.push(HashItem::new(config, value));
+        }
         let mut extras = HashExtras::default();
         extras.v2.clone_from(&items);
         extras.in_place = items;

@@ -53,20 +53,9 @@ impl Impact {
     /// Sums the zones' impacts, since they roll at the same time. A zone whose flag is set waits
     /// for new capacity, and loses only what that does not make up for.
     pub(super) fn of_all(zones: impl Iterator<Item = (Self, bool)>) -> Self {
-        let at_once = |(impact, waits): (Self, bool)| {
-            let Self {
-                removed,
-                worst_loss,
-                ..
-            } = impact;
-            Self {
-                worst_loss: if waits {
-                    worst_loss - removed
-                } else {
-                    worst_loss
-                },
-                ..impact
-            }
+        let at_once = |(mut impact, waits): (Self, bool)| {
+            impact.worst_loss -= if waits { impact.removed } else { 0 };
+            impact
         };
         let mut total: Self = zones.map(at_once).sum();
         total.worst_loss = total.worst_loss.max(total.removed - total.added);

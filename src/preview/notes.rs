@@ -10,7 +10,7 @@ use crate::text::counted;
 
 impl Comparison<'_> {
     pub(super) fn notes(&self, report: &WorkerReport) -> Vec<String> {
-        let zones = || report.pools.iter().flat_map(|pool| &pool.zones);
+        let pools_with = |action| report.pools.iter().filter(move |p| p.action == action);
         let mut notes = Vec::new();
         if self.existing.origin == Origin::Assumed {
             let invalid = self
@@ -32,31 +32,29 @@ impl Comparison<'_> {
                     workers.map(|w| (w.name.clone(), w.machine.clone(), w.volume.clone()));
                 (spec.kubernetes.version.clone(), workers.collect::<Vec<_>>())
             };
-            if machines(old) != machines(new)
-                && !report
-                    .pools
-                    .iter()
-                    .any(|pool| pool.action.changes_machines())
-            {
+            let rolls = report.pools.iter().any(|p| p.action.changes_machines());
+            if machines(old) != machines(new) && !rolls {
                 notes.push("the Cluster's Shoot has other machines or another Kubernetes version, and the Worker has yet to follow; plan the two Shoots to see what rolls then".into());
             }
         }
         let touches = |z: &ZoneReport| z.action > Action::Updated && z.action < Action::Refused;
-        if zones().any(|zone| touches(zone) && zone.machines_at_most > zone.machines_before) {
+        if report
+            .zones()
+            .any(|zone| touches(zone) && zone.machines_at_most > zone.machines_before)
+        {
             notes.push(
                 "the files do not say how many machines run; the sums take \
                  each zone to be at its minimum"
                     .into(),
             );
         }
-        if zones().any(|z| z.action == Action::Deleted && z.action_now != Action::Deleted) {
+        if report
+            .zones()
+            .any(|z| z.action == Action::Deleted && z.action_now != Action::Deleted)
+        {
             notes.push("nothing is deleted while a pool is invalid, refused or held".into());
         }
-        for pool in report
-            .pools
-            .iter()
-            .filter(|pool| pool.action == Action::Rolled)
-        {
+        for pool in pools_with(Action::Rolled) {
             let zones = self.after.desired.zones.iter();
             let raised = zones
                 .filter(|z| z.pool == pool.name && z.surge_raised)
@@ -70,11 +68,7 @@ impl Comparison<'_> {
                 )
             }));
         }
-        for pool in report
-            .pools
-            .iter()
-            .filter(|p| p.action == Action::UpdatedInPlace)
-        {
+        for pool in pools_with(Action::UpdatedInPlace) {
             let mut zones = self.after.desired.zones.iter();
             if zones.any(|z| z.pool == pool.name && z.deployment.spec.strategy.manual()) {
                 notes.push(format!(

@@ -77,6 +77,10 @@ impl WorkerReport {
         self.disrupts || self.pools.iter().any(|p| p.action != Action::Unchanged)
     }
 
+    pub(crate) fn zones(&self) -> impl Iterator<Item = &ZoneReport> {
+        self.pools.iter().flat_map(|pool| &pool.zones)
+    }
+
     /// Adds what the live Worker is about to do to its machines even without this edit.
     pub(crate) fn add_pending(&mut self, pending: Self) {
         let pools = pending.pools.into_iter();
@@ -93,7 +97,7 @@ impl WorkerReport {
             }
             self.notes.push(note);
         }
-        self.impact = total(self.pools.iter().flat_map(|pool| &pool.zones));
+        self.impact = total(self.zones());
         self.disrupts = self.pools.iter().any(|pool| !pool.disruptions.is_empty());
     }
 }
@@ -138,10 +142,8 @@ impl PoolReport {
     /// Adds a pending roll to a pool that this edit shrinks. Only the machines that stay are rolled.
     fn add_roll(&mut self, pending: Self) {
         for (zone, rolled) in self.zones.iter_mut().zip(pending.zones) {
-            let (kept, impact) = (
-                i64::from(zone.machines_before.min(zone.machines_after)),
-                &mut zone.impact,
-            );
+            let kept = i64::from(zone.machines_before.min(zone.machines_after));
+            let impact = &mut zone.impact;
             impact.replaced = rolled.impact.replaced.min(kept);
             impact.updated_in_place = rolled.impact.updated_in_place.min(kept);
             zone.action = zone.action.max(rolled.action);
@@ -172,12 +174,10 @@ impl PoolReport {
             action: gravest(|zone| zone.action),
             action_now: gravest(|zone| zone.action_now),
             certain: true,
-            error: None,
-            held: None,
-            disruptions: Vec::new(),
             impact: total(zones.iter()),
             causes,
             zones,
+            ..Self::default()
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Plans an edit of a Shoot, without a CloudProfile or an infrastructure.
 
+use std::fmt::Display;
+
 use super::action::Action;
 use super::baseline::{Existing, Side};
 use super::causes::SECRET_NAME;
@@ -20,10 +22,9 @@ impl Shoot {
         let mut input = self.input.clone();
         for pool in &mut input.worker.spec.pools {
             // A rotation changes the name by a time that is not known yet, so simulate any change.
-            if operations && !operations::rolling(&self.stored, &pool.name).is_empty() {
-                pool.node_agent_secret_name
-                    .iter_mut()
-                    .for_each(|name| name.push('+'));
+            let rotates = operations && !operations::rolling(&self.stored, &pool.name).is_empty();
+            if let Some(name) = pool.node_agent_secret_name.as_mut().filter(|_| rotates) {
+                name.push('+');
             }
         }
         let mut side = Side::new(provider, input, settings)?;
@@ -60,22 +61,19 @@ impl Shoot {
         settings: Settings,
         edit: Edit,
     ) -> Result<WorkerReport, Error> {
-        for (field, pointer) in [
-            ("region", "/spec/region"),
-            ("provider.type", "/spec/provider/type"),
-        ] {
+        for pointer in ["/spec/region", "/spec/provider/type"] {
             let old = former.and_then(|former| former.stored.pointer(pointer));
-            if old
-                .zip(self.stored.pointer(pointer))
-                .is_some_and(|(old, new)| old != new)
-            {
-                return Err(
-                    Error::field(format!("spec.{field}"), "Gardener refuses to change it")
-                        .cure("restore it, or create another shoot"),
-                );
+            let both = old.zip(self.stored.pointer(pointer));
+            if both.is_some_and(|(old, new)| old != new) {
+                let field = pointer.trim_start_matches('/').replace('/', ".");
+                let error = Error::field(field, "Gardener refuses to change it");
+                return Err(error.cure("restore it, or create another shoot"));
             }
         }
-        let (provider, why_guessed) = self.provider(former, registry);
+        let (provider, why_guessed) = match self.provider(former, registry) {
+            Ok(provider) => (provider, None),
+            Err(why) => (HashOnlyProvider(None), Some(why)),
+        };
         let before = former
             .map(|former| former.side(&provider, settings, false))
             .transpose()?;
@@ -105,39 +103,27 @@ impl Shoot {
         Ok(report)
     }
 
-    /// Returns the provider to plan with and, if its rules have to be guessed, the reason.
+    /// Returns the provider to plan with, or why its rules have to be guessed.
     fn provider<'a>(
         &self,
         former: Option<&Self>,
         registry: &'a Registry,
-    ) -> (HashOnlyProvider<'a>, Option<String>) {
+    ) -> Result<HashOnlyProvider<'a>, String> {
         let name = &self.input.worker.spec.provider_type;
-        let Ok(factory) = registry.factory(name) else {
-            return (
-                HashOnlyProvider::UNKNOWN,
-                Some(format!("this program has no provider {name}")),
-            );
-        };
+        let factory = registry.factory(name);
+        let factory = factory.map_err(|_| format!("this program has no provider {name}"))?;
+        let provider = HashOnlyProvider(Some(factory));
         // The old Shoot is valid. If it yields no zones, the provider needs more than a Shoot.
-        let needs_more = former
-            .filter(|former| !former.input.worker.spec.pools.is_empty())
-            .and_then(|former| {
-                match former.side(&HashOnlyProvider::of(factory), Settings::default(), false) {
-                    Ok(side) if side.desired.zones.is_empty() => {
-                        side.desired.invalid.first().map(ToString::to_string)
-                    }
-                    side => side.err().map(|error| error.to_string()),
-                }
-            });
-        match needs_more {
-            Some(why) => (
-                HashOnlyProvider::UNKNOWN,
-                Some(format!(
-                    "provider {name} cannot read the Shoot alone ({why})"
-                )),
-            ),
-            None => (HashOnlyProvider::of(factory), None),
+        let needs_more =
+            |why: &dyn Display| format!("provider {name} cannot read the Shoot alone ({why})");
+        if let Some(former) = former.filter(|former| !former.input.worker.spec.pools.is_empty()) {
+            let side = former.side(&provider, Settings::default(), false);
+            let desired = side.map_err(|error| needs_more(&error))?.desired;
+            if let ([], [error, ..]) = (&desired.zones[..], &desired.invalid[..]) {
+                return Err(needs_more(error));
+            }
         }
+        Ok(provider)
     }
 
     /// Puts a pool's report into the words of a Shoot.

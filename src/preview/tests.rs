@@ -136,10 +136,6 @@ fn created(factory: &dyn DelegateFactory, input: &Input) -> Observed {
     )
 }
 
-fn zones(report: &WorkerReport) -> impl Iterator<Item = &ZoneReport> {
-    report.pools.iter().flat_map(|pool| &pool.zones)
-}
-
 fn edits() -> impl Strategy<Value = Vec<Edit>> {
     prop::collection::vec((0..2usize, 0..choices().len(), 0..12usize), 0..6)
 }
@@ -187,7 +183,7 @@ fn check(before: &Input, after: &Input) -> Result<bool, TestCaseError> {
     {
         prop_assert_eq!(&rolled(&offline), &expected);
     }
-    for zone in zones(&live).filter(|zone| zone.action.changes_machines()) {
+    for zone in live.zones().filter(|zone| zone.action.changes_machines()) {
         prop_assert!(!zone.causes.is_empty(), "{zone:#?}");
     }
     prop_assert!(live.changes() || writes.is_empty(), "{writes:#?}");
@@ -195,7 +191,9 @@ fn check(before: &Input, after: &Input) -> Result<bool, TestCaseError> {
 }
 
 fn rolled(report: &WorkerReport) -> BTreeSet<&str> {
-    let rolled = zones(report).filter(|zone| zone.action_now.changes_machines());
+    let rolled = report
+        .zones()
+        .filter(|zone| zone.action_now.changes_machines());
     rolled.map(|zone| &*zone.deployment).collect()
 }
 

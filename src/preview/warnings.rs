@@ -34,12 +34,8 @@ impl Comparison<'_> {
         warnings.extend(unused.map(|field| about_pool(Code::NoEffect, field)));
         // A Shoot never has the IDs, and its plan shows no class.
         if !self.through_gardener() {
-            warnings.extend(
-                desired
-                    .unknown_ids()
-                    .iter()
-                    .map(|id| about_pool(Code::NotYetKnown, id)),
-            );
+            let unknown = desired.unknown_ids();
+            warnings.extend(unknown.iter().map(|id| about_pool(Code::NotYetKnown, id)));
         }
         warnings.extend(renamed(pools));
         warnings

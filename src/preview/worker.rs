@@ -27,13 +27,8 @@ pub(crate) fn worker_deletion(
 ) -> Result<WorkerReport, Error> {
     let mut after = before.clone();
     after.worker.spec.pools.clear();
-    compare(
-        factory,
-        settings,
-        (Some(before), after),
-        existing,
-        Edit::Deletion,
-    )
+    let sides = (Some(before), after);
+    compare(factory, settings, sides, existing, Edit::Deletion)
 }
 
 fn compare(
@@ -48,10 +43,10 @@ fn compare(
         after.tolerate_unknown_fields_as(before);
     }
     // A file may lack the status. An edit never changes it, so the IDs of one side hold for both.
-    if let (Some(before), Some(status)) = (
-        before.as_mut().filter(|_| assumed),
-        &after.worker.status.provider_status,
-    ) {
+    if assumed
+        && let Some(before) = &mut before
+        && let Some(status) = &after.worker.status.provider_status
+    {
         fill_status(before, status);
     }
     let before = match before.map(|input| Side::former(factory, input, settings)) {

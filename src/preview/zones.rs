@@ -1,6 +1,6 @@
 //! What becomes of one MachineDeployment.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::action::Action;
 use super::baseline::Origin;
@@ -73,15 +73,10 @@ impl Comparison<'_> {
             }
             return (now, causes);
         }
-        let causes = self.awaiting_gardenlet(transition.zone);
-        (
-            if causes.is_empty() {
-                now
-            } else {
-                Action::Rolled
-            },
-            causes,
-        )
+        match self.awaiting_gardenlet(transition.zone) {
+            causes if causes.is_empty() => (now, causes),
+            causes => (Action::Rolled, causes),
+        }
     }
 
     /// A deployment that no pool asks for. `now` is false if the controller leaves it for later.
@@ -203,13 +198,9 @@ fn class_name(deployment: &MachineDeployment) -> String {
 }
 
 fn class_changes(old: &MachineClass, new: &MachineClass, same_name: bool) -> Vec<Difference> {
-    let ours = |key: &&String| new.metadata.label(key).is_some();
     let visible = |class: &MachineClass| {
-        let labels = class.metadata.labels.iter().flatten();
-        let labels: Map<String, Value> = labels
-            .filter(|(key, _)| ours(key))
-            .map(|(k, v)| (k.clone(), json!(v)))
-            .collect();
+        let mut labels = class.metadata.labels.clone().unwrap_or_default();
+        labels.retain(|key, _| new.metadata.label(key).is_some());
         json!({
             "providerSpec": class.provider_spec,
             "nodeTemplate": class.node_template,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::cli::Error;
 use crate::cli::cells::{age, phase};
 use crate::cli::scope::{self, Format};
-use crate::cli::style::{Style, Tone};
+use crate::cli::style::{Row, Style, Tone};
 use crate::machines::{MachineView, ZoneView};
 use crate::ops::command::Target;
 use crate::ops::read;
@@ -39,8 +39,6 @@ struct Listing<'a> {
     /// Known only with the shoot's kubeconfig.
     unmatched_nodes: Option<&'a [String]>,
 }
-
-type Row = Vec<(Tone, String)>;
 
 pub(super) async fn run(
     args: &Args,
@@ -80,11 +78,8 @@ pub(super) async fn run(
 
 impl Listing<'_> {
     fn blocks(&self, style: Style) -> Vec<String> {
-        let table = |heading: &str, rows: Vec<Row>| {
-            let heading = heading.split(' ').map(|word| (Tone::Strong, word.into()));
-            let rows: Vec<Row> = std::iter::once(heading.collect()).chain(rows).collect();
-            (rows.len() > 1).then(|| style.table(&rows).join("\n"))
-        };
+        let table =
+            |heading, rows: Vec<Row>| (!rows.is_empty()).then(|| style.listing(heading, rows));
         let now = Timestamp::now();
         let grouped = self.zones.iter().flat_map(|zone| &zone.machines);
         let machines = grouped.map(|machine| self.machine(machine, None, now));
@@ -135,10 +130,7 @@ impl Listing<'_> {
 
 fn zone(zone: &ZoneView) -> Row {
     let known = |text: Option<String>| (Tone::Plain, text.unwrap_or_else(|| "-".into()));
-    let count = |count: usize, unusual: bool| {
-        let tone = if unusual { Tone::Warning } else { Tone::Plain };
-        (tone, count.to_string())
-    };
+    let count = |count: usize, unusual| (Tone::warning_if(unusual), count.to_string());
     vec![
         known(zone.pool.clone()),
         known(zone.zone.clone()),

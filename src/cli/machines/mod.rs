@@ -10,11 +10,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::scope::{Scope, positive_duration};
+use super::support::DataFormat;
 use super::{Error, block_on, scope};
 use crate::delegate::Registry;
 use crate::ops::command::Target;
 use crate::ops::inventory;
 use crate::plan::Command as Action;
+use crate::yaml;
 use change::{Consent, Names};
 
 /// For the commands without `--timeout`, which wait only for MCM to take note of a write.
@@ -99,15 +101,8 @@ Examples:
     Inventory {
         /// The format; Ansible reads both
         #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
-        output: InventoryFormat,
+        output: DataFormat,
     },
-}
-
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum InventoryFormat {
-    #[default]
-    Yaml,
-    Json,
 }
 
 pub(super) fn run(
@@ -180,8 +175,8 @@ async fn dispatch(
         Command::Inventory { output } => {
             let inventory = inventory::new(&overview);
             return match output {
-                InventoryFormat::Json => scope::print_json(out, &inventory),
-                InventoryFormat::Yaml => Ok(write!(out, "{}", inventory::to_yaml(&inventory))?),
+                DataFormat::Json => scope::print_json(out, &inventory),
+                DataFormat::Yaml => Ok(write!(out, "{}", yaml::to_ansible_string(&inventory))?),
             };
         }
         Command::List(_) => return Ok(()),

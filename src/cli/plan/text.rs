@@ -1,6 +1,6 @@
 //! A plan for people.
 
-use crate::cli::style::{Style, Tone};
+use crate::cli::style::{Style, Tone, row};
 use crate::plan::Difference;
 use crate::preview::{Action, Impact, PoolReport, Report, WorkerReport, ZoneReport};
 use crate::text::{counted, listed};
@@ -41,10 +41,6 @@ fn look(action: Action) -> (&'static str, &'static str, Tone) {
     }
 }
 
-fn machines(count: i64) -> String {
-    counted(count, "machine")
-}
-
 struct Page {
     style: Style,
     lines: Vec<String>,
@@ -66,11 +62,8 @@ impl Page {
         if let Some(reason) = &worker.skipped {
             self.say(Tone::Faint, "", format!("{title}: skipped, {reason}"));
         } else if worker.error.is_some() {
-            self.say(
-                Tone::Bad,
-                "",
-                format!("{title}: cannot be planned, see the error"),
-            );
+            let text = format!("{title}: cannot be planned, see the error");
+            self.say(Tone::Bad, "", text);
         } else if worker.changes() {
             self.gap();
             self.say(Tone::Strong, "", title);
@@ -105,11 +98,8 @@ impl Page {
         if !brief {
             self.gap();
         }
-        self.say(
-            tone,
-            &format!("{sign:>5} "),
-            format!("pool {}: {doubt}{words}{rest}", pool.name),
-        );
+        let text = format!("pool {}: {doubt}{words}{rest}", pool.name);
+        self.say(tone, &format!("{sign:>5} "), text);
         if brief {
             return;
         }
@@ -136,18 +126,11 @@ impl Page {
     }
 
     fn list(&mut self, tone: Tone, label: &str, items: &[String]) {
-        let more = items
-            .len()
-            .checked_sub(MOST_FIELDS)
-            .filter(|more| *more > 0);
-        let more = more.map(|more| format!("and {more} more, which -o json lists"));
+        let more = items.len().saturating_sub(MOST_FIELDS);
+        let more = (more > 0).then(|| format!("and {more} more, which -o json lists"));
         for (index, item) in items.iter().take(MOST_FIELDS).chain(&more).enumerate() {
-            let label = if index == 0 {
-                label.into()
-            } else {
-                " ".repeat(label.len())
-            };
-            let lead = format!("{INDENT}{label}");
+            let shown = if index == 0 { label } else { "" };
+            let lead = format!("{INDENT}{shown:0$}", label.len());
             // A line that is too long reads best with the values below their field.
             let too_long = lead.len() + item.chars().count() > self.style.width;
             match item.split_once(": ").filter(|_| too_long) {
@@ -166,11 +149,8 @@ impl Page {
             .map(|m| m.node.as_ref().unwrap_or(&m.name))
             .collect();
         if !names.is_empty() {
-            self.list(
-                Tone::Plain,
-                "nodes    ",
-                &[listed(&names, MOST_NODES, ", ")],
-            );
+            let names = listed(&names, MOST_NODES, ", ");
+            self.list(Tone::Plain, "nodes    ", &[names]);
         }
     }
 
@@ -194,27 +174,16 @@ impl Page {
 
     fn zones(&mut self, pool: &PoolReport) {
         let head = ["ZONE", "ACTION", "MACHINES", "PEAK EXTRA", "WORST LOSS"];
-        let mut rows = vec![head.map(|title| (Tone::Faint, title.to_owned())).to_vec()];
+        let mut rows = vec![row(Tone::Faint, head)];
         rows.extend(pool.zones.iter().map(|zone| {
             let (_, words, tone) = look(zone.action);
-            let Impact {
-                peak_extra,
-                worst_loss,
-                ..
-            } = zone.impact;
+            let (peak_extra, worst_loss) = (zone.impact.peak_extra, zone.impact.worst_loss);
             vec![
                 (Tone::Plain, zone_name(zone).into()),
                 (tone, words.trim_start_matches("updated ").into()),
                 (Tone::Plain, count(zone)),
                 (Tone::Plain, peak_extra.to_string()),
-                (
-                    if worst_loss > 0 {
-                        Tone::Warning
-                    } else {
-                        Tone::Plain
-                    },
-                    worst_loss.to_string(),
-                ),
+                (Tone::warning_if(worst_loss > 0), worst_loss.to_string()),
             ]
         }));
         let table = self.style.table(&rows);
@@ -222,16 +191,23 @@ impl Page {
             .extend(table.into_iter().map(|line| format!("{INDENT}{line}")));
     }
 
+    fn impact(&mut self, impact: Impact, incomplete: bool) {
+        let [replaced, extra, loss] =
+            [impact.replaced, impact.peak_extra, impact.worst_loss].map(|n| counted(n, "machine"));
+        let text = format!(
+            "{replaced} to replace, {} to update in place, {} to add, {} to remove.",
+            impact.updated_in_place, impact.added, impact.removed
+        );
+        self.say(Tone::Strong, "Plan: ", text);
+        if incomplete {
+            self.say(Tone::Bad, INDENT, "This leaves out what has errors.");
+        }
+        let text = format!("Peak extra: {extra}. Worst loss of capacity: {loss}.");
+        self.say(Tone::Plain, INDENT, text);
+    }
+
     fn summary(&mut self, report: &Report) {
         self.gap();
-        let Impact {
-            replaced,
-            updated_in_place,
-            added,
-            removed,
-            peak_extra,
-            worst_loss,
-        } = report.impact;
         let workers = || report.workers.iter();
         let failed =
             |w: &&WorkerReport| w.error.is_some() || w.pools.iter().any(|p| p.error.is_some());
@@ -239,50 +215,22 @@ impl Page {
         if total > 1 {
             let changing = workers().filter(|w| w.changes()).count();
             let skipped = workers().filter(|w| w.skipped.is_some()).count();
-            self.say(
-                Tone::Plain,
-                "",
-                format!(
-                    "{total} compared: {changing} with changes, {skipped} skipped, \
-                 {failed} with errors."
-                ),
-            );
+            let counts =
+                format!("{changing} with changes, {skipped} skipped, {failed} with errors");
+            self.say(Tone::Plain, "", format!("{total} compared: {counts}."));
         }
         let refused = workers()
             .flat_map(|w| &w.pools)
             .any(|p| p.action == Action::Refused);
         if report.impact != Impact::default() {
-            self.say(
-                Tone::Strong,
-                "Plan: ",
-                format!(
-                    "{} to replace, {updated_in_place} to update in place, {added} \
-                 to add, {removed} to remove.",
-                    machines(replaced)
-                ),
-            );
-            if failed > 0 {
-                self.say(Tone::Bad, "      ", "This leaves out what has errors.");
-            }
-            self.say(
-                Tone::Plain,
-                "      ",
-                format!(
-                    "Peak extra: {}. Worst loss of capacity: {}.",
-                    machines(peak_extra),
-                    machines(worst_loss)
-                ),
-            );
+            self.impact(report.impact, failed > 0);
         } else if failed > 0 {
             self.say(Tone::Bad, "Plan: ", "incomplete, because of the errors.");
         } else if refused {
             self.say(Tone::Bad, "Plan: ", "the edit is refused.");
         } else if report.rolls {
-            self.say(
-                Tone::Warning,
-                "Plan: ",
-                "pools roll, shrink or go, but none is known to lose a machine now.",
-            );
+            let text = "pools roll, shrink or go, but none is known to lose a machine now.";
+            self.say(Tone::Warning, "Plan: ", text);
         } else if report.changes {
             self.say(Tone::Good, "Plan: ", "no machine is replaced.");
         } else if report.compares_nothing() {

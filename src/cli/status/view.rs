@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::tree::Branch;
 use crate::api::{self, status::State};
 use crate::cli::cells::age;
-use crate::cli::style::{Style, Tone};
+use crate::cli::style::{Row, Style, Tone};
 use crate::machines::{MachineView, PoolView, ZoneView};
 use crate::ops::join::{Etcd, Join};
 use crate::ops::status::{Health, Operation, Report};
@@ -191,7 +191,7 @@ fn rank(zone: &ZoneView) -> (bool, bool) {
     (!failing, zone.ready >= zone.target && !zone.is_rolling())
 }
 
-fn row(report: &Report) -> Vec<(Tone, String)> {
+fn row(report: &Report) -> Row {
     let zones = || report.pools.iter().flat_map(|pool| &pool.zones);
     let (count, target) = zones().fold((0, 0), |(r, t), g| (r + g.ready, t + g.target));
     let detached: usize = zones().map(|zone| zone.detached).sum();

@@ -74,14 +74,10 @@ impl Finding {
     /// Converts one finding of a provider or of the library.
     pub(super) fn of(topic: Topic, found: &delegate::Finding) -> Self {
         let cure = found.cure().unwrap_or("correct it, and check again");
+        let is_prose = |field: &str| field.split('.').take(1).any(|root| root.contains(' '));
         match found.field() {
             // A field such as "the CloudProfile's providerConfig" is no path within the Worker.
-            Some(field)
-                if field
-                    .split('.')
-                    .next()
-                    .is_some_and(|root| root.contains(' ')) =>
-            {
+            Some(field) if is_prose(field) => {
                 Self::error(topic, format!("{field}: {}", found.problem()), cure)
             }
             Some(field) => Self::error(topic, found.problem(), cure).at(field),

@@ -119,11 +119,8 @@ impl Preflight<'_> {
             .get::<Value>(const { &Kind::CLUSTER }, "", namespace);
         let cluster = cluster.await.map_err(unread)?.ok_or_else(|| {
             let cure = "gardenlet creates it; without Gardener, apply one of that name";
-            vec![Finding::error(
-                Topic::Spec,
-                format!("Cluster {namespace} is missing"),
-                cure,
-            )]
+            let problem = format!("Cluster {namespace} is missing");
+            vec![Finding::error(Topic::Spec, problem, cure)]
         })?;
         let typed = api::decode(&cluster).map_err(|mut error: DecodeError| {
             error.path.insert_str(0, "its Cluster's ");

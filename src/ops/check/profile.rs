@@ -82,11 +82,8 @@ fn zones(input: &Input, pool: &Pool, network: Option<&Network>) -> Vec<Finding> 
             Finding::error(Topic::Spec, problem, choose(&offered))
         } else if !subnets.is_empty() && !reach.any(|own| own.is_none_or(|own| own == zone)) {
             let problem = format!("{zone:?} has no subnet for nodes");
-            Finding::error(
-                Topic::Subnets,
-                problem,
-                "add the zone to the shoot's networks",
-            )
+            let cure = "add the zone to the shoot's networks";
+            Finding::error(Topic::Subnets, problem, cure)
         } else {
             return None;
         };
@@ -98,9 +95,9 @@ fn zones(input: &Input, pool: &Pool, network: Option<&Network>) -> Vec<Finding> 
 fn image(pool: &Pool, versions: &ProfileVersions, now: Timestamp) -> Option<Finding> {
     let wanted = &pool.machine_image;
     let mut images = versions.images.iter();
-    let (_, version) =
-        images.find(|(name, v)| *name == wanted.name && v.number == wanted.version)?;
-    let finding = deprecation(Topic::Images, &format!("{}/", wanted.name), version, now)?;
+    let image = images.find(|i| i.name == wanted.name && i.version.number == wanted.version)?;
+    let prefix = format!("{}/", image.name);
+    let finding = deprecation(Topic::Images, &prefix, &image.version, now)?;
     Some(finding.at("machineImage.version"))
 }
 

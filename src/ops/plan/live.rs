@@ -59,12 +59,49 @@ impl Planner<'_> {
         seed: &Client,
         namespace: Option<&str>,
     ) -> Result<Vec<Planned>, Error> {
-        Live {
+        let live = Live {
             seed,
             planner: self,
+        };
+        let workers: Vec<Value> = seed.list(&Kind::WORKER, namespace, "").await?;
+        match namespace {
+            _ if !workers.is_empty() => {}
+            Some(namespace) => {
+                return Err(Error::input(format!(
+                    "namespace {namespace} has no Worker; pass -n NAMESPACE, -A, or files with -f"
+                )));
+            }
+            None => self.warnings.push("the seed has no Worker".into()),
         }
-        .audit(namespace)
-        .await
+        let heads: Vec<WorkerHead> = workers
+            .iter()
+            .map(|w| decode(w).unwrap_or_default())
+            .collect();
+        let audit = async |(worker, head): (&Value, &WorkerHead)| {
+            let mut blank =
+                WorkerReport::new("Worker", head.metadata.namespace(), head.metadata.name());
+            let neighbours = heads.iter().map(|other| &other.metadata);
+            let served =
+                workers::served(neighbours.filter(|m| m.namespace == head.metadata.namespace));
+            blank.skipped = match served.filter(|served| *served != head.metadata.name()) {
+                Some(served) => Some(format!(
+                    "its namespace's machines belong to Worker {served}"
+                )),
+                None => live.reason_to_skip(head),
+            };
+            if blank.skipped.is_some() {
+                return Planned {
+                    report: blank,
+                    errors: None,
+                };
+            }
+            Planned::new(blank, None, Box::pin(live.audit_one(worker)).await)
+        };
+        Ok(stream::iter(workers.iter().zip(&heads))
+            .map(audit)
+            .buffered(PARALLEL)
+            .collect()
+            .await)
     }
 }
 
@@ -120,7 +157,7 @@ impl Live<'_> {
                 "the machines of this namespace belong to Worker {served}, so the controller would \
                  refuse this one; edit that Worker"
             );
-            return Err(Error::input(manifest.finding("metadata.name", &problem)));
+            return Err(manifest.error("metadata.name", &problem).into());
         }
         let (existing, note) = self.existing(namespace, live.as_ref()).await?;
         let mut former = Former {
@@ -165,7 +202,7 @@ impl Live<'_> {
                 "the seed has no Cluster {id} for it; give the Shoot as it was with --from, or its \
                  namespace in the seed with -n"
             );
-            Error::input(manifest.finding("metadata", &problem))
+            manifest.error("metadata", &problem)
         })?;
         let worker = read::worker(self.seed, &id).await?;
         let (mut existing, note) = self.existing(&id, worker.as_ref()).await?;
@@ -177,10 +214,8 @@ impl Live<'_> {
             let note = "another controller has served its Worker, so the take-over guard may hold this edit";
             report.notes.push(note.into());
         }
-        if let Some(worker) = worker.filter(|w| {
-            self.reason_to_skip(&decode(w).unwrap_or_default())
-                .is_none()
-        }) {
+        let skipped = |w: &Value| self.reason_to_skip(&decode(w).unwrap_or_default());
+        if let Some(worker) = worker.filter(|w| skipped(w).is_none()) {
             match Box::pin(self.audit_one(&worker)).await {
                 Ok(pending) => report.add_pending(pending),
                 Err(error) => {
@@ -191,48 +226,6 @@ impl Live<'_> {
             }
         }
         Ok(with_note(report, note))
-    }
-
-    async fn audit(&self, namespace: Option<&str>) -> Result<Vec<Planned>, Error> {
-        let workers: Vec<Value> = self.seed.list(&Kind::WORKER, namespace, "").await?;
-        match namespace {
-            _ if !workers.is_empty() => {}
-            Some(namespace) => {
-                return Err(Error::input(format!(
-                    "namespace {namespace} has no Worker; pass -n NAMESPACE, -A, or files with -f"
-                )));
-            }
-            None => self.planner.warnings.push("the seed has no Worker".into()),
-        }
-        let heads: Vec<WorkerHead> = workers
-            .iter()
-            .map(|w| decode(w).unwrap_or_default())
-            .collect();
-        let audit = async |(worker, head): (&Value, &WorkerHead)| {
-            let mut blank =
-                WorkerReport::new("Worker", head.metadata.namespace(), head.metadata.name());
-            let neighbours = heads.iter().map(|other| &other.metadata);
-            let served =
-                workers::served(neighbours.filter(|m| m.namespace == head.metadata.namespace));
-            blank.skipped = match served.filter(|served| *served != head.metadata.name()) {
-                Some(served) => Some(format!(
-                    "its namespace's machines belong to Worker {served}"
-                )),
-                None => self.reason_to_skip(head),
-            };
-            if blank.skipped.is_some() {
-                return Planned {
-                    report: blank,
-                    errors: None,
-                };
-            }
-            Planned::new(blank, None, Box::pin(self.audit_one(worker)).await)
-        };
-        Ok(stream::iter(workers.iter().zip(&heads))
-            .map(audit)
-            .buffered(PARALLEL)
-            .collect()
-            .await)
     }
 
     fn reason_to_skip(&self, head: &WorkerHead) -> Option<String> {
@@ -257,13 +250,8 @@ impl Live<'_> {
         })?;
         let (existing, note) = self.existing(worker.namespace(), Some(manifest)).await?;
         let input = self.seed.input(worker, cluster).await?;
-        let report = preview::worker(
-            factory,
-            self.planner.settings,
-            Some(input.clone()),
-            existing,
-            input,
-        );
+        let (settings, before) = (self.planner.settings, Some(input.clone()));
+        let report = preview::worker(factory, settings, before, existing, input);
         let report = report.map_err(|error| refuse(&error))?;
         Ok(with_note(report, note))
     }

@@ -35,14 +35,9 @@ impl Planner<'_> {
             targets: &targets,
         };
         let deleted = sides.deleted(old, new)?;
-        let plan = |target: &PlanTarget| {
-            Planned::of(
-                target,
-                match target {
-                    PlanTarget::Shoot(manifest) => sides.shoot(manifest),
-                    _ => sides.worker(target),
-                },
-            )
+        let plan = |target: &PlanTarget| match target {
+            PlanTarget::Shoot(manifest) => Planned::of(target, sides.shoot(manifest)),
+            _ => Planned::of(target, sides.worker(target)),
         };
         let plan_deletion = |target: &PlanTarget| Planned::of(target, sides.deletion(target));
         let deletions = deleted.iter().map(plan_deletion);
@@ -146,7 +141,7 @@ impl<'s> Sides<'s> {
                     old.namespace(),
                     old.name(),
                 );
-                return Err(Error::input(new.manifest().finding("metadata", &problem)));
+                return Err(new.manifest().error("metadata", &problem).into());
             }
             _ => {}
         }
@@ -183,7 +178,7 @@ impl<'s> Sides<'s> {
             registry, settings, ..
         } = self.planner;
         let manifest = target.manifest();
-        let refuse = |error: &dyn std::fmt::Display| Error::input(manifest.finding("spec", error));
+        let refuse = |error: &dyn std::fmt::Display| manifest.error("spec", error);
         let report = if let PlanTarget::Shoot(_) = target {
             let existing = self.existing(&technical_id(&manifest.value))?;
             read_shoot(manifest, None)?.plan_deletion(existing, registry, settings)
@@ -240,11 +235,7 @@ impl<'s> Sides<'s> {
             } else {
                 worker?
             },
-            cluster: self
-                .from
-                .get(&Kind::CLUSTER, "", namespace)
-                .map(lint::cluster)
-                .transpose()?,
+            cluster: self.from.cluster(namespace)?,
             existing,
         };
         let mut after = target.edited(self.files, &mut former)?;

@@ -60,14 +60,10 @@ impl Planned {
                     Error::Manifests(error) => error.into_findings(),
                     error => delegate::Error::new(error.to_string()),
                 };
-                (
-                    blank,
-                    Some(if manifest.is_some() {
-                        error
-                    } else {
-                        error.context(object)
-                    }),
-                )
+                match manifest {
+                    Some(_) => (blank, Some(error)),
+                    None => (blank, Some(error.context(object))),
+                }
             }
         };
         Self { report, errors }
@@ -82,11 +78,9 @@ impl Planner<'_> {
         existing: Existing,
         mut after: Input,
     ) -> Result<WorkerReport, Error> {
-        let refuse = |path, error: &dyn std::fmt::Display| {
-            Error::input(target.manifest().finding(path, error))
-        };
+        let manifest = target.manifest();
         let factory = self.registry.factory(&after.worker.spec.provider_type);
-        let factory = factory.map_err(|error| refuse("spec.type", &error))?;
+        let factory = factory.map_err(|error| manifest.error("spec.type", &error))?;
         let mut absent = assume_user_data(&mut after);
         let absent_before = before.as_mut().map(assume_user_data).unwrap_or_default();
         // A Secret that neither side has is the same on both.
@@ -94,7 +88,7 @@ impl Planner<'_> {
         absent.retain(|name| live || before.is_some() && !absent_before.contains(name));
 
         let report = preview::worker(factory, self.settings, before, existing, after);
-        let mut report = report.map_err(|error| refuse("spec", &error))?;
+        let mut report = report.map_err(|error| manifest.error("spec", &error))?;
         report.notes.extend(absent.iter().map(|name| {
             format!(
                 "Secret {name} is missing, so its user data is taken to have \
@@ -112,7 +106,7 @@ impl Planner<'_> {
     ) -> Result<WorkerReport, Error> {
         let shoot = read_shoot(manifest, former)?;
         let report = shoot.plan(former, existing, self.registry, self.settings);
-        report.map_err(|error| Error::input(manifest.finding("spec", &error)))
+        Ok(report.map_err(|error| manifest.error("spec", &error))?)
     }
 }
 

@@ -50,7 +50,7 @@ impl<'a> PlanTarget<'a> {
     pub(super) fn edited(&self, files: &Manifests, former: &mut Former) -> Result<Input, Error> {
         let (manifest, namespace) = (self.manifest(), self.namespace());
         let lacks = |what: &str, cure: &str| {
-            Error::input(manifest.finding("metadata", &format!("its {what} is missing; {cure}")))
+            manifest.error("metadata", &format!("its {what} is missing; {cure}"))
         };
         let mut worker = match self {
             Self::Worker(manifest) => lint::worker(manifest)?,
@@ -59,33 +59,21 @@ impl<'a> PlanTarget<'a> {
                 .clone()
                 .ok_or_else(|| lacks("Worker", "add it with -f"))?,
         };
-        let cluster = files
-            .get(&Kind::CLUSTER, "", namespace)
-            .map(lint::cluster)
-            .transpose()?;
-        let cluster = cluster.or_else(|| former.cluster.clone());
-        let cluster = cluster.ok_or_else(|| {
-            lacks(
-                "Cluster",
-                &format!("add the Cluster named {namespace} with -f"),
-            )
-        })?;
+        let cluster = files.cluster(namespace)?.or_else(|| former.cluster.clone());
+        let cure = format!("add the Cluster named {namespace} with -f");
+        let cluster = cluster.ok_or_else(|| lacks("Cluster", &cure))?;
         former.cluster.get_or_insert_with(|| cluster.clone());
 
         if let Some(old) = &mut former.worker {
-            let (ours, theirs) = (
-                &mut worker.spec.infrastructure_provider_status,
-                &mut old.spec.infrastructure_provider_status,
-            );
+            let ours = &mut worker.spec.infrastructure_provider_status;
+            let theirs = &mut old.spec.infrastructure_provider_status;
             *ours = ours.take().or_else(|| theirs.clone());
             *theirs = theirs.take().or_else(|| ours.clone());
             // Applying a manifest never writes its status, and keeps the annotations that it lacks.
             let live = former.existing.origin == Origin::Seed;
-            if live || worker.status.provider_status.is_none() {
-                worker
-                    .status
-                    .provider_status
-                    .clone_from(&old.status.provider_status);
+            let status = &mut worker.status.provider_status;
+            if live || status.is_none() {
+                status.clone_from(&old.status.provider_status);
             }
             for (key, value) in old.metadata.annotations.iter().flatten().filter(|_| live) {
                 let annotations = worker.metadata.annotations.get_or_insert_default();
