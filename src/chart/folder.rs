@@ -60,7 +60,8 @@ impl Rule {
     fn parse(line: &str) -> Option<Self> {
         let glob = line.strip_prefix('!').unwrap_or(line).trim_end_matches('/');
         Some(Self {
-            glob: pattern::glob(glob.trim_start_matches('/')).filter(|_| !line.contains("**"))?,
+            glob: pattern::path_pattern(glob.trim_start_matches('/'))
+                .filter(|_| !line.contains("**"))?,
             negated: line.starts_with('!'),
             folders_only: line.ends_with('/'),
             whole_path: glob.contains('/'),

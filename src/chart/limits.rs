@@ -26,6 +26,9 @@ pub(super) const STEPS: usize = 2_000_000;
 /// Bytes that one rendering's functions read and write.
 pub(super) const WORK_BYTES: usize = 512 << 20;
 
+/// Values that are tried in place of a random number, a key or the clock.
+pub(super) const CANDIDATES: usize = 24;
+
 /// Runs `step` of a recursion, on a new piece of stack if the thread's own is running out.
 ///
 /// The limits bound the depth, but a tokio worker's 2 MiB would not hold it in a debug build.

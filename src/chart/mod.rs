@@ -23,7 +23,8 @@
 //! 3. `render`, which runs each `template`, and
 //! 4. `rendered`, which splits the output into objects and sorts them.
 //!
-//! Rendering is pure: it reads no clock, file, cluster or random number, and stays within `limits`.
+//! Rendering reads no clock, cluster or random number, and no file but the time zone database. It
+//! stays within `limits`. If a chart needs one of those, `refusal` finds the value to set instead.
 
 mod capabilities;
 mod dependencies;
@@ -35,6 +36,7 @@ mod metadata;
 mod overrides;
 mod package;
 mod pattern;
+mod refusal;
 mod render;
 mod rendered;
 mod schema;

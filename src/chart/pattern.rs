@@ -107,25 +107,34 @@ fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Option<()> {
     Some(())
 }
 
-/// Compiles a file pattern: `*`, `?` and `[a-z]` within a folder, `**` across folders, `{a,b}`.
+/// Compiles a pattern of `.helmignore` or `--show-only`: `*`, `?` and `[a-z]` within a folder.
+pub(super) fn path_pattern(pattern: &str) -> Option<Regex> {
+    file_pattern(pattern, false)
+}
+
+/// Compiles a pattern of `.Files.Glob`, which also has `**` across folders, `[!a]` and `{a,b}`.
 ///
 /// Unlike in `globset`, `**` crosses folders wherever it stands, as in Helm's `files/**.txt`.
 pub(super) fn glob(pattern: &str) -> Option<Regex> {
+    file_pattern(pattern, true)
+}
+
+fn file_pattern(pattern: &str, extended: bool) -> Option<Regex> {
     let mut out = String::from("(?s)^(?:");
     let mut chars = pattern.chars().peekable();
     let mut braces = 0_usize;
     while let Some(c) = chars.next() {
         match c {
-            '*' if chars.next_if_eq(&'*').is_some() => out.push_str(".*"),
+            '*' if extended && chars.next_if_eq(&'*').is_some() => out.push_str(".*"),
             '*' => out.push_str("[^/]*"),
             '?' => out.push_str("[^/]"),
-            '[' if chars.next_if_eq(&'!').is_some() => {
+            '[' if extended && chars.next_if_eq(&'!').is_some() => {
                 let start = out.len();
                 class(&mut chars, &mut out)?;
                 out.insert(start + 1, '^');
             }
             '[' => class(&mut chars, &mut out)?,
-            '{' => {
+            '{' if extended => {
                 braces += 1;
                 out.push_str("(?:");
             }

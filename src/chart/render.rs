@@ -1,13 +1,15 @@
 //! Gives each template of a chart and its subcharts its `.`, and runs them in Helm's order.
 
 use std::cmp::Reverse;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::dependencies::Instance;
 use super::package::{Package, has_extension, is_partial};
-use super::template::{self, Engine, Map, MapType, Parsed, Value};
+use super::refusal::{Failure, Refusal};
+use super::template::{Budget, Engine, Map, MapType, Parsed, Value, Watch};
 use super::values::{Nulls, Table};
-use super::{Capabilities, Error, Rendered, version};
+use super::{Capabilities, Error, Rendered, limits, version};
 
 /// The name and namespace that a chart is rendered under: `.Release`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,20 +50,29 @@ pub(super) fn render(
     capabilities: &Capabilities,
 ) -> Result<Rendered, Error> {
     check_kube_version(package, capabilities)?;
-    let root = Instance::resolve(package, user_values)?;
-    let values = root
-        .with_defaults(user_values.clone(), Nulls::Remove)?
-        .into();
-    check_schemas(&root, &values, "")?;
+    // The trials after a refusal share the budget, so an error takes no longer than a rendering may.
+    let budget = Rc::new(Budget::default());
+    let attempt = |user_values: &Table, watch: Rc<Watch>| {
+        let root = Instance::resolve(package, user_values)?;
+        let json = root
+            .with_defaults(user_values.clone(), Nulls::Remove)?
+            .into();
+        check_schemas(&root, &json, "")?;
 
-    let mut plan = Plan {
-        release: release.to_value()?,
-        capabilities: capabilities.to_value()?,
-        jobs: Vec::new(),
-        rendered: Rendered::default(),
+        let mut plan = Plan {
+            release: release.to_value()?,
+            capabilities: capabilities.to_value()?,
+            jobs: Vec::new(),
+            rendered: Rendered::default(),
+        };
+        let values = Value::from(&json);
+        plan.add(&root, root.name, Some(values.clone()))?;
+        plan.run(Engine::new(Rc::clone(&budget), watch), &values, &json)
     };
-    plan.add(&root, root.name, Some((&values).into()))?;
-    plan.run()
+    attempt(user_values, Rc::default()).map_err(|failure| match failure {
+        Failure::Error(error) => error,
+        Failure::Refusal(refusal) => refusal.explain(user_values, attempt),
+    })
 }
 
 fn check_kube_version(package: &Package, capabilities: &Capabilities) -> Result<(), Error> {
@@ -165,37 +176,50 @@ impl<'a> Plan<'a> {
         Ok(Value::Map(dot))
     }
 
-    fn run(mut self) -> Result<Rendered, Error> {
+    /// `values` are those of the top chart, and `json` is what they were made from.
+    fn run(
+        mut self,
+        mut engine: Engine,
+        values: &Value,
+        json: &serde_json::Value,
+    ) -> Result<Rendered, Failure> {
         // The deepest come first, so that a parent's definitions replace its subcharts'.
         self.jobs.sort_by_cached_key(|job| {
             Reverse((job.name.matches('/').count(), Arc::clone(&job.name)))
         });
-        let mut engine = Engine::default();
         for job in &self.jobs {
             engine.add(&job.name, job.parsed);
         }
         let mut outputs = std::collections::BTreeMap::new();
-        for job in self.jobs.iter().filter(|job| !is_partial(&job.name)) {
+        let jobs = self.jobs.iter().filter(|job| !is_partial(&job.name));
+        for (position, job) in jobs.enumerate() {
             let Job { name, dot, .. } = job;
             let template = [
                 ("Name", (**name).into()),
                 ("BasePath", job.base_path.as_str().into()),
             ];
             dot.insert("Template", Map::new(MapType::Values, template).into());
-            let text = engine.render(name, &dot.clone().into());
-            let text = text.map_err(|error| failure(name, error))?;
-            if !name.ends_with("NOTES.txt") {
-                outputs.insert(&**name, text);
-            }
+            let dot = dot.clone().into();
+            let result = if name.ends_with("NOTES.txt") {
+                engine.execute(name, &dot).map(drop)
+            } else {
+                engine
+                    .render(name, &dot)
+                    .map(|text| _ = outputs.insert(&**name, text))
+            };
+            let Err(error) = result else { continue };
+            let Some(call) = engine.refused_call() else {
+                return Err(error.while_rendering(name).into());
+            };
+            // Each trial copies the values, so large ones get fewer.
+            let most = limits::CANDIDATES.min(limits::OUTPUT_BYTES / json.to_string().len());
+            return Err(Failure::Refusal(Refusal {
+                candidates: engine.unset_values(&call, most, values, json),
+                template: Arc::clone(name),
+                call,
+                position,
+            }));
         }
-        self.rendered.with_outputs(outputs)
+        Ok(self.rendered.with_outputs(outputs)?)
     }
-}
-
-fn failure(rendering: &str, mut error: template::Error) -> Error {
-    let file = error.file.as_deref().unwrap_or(rendering);
-    if file != rendering {
-        error.problem = format!("{} (reached from {rendering})", error.problem);
-    }
-    Error::at_line(file, error.line, error.problem)
 }

@@ -79,7 +79,7 @@ impl Rendered {
         }
         let mut shown = String::new();
         for wanted in show_only {
-            let glob = pattern::glob(wanted.trim_start_matches("./"));
+            let glob = pattern::path_pattern(wanted.trim_start_matches("./"));
             let is_wanted = |document: &str| {
                 let source = document.lines().next()?.strip_prefix("# Source: ")?;
                 Some(glob.as_ref()?.is_match(source.split_once('/')?.1))

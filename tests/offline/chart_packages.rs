@@ -224,7 +224,7 @@ fn files_are_ignored_and_decoded_as_in_helm() {
     let chart = folder(&[
         (
             ".helmignore",
-            "# comment\n*.bak\r\nbuild/\n/top.txt\ndocs/*.md\n",
+            "# comment\n*.bak\r\nbuild/\n/top.txt\ndocs/*.md\n{p,q}\n[!r]s\n",
         ),
         ("values.yaml", "\u{feff}a: |\r\n  x\r\n---\r\nb: 1\r\n"),
         (
@@ -238,11 +238,14 @@ fn files_are_ignored_and_decoded_as_in_helm() {
         ("top.txt", ""),
         ("docs/a.md", ""),
         ("other/build", ""),
+        ("{p,q}", ""),
+        ("p", ""),
+        ("rs", ""),
         ("other/top.txt", ""),
     ]);
     let text = compare(chart.path(), &json!({})).unwrap();
     assert!(
-        text.ends_with("- .helmignore\r\n- other/build\r\n- other/top.txt\n"),
+        text.ends_with("- .helmignore\r\n- other/build\r\n- other/top.txt\r\n- p\n"),
         "{text:?}"
     );
 }

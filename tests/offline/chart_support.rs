@@ -60,6 +60,7 @@ pub fn helm(folder: &Path, arguments: &[&str]) -> Result<String, String> {
         command
             .env_clear()
             .env("HOME", home.path())
+            .env("TZ", "UTC")
             .current_dir(folder)
             .args(arguments),
     )

@@ -81,7 +81,7 @@ fn functions_that_the_manual_lists_as_missing_fail_with_file_and_line() {
         .flat_map(|cell| cell.split('`').step_by(2))
         .filter(|name| !name.is_empty())
         .collect();
-    assert_eq!(names.len(), 39);
+    assert_eq!(names.len(), 23);
     for name in names {
         let message = render_template(&format!("a: 1\nb: {{{{ {name} }}}}"), &Value::Null)
             .unwrap_err()
@@ -103,6 +103,8 @@ fn errors_leave_values_out() {
         "{{ b64dec .Values.secret }}",
         "{{ semver .Values.secret }}",
         "{{ regexFind .Values.secret \"\" }}",
+        "{{ mustToDate \"2006\" .Values.secret }}",
+        "# {{ index .Values .Values.secret | default now }}",
         "{{ mustFromJson .Values.secret }}",
         "{{ .Values.secret }}",
         "a: {{ .Values.secret }}: b",
@@ -150,7 +152,7 @@ proptest! {
 }
 
 /// Arguments at the edges of what functions take.
-const ARGUMENTS: [&str; 20] = [
+const ARGUMENTS: [&str; 22] = [
     "nil",
     "0",
     "-1",
@@ -171,6 +173,8 @@ const ARGUMENTS: [&str; 20] = [
     ".",
     ".Capabilities",
     "true",
+    "now",
+    "(toDate `2006-01-02` `9999-12-31`)",
 ];
 
 /// The words of the probes, which name every function.

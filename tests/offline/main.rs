@@ -10,6 +10,7 @@ mod chart_packages;
 mod chart_schemas;
 mod chart_support;
 mod chart_templates;
+mod chart_unstable;
 mod check;
 mod clouds;
 mod commands;

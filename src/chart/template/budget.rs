@@ -10,7 +10,7 @@ use crate::yaml::MAX_DEPTH;
 pub(super) const ITEM_BYTES: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Budget {
+pub(in crate::chart) struct Budget {
     steps: Cell<usize>,
     bytes: Cell<usize>,
 }
@@ -57,7 +57,8 @@ impl Budget {
         self.spend(bytes)
     }
 
-    /// Charges for a walk over all of `value`. That fails for a map that holds itself.
+    /// Charges for a walk over all of `value`. That fails for a map that holds itself, and for
+    /// anything unstable.
     pub fn walk<'a>(&self, value: &'a Value) -> Result<&'a Value, Problem> {
         let mut bytes = 0;
         measure(value, 0, &mut bytes)?;
@@ -89,7 +90,7 @@ pub(super) fn within_depth(depth: usize) -> Result<(), Problem> {
 fn measure(value: &Value, depth: usize, bytes: &mut usize) -> Result<(), Problem> {
     within_depth(depth)?;
     *bytes += ITEM_BYTES;
-    match value {
+    match value.stable()? {
         Value::List(list) => list
             .items()
             .iter()

@@ -1,7 +1,6 @@
 //! Splits a template into text and the tokens of its actions, applying `{{-` and `-}}`.
 
-use super::{Error, Problem};
-use crate::yaml;
+use super::{Error, Problem, number};
 
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
@@ -173,17 +172,12 @@ impl<'a> Lexer<'a> {
     fn number(&mut self) -> Result<Kind<'a>, Problem> {
         let mut previous = None;
         let text = self.take_while(|c| {
-            let may_be_sign = matches!(previous.replace(c), None | Some('e' | 'E'));
+            let may_be_sign = matches!(previous.replace(c), None | Some('e' | 'E' | 'p' | 'P'));
             c.is_alphanumeric() || matches!(c, '_' | '.') || may_be_sign && matches!(c, '+' | '-')
         });
-        let text = text.replace('_', "");
-        let float = || {
-            text.parse()
-                .ok()
-                .filter(|n: &f64| n.is_finite() && text.contains(['.', 'e', 'E']))
-        };
-        yaml::parse_integer(&text)
-            .and_then(|number| number.try_into().ok())
+        let is_float = text.contains(['.', 'e', 'E', 'p', 'P']);
+        let float = || number::parse_float(text).filter(|_| is_float);
+        number::parse_int(text)
             .map(Kind::Int)
             .or_else(|| float().map(Kind::Float))
             .ok_or_else(|| {

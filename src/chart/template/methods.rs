@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use base64::Engine as _;
 use semver::Version;
 
-use super::functions::{Arguments, base_name};
+use super::functions::{Arguments, base_name, time_method};
 use super::value::semver::{VERSION, version_object};
-use super::{ListType, Map, MapType, Object, Problem, Value};
+use super::{ListType, Map, MapType, Object, Problem, Value, time};
 use crate::chart::{pattern, version};
 use crate::yaml;
 
@@ -26,7 +26,11 @@ pub(super) fn field(
         Value::Object(object) if object.type_name == VERSION => {
             version_method(object, name, arguments)?
         }
-        _ => None,
+        Value::Unstable(_) => Some(value.clone()),
+        _ => match time::of(value) {
+            Some(time) => time_method(&time, name, arguments)?,
+            None => None,
+        },
     };
     if let Some(result) = method {
         arguments.budget().keep(&result)?;
@@ -39,7 +43,11 @@ pub(super) fn field(
                 "nil pointer: the map that should hold {name:?} is not set; set it, or test it with `with`"
             ));
         }
-        Value::Map(map) => Some(map.get_or_zero(name)),
+        Value::Map(map) => {
+            let found = map.get_or_zero(name);
+            arguments.note_read(map, name, &found);
+            Some(found)
+        }
         Value::Object(object) => object
             .fields
             .iter()

@@ -1,11 +1,17 @@
 //! Evaluates what stands inside an action: pipelines, operands and calls.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Engine, Frame};
+use crate::chart::template::budget::ITEM_BYTES;
 use crate::chart::template::functions::{Arguments, Function};
 use crate::chart::template::syntax::{Command, Operand, Pipeline, Term};
-use crate::chart::template::{Error, Value, methods};
+use crate::chart::template::unstable::{Place, Reason, UnstableCall};
+use crate::chart::template::{Error, Problem, Value, methods};
+
+/// What remembering an unstable call costs in the budget.
+const CALL_BYTES: usize = 1024;
 
 impl Engine {
     pub(super) fn pipeline<'a>(
@@ -95,6 +101,9 @@ impl Engine {
             };
             frame.at(*line)(format!("{start}.{}: {problem}", fields.join(".")))
         };
+        if let Some(unstable) = first_unstable(&values) {
+            return Ok(unstable.clone());
+        }
         for (index, name) in fields.iter().enumerate() {
             let is_last = index + 1 == fields.len();
             let arguments = Arguments::new(if is_last { &values } else { &[] }, &self.context);
@@ -117,35 +126,78 @@ impl Engine {
         let result = match function {
             Function::ShortCircuit { stops_at } => {
                 let mut last = Value::Missing;
-                for operand in operands {
+                for (position, operand) in (1..).zip(operands) {
                     last = self.operand(frame, operand, &[], None, dot)?;
-                    if last.is_true() == stops_at {
+                    // The last argument decides nothing, and so may be unstable.
+                    if position < count
+                        && last.stable().map_err(frame.at(line))?.is_true() == stops_at
+                    {
                         return Ok(last);
                     }
                 }
                 return Ok(piped.unwrap_or(last));
             }
-            Function::Plain { body, .. } => {
+            Function::Plain {
+                body,
+                takes_unstable,
+                ..
+            } => {
                 let values = self.arguments(frame, line, operands, piped, dot)?;
-                body(&Arguments::new(&values, &self.context)).map_err(|e| named(frame, e))?
+                if let Some(unstable) = first_unstable(&values).filter(|_| !takes_unstable) {
+                    return Ok(unstable.clone());
+                }
+                let result = match body(&Arguments::new(&values, &self.context)) {
+                    Ok(Value::Unstable(call)) if call.function.is_empty() => {
+                        self.record(name, call.reason, frame.place(line))
+                    }
+                    result => result,
+                };
+                result.map_err(|e| named(frame, e))?
             }
             Function::Include | Function::Tpl => {
                 let values = self.arguments(frame, line, operands, piped, dot)?;
                 let text = Arguments::new(&values, &self.context).text(0);
                 let text = text.map_err(|e| named(frame, e))?.to_owned();
                 let inner_dot = values.last().unwrap_or(dot);
-                let output = if matches!(function, Function::Include) {
+                if matches!(function, Function::Include) {
                     let template = self.find(&text).map_err(frame.at(line))?;
-                    self.run(&template, inner_dot)?
+                    self.run(frame.place(line), &template, inner_dot)?
                 } else {
                     self.may_call().map_err(frame.at(line))?;
-                    self.tpl(&text, inner_dot)
+                    self.tpl(frame.place(line), &text, inner_dot)
                         .map_err(|error| frame.adopt(line, error))?
-                };
-                output.into()
+                }
             }
         };
         let paid = self.context.budget.keep(&result);
         paid.map(|()| result).map_err(|e| named(frame, e))
     }
+
+    /// Makes the value that remembers a call of an unstable function.
+    fn record(&mut self, function: &str, reason: Reason, place: Place) -> Result<Value, Problem> {
+        let places: Vec<Place> = self
+            .callers
+            .iter()
+            .skip(1)
+            .cloned()
+            .chain([place])
+            .collect();
+        self.context
+            .budget
+            .spend(CALL_BYTES + places.len() * ITEM_BYTES)?;
+        let call = Rc::new(UnstableCall {
+            function: function.into(),
+            places,
+            reads: self.context.unset.count(),
+            ..UnstableCall::new(reason)
+        });
+        self.unstable_calls.push(Rc::clone(&call));
+        Ok(Value::Unstable(call))
+    }
+}
+
+fn first_unstable(values: &[Value]) -> Option<&Value> {
+    values
+        .iter()
+        .find(|value| matches!(value, Value::Unstable(_)))
 }

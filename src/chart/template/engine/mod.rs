@@ -3,12 +3,15 @@
 mod expression;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use super::budget::{ITEM_BYTES, fits};
+use super::budget::{Budget, ITEM_BYTES, fits};
 use super::functions::Context;
 use super::syntax::{Node, Parsed, Pipeline, is_blank};
+use super::unstable::{Place, UnstableCall};
 use super::{Error, Problem, Value, parse, print};
 use crate::chart::limits;
 
@@ -20,9 +23,19 @@ const NO_VALUE: &str = "<no value>";
 pub(in crate::chart) struct Engine {
     templates: HashMap<Arc<str>, Template>,
     context: Context,
-    calls: usize,
+    /// Where each template that is running was called. The first is the one that is rendered.
+    callers: Vec<Place>,
+    unstable_calls: Vec<Rc<UnstableCall>>,
     depth: usize,
     output_bytes: usize,
+    watch: Rc<Watch>,
+}
+
+/// Tells whether any template has printed one of some texts.
+#[derive(Default)]
+pub(in crate::chart) struct Watch {
+    pub texts: Vec<String>,
+    pub printed: Cell<bool>,
 }
 
 #[derive(Clone)]
@@ -43,6 +56,8 @@ struct Frame<'a> {
     file: Option<&'a Arc<str>>,
     variables: Vec<(&'a str, Value)>,
     out: String,
+    /// The first unstable value that was printed. It then stands for all of the output.
+    unstable: Option<Value>,
 }
 
 /// How a list of nodes ended.
@@ -54,6 +69,11 @@ enum Flow {
 }
 
 impl Frame<'_> {
+    fn place(&self, line: usize) -> Place {
+        let file = self.file.cloned();
+        Place { file, line }
+    }
+
     fn at(&self, line: usize) -> impl Fn(Problem) -> Error {
         move |problem| Error {
             file: self.file.cloned(),
@@ -86,6 +106,15 @@ impl Frame<'_> {
 }
 
 impl Engine {
+    pub fn new(budget: Rc<Budget>, watch: Rc<Watch>) -> Self {
+        let mut engine = Self {
+            watch,
+            ..Self::default()
+        };
+        engine.context.budget = budget;
+        engine
+    }
+
     /// Adds a file and its definitions, which replace earlier ones of the same name.
     pub fn add(&mut self, file: &Arc<str>, parsed: &Parsed) {
         self.define(Some(file), parsed);
@@ -93,15 +122,38 @@ impl Engine {
         self.templates.insert(Arc::clone(file), template);
     }
 
-    /// Renders a file that was added.
-    pub fn render(&mut self, file: &Arc<str>, dot: &Value) -> Result<String, Error> {
-        // An error without a file is taken to be in the one that is rendered.
-        let at_start = |problem| Error::new(1, problem);
+    /// Runs a file that was added, for its errors and its changes to maps.
+    pub fn execute(&mut self, file: &str, dot: &Value) -> Result<Value, Error> {
         let template = self.find(file).map_err(at_start)?;
-        let text = self.run(&template, dot)?.replace(NO_VALUE, "");
+        self.run(Place::default(), &template, dot)
+    }
+
+    /// Renders a file that was added.
+    pub fn render(&mut self, file: &str, dot: &Value) -> Result<String, Error> {
+        let output = self.execute(file, dot)?;
+        let text = self.printed(&output).map_err(at_start)?;
+        let text = text.replace(NO_VALUE, "");
         self.output_bytes += text.len();
         fits(self.output_bytes).map_err(at_start)?;
         Ok(text)
+    }
+
+    /// After an error, the unstable call that caused it, if one did.
+    pub fn refused_call(&self) -> Option<Rc<UnstableCall>> {
+        let mut calls = self.unstable_calls.iter();
+        calls.find(|call| call.refused.get()).cloned()
+    }
+
+    /// The paths of at most `most` values that were found unset around `call`, the nearest first.
+    /// `values` are the top chart's, and `json` is what they were made from.
+    pub fn unset_values(
+        &self,
+        call: &UnstableCall,
+        most: usize,
+        values: &Value,
+        json: &serde_json::Value,
+    ) -> Vec<Vec<String>> {
+        self.context.unset.nearest(call.reads, most, values, json)
     }
 
     fn define(&mut self, file: Option<&Arc<str>>, parsed: &Parsed) {
@@ -123,7 +175,7 @@ impl Engine {
     }
 
     fn may_call(&self) -> Result<(), Problem> {
-        if self.calls > limits::CALL_DEPTH || self.depth > limits::STACK_DEPTH {
+        if self.callers.len() > limits::CALL_DEPTH || self.depth > limits::STACK_DEPTH {
             let limit = limits::CALL_DEPTH;
             return Err(format!(
                 "templates call each other deeper than the limit of {limit}; end the recursion"
@@ -132,17 +184,18 @@ impl Engine {
         self.context.budget.steps(1)
     }
 
-    fn run(&mut self, template: &Template, dot: &Value) -> Result<String, Error> {
+    fn run(&mut self, caller: Place, template: &Template, dot: &Value) -> Result<Value, Error> {
         let dot = if dot.is_nil() { &Value::Missing } else { dot };
         let mut frame = Frame {
             file: template.file.as_ref(),
             variables: vec![("$", dot.clone())],
             out: String::new(),
+            unstable: None,
         };
-        self.calls += 1;
+        self.callers.push(caller);
         self.list(&mut frame, &template.body, dot)?;
-        self.calls -= 1;
-        Ok(frame.out)
+        self.callers.pop();
+        Ok(frame.unstable.unwrap_or_else(|| frame.out.into()))
     }
 
     fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
@@ -183,8 +236,7 @@ impl Engine {
                 if !pipeline.variables.is_empty() {
                     return Ok(Flow::Next);
                 }
-                let text = self.printed(&value).map_err(frame.at(pipeline.line))?;
-                return self.write(frame, pipeline.line, &text);
+                return self.print(frame, pipeline.line, &value);
             }
             Node::Template {
                 line,
@@ -195,8 +247,9 @@ impl Engine {
                 let argument = argument
                     .as_ref()
                     .map(|pipeline| self.pipeline(frame, pipeline, dot));
-                let text = self.run(&template, &argument.transpose()?.unwrap_or_default())?;
-                return self.write(frame, *line, &text);
+                let argument = argument.transpose()?.unwrap_or_default();
+                let output = self.run(frame.place(*line), &template, &argument)?;
+                return self.print(frame, *line, &output);
             }
             Node::Branch {
                 sets_dot,
@@ -206,7 +259,7 @@ impl Engine {
                 let mut chosen = (otherwise, None);
                 for (condition, body) in arms {
                     let value = self.pipeline(frame, condition, dot)?;
-                    if value.is_true() {
+                    if value.stable().map_err(frame.at(condition.line))?.is_true() {
                         chosen = (body, sets_dot.then_some(value));
                         break;
                     }
@@ -229,6 +282,23 @@ impl Engine {
         };
         frame.variables.truncate(scope);
         Ok(flow)
+    }
+
+    fn print(&self, frame: &mut Frame<'_>, line: usize, value: &Value) -> Result<Flow, Error> {
+        if let Value::Unstable(_) = value {
+            frame.unstable.get_or_insert_with(|| value.clone());
+            return Ok(Flow::Next);
+        }
+        let text = self.printed(value).map_err(frame.at(line))?;
+        if self
+            .watch
+            .texts
+            .iter()
+            .any(|watched| text.contains(watched))
+        {
+            self.watch.printed.set(true);
+        }
+        self.write(frame, line, &text)
     }
 
     fn printed<'v>(&self, value: &'v Value) -> Result<Cow<'v, str>, Problem> {
@@ -259,6 +329,7 @@ impl Engine {
         let indexes = (0_i64..).map(Value::from);
         let rounds: Box<dyn Iterator<Item = (Value, Value)>> = match &value {
             Value::Missing => return Ok(false),
+            Value::Unstable(call) => return Err(frame.at(over.line)(call.refuse())),
             Value::List(list) => Box::new(indexes.zip(list.items().iter().cloned())),
             Value::Bytes(bytes) => Box::new(indexes.zip(bytes.iter().copied().map(Value::from))),
             Value::Map(map) => {
@@ -296,17 +367,25 @@ impl Engine {
     }
 
     /// Renders text as a template. What it defines lasts until it ends.
-    fn tpl(&mut self, source: &str, dot: &Value) -> Result<String, Error> {
+    fn tpl(&mut self, caller: Place, source: &str, dot: &Value) -> Result<Value, Error> {
         let parsed = parse(source)?;
         let outer = (!parsed.definitions.is_empty()).then(|| self.templates.clone());
         let cost = 4 * source.len() + ITEM_BYTES * outer.as_ref().map_or(0, HashMap::len);
         let paid = self.context.budget.spend(cost);
         paid.map_err(|problem| Error::new(1, problem))?;
         self.define(None, &parsed);
-        let text = self.run(&Template::new(None, &parsed.body), dot)?;
+        let output = self.run(caller, &Template::new(None, &parsed.body), dot)?;
         if let Some(outer) = outer {
             self.templates = outer;
         }
-        Ok(text.replace(NO_VALUE, ""))
+        Ok(match output {
+            Value::Text(text) => text.replace(NO_VALUE, "").into(),
+            unstable => unstable,
+        })
     }
+}
+
+/// An error without a file is taken to be in the one that is rendered.
+fn at_start(problem: Problem) -> Error {
+    Error::new(1, problem)
 }

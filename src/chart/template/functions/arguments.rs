@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use regex::Regex;
 
 use crate::chart::template::budget::{Budget, ITEM_BYTES, fits};
+use crate::chart::template::unset::UnsetReads;
 use crate::chart::template::value::{ChangedMaps, IntType};
 use crate::chart::template::{Map, MapType, Problem, Value, print};
 
@@ -18,7 +20,8 @@ const PATTERNS_KEPT: usize = 256;
 /// What functions share during one rendering.
 #[derive(Default)]
 pub(in crate::chart::template) struct Context {
-    pub budget: Budget,
+    pub budget: Rc<Budget>,
+    pub unset: UnsetReads,
     changed: ChangedMaps,
     patterns: RefCell<HashMap<(&'static str, String), Option<Regex>>>,
 }
@@ -77,6 +80,9 @@ impl<'a> Arguments<'a> {
 
     pub fn wrong_type(&self, index: usize, wanted: &str) -> Problem {
         let value = self.any(index);
+        if let Value::Unstable(call) = value {
+            return call.refuse();
+        }
         let cure = match (value, wanted) {
             (Value::Missing | Value::Nil, _) => "; set it, or give it a `default`",
             (Value::Float(_) | Value::Int(..), "an int") => "; pass it through `int`",
@@ -142,6 +148,17 @@ impl<'a> Arguments<'a> {
             Value::Missing => Ok(Map::empty(MapType::Any).nil_if_empty()),
             _ => Err(self.wrong_type(index, "a dict")),
         }
+    }
+
+    /// Records what a field of a map has given, for the message about an unstable value.
+    pub fn note_read(&self, map: &Map, key: &str, found: &Value) {
+        self.context.unset.note(map, key, found);
+    }
+
+    /// Reads a computed key. One that is absent is not recorded, since it could be a secret.
+    pub fn get(&self, map: &Map, key: &str) -> Option<Value> {
+        map.get(key)
+            .inspect(|found| self.note_read(map, key, found))
     }
 
     /// Changes a map that the template can reach.

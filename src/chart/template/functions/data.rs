@@ -1,10 +1,10 @@
-//! To and from YAML and JSON.
+//! To and from YAML, JSON and TOML.
 
 use serde::{Serialize, Serializer, ser::Error as _};
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
-use super::{Arguments, Outcome, Table, toml};
+use super::{Arguments, Outcome, Table, from_toml, toml};
 use crate::chart::template::{List, ListType, Map, MapType, Problem, Value};
 use crate::chart::values::as_floats;
 use crate::yaml;
@@ -22,6 +22,12 @@ pub(super) const TABLE: Table = &[
     }),
     ("fromJson", 1, 1, |a| Ok(as_dict(read_json(a)?))),
     ("fromJsonArray", 1, 1, |a| Ok(as_list(read_json(a)?))),
+    ("fromToml", 1, 1, |a| {
+        match ::toml::from_slice::<::toml::Table>(source(a)?) {
+            Ok(table) => from_toml::convert(table.into(), a.budget()),
+            Err(error) => Ok(error_dict(format!("toml: {}", error.message()))),
+        }
+    }),
     ("mustFromJson", 1, 1, |a| {
         Ok(Value::from(&as_floats(read_json(a)??)))
     }),
@@ -113,9 +119,13 @@ fn as_dict(read: Result<Json, String>) -> Value {
     match read {
         Ok(Json::Null) => Value::Map(Map::empty(MapType::Any).nil_if_empty()),
         Ok(json @ Json::Object(_)) => Value::from(&as_floats(json)),
-        Ok(_) => Value::map([("Error", "cannot unmarshal: the text is not a map".into())]),
-        Err(message) => Value::map([("Error", message.into())]),
+        Ok(_) => error_dict("cannot unmarshal: the text is not a map".into()),
+        Err(message) => error_dict(message),
     }
+}
+
+fn error_dict(message: String) -> Value {
+    Value::map([("Error", message.into())])
 }
 
 /// Returns the parsed list, or the error as its only item, as Helm does.

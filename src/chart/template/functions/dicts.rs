@@ -15,7 +15,7 @@ pub(super) const TABLE: Table = &[
         Ok(Value::Map(dict))
     }),
     ("get", 2, 2, |a| {
-        Ok(a.map(0)?.get(a.text(1)?).unwrap_or_else(|| "".into()))
+        Ok(a.get(&a.map(0)?, a.text(1)?).unwrap_or_else(|| "".into()))
     }),
     ("hasKey", 2, 2, |a| {
         Ok(a.map(0)?.get(a.text(1)?).is_some().into())
@@ -73,7 +73,7 @@ fn dig(arguments: &Arguments<'_>) -> Outcome {
     };
     let mut value = start.clone();
     for index in 0..keys.len() {
-        let dict = match &value {
+        let dict = match value.stable()? {
             Value::Map(dict) if dict.of == MapType::Any => dict,
             Value::Map(_) => {
                 return Err(format!(
@@ -83,7 +83,7 @@ fn dig(arguments: &Arguments<'_>) -> Outcome {
             }
             _ => return Err(format!("cannot dig into a {}", value.type_name())),
         };
-        match dict.get(arguments.text(index)?) {
+        match arguments.get(dict, arguments.text(index)?) {
             Some(inner) => value = inner,
             None => return Ok(default.clone()),
         }
@@ -119,6 +119,9 @@ fn merge(
             (Value::Map(inner), Value::Map(from)) => {
                 merge(arguments, inner, from, overwrite, depth + 1)?;
                 !old.is_true()
+            }
+            (Value::Unstable(call), Value::Map(_)) | (Value::Map(_), Value::Unstable(call)) => {
+                return Err(call.refuse());
             }
             _ => overwrite || !old.is_true() && !new.is_nil(),
         };

@@ -31,7 +31,9 @@ pub(super) const TABLE: Table = &[
         Ok(Value::list(a.list(0)?.iter().rev()))
     }),
     ("compact", 1, 1, |a| {
-        Ok(Value::list(a.list(0)?.iter().filter(|item| item.is_true())))
+        let items = a.list(0)?.iter().map(Value::stable);
+        let items: Vec<&Value> = items.collect::<Result<_, _>>()?;
+        Ok(Value::list(items.into_iter().filter(|item| item.is_true())))
     }),
     ("uniq", 1, 1, |a| {
         let mut kept = Vec::new();
@@ -86,8 +88,9 @@ fn remainder(split: Option<(&Value, &[Value])>) -> Value {
 }
 
 fn holds(arguments: &Arguments<'_>, items: &[Value], wanted: &Value) -> Result<bool, Problem> {
+    let budget = arguments.budget();
     for item in items {
-        if arguments.budget().walk(wanted)?.equals(item) {
+        if budget.walk(wanted)?.equals(budget.walk(item)?) {
             return Ok(true);
         }
     }

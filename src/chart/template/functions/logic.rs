@@ -21,7 +21,7 @@ pub(super) const TABLE: Table = &[
     ("gt", 2, 2, |a| Ok(order(a)?.is_gt().into())),
     ("ge", 2, 2, |a| Ok(order(a)?.is_ge().into())),
     ("deepEqual", 2, 2, |a| {
-        Ok(a.whole(0)?.equals(a.any(1)).into())
+        Ok(a.whole(0)?.equals(a.whole(1)?).into())
     }),
     ("len", 1, 1, |a| {
         a.any(0)
@@ -104,6 +104,7 @@ fn equal(a: &Value, b: &Value) -> Result<bool, Problem> {
     match (a, b) {
         _ if a.is_nil() || b.is_nil() => Ok(a.is_nil() && b.is_nil()),
         (Value::Bool(a), Value::Bool(b)) => Ok(a == b),
+        _ if a.kind() == "struct" && b.kind() == "struct" => Ok(a.equals(b)),
         (Value::Object(a), Value::Object(b)) => Ok(std::rc::Rc::ptr_eq(a, b)),
         _ => compare(a, b).map(Ordering::is_eq),
     }
@@ -116,14 +117,21 @@ fn index(arguments: &Arguments<'_>) -> Outcome {
     arguments
         .from(1)
         .iter()
-        .try_fold(arguments.any(0).clone(), |value, key| item(&value, key))
+        .try_fold(arguments.any(0).clone(), |value, key| {
+            item(arguments, &value, key)
+        })
 }
 
-fn item(value: &Value, key: &Value) -> Outcome {
+fn item(arguments: &Arguments<'_>, value: &Value, key: &Value) -> Outcome {
     let position = |number: &i64| usize::try_from(*number).unwrap_or(usize::MAX);
     let byte = |bytes: &[u8], at| bytes.get(position(at)).copied().map(Value::from);
     let item = match (value, key) {
-        (Value::Map(map), Value::Text(key)) => Some(map.get_or_zero(key)),
+        (Value::Map(map), Value::Text(key)) => Some(
+            arguments
+                .get(map, key)
+                .unwrap_or_else(|| map.get_or_zero(key)),
+        ),
+        (Value::Unstable(_), _) => Some(value.clone()),
         (Value::List(list), Value::Int(at, _)) => list.items().get(position(at)).cloned(),
         (Value::Text(text), Value::Int(at, _)) => byte(text.as_bytes(), at),
         (Value::Binary(bytes) | Value::Bytes(bytes), Value::Int(at, _)) => byte(bytes, at),

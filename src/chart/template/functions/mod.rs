@@ -3,12 +3,15 @@
 mod arguments;
 mod case;
 mod data;
+mod dates;
 mod decimal;
 mod dicts;
 mod encoding;
+mod from_toml;
 mod lists;
 mod logic;
 mod numbers;
+mod outside;
 mod paths;
 mod patterns;
 mod table;
@@ -17,13 +20,14 @@ mod toml;
 mod urls;
 
 pub(super) use arguments::{Arguments, Context};
+pub(super) use dates::time_method;
 pub(super) use paths::base_name;
 
 use self::arguments::check_count;
 use self::table::{Body, MANY, Outcome, Table};
 use super::Problem;
 
-const TABLES: [Table; 12] = [
+const TABLES: [Table; 13] = [
     logic::TABLE,
     text::TABLE,
     data::TABLE,
@@ -35,7 +39,8 @@ const TABLES: [Table; 12] = [
     case::TABLE,
     paths::TABLE,
     urls::TABLE,
-    UNSUPPORTED,
+    dates::TABLE,
+    outside::TABLE,
 ];
 
 /// Each of these exists twice, as `first` and `mustFirst`. Both fail on the same input.
@@ -43,37 +48,10 @@ const MUST: &str = "append chunk compact deepCopy first has initial last merge m
     regexFind regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toJson \
     toPrettyJson toRawJson toToml toYaml uniq without";
 
-/// Helm's functions that we lack. They fail when called, so a chart may keep one in a branch
-/// that its values switch off. `docs/reference/charts.md` lists them.
-const UNSUPPORTED: Table = &[
-    (RANDOM, 0, MANY, |_| {
-        Err(
-            "not supported, because each rendering would differ; pass the result in as a value"
-                .into(),
-        )
-    }),
-    (KEYS, 0, MANY, |_| {
-        Err(
-            "not supported; make keys and certificates beforehand and pass them in as values"
-                .into(),
-        )
-    }),
-    (DATES, 0, MANY, |_| {
-        Err("not supported, because rendering has no clock; pass the time in as a value".into())
-    }),
-    ("getHostByName lookup", 0, MANY, |_| {
-        Err("not supported, because rendering asks neither cluster nor network; pass the result in as a value".into())
-    }),
-    ("fromToml", 0, MANY, |_| {
-        Err("not supported; use `fromYaml` or `fromJson`".into())
-    }),
-];
-const RANDOM: &str =
-    "randAlpha randAlphaNum randAscii randBytes randInt randNumeric shuffle uuidv4";
-const KEYS: &str = "bcrypt buildCustomCert decryptAES derivePassword encryptAES genCA genCAWithKey genPrivateKey \
-    genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey htpasswd";
-const DATES: &str = "ago date dateInZone dateModify date_in_zone date_modify durationRound htmlDate htmlDateInZone \
-    mustDateModify mustToDate must_date_modify now toDate unixEpoch";
+/// The functions that run even if an argument is unstable: they only store it or pass it on, or
+/// they have an effect that must not be skipped. Any other call then has an unstable result.
+const TAKE_UNSTABLE: &str = "append coalesce default dict dig fail list merge mergeOverwrite prepend push \
+    required set ternary tuple unset";
 
 #[derive(Clone, Copy)]
 pub(super) enum Function {
@@ -81,6 +59,7 @@ pub(super) enum Function {
         fewest: usize,
         most: usize,
         body: Body,
+        takes_unstable: bool,
     },
     /// `and` and `or`, which stop at the first argument of this truth.
     ShortCircuit {
@@ -113,7 +92,13 @@ pub(super) fn find(name: &str) -> Option<Function> {
 fn in_tables(name: &str) -> Option<Function> {
     let mut entries = TABLES.into_iter().flatten();
     let &(_, fewest, most, body) = entries.find(|entry| entry.0.split(' ').any(|n| n == name))?;
-    Some(Function::Plain { fewest, most, body })
+    let takes_unstable = TAKE_UNSTABLE.split(' ').any(|known| known == name);
+    Some(Function::Plain {
+        fewest,
+        most,
+        body,
+        takes_unstable,
+    })
 }
 
 fn without_must(name: &str) -> Option<&'static str> {

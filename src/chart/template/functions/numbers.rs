@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::decimal::{self, Operation};
 use super::{Arguments, MANY, Outcome, Table};
-use crate::chart::template::Value;
-use crate::{api, yaml};
+use crate::api;
+use crate::chart::template::{Value, number};
 
 /// How many steps of the budget one decimal operation costs.
 const DECIMAL_STEPS: usize = 10;
@@ -15,7 +15,7 @@ pub(super) const TABLE: Table = &[
     ("int64", 1, 1, |a| Ok(Value::int64(to_int(a.any(0))))),
     ("float64", 1, 1, |a| Ok(to_float(a.any(0)).into())),
     ("atoi", 1, 1, |a| {
-        Ok(a.text(0)?.parse::<i64>().unwrap_or(0).into())
+        Ok(number::parse_saturating(a.text(0)?).unwrap_or(0).into())
     }),
     ("toDecimal", 1, 1, |a| {
         Ok(Value::int64(
@@ -67,10 +67,7 @@ pub(super) fn to_int(value: &Value) -> i64 {
                 .trim_end_matches('0')
                 .strip_suffix('.')
                 .filter(|_| text.ends_with('0'));
-            let number = yaml::parse_integer(&whole.unwrap_or(text).replace('_', ""));
-            number
-                .and_then(|number| number.try_into().ok())
-                .unwrap_or(0)
+            number::parse_int(whole.unwrap_or(text)).unwrap_or(0)
         }
         _ => 0,
     }
@@ -80,7 +77,7 @@ pub(super) fn to_int(value: &Value) -> i64 {
 fn to_float(value: &Value) -> f64 {
     match value {
         Value::Float(number) => *number,
-        Value::Text(text) => text.replace('_', "").parse().unwrap_or(0.0),
+        Value::Text(text) => number::parse_float(text).unwrap_or(0.0),
         _ => to_int(value) as f64,
     }
 }

@@ -151,6 +151,11 @@ impl Map {
         Rc::strong_count(&self.entries) > 1
     }
 
+    /// The same for all handles of one map, for as long as one of them lives.
+    pub fn address(&self) -> usize {
+        Rc::as_ptr(&self.entries).addr()
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.entries, &other.entries)
     }

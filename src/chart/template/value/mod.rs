@@ -11,6 +11,8 @@ use std::sync::Arc;
 use base64::Engine as _;
 use serde_json::Value as Json;
 
+use super::Problem;
+use super::unstable::{Reason, UnstableCall};
 pub(super) use collections::ChangedMaps;
 pub(in crate::chart) use collections::{List, ListType, Map, MapType};
 
@@ -32,6 +34,8 @@ pub(in crate::chart) enum Value {
     List(List),
     Map(Map),
     Object(Rc<Object>),
+    /// Stands for a result that would differ from one rendering to the next.
+    Unstable(Rc<UnstableCall>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,6 +75,18 @@ impl Value {
 
     pub fn map<K: Into<String>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
         Self::Map(Map::new(MapType::Any, entries))
+    }
+
+    pub(super) fn unstable(reason: Reason) -> Self {
+        Self::Unstable(Rc::new(UnstableCall::new(reason)))
+    }
+
+    /// Refuses an unstable value. Call it before anything depends on what the value is.
+    pub fn stable(&self) -> Result<&Self, Problem> {
+        match self {
+            Self::Unstable(call) => Err(call.refuse()),
+            _ => Ok(self),
+        }
     }
 
     fn stored(self) -> Self {
@@ -154,6 +170,7 @@ impl Value {
                 MapType::Files => "engine.files",
             },
             Self::Object(object) => object.type_name,
+            Self::Unstable(_) => "random value or time",
         }
     }
 
@@ -213,6 +230,7 @@ impl Value {
                 map.entries().iter().map(entry).collect::<Option<_>>()?
             }
             Self::Object(object) => object.json.clone(),
+            Self::Unstable(_) => return None,
         })
     }
 }
