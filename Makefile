@@ -45,7 +45,7 @@ test-install: build ## Install the last commit in three ways outside the checkou
 manifests: ## Write the generated manifests again
 	UPDATE_MANIFESTS=1 cargo test --locked --workspace --test offline are_current -- --test-threads=1
 
-demo: build ## Create, roll and delete a Worker in a throw-away seed
+demo: build ## Take a Worker through its life, and stop a bad image, in a throw-away seed
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker -- hack/demo.sh $(BIN)
 
 bench: ## Measure a release build on a full seed (ARGS=--help lists the choices)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes a Worker through its life. `make demo` runs this inside `sandbox up`.
+# Takes a Worker through its life, then stops a bad image. `make demo` runs this inside `sandbox up`.
 set -euo pipefail
 
 bin=$(cd "${1:?usage: demo.sh FOLDER_WITH_BINARIES}" && pwd)
@@ -8,6 +8,7 @@ kubectl=$("$bin/sandbox" tool kubectl)
 PATH=$bin:$(dirname "$kubectl"):$PATH
 
 example=manifests/examples/local.yaml
+policy=manifests/examples/rollout-policy.yaml
 namespace=shoot--demo--local
 
 # This deletes machines, so it must never meet someone's real cluster.
@@ -85,4 +86,34 @@ show kubectl -n "$namespace" delete worker local --wait=false
 follow
 left=$(kubectl -n "$namespace" get machinedeployments,machinesets,machines,machineclasses -o name)
 expect_none "Left behind" "$left"
-printf "\nThe Worker and its machines are gone. To try your own, run 'make sandbox'.\n"
+# The example as shoot number $1, with the image version $2. Nodes of version 2.0.0 now go bad.
+shoot() {
+  sed -e "s/$namespace/shoot--demo--s$1/" -e 's/node:2.0.0/node:bad/' \
+    -e "/^kind: Worker/,$ s/version: 1.0.0/version: $2/" "$example"
+  echo ---
+}
+
+ten_shoots() {
+  for number in 01 02 03 04 05 06 07 08 09 10; do shoot "$number" "$1"; done | kubectl apply -f - >/dev/null
+}
+
+heading "A bad image goes to ten shoots, under a policy for the whole seed"
+kubectl apply -f charts/gardener-extension-worker/files/rolloutpolicies.yaml >/dev/null
+ten_shoots 1.0.0
+kubectl wait workers -A --all --for=jsonpath='{.status.lastOperation.state}'=Succeeded --timeout=5m >/dev/null
+show cat "$policy"
+kubectl apply -f "$policy" >/dev/null
+ten_shoots 2.0.0
+kubectl wait -f "$policy" --for=jsonpath='{.status.haltedImages}'=1 --timeout=5m >/dev/null
+deadline=$((SECONDS + 120))
+until [[ $(gardener-worker rollout status -A | grep -cE ' (Halted|Stopped) ') == 10 ]] || ((SECONDS > deadline)); do
+  sleep 0.5
+done
+show gardener-worker rollout status -A
+reached=$(gardener-worker rollout status -A | awk '$2 == "Stopped" { print $1 }')
+expect_none "More than two shoots got the image" "$(tail -n +3 <<<"$reached")"
+
+heading "It has stopped after the first two. This is the way back for one of them"
+show gardener-worker rollout status -n "$(head -n 1 <<<"$reached")"
+
+printf "\nTo try your own, run 'make sandbox'.\n"

@@ -41,6 +41,10 @@ config:
     qps: 0
     burst: 0
 
+rollouts:
+  # The CRD of RolloutPolicy. Without it, rolls can still be paused, and a bad one still stops.
+  installCRD: true
+
 storage:
   # Serve StorageClusters, and hold back what would destroy their bound volumes.
   enabled: false

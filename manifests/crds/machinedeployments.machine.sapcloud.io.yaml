@@ -37,7 +37,9 @@ spec:
                 format: int32
                 type: integer
               paused:
-                description: Belongs to whoever has set it. MCM then scales, but does not roll.
+                description: >-
+                  MCM then scales, but does not roll. It is ours only if the roll's record says
+                  so.
                 type: boolean
               replicas:
                 description: Belongs to the autoscaler while it is within the pool's bounds.

@@ -68,6 +68,7 @@ impl Actuator {
             },
             consents: Consents::default(),
             volumes: &[],
+            controls: None,
         };
         let plan = plan::decide(&situation).plan;
         let managed = self.owns_mcm(&op.worker.metadata, &observed, false).await?;

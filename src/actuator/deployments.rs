@@ -8,7 +8,7 @@ use super::error::Error;
 use super::state::OperationState;
 use crate::api::{Kind, Meta};
 use crate::client::{self, Stored};
-use crate::plan::status::{Written, in_place_updates};
+use crate::plan::status::{Written, in_place_updates, raise_bounds};
 use crate::plan::{Decision, Zone};
 
 impl Actuator {
@@ -56,9 +56,9 @@ impl Actuator {
         let (snapshot, ready) = (&ctx.observed.snapshot, Some(&decision.plan.ready_pools));
         let old = status.in_place_updates.as_ref();
         status.in_place_updates = in_place_updates(&ctx.desired, snapshot, ready, old);
-        let bounds = written.bounds(status);
-        op.worker.publish(bounds, op.published);
-        op.published = true;
+        let mut bounds = written.bounds(status);
+        raise_bounds(&mut bounds, decision.held().map(|t| t.zone));
+        op.publish(bounds);
         result?;
 
         // An older CRD, or a webhook, can drop a field from a patch without an error.

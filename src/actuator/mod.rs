@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! pass ─▶ accept the request ─▶ reconcile │ delete │ migrate ─▶ report success, a wait or an error
+//!         └─ where no reconcile has decided: supervise the rolls that are under way
 //! check ─▶ measure a waiting Worker against the cache ─▶ report progress, or ask for a pass
 //! ```
 //!
@@ -13,6 +14,7 @@ mod addons;
 mod applied;
 mod charts;
 mod context;
+mod decide;
 mod delete;
 mod dependencies;
 mod deployments;
@@ -26,10 +28,12 @@ mod pass;
 mod reconcile;
 mod report;
 mod report_limiter;
+mod rollouts;
 mod saved;
 mod state;
 mod status_writer;
 mod storage;
+mod supervise;
 
 pub(crate) use addons::addon_objects;
 pub(crate) use charts::{ChartConfig, McmCharts};
@@ -55,6 +59,8 @@ pub(crate) enum McmMode {
 pub(crate) struct Options {
     pub(crate) registry: Registry,
     pub(crate) selector: Selector,
+    /// The one namespace that is served, if not all are.
+    pub(crate) namespace: Option<String>,
     pub(crate) settings: plan::Settings,
     pub(crate) mcm: McmMode,
     pub(crate) charts: McmCharts,
@@ -69,6 +75,7 @@ pub(crate) struct Options {
 pub(crate) struct Actuator {
     pub(crate) seed: Client,
     pub(crate) options: Options,
+    pub(crate) rollouts: rollouts::Rollouts,
     discovery: Discovery,
     report_limiter: report_limiter::ReportLimiter,
     go_controllers: go_controllers::Lookups,
@@ -76,7 +83,9 @@ pub(crate) struct Actuator {
 
 impl Actuator {
     pub(crate) fn new(seed: Client, options: Options) -> Self {
+        let (types, namespace) = (options.selector.types.clone(), options.namespace.clone());
         Self {
+            rollouts: rollouts::Rollouts::new(types, namespace),
             seed,
             options,
             discovery: Discovery::default(),

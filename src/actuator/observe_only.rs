@@ -4,7 +4,7 @@ use super::Actuator;
 use super::context::WorkerAndCluster;
 use super::error::Error;
 use crate::api::WorkerHead;
-use crate::plan::{Disruption, Guard, Reconcile, TakeOver, trigger};
+use crate::plan::{Disruption, Guard, Intent, Reconcile, TakeOver, trigger};
 use crate::text::listed;
 
 impl Actuator {
@@ -27,14 +27,14 @@ impl Actuator {
             take_over: take_over.as_ref(),
             ..Reconcile::new(&desired, &observed)
         };
-        let decision = self.decide(&head.metadata, request).await?;
+        let decision = self.decide(&input, Intent::Reconcile(request)).await?;
 
         let mut lines: Vec<String> = decision.invalid.iter().map(ToString::to_string).collect();
         lines.extend(decision.disruptions.iter().map(ToString::to_string));
         lines.extend(decision.holds.iter().map(ToString::to_string));
         // A take-over that is held has no writes, so list those that its consent would let through.
         let accepted = Reconcile::new(&desired, &observed);
-        let writes = self.decide(&head.metadata, accepted).await?.plan;
+        let writes = self.decide(&input, Intent::Reconcile(accepted)).await?.plan;
         lines.extend(writes.stages().flatten().map(|change| {
             let (verb, kind) = (change.verb.name(), &change.kind.name);
             format!("{verb} {kind} {} ({})", change.name, change.reason)

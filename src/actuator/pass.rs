@@ -17,15 +17,16 @@ use crate::api::{self, Kind, Meta, ObjectMeta, WorkerHead, names};
 use crate::client::{self, Key};
 use crate::delegate::Input;
 use crate::machines::workers;
+use crate::plan::rollout::Held;
 use crate::plan::{TakeOver, trigger};
 
 /// So many conflicts in a row are retried at once. More are reported as an error.
 const MAX_QUIET_CONFLICTS: u32 = 12;
 
-struct ReadWorker {
-    head: WorkerHead,
+pub(super) struct ReadWorker {
+    pub(super) head: WorkerHead,
     take_over: Option<TakeOver>,
-    resources: WorkerAndCluster,
+    pub(super) resources: WorkerAndCluster,
 }
 
 impl Actuator {
@@ -41,17 +42,30 @@ impl Actuator {
                 state.conflicts = 0;
                 requeue
             }
-            Err(error) => self.fail(&error, state).await,
+            Err(error) => {
+                // What was decided may not have been written.
+                state.paced = false;
+                self.fail(&error, state).await
+            }
         };
         if let Some(op) = &state.operation {
             state
                 .version
                 .clone_from(&op.worker.metadata.resource_version);
         }
+        if requeue == Requeue::Now || self.options.observe_only {
+            return requeue;
+        }
+        if state.paced {
+            state.supervise = false;
+        } else if state.supervise || self.rollouts.has(&key.namespace) {
+            return self.supervise(key, state, requeue).await;
+        }
         requeue
     }
 
     async fn try_pass(&self, key: &Key, state: &mut WorkerState) -> Result<Requeue, Error> {
+        (state.paced, state.recheck_at) = (false, None);
         if let Some(op) = &mut state.operation {
             op.begin_pass();
         }
@@ -79,12 +93,7 @@ impl Actuator {
             state.forced = false;
             return Ok(Requeue::OnChange);
         };
-        let other = self.go_controllers.find(
-            &self.seed,
-            &head.spec.provider_type,
-            &self.options.selector.classes,
-        );
-        if other.await?.is_some() {
+        if self.is_left_to_go(&head).await? {
             return Ok(Requeue::After(go_controllers::MAX_AGE));
         }
         tracing::Span::current().record("operation", tracing::field::debug(operation));
@@ -104,6 +113,7 @@ impl Actuator {
             Operation::Migrate => Box::pin(self.migrate(op, resources)).await?,
             _ => Box::pin(self.reconcile(op, resources)).await?,
         };
+        (state.paced, state.recheck_at) = (op.paced, op.recheck_at);
         match outcome {
             Outcome::Again => Ok(Requeue::Now),
             Outcome::Unfinished => {
@@ -123,8 +133,15 @@ impl Actuator {
         }
     }
 
+    /// Whether the worker controller of the Worker's Go extension is still on.
+    pub(super) async fn is_left_to_go(&self, head: &WorkerHead) -> Result<bool, Error> {
+        let (provider_type, classes) = (&head.spec.provider_type, &self.options.selector.classes);
+        let other = self.go_controllers.find(&self.seed, provider_type, classes);
+        Ok(other.await?.is_some())
+    }
+
     /// Reads the Worker and its Cluster afresh. `None` if the Worker is gone.
-    async fn read_worker(&self, key: &Key) -> Result<Option<ReadWorker>, Error> {
+    pub(super) async fn read_worker(&self, key: &Key) -> Result<Option<ReadWorker>, Error> {
         let (texts, cluster) = join(
             (self.seed).list::<Box<RawValue>>(&Kind::WORKER, Some(&key.namespace), ""),
             self.seed.cluster(&key.namespace),
@@ -193,7 +210,7 @@ impl Actuator {
         };
         if let Some(mut op) = earlier.filter(|op| same(op)) {
             // The old writer's unwritten changes are lost, so the bounds must be published again.
-            op.published &= !op.worker.is_dirty();
+            op.published_at = op.published_at.filter(|_| !op.worker.is_dirty());
             op.worker = writer;
             return Ok(op);
         }
@@ -205,6 +222,7 @@ impl Actuator {
 
     async fn succeed(&self, writer: &mut StatusWriter) -> Result<(), Error> {
         let operation = writer.operation;
+        self.show_holds(writer, None).await?;
         writer
             .edit(&self.seed, |metadata| {
                 for key in names::CONSENTS {
@@ -238,7 +256,15 @@ impl Actuator {
         op.wait = None;
         op.worker
             .fail(&error.to_string(), &error.codes().iter().copied().collect());
-        if let Err(error) = op.worker.flush(&self.seed).await {
+        let held = Held::of(&op.worker.metadata).map(|held| Held {
+            failing: true,
+            ..held
+        });
+        let report = async {
+            op.worker.flush(&self.seed).await?;
+            self.show_holds(&mut op.worker, held).await
+        };
+        if let Err(error) = report.await {
             tracing::warn!(%error, "the error could not be reported");
         }
         Requeue::AfterBackoff

@@ -10,15 +10,12 @@ use super::charts::ChartValues;
 use super::context::{ReconcileContext, WorkerAndCluster};
 use super::error::Error;
 use super::state::{OperationState, Outcome};
+use crate::api::Kind;
 use crate::api::status::Operation;
-use crate::api::storage::BoundVolume;
-use crate::api::{Kind, Meta, ObjectMeta};
-use crate::client::storage;
 use crate::delegate::{DelegateFactory, Input};
 use crate::machines::ControlPlaneDeployment;
 use crate::plan::{
-    self, Consents, Decision, Desired, Intent, Next, Progress, Reconcile, Restore, Situation,
-    TakeOver, Until, Wait,
+    self, Decision, Desired, Intent, Next, Progress, Reconcile, Restore, TakeOver, Until, Wait,
 };
 
 /// How long MCM may take to make the set of a new deployment.
@@ -56,9 +53,15 @@ impl Actuator {
             take_over: take_over.as_ref(),
             restore: restoring.then(|| saved.as_ref().map_or(Restore::Unknown, Restore::Saved)),
         };
-        let decision = self.decide(&op.worker.metadata, request).await?;
+        let decision = self.decide(&ctx.input, Intent::Reconcile(request)).await?;
         op.record_decision(&decision);
+        op.retrying_since = ctx.input.cluster.shoot().retrying_since();
         if decision.holds_everything() {
+            // The node groups stay as they are, and gardenlet goes on to deploy the autoscaler.
+            let bounds = op.worker.status.machine_deployments.clone();
+            if !restoring && !bounds.is_empty() {
+                op.publish(bounds);
+            }
             return Ok(Outcome::Unfinished);
         }
         self.warn_of_unused_fields(op, &ctx.desired).await;
@@ -125,36 +128,6 @@ impl Actuator {
             observed,
             owns_mcm,
         }))
-    }
-
-    /// Calls [`plan::decide`], with the shoot's bound volumes if machines would go.
-    pub(super) async fn decide<'a>(
-        &self,
-        worker: &ObjectMeta,
-        request: Reconcile<'a>,
-    ) -> Result<Decision<'a>, Error> {
-        let decide = |volumes: &[BoundVolume]| {
-            plan::decide(&Situation {
-                intent: Intent::Reconcile(request),
-                consents: Consents::of_worker(worker),
-                volumes,
-            })
-        };
-        let decision = decide(&[]);
-        if !decision.takes_machines() {
-            return Ok(decision);
-        }
-        let clusters = if self.options.storage {
-            storage::current(&self.seed, worker.namespace()).await?
-        } else {
-            Vec::new()
-        };
-        let volumes = BoundVolume::all(&clusters, request.observed.sets.values());
-        Ok(if volumes.is_empty() {
-            decision
-        } else {
-            decide(&volumes)
-        })
     }
 
     /// Applies MCM's charts where MCM is ours, and scales it. Returns its Deployment.

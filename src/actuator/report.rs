@@ -1,17 +1,26 @@
 //! What the status says while an operation is unfinished.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::Actuator;
 use super::state::{OperationState, WorkerState};
+use super::status_writer::StatusWriter;
 use crate::api::status::State;
 use crate::api::{ErrorCode, duration};
 use crate::machines::Snapshot;
-use crate::plan::{Desired, Event, Until, Wait};
-use crate::text::listed;
+use crate::plan::rollout::{Held, RETRY_PERIOD};
+use crate::plan::{Desired, Event, Hold, Until, Wait};
+use crate::text::{counted, listed};
 use crate::{client, delegate};
+
+/// How long a held Worker stays `Processing` after it has published its node groups. gardenlet
+/// looks every five seconds, and deploys the autoscaler only if it finds them without an error. The
+/// error that follows frees gardenlet for other shoots.
+const HOLD_GRACE: Duration = Duration::from_secs(8);
 
 impl Actuator {
     /// Updates a waiting Worker's progress from the cached snapshot, which `view` provides.
@@ -38,10 +47,10 @@ impl Actuator {
             let progress = progress.clone();
             op.track(&progress);
         }
-        if op.wait.is_none() {
+        if op.wait.is_none() && op.report_at.is_none() {
             return false;
         }
-        if needs_pass || Instant::now() >= op.stall_due(self.options.stall) {
+        if needs_pass || (op.wait.is_some() && Instant::now() >= op.stall_due(self.options.stall)) {
             return true;
         }
         let reported = self.report(op).await;
@@ -81,7 +90,6 @@ impl Actuator {
             .copied()
             .collect();
         problems.extend((!op.pool_errors.is_empty()).then(|| listed(&op.pool_errors, 10, ". ")));
-        problems.extend((!op.holds.is_empty()).then(|| listed(&op.holds, 10, ". ")));
         problems
             .extend((!op.worker_errors.is_empty()).then(|| listed(&op.worker_errors, 10, ". ")));
         codes.extend(op.worker_errors.iter().flat_map(delegate::Error::codes));
@@ -102,16 +110,27 @@ impl Actuator {
                 duration::format(self.options.stall.timeout)
             ));
         }
-        let state = if problems.is_empty() {
-            State::Processing
-        } else {
+        let failing = !problems.is_empty();
+        let (passing, stops): (Vec<&Hold>, Vec<&Hold>) =
+            op.holds.iter().partition(|hold| hold.guard.is_progress());
+        let grace_end = (op.published_at.map(|at| at + HOLD_GRACE))
+            .filter(|end| !stops.is_empty() && !failing && Instant::now() < *end);
+        let state = if failing || (!stops.is_empty() && grace_end.is_none()) {
             State::Error
+        } else {
+            State::Processing
         };
+        problems.extend((!stops.is_empty()).then(|| listed(&stops, 10, ". ")));
         problems.extend(
             progress
                 .map(|progress| progress.text.clone())
                 .filter(|text| !text.is_empty()),
         );
+        let later: usize = passing.iter().map(|hold| hold.zones.len()).sum();
+        problems.extend((later > 0).then(|| {
+            let zones = counted(later, "MachineDeployment");
+            format!("the shoot rolls zone by zone, with {zones} yet to start")
+        }));
         if op.watchdog_holds_mcm {
             let note = "dependency-watchdog holds machine-controller-manager at 0 replicas";
             problems.push(note.into());
@@ -136,6 +155,33 @@ impl Actuator {
             }
             op.reported_at = Instant::now();
         }
+        op.report_at = op.report_at.into_iter().chain(grace_end).min();
+
+        let held = Held::next(&op.worker.metadata, &op.holds, Timestamp::now()).map(|held| Held {
+            gives_up_at: (op
+                .retrying_since
+                .unwrap_or(held.since)
+                .checked_add(RETRY_PERIOD))
+            .ok(),
+            failing,
+            ..held
+        });
+        self.show_holds(&mut op.worker, held).await?;
         op.worker.flush(&self.seed).await
+    }
+
+    /// Puts what holds the Worker into its annotation, and records an Event where that is news.
+    pub(super) async fn show_holds(
+        &self,
+        worker: &mut StatusWriter,
+        held: Option<Held>,
+    ) -> Result<(), client::Error> {
+        let events = Held::events(Held::of(&worker.metadata).as_ref(), held.as_ref());
+        let store = |metadata: &mut _| Held::store(held.as_ref(), metadata);
+        worker.edit(&self.seed, store).await?;
+        for event in events {
+            self.seed.record_event(&worker.metadata, event).await;
+        }
+        Ok(())
     }
 }

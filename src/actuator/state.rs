@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::status_writer::StatusWriter;
-use crate::api::status::Operation;
+use crate::api::status::{Bounds, Operation};
 use crate::delegate;
 use crate::machines::Snapshot;
 use crate::plan::{Decision, Hold, PoolError, Progress, StallPolicy, Until, Wait, trigger};
@@ -34,9 +34,16 @@ pub(crate) enum Requeue {
 }
 
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct WorkerState {
     /// Run although nobody has asked. It is cleared once the status shows the operation.
     pub(crate) forced: bool,
+    /// The rolls need a decision, even if no operation is due.
+    pub(crate) supervise: bool,
+    /// When they need one although nothing has changed.
+    pub(crate) recheck_at: Option<Timestamp>,
+    /// The reconcile of this pass has decided on the rolls.
+    pub(super) paced: bool,
     /// The last pass ended in a panic.
     pub(crate) panicked: bool,
     /// The resourceVersion that was last read or written.
@@ -51,8 +58,8 @@ pub(crate) struct WorkerState {
 pub(super) struct OperationState {
     pub(super) worker: StatusWriter,
     pub(super) provider_type: String,
-    /// Whether this operation has written `status.machineDeployments`.
-    pub(super) published: bool,
+    /// When this operation first wrote `status.machineDeployments`.
+    pub(super) published_at: Option<Instant>,
     /// Whether this operation has named the fields that have no effect.
     pub(super) warned: bool,
     /// When the provider's `deploy` hook last finished in this operation.
@@ -63,6 +70,11 @@ pub(super) struct OperationState {
     pub(super) unchangeable: BTreeMap<String, i64>,
     pub(super) pool_errors: Vec<PoolError>,
     pub(super) holds: Vec<Hold>,
+    /// Whether this pass has decided on the rolls, and when that decision runs out.
+    pub(super) paced: bool,
+    pub(super) recheck_at: Option<Timestamp>,
+    /// Since when gardenlet has been trying to finish the Shoot's operation.
+    pub(super) retrying_since: Option<Timestamp>,
     pub(super) watchdog_holds_mcm: bool,
     /// Errors outside any pool that are reported while the operation goes on.
     pub(super) worker_errors: Vec<delegate::Error>,
@@ -74,7 +86,7 @@ pub(super) struct OperationState {
     /// When a pass last saw that nothing had moved for too long.
     pub(super) stalled_at: Option<Instant>,
     pub(super) reported_at: Instant,
-    /// When to retry a progress report that the rate limit has delayed.
+    /// When to make a report that the rate limit, or the grace of a hold, has delayed.
     pub(super) report_at: Option<Instant>,
 }
 
@@ -94,9 +106,10 @@ impl WorkerState {
         Some(self.operation.as_ref()?.worker.operation)
     }
 
-    /// When the operation in flight last made progress.
+    /// When the operation in flight last made progress. `None` if all that is left of it is held.
     pub(crate) fn moved_at(&self) -> Option<Instant> {
-        Some(self.operation.as_ref()?.moved_at)
+        let op = self.operation.as_ref()?;
+        (op.holds.is_empty() || op.wait.is_some()).then_some(op.moved_at)
     }
 
     pub(crate) fn until(&self) -> Option<&Until> {
@@ -105,9 +118,9 @@ impl WorkerState {
 
     /// When [`check`](super::Actuator::check) has something to do although nothing has changed.
     pub(crate) fn deadline(&self, policy: StallPolicy) -> Option<Instant> {
-        let op = self.operation.as_ref().filter(|op| op.wait.is_some())?;
-        let stall = op.stall_due(policy);
-        Some(op.report_at.map_or(stall, |at| at.min(stall)))
+        let op = self.operation.as_ref()?;
+        let stall = op.wait.as_ref().map(|_| op.stall_due(policy));
+        stall.into_iter().chain(op.report_at).min()
     }
 }
 
@@ -117,13 +130,16 @@ impl OperationState {
         Self {
             worker,
             provider_type,
-            published: false,
+            published_at: None,
             warned: false,
             deployed_at: None,
             throttled: 0,
             unchangeable: BTreeMap::new(),
             pool_errors: Vec::new(),
             holds: Vec::new(),
+            paced: false,
+            recheck_at: None,
+            retrying_since: None,
             watchdog_holds_mcm: false,
             worker_errors: Vec::new(),
             wait: None,
@@ -141,6 +157,7 @@ impl OperationState {
         self.wait = None;
         self.pool_errors.clear();
         self.holds.clear();
+        (self.paced, self.recheck_at, self.report_at) = (false, None, None);
         self.worker_errors.clear();
     }
 
@@ -148,15 +165,25 @@ impl OperationState {
     pub(super) fn record_decision(&mut self, decision: &Decision) {
         self.pool_errors = decision.invalid.to_vec();
         self.holds.clone_from(&decision.holds);
+        (self.paced, self.recheck_at) = (true, decision.rollout.recheck_at);
         // A pool that is invalid or held has yet to be compared with its machines.
-        if decision.is_complete() {
+        if decision.serves_all_pools() {
             self.worker.take_over = None;
         }
     }
 
-    /// Whether there are errors or holds. No watch reports their end, so the pass is retried.
+    /// Whether there are errors, or holds of whole pools. No watch reports their end, so the pass is
+    /// retried.
     pub(super) fn is_blocked(&self) -> bool {
-        !self.pool_errors.is_empty() || !self.holds.is_empty() || !self.worker_errors.is_empty()
+        !self.pool_errors.is_empty()
+            || !self.holds.iter().all(Hold::is_of_zones)
+            || !self.worker_errors.is_empty()
+    }
+
+    /// Sets `status.machineDeployments`.
+    pub(super) fn publish(&mut self, bounds: Vec<Bounds>) {
+        self.worker.publish(bounds, self.published_at.is_some());
+        self.published_at.get_or_insert_with(Instant::now);
     }
 
     /// When the wait counts as stalled, or as stalled once more.

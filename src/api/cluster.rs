@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Meta, Quantity, names, nullable};
+use super::{Meta, Quantity, Window, names, nullable};
 
 /// Gardenlet's copy of a Shoot and its CloudProfile. It is named after the shoot's namespace.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -267,9 +267,25 @@ impl Shoot {
     }
 
     pub(crate) fn needs_force_deletion(&self) -> bool {
-        let value = self.metadata.annotation(names::FORCE_DELETION_CONFIRMED);
-        // The spellings of Go's `strconv.ParseBool`.
-        value.is_some_and(|v| matches!(v, "1" | "t" | "T" | "true" | "TRUE" | "True"))
+        self.metadata.is_true(names::FORCE_DELETION_CONFIRMED)
+    }
+
+    pub(crate) fn is_production(&self) -> bool {
+        self.spec.purpose.as_deref() == Some("production")
+    }
+
+    pub(crate) fn maintenance_window(&self) -> Option<Window> {
+        let window = &self.spec.maintenance["timeWindow"];
+        Window::parse(window["begin"].as_str()?, window["end"].as_str()?)
+    }
+
+    pub(crate) fn updates_images_automatically(&self) -> bool {
+        self.spec.maintenance["autoUpdate"]["machineImageVersion"] == true
+    }
+
+    /// Since when gardenlet has been trying to finish the present operation.
+    pub(crate) fn retrying_since(&self) -> Option<jiff::Timestamp> {
+        Some(self.status.retry_cycle_start_time.as_ref()?.0)
     }
 }
 
@@ -290,6 +306,8 @@ pub struct ShootSpec {
     pub(crate) kubernetes: Kubernetes,
     pub(crate) provider: ShootProvider,
     pub(crate) hibernation: Option<Switch>,
+    purpose: Option<String>,
+    maintenance: Value,
     #[serde(deserialize_with = "nullable")]
     pub(crate) system_components: SystemComponents,
 }
@@ -389,6 +407,7 @@ pub(crate) struct ShootStatus {
     #[serde(rename = "technicalID")]
     pub(crate) technical_id: String,
     last_operation: Option<ShootOperation>,
+    retry_cycle_start_time: Option<Time>,
     /// It stays true until the shoot has woken up.
     #[serde(deserialize_with = "nullable")]
     pub(crate) hibernated: bool,

@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::machine::{Machine, MachineDeployment, MachineSet};
+use super::rollout::RolloutPolicy;
 use super::storage::StorageCluster;
 use super::{Cluster, Kind, MachineClass, ManagedResource, Worker};
 
@@ -52,10 +53,26 @@ pub fn storage_cluster_definition() -> Value {
         ("Pool", "string", ".spec.pool"),
         ("State", "string", ".status.state"),
     ];
-    let kind = Kind::STORAGE_CLUSTER;
-    let mut crd = definition::<StorageCluster>(&kind, &json!({"status": {}}), columns);
+    own_definition::<StorageCluster>(&Kind::STORAGE_CLUSTER, columns)
+}
+
+/// The definition of the policies that pace the rolls of a seed.
+pub fn rollout_policy_definition() -> Value {
+    let columns: &[Column] = &[
+        ("Paused", "boolean", ".spec.paused"),
+        ("Limit", "integer", ".status.limit"),
+        ("Rolling", "integer", ".status.rollingShoots"),
+        ("Waiting", "integer", ".status.waitingShoots"),
+        ("Halted", "integer", ".status.haltedImages"),
+        ("Error", "string", ".status.error"),
+    ];
+    own_definition::<RolloutPolicy>(&Kind::ROLLOUT_POLICY, columns)
+}
+
+fn own_definition<T: JsonSchema>(kind: &Kind, columns: &[Column]) -> Value {
+    let mut crd = definition::<T>(kind, &json!({"status": {}}), columns);
     refuse_unknown_fields(&mut crd["spec"]["versions"][0]);
-    // Deleting the definition would delete every StorageCluster.
+    // Deleting the definition would delete every object of it.
     crd["metadata"]["annotations"] =
         json!({"helm.sh/resource-policy": "keep", "resources.gardener.cloud/keep-object": "true"});
     crd
@@ -89,7 +106,7 @@ fn definition<T: JsonSchema>(kind: &Kind, subresources: &Value, columns: &[Colum
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("{}.{group}", kind.plural)},
+        "metadata": {"name": kind.crd_name()},
         "spec": {
             "group": group,
             "names": {"kind": kind.name, "plural": kind.plural},

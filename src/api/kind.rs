@@ -12,6 +12,7 @@ pub(crate) struct Kind {
 }
 
 const EXTENSIONS: &str = "extensions.gardener.cloud/v1alpha1";
+const OURS: &str = "gardener-worker.extensions.gardener.cloud/v1alpha1";
 const MACHINES: &str = "machine.sapcloud.io/v1alpha1";
 
 impl Kind {
@@ -30,10 +31,12 @@ impl Kind {
     pub(crate) const SHOOT: Self = Self::new("core.gardener.cloud/v1beta1", "Shoot", "shoots");
     pub(crate) const SHOOT_STATE: Self =
         Self::new("core.gardener.cloud/v1beta1", "ShootState", "shootstates");
-    pub(crate) const STORAGE_CLUSTER: Self = Self::new(
-        "gardener-worker.extensions.gardener.cloud/v1alpha1",
-        "StorageCluster",
-        "storageclusters",
+    pub(crate) const STORAGE_CLUSTER: Self = Self::new(OURS, "StorageCluster", "storageclusters");
+    pub(crate) const ROLLOUT_POLICY: Self = Self::global(OURS, "RolloutPolicy", "rolloutpolicies");
+    pub(crate) const CRD: Self = Self::global(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "customresourcedefinitions",
     );
     pub(crate) const DEPLOYMENT: Self = Self::new("apps/v1", "Deployment", "deployments");
     pub(crate) const EVENT: Self = Self::new("v1", "Event", "events");
@@ -74,6 +77,11 @@ impl Kind {
         self.api_version
             .split_once('/')
             .unwrap_or(("", &self.api_version))
+    }
+
+    /// The name of its CustomResourceDefinition.
+    pub(crate) fn crd_name(&self) -> String {
+        format!("{}.{}", self.plural, self.group_version().0)
     }
 
     /// `object` as JSON, with `apiVersion` and `kind`.

@@ -61,6 +61,29 @@ impl MachineClass {
         self.label("operatingSystemVersion", image.version.replace('+', "_"));
     }
 
+    /// The fields of the pool that it was made for, as far as it shows them. A class of another
+    /// controller shows at most the machine type and the image.
+    pub(crate) fn pool_inputs(&self) -> serde_json::Map<String, Value> {
+        let stored = self.metadata.annotation(super::names::POOL_INPUTS);
+        if let Some(inputs) = stored.and_then(|text| serde_json::from_str(text).ok()) {
+            return inputs;
+        }
+        let label = |key| self.metadata.label(key);
+        let image = label("operatingSystemName").zip(label("operatingSystemVersion"));
+        let image = image.map(|(name, version)| format!("{name} {}", version.replace('_', "+")));
+        let machine_type = self.node_template.as_ref().map(|t| t.instance_type.clone());
+        [("machineImage", image), ("machineType", machine_type)]
+            .into_iter()
+            .filter_map(|(field, value)| Some((field.into(), value?.into())))
+            .collect()
+    }
+
+    /// Its image as `name/version`, if it shows one.
+    pub(crate) fn image(&self) -> Option<String> {
+        let inputs = self.pool_inputs();
+        Some(inputs.get("machineImage")?.as_str()?.replacen(' ', "/", 1))
+    }
+
     /// Its zone as a pool lists it, if it shows one.
     pub(crate) fn zone(&self) -> Option<&str> {
         let template = self.node_template.as_ref().map(|t| t.zone.as_str());
@@ -130,7 +153,7 @@ pub(crate) struct DeploymentSpec {
     pub(crate) revision_history_limit: Option<i32>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) auto_preserve_failed_machine_max: i32,
-    /// Belongs to whoever has set it. MCM then scales, but does not roll.
+    /// MCM then scales, but does not roll. It is ours only if the roll's record says so.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) paused: bool,
 }

@@ -15,6 +15,16 @@ pub(crate) trait Meta {
     fn namespace(&self) -> &str;
     fn label(&self, key: &str) -> Option<&str>;
     fn annotation(&self, key: &str) -> Option<&str>;
+    /// The items of an annotation that is a list with commas.
+    fn listed(&self, key: &str) -> impl Iterator<Item = &str> {
+        let items = self.annotation(key).unwrap_or_default().split(',');
+        items.map(str::trim).filter(|item| !item.is_empty())
+    }
+    /// Whether an annotation is true, in a spelling of Go's `strconv.ParseBool`.
+    fn is_true(&self, key: &str) -> bool {
+        let value = self.annotation(key).map(str::trim);
+        matches!(value, Some("1" | "t" | "T" | "true" | "TRUE" | "True"))
+    }
     fn has_finalizer(&self, finalizer: &str) -> bool;
     fn has_mcm_finalizer(&self) -> bool {
         (super::names::MCM_FINALIZERS.iter()).any(|finalizer| self.has_finalizer(finalizer))

@@ -22,9 +22,11 @@ mod meta;
 pub(crate) mod names;
 mod pool;
 mod quantity;
+pub(crate) mod rollout;
 mod secret;
 pub(crate) mod status;
 pub(crate) mod storage;
+mod window;
 mod worker;
 
 pub use cluster::{
@@ -33,7 +35,7 @@ pub use cluster::{
 };
 pub(crate) use crd::schema_of;
 #[doc(hidden)]
-pub use crd::{custom_resource_definitions, storage_cluster_definition};
+pub use crd::{custom_resource_definitions, rollout_policy_definition, storage_cluster_definition};
 pub use decode::nullable;
 pub(crate) use decode::{DecodeError, decode};
 pub(crate) use go_json::go_json;
@@ -48,6 +50,7 @@ pub use quantity::{Quantity, QuantityError, Resources};
 pub(crate) use secret::Secret;
 pub use secret::{SecretBytes, SecretData};
 pub use status::{ErrorCode, WorkerStatus};
+pub(crate) use window::Window;
 pub(crate) use worker::WorkerHead;
 pub use worker::{SecretReference, Worker, WorkerSpec};
 

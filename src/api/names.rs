@@ -69,6 +69,23 @@ pub(crate) const DETACHED: &str = "gardener-worker.extensions.gardener.cloud/det
 pub(crate) const DETACHED_FROM: &str = "gardener-worker.extensions.gardener.cloud/detached-from";
 /// On a detached Machine: it counts as replaced once that deployment has this many ready machines.
 pub(crate) const REPLACED_AT: &str = "gardener-worker.extensions.gardener.cloud/replaced-at-ready";
+/// On a MachineClass: the fields of its pool for which Gardener replaces machines.
+pub(crate) const POOL_INPUTS: &str = "gardener-worker.extensions.gardener.cloud/pool-inputs";
+/// On a MachineDeployment: the record of its roll, as JSON.
+pub(crate) const ROLL: &str = "gardener-worker.extensions.gardener.cloud/roll";
+/// On a Worker: what holds it, as JSON.
+pub(crate) const HELD: &str = "gardener-worker.extensions.gardener.cloud/held";
+/// On a Worker or a Shoot: `true`, or the pools whose rolls are paused.
+pub(crate) const PAUSED: &str = "gardener-worker.extensions.gardener.cloud/paused";
+/// On every Worker, by `rollout pause -A` in a seed that has no RolloutPolicy CRD.
+pub(crate) const SEED_PAUSED: &str = "gardener-worker.extensions.gardener.cloud/seed-paused";
+/// On a Worker or a Shoot: with `true`, one zone rolls at a time.
+pub(crate) const ZONE_BY_ZONE: &str = "gardener-worker.extensions.gardener.cloud/zone-by-zone";
+/// On a Worker, by `rollout resume`: the new machines whose going bad does not stop the roll.
+pub(crate) const ACCEPT_BAD_MACHINES: &str =
+    "gardener-worker.extensions.gardener.cloud/accept-bad-machines";
+/// On a RolloutPolicy, by an operator: the image versions that it does not halt.
+pub(crate) const ACCEPT_IMAGES: &str = "gardener-worker.extensions.gardener.cloud/accept-images";
 /// On a Worker or a StorageCluster, by an operator: names the bound volumes that may go.
 pub(crate) const ACCEPT_VOLUME_LOSS: &str =
     "gardener-worker.extensions.gardener.cloud/accept-volume-loss";
@@ -86,7 +103,8 @@ pub(crate) const STORAGE_MACHINE: &str = "gardener-worker.extensions.gardener.cl
 pub(crate) const STORAGE_KEEPS: &str = "gardener-worker.extensions.gardener.cloud/kept-for";
 
 /// The annotations by which an operator lets a held Worker go on. They are removed on success.
-pub(crate) const CONSENTS: [&str; 4] = [
+pub(crate) const CONSENTS: [&str; 5] = [
+    ACCEPT_BAD_MACHINES,
     ACCEPT_TAKE_OVER,
     ACCEPT_ZONE_CHANGE,
     ACCEPT_VOLUME_LOSS,

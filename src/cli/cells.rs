@@ -1,6 +1,6 @@
-//! How `status` and `machines list` show a machine's phase and age.
+//! How the commands show a machine's phase, and times.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::style::Tone;
 use crate::machines::MachineView;
@@ -14,9 +14,13 @@ pub(super) fn phase(machine: &MachineView) -> (Tone, String) {
     (tone, machine.phase.clone())
 }
 
-/// An age such as `90m`, in the largest unit of which there are at least two.
 pub(super) fn age(since: Timestamp, now: Timestamp) -> String {
-    let seconds = now.duration_since(since).as_secs().max(0);
+    span(now.duration_since(since))
+}
+
+/// A time such as `90m`, in the largest unit of which there are at least two.
+pub(super) fn span(time: SignedDuration) -> String {
+    let seconds = time.as_secs().max(0);
     let units = [(86_400, 'd'), (3_600, 'h'), (60, 'm')];
     let unit = units.into_iter().find(|(length, _)| seconds >= 2 * length);
     let (length, letter) = unit.unwrap_or((1, 's'));

@@ -16,6 +16,7 @@ mod process;
 mod provider_dirs;
 mod providers;
 mod render;
+mod rollout;
 mod run;
 mod scope;
 mod status;
@@ -56,6 +57,8 @@ enum Command {
     Status(status::Args),
     /// List, delete, detach, replace and roll machines
     Machines(machines::Args),
+    /// Show, pause and resume rolls
+    Rollout(rollout::Args),
     /// Find what would go wrong, in files or in a seed
     Check(check::Args),
     /// List the providers, and the machine types and images of a shoot
@@ -89,6 +92,7 @@ pub fn run(mut registry: Registry) -> ExitCode {
         Command::Chart(args) => chart::run(&args, scope, &mut out),
         Command::Status(args) => status::run(&args, scope, &registry, &mut out),
         Command::Machines(args) => machines::run(&args, scope, &registry, &mut out),
+        Command::Rollout(args) => rollout::run(&args, scope, &mut out),
         Command::Check(args) => check::run(&args, scope, &registry, &mut out),
         Command::Providers(args) => providers::run(&args, scope, &registry, &mut out),
     };

@@ -105,6 +105,7 @@ pub(super) fn run(args: Args, scope: &Scope, mut registry: Registry) -> Result<(
         let options = actuator::Options {
             registry,
             selector: selector.clone(),
+            namespace: namespace.clone(),
             settings: args.settings.into(),
             mcm: args.mcm.mcm,
             charts,
@@ -115,7 +116,6 @@ pub(super) fn run(args: Args, scope: &Scope, mut registry: Registry) -> Result<(
         };
         let actuator = Actuator::new(manager.client.clone(), options);
         let options = worker::Options {
-            namespace: namespace.clone(),
             max_concurrent: args.max_concurrent_reconciles,
             ignore_operation_annotation: args.ignore_operation_annotation,
         };

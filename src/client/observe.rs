@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use futures::future::{join, try_join, try_join5};
 use futures::{StreamExt, TryStreamExt, stream};
-use serde::de::IgnoredAny;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIResource, APIResourceList};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::verbs::{PARALLEL, found};
@@ -14,6 +15,7 @@ use crate::api::storage::StorageCluster;
 use crate::api::{Cluster, Kind, MachineClass, Meta, Secret, Worker, names};
 use crate::delegate::Input;
 use crate::machines::{Objects, Observed, Overview};
+use crate::plan::rollout::Policy;
 
 impl Client {
     /// The machine objects of a namespace, and its MCM.
@@ -95,17 +97,33 @@ impl Client {
         &self,
         namespace: Option<&str>,
     ) -> Result<Vec<StorageCluster>, Error> {
-        let kind = Kind::STORAGE_CLUSTER;
-        match found(self.list(&kind, namespace, "").await) {
+        let listed = self.list_if_served(const { &Kind::STORAGE_CLUSTER }, namespace);
+        Ok(listed.await?.unwrap_or_default())
+    }
+
+    /// The seed's RolloutPolicies. `None` if it lacks their CRD.
+    pub(crate) async fn policies(&self) -> Result<Option<Vec<Policy>>, Error> {
+        let manifests: Option<Vec<Value>> =
+            self.list_if_served(&Kind::ROLLOUT_POLICY, None).await?;
+        Ok(manifests.map(|all| all.iter().map(Policy::new).collect()))
+    }
+
+    async fn list_if_served<T: DeserializeOwned>(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+    ) -> Result<Option<Vec<T>>, Error> {
+        match found(self.list(kind, namespace, "").await) {
             // The server checks permissions before it looks whether it has the kind.
-            Err(error @ Error::Refused { code: 403, .. }) => {
+            Err(error) if error.is_forbidden() => {
                 let path = format!("/apis/{}", kind.api_version);
-                match found(self.get_path::<IgnoredAny>(&path).await) {
-                    Ok(None) => Ok(Vec::new()),
+                let is_it = |served: &APIResource| served.name == kind.plural;
+                match found(self.get_path::<APIResourceList>(&path).await) {
+                    Ok(group) if !group.iter().any(|g| g.resources.iter().any(is_it)) => Ok(None),
                     _ => Err(error),
                 }
             }
-            listed => Ok(listed?.unwrap_or_default()),
+            listed => listed,
         }
     }
 

@@ -79,6 +79,12 @@ impl Input {
         self.secret_value("spec.secretRef", namespace, name, key)
     }
 
+    /// All data of the Secret that the Worker's `secretRef` names.
+    pub(crate) fn credentials(&self) -> Option<&SecretData> {
+        let (namespace, name) = self.worker.credentials_ref();
+        self.secret(namespace, name)
+    }
+
     /// Chart values for a driver with that `image`. If the Worker's Secret holds the token of a
     /// workload identity, the driver gets it as a file, where Gardener's drivers look for it.
     pub fn sidecar_values(&self, image: &str) -> Value {

@@ -44,6 +44,7 @@ pub(crate) struct Overview {
     /// The machines of no zone.
     pub(crate) unmatched: Vec<MachineView>,
     pub(crate) snapshot: Snapshot,
+    pub(crate) classes: Vec<MachineClass>,
     pub(crate) storage: Vec<StorageCluster>,
     pub(crate) volumes: Vec<BoundVolume>,
     /// Why the StorageClusters cannot be read.
@@ -76,6 +77,7 @@ impl Overview {
         let mut unmatched: Vec<MachineView> = machines.into_values().flatten().collect();
         overview.add_volumes(&mut unmatched, None);
         overview.unmatched = unmatched;
+        overview.classes = objects.classes;
         overview
     }
 
@@ -207,6 +209,12 @@ impl Overview {
                 Operation::Restore => last.state != State::Succeeded,
                 _ => false,
             })
+    }
+
+    pub(crate) fn class(&self, name: &str) -> Option<&MachineClass> {
+        self.classes
+            .iter()
+            .find(|class| class.metadata.name() == name)
     }
 
     pub(crate) fn zones(&self) -> impl Iterator<Item = &ZoneView> {

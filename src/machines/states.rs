@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use crate::api::machine::{
     FailedMachine, Machine, MachineDeployment, MachineOperation, MachineSet, MachineTemplate,
 };
+use crate::api::rollout::RollRecord;
 use crate::api::{Meta, duration, names};
 
 /// A hash of a template. Two are equal if MCM would not roll from one to the other.
@@ -43,6 +44,7 @@ pub(crate) struct DeploymentState {
     /// Its machines are updated in place, when the shoot's owner selects them.
     pub(crate) manual: bool,
     pub(crate) paused: bool,
+    pub(crate) record: Option<Box<RollRecord>>,
     pub(crate) desired: i32,
     pub(crate) current: i32,
     pub(crate) updated: i32,
@@ -75,6 +77,7 @@ pub(crate) struct MachineState {
     pub(crate) set: Box<str>,
     pub(crate) class: Box<str>,
     pub(crate) phase: Phase,
+    pub(crate) stage: Stage,
     pub(crate) in_place: InPlace,
     pub(crate) deleting: bool,
     /// It will be deleted without a drain.
@@ -138,6 +141,31 @@ pub(crate) enum Phase {
     Preserved,
 }
 
+/// How far a machine has ever come. It says nothing of one that is being deleted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Stage {
+    #[default]
+    NoVm,
+    Booting,
+    Joined,
+}
+
+impl Stage {
+    fn of(machine: &Machine) -> Self {
+        let status = &machine.status;
+        let joined = match status.current_status.phase.as_str() {
+            "" | "Pending" | "CrashLoopBackOff" => false,
+            "Failed" => status.last_operation.type_ != "Create",
+            _ => true,
+        };
+        match (joined, machine.has_vm()) {
+            (true, _) => Self::Joined,
+            (false, true) => Self::Booting,
+            (false, false) => Self::NoVm,
+        }
+    }
+}
+
 /// Where a machine stands in an update in place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum InPlace {
@@ -159,6 +187,27 @@ impl MachineState {
 
     pub(crate) fn is_preserved(&self) -> bool {
         self.phase == Phase::Preserved && !self.deleting
+    }
+
+    /// Whether it had joined, and is now unhealthy or has failed.
+    pub(crate) fn has_gone_bad(&self) -> bool {
+        self.stage == Stage::Joined
+            && matches!(self.phase, Phase::Unhealthy | Phase::Preserved)
+            && !self.deleting
+    }
+
+    /// When a VM that is booting counts as one that does not join. That is shortly before MCM's
+    /// own timeout, after which the Machine is soon gone.
+    pub(crate) fn overdue_at(&self) -> Option<Timestamp> {
+        if self.stage != Stage::Booting || self.deleting {
+            return None;
+        }
+        if self.phase != Phase::Changing {
+            return Some(Timestamp::UNIX_EPOCH);
+        }
+        let step = self.step.as_ref()?;
+        let timeout = step.timeout.unwrap_or(step.default_timeout);
+        step.since.checked_add(timeout / 10 * 9).ok()
     }
 
     /// Whether no MachineSet owns it, and none is going to adopt it.
@@ -183,6 +232,7 @@ impl From<&MachineDeployment> for DeploymentState {
             deleting: metadata.is_deleting(),
             manual: spec.strategy.manual(),
             paused: spec.paused,
+            record: RollRecord::of(metadata).map(Box::new),
             desired: spec.replicas,
             current: status.replicas,
             updated: status.updated_replicas,
@@ -258,6 +308,7 @@ impl From<&Machine> for MachineState {
             set: set.unwrap_or_default().into(),
             class: spec.class.name.as_str().into(),
             phase,
+            stage: Stage::of(machine),
             in_place: match update.map(|condition| condition.reason.as_str()) {
                 None => InPlace::Untouched,
                 Some("CandidateForUpdate") => InPlace::Candidate,

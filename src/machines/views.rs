@@ -6,6 +6,7 @@ use super::nodes::NodeState;
 use super::states::MachineState;
 use crate::api::json::non_empty;
 use crate::api::machine::{Machine, MachineDeployment};
+use crate::api::rollout::RollRecord;
 use crate::api::storage::BoundVolume;
 use crate::api::{IntOrString, Meta, names};
 use crate::delegate::Limit;
@@ -79,6 +80,10 @@ impl ZoneView {
     /// Whether machines of an earlier template are left.
     pub(crate) fn is_rolling(&self) -> bool {
         self.machines.iter().any(|machine| machine.outdated)
+    }
+
+    pub(crate) fn record(&self) -> RollRecord {
+        RollRecord::of(&self.deployment.metadata).unwrap_or_default()
     }
 
     /// Whether `machine` is going, or is there only to be replaced.

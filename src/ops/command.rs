@@ -100,6 +100,7 @@ impl Target<'_> {
                 intent: Intent::Command(request),
                 consents,
                 volumes: &overview.volumes,
+                controls: None,
             });
             (disruptions, holds, Remaining { steps, waived })
         };

@@ -24,6 +24,14 @@ pub(crate) enum Error {
         "namespace {0} has several Workers, and no controller has taken on any; delete all but one"
     )]
     SeveralWorkers(String),
+    #[error("namespace {0} has machines but no Worker, so no controller serves it; see `status`")]
+    NoWorker(String),
+    #[error("{namespace} has no pool {pool:?}; its pools are: {known}")]
+    NoPool {
+        namespace: String,
+        pool: String,
+        known: String,
+    },
     #[error("{0} has no machine or node {1}; see `machines list`")]
     NoMachine(String, String),
     #[error("{}", listed(.0, usize::MAX, ". "))]

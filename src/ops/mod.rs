@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `status`, with `problems` and `join` | `status` |
 //! | `read`, `command`, `inventory` | `machines` |
+//! | `rollout` | `rollout` |
 //! | `check`, `access` | `check` |
 //! | `choices` | `providers` |
 //! | `plan`, `render` | `plan`, `render` |
@@ -22,6 +23,7 @@ mod problems;
 mod profile_versions;
 pub(crate) mod read;
 pub(crate) mod render;
+pub(crate) mod rollout;
 pub(crate) mod status;
 
 pub(crate) use error::Error;

@@ -10,6 +10,7 @@ use crate::api::status::{self, State};
 use crate::api::storage::{self, StorageCluster};
 use crate::api::{Meta, WorkerHead, names};
 use crate::machines::{ControlPlaneDeployment, Overview};
+use crate::plan::rollout::Held;
 use crate::text::{counted, listed};
 
 /// After this long a request counts as unanswered. A running controller accepts it at once.
@@ -33,6 +34,11 @@ pub(super) fn problem(object: impl Into<String>, message: impl Into<String>) -> 
 
 pub(super) fn request(head: &WorkerHead) -> Option<&str> {
     head.metadata.annotation(names::OPERATION)
+}
+
+/// What holds the Worker, as its controller has last said.
+pub(super) fn held(overview: &Overview) -> Option<Held> {
+    Held::of(&overview.head.as_ref()?.metadata)
 }
 
 pub(super) fn has_succeeded(head: &WorkerHead) -> bool {
@@ -62,6 +68,7 @@ pub(super) fn worker_problems(
     }
     messages.extend((overview.decode_error.iter()).map(|e| format!("{e}; correct that field")));
     match (&status.last_error, &status.last_operation) {
+        _ if !shoot_failed && held(overview).is_some_and(|held| !held.failing) => {}
         (Some(error), _) if error.codes.is_empty() => messages.push(error.description.clone()),
         (Some(error), _) => {
             let codes = error.codes.join(", ");
@@ -143,7 +150,7 @@ pub(super) fn zone_problems(overview: &Overview) -> Vec<Problem> {
         .map(|bounds| problem(object(&bounds.name), "is missing; reconcile the Worker"));
     let paused = overview
         .zones()
-        .filter(|zone| zone.deployment.spec.paused && zone.is_rolling());
+        .filter(|zone| zone.deployment.spec.paused && !zone.record().paused && zone.is_rolling());
     let message = "is paused, so its update waits; to go on, set its spec.paused to false";
     let paused = paused.map(|zone| problem(object(&zone.name), message));
     blocked.chain(missing).chain(paused).collect()

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::join::{Join, Source, unreadable};
 use super::problems::{
-    Problem, has_succeeded, join_problems, machine_problems, mcm_problem, problem, request,
+    Problem, has_succeeded, held, join_problems, machine_problems, mcm_problem, problem, request,
     storage_problem, worker_problems, zone_problems,
 };
 use super::{Error, PARALLEL};
@@ -16,11 +16,14 @@ use crate::api::{Kind, Meta, Shoot, names};
 use crate::client::Client;
 use crate::delegate::Registry;
 use crate::machines::{ControlPlaneDeployment, MachineView, Overview, PoolView};
+use crate::plan::rollout::HeldPool;
 
 /// A Worker's health, ordered from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) enum Health {
     Failing,
+    /// A guard holds it, and nothing else is wrong.
+    Held,
     Progressing,
     Ready,
     Hibernated,
@@ -39,6 +42,7 @@ pub(crate) struct Report {
     /// A request that no controller has accepted yet.
     pub(crate) requested: Option<String>,
     pub(crate) problems: Vec<Problem>,
+    pub(crate) holds: Vec<HeldPool>,
     pub(crate) pools: Vec<PoolView>,
     pub(crate) unmatched: Vec<MachineView>,
     pub(crate) join: Option<Join>,
@@ -124,6 +128,7 @@ async fn report(
         problems.extend(join.iter().flat_map(join_problems));
     }
 
+    let holds = held(&overview).map(|held| held.holds).unwrap_or_default();
     let head = overview.head.as_ref();
     let last = head.and_then(|head| head.status.last_operation.clone());
     Report {
@@ -139,6 +144,7 @@ async fn report(
         }),
         requested: head.and_then(request).map(Into::into),
         problems,
+        holds,
         namespace: overview.namespace,
         pools: overview.pools,
         unmatched: overview.unmatched,
@@ -158,6 +164,8 @@ fn health(overview: &Overview, problems: &[Problem], hibernating: bool) -> Healt
         .any(|(_, machine)| machine.is_deleting());
     if !problems.is_empty() {
         Health::Failing
+    } else if held(overview).is_some_and(|held| held.stops().next().is_some()) {
+        Health::Held
     } else if moving || leaving || !overview.head.as_ref().is_some_and(has_succeeded) {
         Health::Progressing
     } else if hibernating && overview.machines().next().is_none() {

@@ -50,6 +50,7 @@ pub(super) fn stand_in(zone: &Zone, name: &str) -> Zone {
     copy.secret.metadata.name = Some(name.into());
     copy.class.secret_ref.get_or_insert_default().name = name.into();
     copy.hash_inputs.clear();
+    copy.pool_inputs.clear();
     copy
 }
 
@@ -106,10 +107,9 @@ fn secret_change(zone: &Zone, observed: &Observed) -> Option<Change> {
 /// The zone's class as it is created.
 pub(crate) fn new_class(zone: &Zone) -> MachineClass {
     let mut class = zone.class.clone();
-    class.metadata.annotate(
-        names::HASH_INPUTS,
-        hash_record(zone).filter(|_| !zone.hash_inputs.is_empty()),
-    );
+    let metadata = &mut class.metadata;
+    metadata.annotate(names::HASH_INPUTS, hash_record(&zone.hash_inputs));
+    metadata.annotate(names::POOL_INPUTS, hash_record(&zone.pool_inputs));
     class
 }
 

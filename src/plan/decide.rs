@@ -5,7 +5,7 @@ use super::desired::Desired;
 use super::disruption::{self, Disruption, DisruptionKind};
 use super::situation::{Intent, Reconcile, Situation};
 use super::transition::transitions;
-use super::{command, delete, guards, reconcile, restore};
+use super::{command, delete, guards, reconcile, restore, rollout};
 use crate::api::Meta;
 use crate::machines::Observed;
 
@@ -27,6 +27,7 @@ pub(crate) fn decide<'a>(situation: &Situation<'a, '_>) -> Decision<'a> {
                 decision
             }
         },
+        Intent::Supervise(_) => Decision::default(),
         Intent::Delete {
             desired,
             observed,
@@ -53,7 +54,16 @@ pub(crate) fn decide<'a>(situation: &Situation<'a, '_>) -> Decision<'a> {
     if decision.holds_everything() {
         decision.plan = Plan::default();
     } else if let Some(request) = situation.reconcile().filter(|_| !decision.plan.restores) {
+        rollout::pace(
+            &mut decision,
+            request.observed,
+            Some(request.desired),
+            situation,
+        );
         decision.plan = reconcile::plan(&request, &decision);
+    } else if let Intent::Supervise(observed) = situation.intent {
+        rollout::pace(&mut decision, observed, None, situation);
+        decision.plan.deployments = vec![reconcile::outside_active_pools(observed, &decision)];
     }
     decision
 }

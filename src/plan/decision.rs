@@ -6,6 +6,7 @@ use super::change::{Change, Stages};
 use super::disruption::Disruption;
 use super::goal::Next;
 use super::hold::Hold;
+use super::rollout::Rollout;
 use super::transition::Transition;
 use super::zone::{PoolError, Zone};
 use crate::api::machine::MachineDeployment;
@@ -23,6 +24,8 @@ pub(crate) struct Decision<'a> {
     pub(crate) holds: Vec<Hold>,
     /// The holds that an operator's consent has lifted.
     pub(crate) waived: Vec<Hold>,
+    /// What the holds of single zones change, and what the shoot asks of the budgets.
+    pub(crate) rollout: Rollout,
     /// For a Worker, the writes of the active pools.
     pub(crate) plan: Plan,
     /// For a command, all that is left to do. Decide again after taking the first step.
@@ -32,7 +35,7 @@ pub(crate) struct Decision<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum PoolState<'a> {
     Active,
-    /// It is valid, and stays as it is until the hold ends.
+    /// It is valid, and its machines stay until the hold ends.
     Held(&'a Hold),
     /// It stays as it is until its spec is corrected.
     Invalid(&'a delegate::Error),
@@ -97,10 +100,15 @@ impl<'a> Decision<'a> {
         }
     }
 
-    /// Whether every pool is active. Otherwise nothing is deleted: what looks unwanted may belong
-    /// to a pool that is not.
+    /// Whether nothing is invalid or held. Otherwise nothing is deleted: what looks unwanted may
+    /// still be in use.
     pub(crate) fn is_complete(&self) -> bool {
         self.invalid.is_empty() && self.holds.is_empty()
+    }
+
+    /// Whether every pool is active, though the rolls of some zones may have to wait.
+    pub(crate) fn serves_all_pools(&self) -> bool {
+        self.invalid.is_empty() && self.holds.iter().all(Hold::is_of_zones)
     }
 
     /// Whether nothing may be written for this Worker, not even MCM's charts.
@@ -113,9 +121,17 @@ impl<'a> Decision<'a> {
         self.disruptions.iter().any(Disruption::takes_machines)
     }
 
+    fn holds_pool(&self, pool: &str) -> bool {
+        (self.holds.iter()).any(|hold| hold.covers(pool) && !hold.is_of_zones())
+    }
+
     pub(super) fn active(&self) -> impl Iterator<Item = &Transition<'a>> {
-        let held = |pool: &str| self.holds.iter().any(|hold| hold.covers(pool));
-        self.zones.iter().filter(move |t| !held(&t.zone.pool))
+        self.zones.iter().filter(|t| !self.holds_pool(&t.zone.pool))
+    }
+
+    /// The zones of the pools that are held as a whole. They may only grow.
+    pub(crate) fn held(&self) -> impl Iterator<Item = &Transition<'a>> {
+        self.zones.iter().filter(|t| self.holds_pool(&t.zone.pool))
     }
 
     /// The zones of the active pools.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::zone::{PoolError, Settings, Zone, drain_warning};
-use super::{objects, validate};
+use super::{objects, rollout, validate};
 use crate::api::machine::MachineDeployment;
 use crate::api::{Meta, SecretData, names};
 use crate::delegate::{self, DelegateFactory, Input, WorkerDelegate};
@@ -91,6 +91,7 @@ impl Desired {
                 Err(error) => desired.invalid.push(pool_error(error)),
             }
         }
+        (desired.unused_fields).extend(rollout::unknown_paused_pools(input));
         desired.invalid.dedup();
         desired.reject(validate::collisions(&desired.zones));
         desired

@@ -82,9 +82,9 @@ pub(crate) fn differences(field: &str, old: &Value, new: &Value) -> Vec<Differen
     }
 }
 
-/// The zone's hash inputs as JSON. A new class stores them, so that a later roll can be explained.
-pub(super) fn hash_record(zone: &Zone) -> Option<String> {
-    Some(by_field(&zone.hash_inputs).to_string()).filter(|text| text.len() <= MAX_RECORD)
+/// Hash inputs as JSON. A new class stores them, so that a later roll can be explained.
+pub(super) fn hash_record(items: &[HashItem]) -> Option<String> {
+    Some(by_field(items).to_string()).filter(|text| !items.is_empty() && text.len() <= MAX_RECORD)
 }
 
 /// Hash inputs as a map from field to value.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -11,6 +11,10 @@ pub(crate) struct Hold {
     /// `None` holds the whole Worker, or the whole command.
     #[serde(skip)]
     pub(crate) pool: Option<String>,
+    /// The MachineDeployments whose rolls wait while the rest of the pool is served. If it is
+    /// empty, the whole pool stays as it is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) zones: Vec<String>,
     pub(crate) reason: String,
     pub(crate) way_out: String,
     /// An operator has consented, so it holds nothing.
@@ -19,7 +23,7 @@ pub(crate) struct Hold {
 }
 
 /// The rule that a hold comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Guard {
     TakeOver,
@@ -27,10 +31,28 @@ pub(crate) enum Guard {
     UnknownField,
     BoundVolumes,
     Restore,
+    BadRoll,
+    HaltedImage,
+    Pause,
+    InvalidPolicy,
+    Budget,
+    ZoneOrder,
     /// A rule for commands that `--force` overrides.
     Caution,
     /// A rule for commands that nothing overrides.
     Refusal,
+}
+
+impl Guard {
+    /// Its name in JSON and in metrics.
+    pub(crate) fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().into()
+    }
+
+    /// Whether a Worker that waits for this is still on its way, and so is not in `Error`.
+    pub(crate) fn is_progress(self) -> bool {
+        self == Self::ZoneOrder
+    }
 }
 
 impl Hold {
@@ -39,6 +61,7 @@ impl Hold {
         Self {
             guard,
             pool: None,
+            zones: Vec::new(),
             reason: reason.into(),
             way_out: way_out.into(),
             waived: false,
@@ -59,6 +82,11 @@ impl Hold {
         self
     }
 
+    /// Whether it holds only the rolls of some zones.
+    pub(crate) fn is_of_zones(&self) -> bool {
+        !self.zones.is_empty()
+    }
+
     pub(crate) fn covers(&self, pool: &str) -> bool {
         self.pool.as_deref().is_none_or(|own| own == pool)
     }
@@ -67,7 +95,8 @@ impl Hold {
 impl fmt::Display for Hold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(pool) = &self.pool {
-            write!(f, "pool {pool}: it is held, because ")?;
+            let what = if self.is_of_zones() { "its roll" } else { "it" };
+            write!(f, "pool {pool}: {what} is held, because ")?;
         }
         write!(f, "{}; {}", self.reason, self.way_out)
     }

@@ -3,11 +3,12 @@
 //! ```text
 //! Worker, Cluster, Secrets ── delegate ──▶ Desired ─┐             ┌─ the state of each pool
 //! MachineDeployments, sets, Machines ──▶ Observed ──┼─▶ decide ─▶ ├─ the disruptions, and the holds on them
-//! consents, bound volumes, an operator's command ───┘             └─ the writes, and what to wait for
+//! consents, volumes, policies, a command ───────────┘             └─ the writes, and what to wait for
 //! ```
 //!
 //! The controller, `--observe-only`, `plan`, `machines` and the simulation all call [`decide`], and
-//! add no rule of their own. A new rule is a new file in `guards`.
+//! add no rule of their own. A new rule is a new file in `guards`, or in `rollout` if it holds the
+//! rolls of single zones.
 //!
 //! A decision depends on what exists and not on what was done before, so any pass may be the first
 //! after a crash. While a Worker waits for machines, its goal is measured against a cached
@@ -36,6 +37,7 @@ mod reconcile;
 mod replicas;
 mod restore;
 pub(crate) mod roll_category;
+pub(crate) mod rollout;
 mod saved;
 #[cfg(test)]
 mod simulation;

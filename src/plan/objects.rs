@@ -15,6 +15,7 @@ use crate::api::{
 };
 use crate::delegate::{
     Deployment, Error, Input, Limit, WorkerDelegate, in_place_hash, join, join_all,
+    node_agent_items,
 };
 
 /// The annotations of a MachineDeployment that come from a pool's `clusterAutoscaler`.
@@ -79,6 +80,7 @@ impl Builder<'_> {
             .updates_in_place()
             .then(|| in_place_hash(self.input, pool))
             .transpose()?;
+        let pool_inputs = node_agent_items(self.input, pool).unwrap_or_default();
         let build = |mut zone: Deployment| {
             let no_room = !pool.updates_in_place() && has_no_room(&zone)?;
             let surge_raised = no_room && self.settings.safe_surge;
@@ -99,6 +101,7 @@ impl Builder<'_> {
                 },
                 node_labels: zone.node_labels,
                 hash_inputs: zone.hash.inputs,
+                pool_inputs: pool_inputs.clone(),
                 awaited_id: zone.hash.awaited,
                 in_place_hash: in_place.clone(),
                 image: image.clone(),

@@ -84,7 +84,8 @@ impl Target {
     fn obstacle<'a>(&self, snapshot: &'a Snapshot, counts: &MachineCounts) -> Option<&'a str> {
         let obstacle = self.unreadiness(snapshot, counts)?;
         let paused = self.state(snapshot).is_some_and(|state| state.paused);
-        Some(if paused { PAUSED } else { obstacle })
+        let rolls = counts.old + counts.in_old_sets > 0 || !counts.has_set;
+        Some(if paused && rolls { PAUSED } else { obstacle })
     }
 
     fn unreadiness<'a>(&self, snapshot: &'a Snapshot, counts: &MachineCounts) -> Option<&'a str> {

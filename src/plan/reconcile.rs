@@ -1,19 +1,26 @@
 //! The writes that bring the active pools to what they ask for: create, scale, roll, hibernate and
 //! prune. New capacity comes first, and what is unwanted goes only when the rest is ready.
 
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
 
 use super::change::Change;
 use super::decision::{Decision, Plan, Removal};
 use super::desired::Desired;
+use super::difference::differences;
 use super::goal::{Goal, Next, Wait};
 use super::readiness::{self, Target};
 use super::situation::Reconcile;
 use super::transition::Transition;
 use super::zone::Zone;
 use super::{classes, drain};
-use crate::api::{Kind, MachineClass, Meta, ObjectMeta};
+use crate::api::machine::MachineDeployment;
+use crate::api::{Kind, MachineClass, Meta, ObjectMeta, names};
 use crate::machines::Observed;
+use crate::text::listed;
 
 pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
     let Reconcile {
@@ -21,8 +28,12 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
     } = *request;
     let snapshot = &observed.snapshot;
     let complete = decision.is_complete();
+    let rollout = &decision.rollout;
+    let paced: Vec<Cow<Transition>> = (decision.active())
+        .map(|transition| rollout.amend(transition, observed))
+        .collect();
     let (blocked, transitions): (Vec<&Transition>, Vec<&Transition>) =
-        (decision.active()).partition(|t| terminating(t, observed).is_some());
+        (paced.iter().map(|t| &**t)).partition(|t| terminating(t, observed).is_some());
 
     let active = decision.active_zones();
     let stand_ins = classes::stand_ins(&active, observed);
@@ -36,7 +47,9 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
     } else {
         drain::resume(snapshot)
     };
-    let deployments = transitions.iter().filter_map(|t| t.change()).collect();
+    let changes = transitions.iter().filter_map(|t| t.change());
+    let mut deployments: Vec<Change> = changes.map(|c| rollout.with_events(c)).collect();
+    deployments.extend(outside_active_pools(observed, decision));
 
     let start_mcm = starts_mcm(request);
     let mcm_running =
@@ -47,14 +60,15 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
         deployments: vec![drains, deployments],
         ..Plan::default()
     };
-    let each = transitions
-        .iter()
-        .map(|transition| Target::from(*transition));
+    plan.deployments.extend(rollout.growth.iter().cloned());
+    let (held, moving): (Vec<&Transition>, Vec<&Transition>) =
+        (transitions.iter()).partition(|t| rollout.holds(t.zone.deployment_name()));
+    let each = moving.iter().map(|transition| Target::from(*transition));
     let goal = if !desired.hibernating {
         let mut targets: Vec<Target> = each.collect();
         plan.ready_pools = readiness::take_ready_pools(&mut targets, snapshot);
         plan.ready_pools
-            .retain(|pool| blocked.iter().all(|t| t.zone.pool != *pool));
+            .retain(|pool| blocked.iter().chain(&held).all(|t| t.zone.pool != *pool));
         Goal::Available(targets)
     } else if !complete {
         return plan;
@@ -64,7 +78,7 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
         let mut removals = deletions(&decision.removals);
         removals.extend(drain::delete_strays(snapshot));
         plan.deployments.push(removals);
-        let names = transitions.iter().map(|t| t.zone.deployment_name().into());
+        let names = moving.iter().map(|t| t.zone.deployment_name().into());
         Goal::Hibernated {
             mcm_running,
             generations: names.zip(each.map(|t| t.generation)).collect(),
@@ -82,6 +96,33 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
         prune(&mut plan, request, &decision.removals, mcm_running);
     }
     plan
+}
+
+/// The writes for the deployments of no active pool. Their rolls are paused and resumed all the
+/// same, and those of a held pool still grow to a new minimum.
+pub(super) fn outside_active_pools(observed: &Observed, decision: &Decision) -> Vec<Change> {
+    let active: BTreeSet<&str> = (decision.active().map(|t| t.zone.deployment_name())).collect();
+    let wanted: BTreeMap<&str, i32> = (decision.held())
+        .map(|t| (t.zone.deployment_name(), t.next.spec.replicas))
+        .collect();
+    let change = |(name, live): (&String, &MachineDeployment)| {
+        let mut next = live.clone();
+        let least = wanted.get(name.as_str()).copied().unwrap_or(0);
+        next.spec.replicas = live.spec.replicas.max(least);
+        decision.rollout.apply(live, &mut next);
+        let reason = listed(&differences("", &json!(live), &json!(next)), 5, "; ");
+        let change = Change::patch(
+            Kind::MACHINE_DEPLOYMENT,
+            &live.metadata,
+            (live, &next),
+            reason,
+        );
+        Some(change?.of_pool(live.metadata.label(names::POOL_LABEL).unwrap_or(name)))
+    };
+    (observed.deployments.iter())
+        .filter(|(name, live)| !active.contains(name.as_str()) && !live.metadata.is_deleting())
+        .filter_map(change)
+        .collect()
 }
 
 /// Whether MCM has to be scaled up, if it is not running.

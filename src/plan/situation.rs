@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::desired::Desired;
 use super::hold::{Guard, Hold};
+use super::rollout::Controls;
 use super::saved::SavedMachines;
 use super::take_over::TakeOver;
 use crate::api::storage::BoundVolume;
@@ -17,6 +18,8 @@ pub(crate) struct Situation<'a, 'b> {
     pub(crate) consents: Consents<'b>,
     /// Needed only if the decision [takes machines](super::Decision::takes_machines) without them.
     pub(crate) volumes: &'b [BoundVolume],
+    /// What paces and stops rolls. `None` for a deletion and for a command.
+    pub(crate) controls: Option<&'b Controls>,
 }
 
 /// What is asked for.
@@ -24,6 +27,8 @@ pub(crate) struct Situation<'a, 'b> {
 pub(crate) enum Intent<'a> {
     /// Bring the machines to what the Worker's pools say. Creation and restore are cases of this.
     Reconcile(Reconcile<'a>),
+    /// Pause, stop and resume the rolls of a Worker that is not being reconciled. It starts none.
+    Supervise(&'a Observed),
     /// Remove all machines of a Worker that is being deleted.
     Delete {
         /// It may be partial or empty: a Worker that is no longer valid can still be deleted.
@@ -108,8 +113,7 @@ impl<'a> Consents<'a> {
 
     /// Whether the Worker's annotation `key` lists `value`.
     pub(super) fn lists(&self, key: &str, value: &str) -> bool {
-        let list = self.worker.and_then(|worker| worker.annotation(key));
-        list.is_some_and(|list| list.split(',').any(|item| item.trim() == value))
+        (self.worker).is_some_and(|worker| worker.listed(key).any(|item| item == value))
     }
 }
 

@@ -24,6 +24,15 @@ impl StallPolicy {
         }
     }
 
+    /// How long a roll may go without progress before it gives up its place in a budget.
+    pub(crate) fn patience(self) -> Duration {
+        if self.mcm_defaults {
+            super::rollout::DEFAULT_PATIENCE
+        } else {
+            self.timeout
+        }
+    }
+
     /// How much longer nothing may move: until the first machine that is joining, draining or
     /// updating is past its own timeout.
     pub(crate) fn grace(self, progress: &Progress, now: Timestamp) -> Duration {

@@ -44,6 +44,16 @@ impl Written<'_> {
     }
 }
 
+/// Raises the published bounds of held zones to what their pools ask for, and lowers none.
+pub(crate) fn raise_bounds<'a>(published: &mut [Bounds], held: impl Iterator<Item = &'a Zone>) {
+    for Zone { bounds, .. } in held {
+        if let Some(old) = published.iter_mut().find(|old| old.name == bounds.name) {
+            old.minimum = old.minimum.max(bounds.minimum);
+            old.maximum = old.maximum.max(bounds.maximum);
+        }
+    }
+}
+
 /// `status.inPlaceUpdates`. A pool keeps its old hash until its last machine is updated.
 ///
 /// `ready` names the pools that have their machines. `None` stands for all, once a reconcile is done.

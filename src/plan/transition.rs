@@ -97,11 +97,7 @@ impl<'a> Transition<'a> {
             let running = detached::running(live, &observed.snapshot);
             detached::set_list(&mut next.metadata, &running);
         }
-        let (effect, causes) = match live {
-            None => (Effect::Created, Vec::new()),
-            Some(live) if *live == next => (Effect::Unchanged, Vec::new()),
-            Some(live) => compare(live, &next, zone, observed),
-        };
+        let (effect, causes) = compare(live, &next, zone, observed);
         Self {
             zone,
             pool,
@@ -111,6 +107,17 @@ impl<'a> Transition<'a> {
             former_zone: former_zone(zone, observed),
             effect,
             causes,
+        }
+    }
+
+    /// The same zone on its way to another `next`.
+    pub(super) fn towards(&self, next: MachineDeployment, observed: &Observed) -> Self {
+        let (effect, causes) = compare(self.live, &next, self.zone, observed);
+        Self {
+            next,
+            effect,
+            causes,
+            ..*self
         }
     }
 
@@ -186,11 +193,16 @@ fn merged(live: &MachineDeployment, wanted: &MachineDeployment) -> MachineDeploy
 }
 
 fn compare(
-    live: &MachineDeployment,
+    live: Option<&MachineDeployment>,
     next: &MachineDeployment,
     zone: &Zone,
     observed: &Observed,
 ) -> (Effect, Vec<Difference>) {
+    let live = match live {
+        None => return (Effect::Created, Vec::new()),
+        Some(live) if live == next => return (Effect::Unchanged, Vec::new()),
+        Some(live) => live,
+    };
     // MCM compares templates without the node template, the timeouts and the class's kind.
     let identity = |deployment: &MachineDeployment| {
         let template = &deployment.spec.template;

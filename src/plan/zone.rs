@@ -34,6 +34,8 @@ pub(crate) struct Zone {
     /// The node labels that the provider derives from the zone.
     pub(crate) node_labels: Labels,
     pub(crate) hash_inputs: Vec<HashItem>,
+    /// The fields of the pool for which Gardener replaces machines.
+    pub(crate) pool_inputs: Vec<HashItem>,
     /// The field of an ID that a hook has yet to save.
     pub(crate) awaited_id: Option<String>,
     pub(crate) in_place_hash: Option<String>,

@@ -7,6 +7,7 @@ use crate::api::names::DETACHED;
 use crate::api::storage::{BoundVolume, Phase, StorageCluster};
 use crate::delegate::{DelegateFactory, Error, Input};
 use crate::machines::Observed;
+use crate::plan::rollout::Policy;
 use crate::plan::{Desired, Settings, TakeOver, Zone, new_class};
 
 /// A Worker and the objects that it gives.
@@ -73,6 +74,7 @@ pub(crate) struct Existing {
     pub(crate) observed: Observed,
     pub(crate) storage: Vec<StorageCluster>,
     pub(crate) take_over: Option<TakeOver>,
+    pub(crate) policies: Vec<Policy>,
 }
 
 impl Existing {

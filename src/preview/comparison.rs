@@ -5,6 +5,7 @@ use super::baseline::{Existing, Origin, Side};
 use super::report::{PoolReport, WorkerReport, ZoneReport, total};
 use crate::delegate::DelegateFactory;
 use crate::machines::Observed;
+use crate::plan::rollout::Controls;
 use crate::plan::{
     self, Consents, Decision, Difference, Disruption, DisruptionKind, Guard, Hold, Intent,
     PoolState, Reconcile, Situation,
@@ -44,10 +45,13 @@ impl Comparison<'_> {
                 ..Reconcile::new(desired, observed)
             }),
         };
+        let mut controls = Controls::new(&self.after.input, jiff::Timestamp::now());
+        controls.policies.clone_from(&self.existing.policies);
         plan::decide(&Situation {
             intent,
             consents: Consents::of_worker(&self.after.input.worker.metadata),
             volumes: &self.existing.volumes(),
+            controls: Some(&controls),
         })
     }
 
@@ -66,7 +70,7 @@ impl Comparison<'_> {
         let zones = decision.zones.iter();
         let mut zones: Vec<(&str, ZoneReport)> =
             zones.map(|t| (&*t.zone.pool, self.zone(t))).collect();
-        let deleting = worst.is_complete();
+        let deleting = worst.serves_all_pools();
         zones.extend(
             (decision.removals.iter()).map(|r| (r.pool, self.removal(r.deployment, deleting))),
         );

@@ -108,6 +108,7 @@ fn writes(factory: &dyn DelegateFactory, input: &Input, observed: &Observed) -> 
         intent: Intent::Reconcile(Reconcile::new(&side.desired, observed)),
         consents: Consents::of_worker(&input.worker.metadata),
         volumes: &[],
+        controls: None,
     });
     decision.plan.stages().flatten().cloned().collect()
 }

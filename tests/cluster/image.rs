@@ -62,7 +62,7 @@ fn it_reconciles_a_worker_read_only_and_as_the_deployments_user() {
     fs::write(account.join("namespace"), NAME).unwrap();
     let authority = fs::read(sandbox.dir().join("apiserver.crt")).unwrap();
     fs::write(account.join("ca.crt"), authority).unwrap();
-    fs::write(root.join("etc/hosts"), "127.0.0.1 localhost\n").unwrap();
+    fs::write(root.join("etc/hosts"), "127.0.0.1 kubernetes.default.svc\n").unwrap();
 
     let server = kubeconfig["clusters"][0]["cluster"]["server"]
         .as_str()
@@ -83,7 +83,7 @@ fn it_reconciles_a_worker_read_only_and_as_the_deployments_user() {
         .env_clear()
         .env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
     // A name, to show that the static binary can resolve one.
-    command.env("KUBERNETES_SERVICE_HOST", "localhost");
+    command.env("KUBERNETES_SERVICE_HOST", "kubernetes.default.svc");
     command.env(
         "KUBERNETES_SERVICE_PORT",
         server.rsplit(':').next().unwrap(),

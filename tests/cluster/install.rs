@@ -290,6 +290,7 @@ fn with_mcm_of_its_own_it_needs_every_right_it_has_and_no_other() {
     let mut pod = start_pod(&sandbox, NAME);
 
     let shoot = loaded(&sandbox);
+    shoot.load(include_str!("../../manifests/examples/rollout-policy.yaml"));
     shoot.apply(deployment("cluster-autoscaler"));
     shoot.await_success();
     set_hibernation(&shoot, true);

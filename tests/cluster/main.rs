@@ -35,6 +35,7 @@ mod plan;
 mod probes;
 mod progress;
 mod recorded;
+mod rollouts;
 mod secrecy;
 mod simulator;
 mod status;

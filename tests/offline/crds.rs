@@ -32,16 +32,19 @@ fn committed_crds_are_current() {
 
 #[test]
 fn the_charts_crds_are_current() {
-    let path =
-        sandbox::checkout().join("charts/gardener-extension-worker/files/storageclusters.yaml");
-    let text = generated(&gardener_worker::api::storage_cluster_definition());
-    if env::var_os("UPDATE_MANIFESTS").is_some() {
-        fs::write(&path, &text).unwrap();
+    use gardener_worker::api::{rollout_policy_definition, storage_cluster_definition};
+    for crd in [rollout_policy_definition(), storage_cluster_definition()] {
+        let plural = crd["spec"]["names"]["plural"].as_str().unwrap();
+        let file = format!("charts/gardener-extension-worker/files/{plural}.yaml");
+        let (path, text) = (sandbox::checkout().join(file), generated(&crd));
+        if env::var_os("UPDATE_MANIFESTS").is_some() {
+            fs::write(&path, &text).unwrap();
+        }
+        assert!(
+            fs::read_to_string(path).unwrap() == text,
+            "the chart's CRD is out of date; run `make manifests`"
+        );
     }
-    assert!(
-        fs::read_to_string(path).unwrap() == text,
-        "the chart's CRD is out of date; run `make manifests`"
-    );
 }
 
 fn generated(crd: &serde_json::Value) -> String {

@@ -38,12 +38,26 @@ groups:
           summary: The queue of {{ $labels.job }} has not been empty for 15 minutes.
           description: The API server is slow, or controllers.worker.concurrentSyncs is too low.
       - alert: GardenerWorkerFailing
-        expr: max by (worker_namespace, worker) (gardener_worker_state{state="Error"}) == 1
+        expr: max by (worker_namespace, worker) (gardener_worker_failing) == 1
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: Worker {{ $labels.worker_namespace }}/{{ $labels.worker }} has been failing for 30 minutes.
           description: Its status.lastError says why.
+      - alert: GardenerWorkerNeedsOperator
+        # A pause, a budget and the order of zones are meant. The other holds end only by someone's act.
+        expr: max by (worker_namespace, worker, guard) (gardener_worker_held{guard!~"pause|budget|zoneOrder"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The guard {{ $labels.guard }} holds Worker {{ $labels.worker_namespace }}/{{ $labels.worker }}.
+          description: gardener-worker status says why, and how to go on.
+      - alert: GardenerWorkerHoldNearsLimit
+        expr: min by (worker_namespace, worker) (gardener_worker_hold_limit_timestamp_seconds) - time() < 7200
+        labels: {severity: warning}
+        annotations:
+          summary: Gardener will fail the Shoot of {{ $labels.worker_namespace }} within two hours, as its Worker is held.
+          description: gardener-worker rollout status says what it waits for. A failed Shoot needs a retry by hand.
       - alert: GardenerWorkerStalled
         expr: max by (worker_namespace, worker) (gardener_worker_seconds_without_progress) > 1800
         labels: {severity: warning}

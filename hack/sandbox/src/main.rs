@@ -68,6 +68,7 @@ fn up(controller: Option<&Path>, delay: Duration, command: &[OsString]) -> Resul
     sandbox.simulator().tune_defaults(|knobs| {
         knobs.boot_delay = delay;
         knobs.drain_delay = delay;
+        knobs.bad_image = Some("node:bad".into());
     });
     let log = sandbox.dir().join("controller.log");
     let mut controller = controller

@@ -116,7 +116,12 @@ impl Page {
         }
         self.volumes(pool);
         let held = pool.held.iter().filter(|_| pool.action != Action::Refused);
-        let held: Vec<String> = held.map(|hold| hold.way_out.trim_end().into()).collect();
+        let held: Vec<String> = held
+            .map(|hold| match hold.way_out.trim_end() {
+                way_out if hold.is_of_zones() => format!("{}; {way_out}", hold.reason),
+                way_out => way_out.into(),
+            })
+            .collect();
         self.list(Tone::Warning, "held     ", &held);
         if touched {
             self.gap();

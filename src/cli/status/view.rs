@@ -9,6 +9,7 @@ use crate::cli::style::{Row, Style, Tone};
 use crate::machines::{MachineView, PoolView, ZoneView};
 use crate::ops::join::{Etcd, Join};
 use crate::ops::status::{Health, Operation, Report};
+use crate::plan::rollout::HeldPool;
 use crate::text::counted;
 
 const BAR: usize = 20;
@@ -53,6 +54,12 @@ impl View {
         for problem in &report.problems {
             let text = format!("{}: {}", problem.object, problem.message);
             branch.note(Tone::Bad, "! ", text);
+        }
+        // An error that has other causes too names the holds itself.
+        let shown =
+            |hold: &&HeldPool| !(report.problems.iter()).any(|p| p.message.contains(&hold.reason));
+        for hold in report.holds.iter().filter(shown) {
+            branch.note(Tone::Warning, "Held: ", hold.to_string());
         }
         if let Some(why) = &report.volumes_unknown {
             branch.note(Tone::Faint, "", format!("Bound volumes are unknown: {why}"));
@@ -169,7 +176,7 @@ fn title(report: &Report) -> String {
 fn health(health: Health) -> (Tone, String) {
     let tone = match health {
         Health::Failing => Tone::Bad,
-        Health::Progressing => Tone::Warning,
+        Health::Held | Health::Progressing => Tone::Warning,
         Health::Ready => Tone::Good,
         Health::Hibernated => Tone::Faint,
     };

@@ -1,6 +1,6 @@
 //! A snapshot of the machines of every namespace, kept current by the watches.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Mutex;
 
 use crate::client::{Key, Update};
@@ -29,6 +29,13 @@ impl Cache {
                 .get(namespace)
                 .unwrap_or(&Snapshot::default()),
         )
+    }
+
+    /// The namespaces in which a zone rolls, waits to, or is paused.
+    pub(super) fn with_rolls(&self) -> BTreeSet<String> {
+        let namespaces = lock(&self.namespaces);
+        let rolling = namespaces.iter().filter(|(_, s)| s.has_rolls());
+        rolling.map(|(namespace, _)| namespace.clone()).collect()
     }
 
     /// Applies a watch's update to one `part` of the snapshots, and returns what has changed.

@@ -10,8 +10,6 @@ use crate::manager::Term;
 
 #[derive(Clone)]
 pub(crate) struct Options {
-    /// Serve only this namespace.
-    pub(crate) namespace: Option<String>,
     pub(crate) max_concurrent: u32,
     /// Run for every Worker at the start, and for every change of a spec.
     pub(crate) ignore_operation_annotation: bool,

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use futures::FutureExt;
 use futures::stream::{self, BoxStream, StreamExt};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinError, JoinSet};
 
 use super::cache::Changed;
 use super::context::Context;
+use super::policies::{self, Wake};
 use super::signals::{Signals, WatchedWorker};
 use super::task;
 use crate::api::machine::{Machine, MachineDeployment, MachineSet};
@@ -29,7 +31,7 @@ struct Dispatcher {
     context: Arc<Context>,
     /// Dropping a sender ends that Worker's task.
     workers: BTreeMap<Key, watch::Sender<Signals>>,
-    /// The Workers' tasks. Dropping this cancels them.
+    /// The Workers' tasks, and that of the policies. Dropping this cancels them.
     tasks: JoinSet<()>,
     clusters: HashMap<String, Option<i64>>,
 }
@@ -69,7 +71,7 @@ impl Event {
 impl Dispatcher {
     async fn dispatch(&mut self) {
         let context = Arc::clone(&self.context);
-        let namespace = context.options.namespace.as_deref();
+        let namespace = context.actuator.options.namespace.as_deref();
         let seed = |kind: &Kind| {
             let check = context
                 .term
@@ -108,17 +110,33 @@ impl Dispatcher {
                 }
             }
         }
-        let workers = stream::once(context.term.clone().elected()).flat_map(|()| {
-            tracing::info!("watching Workers");
-            seed(&Kind::WORKER).watch(&Kind::WORKER, namespace)
-        });
-        let workers = workers
-            .map(|update| Event::Worker(Box::new(update)))
-            .boxed();
-        let mut events = stream::select(stream::select_all(watches), workers);
+        let mut events = stream::select_all(watches);
+        let mut standing_by = events
+            .by_ref()
+            .take_until(context.term.clone().elected().boxed());
+        while let Some(event) = standing_by.next().await {
+            self.handle(event);
+        }
+
+        tracing::info!("watching Workers");
+        let workers = seed(&Kind::WORKER).watch(&Kind::WORKER, namespace);
+        events.push(workers.map(|u| Event::Worker(Box::new(u))).boxed());
+        let (sender, mut wakes) = mpsc::unbounded_channel();
+        if !context.actuator.options.observe_only {
+            let actuator = Arc::clone(&context.actuator);
+            actuator.rollouts.begin_term(context.cache.with_rolls());
+            let stopping = context.term.clone().stopping();
+            self.tasks.spawn(async move {
+                tokio::select! {
+                    () = policies::run(&actuator, sender) => {}
+                    () = stopping => {}
+                }
+            });
+        }
         loop {
             tokio::select! {
                 Some(event) = events.next() => self.handle(event),
+                Some(wake) = wakes.recv() => self.on_wake(wake),
                 Some(result) = self.tasks.join_next() => self.on_task_end(&result),
                 else => return,
             }
@@ -166,6 +184,31 @@ impl Dispatcher {
         }
     }
 
+    fn on_wake(&self, wake: Wake) {
+        let namespaces = match wake {
+            Wake::Namespaces(namespaces) => namespaces,
+            Wake::PoliciesChanged { all } => {
+                for sender in self.workers.values() {
+                    sender.send_modify(|signals| {
+                        signals.machine_changes += 1;
+                        signals.rollout_changes += u64::from(all);
+                    });
+                }
+                self.context.actuator.rollouts.namespaces()
+            }
+        };
+        for namespace in namespaces {
+            self.signal(&namespace, |signals| signals.rollout_changes += 1);
+        }
+    }
+
+    /// Frees the place of a namespace in the budgets, if it has no Worker of ours.
+    fn forget_unserved(&self, namespace: &str) {
+        if self.of_namespace(namespace).next().is_none() {
+            self.context.actuator.rollouts.forget(namespace);
+        }
+    }
+
     fn runs_on_every_change(&self) -> bool {
         self.context.options.ignore_operation_annotation
             || self.context.actuator.options.observe_only
@@ -182,12 +225,16 @@ impl Dispatcher {
                 // Another Worker of the namespace may have been waiting for this one to go.
                 if self.workers.remove(&key).is_some() {
                     self.signal(&key.namespace, |signals| signals.input_changes += 1);
+                    self.forget_unserved(&key.namespace);
                 }
             }
             Update::Listed(keys) => {
                 let gone = self.workers.keys().filter(|key| !keys.contains(key));
                 for key in gone.cloned().collect::<Vec<_>>() {
                     self.on_worker(Update::Gone(key));
+                }
+                for namespace in self.context.actuator.rollouts.namespaces() {
+                    self.forget_unserved(&namespace);
                 }
             }
         }
@@ -204,6 +251,7 @@ impl Dispatcher {
             return sender.send_modify(|signals| {
                 signals.forced_runs +=
                     u64::from(every_change && signals.worker.generation != worker.generation);
+                signals.rollout_changes += u64::from(signals.worker.controls != worker.controls);
                 signals.worker = worker;
             });
         }
@@ -212,8 +260,14 @@ impl Dispatcher {
             snapshot.deployments.values().any(|d| d.manual)
         });
         let forced_runs = u64::from(every_change || manual);
+        let rollouts = &context.actuator.rollouts;
+        let supervise = !worker.controls.is_empty()
+            || worker.held.is_some()
+            || rollouts.has(&key.namespace)
+            || rollouts.any_policy(|policy| policy.rules.paused);
         let (sender, receiver) = watch::channel(Signals {
             worker,
+            rollout_changes: supervise.into(),
             forced_runs,
             ..Signals::default()
         });
@@ -277,16 +331,18 @@ impl Dispatcher {
     }
 
     fn signal(&self, namespace: &str, modify: impl Fn(&mut Signals)) {
+        for sender in self.of_namespace(namespace) {
+            sender.send_modify(&modify);
+        }
+    }
+
+    fn of_namespace(&self, namespace: &str) -> impl Iterator<Item = &watch::Sender<Signals>> {
         let first = Key {
             namespace: namespace.into(),
             name: String::new(),
         };
-        for (_, sender) in self
-            .workers
-            .range(first..)
-            .take_while(|(key, _)| key.namespace == namespace)
-        {
-            sender.send_modify(&modify);
-        }
+        (self.workers.range(first..))
+            .take_while(move |(key, _)| key.namespace == namespace)
+            .map(|(_, sender)| sender)
     }
 }

@@ -1,6 +1,6 @@
 //! The gauges of each Worker and of the queue.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -13,6 +13,7 @@ use tokio::time::Instant;
 
 use super::cache::Cache;
 use super::signals::Signals;
+use crate::api::status::State;
 use crate::client::Key;
 use crate::machines::Snapshot;
 use crate::sync::lock;
@@ -105,6 +106,7 @@ impl Collector for Workers {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
         let workers = self.alive();
         encode_workers(&mut encoder, &workers)?;
+        encode_holds(&mut encoder, &workers)?;
         encode_pools(&mut encoder, &workers)?;
         encode_queue(&mut encoder, &workers)
     }
@@ -138,6 +140,35 @@ fn encode_workers(
         "gardener_worker_seconds_without_progress",
         help,
         stalls,
+    )
+}
+
+fn encode_holds(
+    encoder: &mut DescriptorEncoder<'_>,
+    workers: &[(Key, Arc<Tracked>)],
+) -> fmt::Result {
+    let (mut failing, mut held, mut limits) = (Vec::new(), Vec::new(), Vec::new());
+    for (key, tracked) in workers {
+        let worker = tracked.signals.borrow().worker.clone();
+        let in_error = worker.last.is_some_and(|(_, state)| state == State::Error);
+        let fails = in_error && worker.held.as_ref().is_none_or(|held| held.failing);
+        failing.push((labels(key, []), f64::from(fails)));
+        let Some(own) = worker.held else { continue };
+        let guards: BTreeSet<_> = own.holds.iter().map(|hold| hold.guard).collect();
+        held.extend((guards.into_iter()).map(|g| (labels(key, [("guard", g.name())]), 1.0)));
+        let limit = own.gives_up_at.map(|at| at.as_duration().as_secs_f64());
+        limits.extend(limit.map(|seconds| (labels(key, []), seconds)));
+    }
+    let help = "1 if the Worker has an error that is more than a hold.";
+    gauge(encoder, "gardener_worker_failing", help, failing)?;
+    let help = "1 for each guard that holds the Worker.";
+    gauge(encoder, "gardener_worker_held", help, held)?;
+    let help = "When Gardener will fail the Shoot of a held Worker.";
+    gauge(
+        encoder,
+        "gardener_worker_hold_limit_timestamp_seconds",
+        help,
+        limits,
     )
 }
 

@@ -4,6 +4,7 @@
 //! watches ─▶ dispatcher ─▶ cache of each namespace's machines
 //!               └─ signals ─▶ one task for each Worker ─▶ Actuator::pass (a limited number at once)
 //!                                                      └▶ Actuator::check (against the cache; no read)
+//! policies ─▶ whose turn it is ─▶ dispatcher
 //! ```
 //!
 //! Start reading at `dispatcher.rs`, then `task.rs`. A Worker that waits holds no slot, so no shoot
@@ -15,6 +16,7 @@ mod context;
 mod dispatcher;
 mod gauges;
 mod metrics;
+mod policies;
 mod signals;
 mod slots;
 mod task;

@@ -1,9 +1,19 @@
 //! What the dispatcher tells a Worker's task.
 
+use std::sync::Arc;
+
 use crate::actuator::WorkerState;
-use crate::api::WorkerHead;
 use crate::api::status::{Operation, State};
+use crate::api::{Meta, WorkerHead, names};
+use crate::plan::rollout::Held;
 use crate::plan::trigger;
+
+const CONTROLS: [&str; 4] = [
+    names::PAUSED,
+    names::SEED_PAUSED,
+    names::ZONE_BY_ZONE,
+    names::ACCEPT_BAD_MACHINES,
+];
 
 /// A Worker's latest version, and counters of events. They only grow, so a busy task misses none.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +23,8 @@ pub(super) struct Signals {
     pub(super) input_changes: u64,
     /// A run is wanted although nobody has asked.
     pub(super) forced_runs: u64,
+    /// The rolls need a decision: a pause, a policy or the shoot's turn has changed.
+    pub(super) rollout_changes: u64,
     /// The snapshot of the namespace has changed.
     pub(super) machine_changes: u64,
 }
@@ -26,6 +38,9 @@ pub(super) struct WatchedWorker {
     request: u64,
     pub(super) due: bool,
     pub(super) last: Option<(Operation, State)>,
+    /// Its annotations that pause and pace rolls.
+    pub(super) controls: Vec<(&'static str, String)>,
+    pub(super) held: Option<Arc<Held>>,
 }
 
 impl WatchedWorker {
@@ -36,6 +51,10 @@ impl WatchedWorker {
             generation: metadata.generation,
             version: metadata.resource_version.clone(),
             request: trigger::request_signature(metadata),
+            controls: (CONTROLS.into_iter())
+                .filter_map(|key| Some((key, metadata.annotation(key)?.into())))
+                .collect(),
+            held: Held::of(metadata).map(Arc::new),
             due: trigger::due(head, false).is_some(),
             last: head
                 .status

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 use tracing::Instrument;
@@ -18,6 +19,7 @@ use crate::actuator::{Requeue, WorkerState};
 use crate::client::Key;
 use crate::manager::Retry;
 use crate::plan::Until;
+use crate::plan::rollout::Attention;
 
 /// After a slow check, the task sleeps this many times as long, so that changes are batched. A
 /// check reads all machines of a shoot, so one for each change would take quadratic time.
@@ -32,6 +34,8 @@ struct Task {
     /// The signals that have been acted on.
     handled: Signals,
     state: WorkerState,
+    /// What the cache showed of the rolls when it was last looked at.
+    attention: Attention,
     tracked: Arc<Tracked>,
     errors: Retry,
     conflicts: Retry,
@@ -50,6 +54,7 @@ pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receive
         signals,
         handled: Signals::default(),
         state: WorkerState::default(),
+        attention: Attention::default(),
         tracked,
         errors: Retry::after_errors(),
         conflicts: Retry::after_conflicts(),
@@ -77,7 +82,10 @@ impl Task {
         // The pass reads afresh, and so covers whatever has been signalled until now.
         let signals = self.signals.borrow_and_update().clone();
         self.state.forced |= signals.forced_runs != self.handled.forced_runs;
+        self.state.supervise |= signals.rollout_changes != self.handled.rollout_changes;
         self.handled = signals;
+        self.state.supervise |= look(&self.context, &self.key, &mut self.attention);
+
         let id = format!("{:016x}", RandomState::new().hash_one(&self.key));
         // The span has the error level, so that every --log-level shows the Worker's name.
         let span = tracing::error_span!("pass", worker = %self.key, operation = tracing::field::Empty, reconcileID = %id);
@@ -116,6 +124,7 @@ impl Task {
             }
             let unfinished = signals.worker.due || self.state.request().is_some();
             if signals.forced_runs != self.handled.forced_runs
+                || signals.rollout_changes != self.handled.rollout_changes
                 || (signals.input_changes != self.handled.input_changes && unfinished)
             {
                 return Some(());
@@ -127,13 +136,20 @@ impl Task {
                 .is_some_and(|deadline| deadline <= Instant::now());
             let moved = signals.machine_changes != self.handled.machine_changes;
             self.handled = signals;
-            if (moved || overdue) && self.state.until().is_some() && Box::pin(self.check()).await {
+            let next_look = self.attention.next_at.map(instant);
+            let due = next_look.is_some_and(|at| at <= Instant::now());
+            if (moved || overdue || due) && Box::pin(self.check()).await {
                 return Some(());
             }
             self.tracked.moved_at(self.state.moved_at());
             tokio::select! {
                 changed = self.signals.changed() => changed.ok()?,
                 () = at(self.state.deadline(stall)) => {}
+                () = at(self.attention.next_at.map(instant)) => {}
+                () = at(self.state.recheck_at.map(instant)) => {
+                    self.state.supervise = true;
+                    return Some(());
+                }
                 () = at(retry_at) => return Some(()),
                 () = &mut awaited => return Some(()),
             }
@@ -145,14 +161,20 @@ impl Task {
             context,
             key,
             state,
+            attention,
             ..
         } = self;
+        let start = Instant::now();
+        if look(context, key, attention) {
+            state.supervise = true;
+            return true;
+        }
+        let mut cost = start.elapsed();
         let span = tracing::error_span!("check", worker = %key, operation = state.operation().map(tracing::field::debug));
-        let mut cost = Duration::ZERO;
         let check = context.actuator.check(state, |look| {
             let start = Instant::now();
             context.cache.view(&key.namespace, look);
-            cost = start.elapsed();
+            cost += start.elapsed();
         });
         let needs_pass = check.instrument(span).await;
         if !needs_pass && cost > CHEAP_CHECK {
@@ -184,6 +206,24 @@ impl Task {
             Some(Until::Machines(_)) | None => pending().boxed(),
         }
     }
+}
+
+/// Brings `attention` up to date from the cache. Returns whether the rolls need a decision.
+fn look(context: &Context, key: &Key, attention: &mut Attention) -> bool {
+    if context.actuator.options.observe_only {
+        return false;
+    }
+    let has_policies = context.actuator.rollouts.any_policy(|_| true);
+    let now = (context.cache).view(&key.namespace, |snapshot| {
+        Attention::of(snapshot, has_policies, Timestamp::now())
+    });
+    let earlier = std::mem::replace(attention, now);
+    attention.adds_to(&earlier)
+}
+
+fn instant(time: Timestamp) -> Instant {
+    let left = Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
+    Instant::now() + left.min(Duration::from_hours(24))
 }
 
 async fn at(time: Option<Instant>) {

@@ -14,6 +14,7 @@ const EXTENSIONS: &str = "extensions.gardener.cloud";
 const OURS: &str = "gardener-worker.extensions.gardener.cloud";
 const RBAC: &str = "rbac.authorization.k8s.io";
 const MCM: &str = crate::api::names::MCM;
+const POLICY_CRD: &str = "rolloutpolicies.gardener-worker.extensions.gardener.cloud";
 const APPLY: &str = "get create patch delete";
 
 #[rustfmt::skip]
@@ -30,6 +31,9 @@ const ALWAYS: &[Rule] = &[
     ("apps", "deployments", MCM, "get patch"),
     ("apps", "deployments", "", "list"),
     ("coordination.k8s.io", "leases", "", "list"),
+    (OURS, "rolloutpolicies", "", "list watch"),
+    (OURS, "rolloutpolicies/status", "", "patch"),
+    ("apiextensions.k8s.io", "customresourcedefinitions", POLICY_CRD, "list watch"),
 ];
 
 #[rustfmt::skip]
@@ -55,7 +59,13 @@ const FOR_STORAGE: &[Rule] = &[
 
 const IN_OWN_NAMESPACE: &[Rule] = &[("coordination.k8s.io", "leases", "", "get create patch")];
 
-const CLUSTER_SCOPED: [&str; 3] = ["clusters", "clusterroles", "clusterrolebindings"];
+const CLUSTER_SCOPED: [&str; 5] = [
+    "clusters",
+    "customresourcedefinitions",
+    "rolloutpolicies",
+    "clusterroles",
+    "clusterrolebindings",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Permission<'a> {

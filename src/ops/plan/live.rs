@@ -2,6 +2,7 @@
 
 use futures::{StreamExt, stream};
 use serde_json::Value;
+use tokio::sync::OnceCell;
 
 use super::planner::{Planned, Planner, embedded_shoot};
 use super::targets::{Former, PlanTarget};
@@ -12,6 +13,7 @@ use crate::machines::workers;
 use crate::manifests::{Manifest, Manifests, Unplaced};
 use crate::ops::Error;
 use crate::ops::read;
+use crate::plan::rollout::Policy;
 use crate::plan::{TakeOver, trigger};
 use crate::preview::{self, Existing, Origin, WorkerReport};
 
@@ -29,6 +31,7 @@ impl Planner<'_> {
         let live = Live {
             seed,
             planner: self,
+            policies: OnceCell::new(),
         };
         let home = namespace
             .or(files.only_cluster())
@@ -62,6 +65,7 @@ impl Planner<'_> {
         let live = Live {
             seed,
             planner: self,
+            policies: OnceCell::new(),
         };
         let workers: Vec<Value> = seed.list(&Kind::WORKER, namespace, "").await?;
         match namespace {
@@ -108,21 +112,31 @@ impl Planner<'_> {
 struct Live<'a> {
     seed: &'a Client,
     planner: Planner<'a>,
+    /// The seed's policies, or why they cannot be read.
+    policies: OnceCell<Result<Vec<Policy>, String>>,
 }
 
 impl Live<'_> {
-    /// What the namespace holds, and a note if its volumes cannot be read.
+    /// What the namespace holds, and a note if its volumes or the policies cannot be read.
     async fn existing(
         &self,
         namespace: &str,
         worker: Option<&Value>,
     ) -> Result<(Existing, Option<String>), Error> {
-        let (observed, storage) = tokio::join!(
+        let (policies, observed, storage) = tokio::join!(
+            self.policies.get_or_init(|| async {
+                let policies = self.seed.policies().await;
+                policies
+                    .map(Option::unwrap_or_default)
+                    .map_err(|e| e.to_string())
+            }),
             Box::pin(self.seed.observe(namespace)),
             self.seed.storage_clusters(Some(namespace)),
         );
         let note =
             (storage.as_ref().err()).map(|error| format!("bound volumes are unknown: {error}"));
+        let unread = policies.as_ref().err();
+        let note = note.or(unread.map(|error| format!("rollout policies are unknown: {error}")));
         let observed = observed?;
         let take_over = worker.and_then(|worker| {
             let head: WorkerHead = decode(worker).ok()?;
@@ -134,6 +148,7 @@ impl Live<'_> {
             observed,
             storage: storage.unwrap_or_default(),
             take_over,
+            policies: policies.clone().unwrap_or_default(),
         };
         Ok((existing, note))
     }

@@ -273,6 +273,7 @@ impl<'s> Sides<'s> {
             observed: Observed::new(deployments, sets, machines, classes, secrets.collect()),
             storage,
             take_over: None,
+            policies: Vec::new(),
         })
     }
 }

@@ -71,6 +71,7 @@ fn decide<'a>(command: &'a Command, overview: &'a Overview) -> Decision<'a> {
         intent: Intent::Command(request),
         consents: Consents::default(),
         volumes: &[],
+        controls: None,
     })
 }
 

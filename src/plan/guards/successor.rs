@@ -15,13 +15,25 @@ pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Ho
             .zones()
             .find(|z| z.name == disruption.deployment)?;
         let (reason, way_out) = match disruption.kind {
-            DisruptionKind::Roll { .. } => obstacle(zone).or_else(|| drains_first(zone))?,
+            DisruptionKind::Roll { .. } => {
+                let obstacle = paused(zone).or_else(|| obstacle(zone));
+                obstacle.or_else(|| drains_first(zone))?
+            }
             DisruptionKind::Detachment => obstacle(zone)?,
             _ => return None,
         };
         Some(situation.caution(reason, way_out))
     };
     disruptions.iter().filter_map(hold).collect()
+}
+
+fn paused(zone: &ZoneView) -> Option<(String, &'static str)> {
+    let way_out = if zone.record().paused {
+        "see `rollout status`"
+    } else {
+        "set its spec.paused to false"
+    };
+    (zone.deployment.spec.paused).then(|| (format!("{} is paused", zone.name), way_out))
 }
 
 fn obstacle(zone: &ZoneView) -> Option<(String, &'static str)> {
@@ -32,8 +44,12 @@ fn obstacle(zone: &ZoneView) -> Option<(String, &'static str)> {
             "see `status`",
         ));
     }
-    if zone.deployment.spec.paused {
-        return Some((format!("{name} is paused"), "set its spec.paused to false"));
+    if zone.record().pending.is_some() {
+        let reason = format!("{name} waits to roll, so a new machine would be outdated at once");
+        return Some((reason, "see `rollout status`"));
+    }
+    if let Some(paused) = paused(zone).filter(|_| zone.is_rolling()) {
+        return Some(paused);
     }
     let reason =
         format!("{name} is rolling already, so its new machines may go again or never come");

@@ -21,7 +21,7 @@ pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Ho
         Intent::Reconcile(_) => for_worker(disruptions, situation),
         Intent::Command(request) => for_command(disruptions, &request, situation),
         // Gardener has had the deletion of the shoot confirmed, and nothing can take it back.
-        Intent::Delete { .. } => Vec::new(),
+        Intent::Delete { .. } | Intent::Supervise(_) => Vec::new(),
     }
 }
 
@@ -155,6 +155,7 @@ mod tests {
             intent: Intent::Reconcile(Reconcile::new(&desired, &observed)),
             consents: Consents::of_worker(&worker),
             volumes,
+            controls: None,
         };
         let offer = |hold: Hold| {
             let value = hold.way_out.rsplit('=').next().unwrap().trim().to_owned();

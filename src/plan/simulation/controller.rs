@@ -1,14 +1,20 @@
 //! The actuator's part, cut into steps between which anything can happen.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use jiff::Timestamp;
+
 use super::dice::Dice;
+use super::pacing::Pacing;
 use super::user::Spec;
 use super::world::World;
 use crate::api::{Meta, ObjectMeta, WorkerStatus, names};
+use crate::delegate::Input;
 use crate::machines::{Observed, Snapshot};
 use crate::plan::goal::Goal;
+use crate::plan::rollout::Attention;
 use crate::plan::status::Written;
 use crate::plan::{
     Change, Consents, Decision, Desired, Disruption, Guard, Hold, Intent, Next, Reconcile, Restore,
@@ -26,6 +32,8 @@ enum Phase {
     Writing(Box<Writing>),
     /// With the snapshot that the goal was last measured against.
     Waiting(Goal, Option<Snapshot>),
+    /// All that is left is rolls that are held. Nothing polls for their end.
+    Held,
 }
 
 struct Writing {
@@ -33,6 +41,7 @@ struct Writing {
     disruptions: Vec<Disruption>,
     next: Next,
     complete: bool,
+    serves_all_pools: bool,
     /// The bounds for the autoscaler, unless the pass has stopped before them.
     status: Option<WorkerStatus>,
 }
@@ -40,6 +49,7 @@ struct Writing {
 /// What a pass reads of the Worker.
 #[derive(Clone)]
 struct Worker {
+    input: Rc<Input>,
     desired: Rc<Desired>,
     metadata: ObjectMeta,
     deleting: bool,
@@ -54,11 +64,15 @@ pub(super) struct Controller {
     take_over: Option<TakeOver>,
     /// Those of the last decision.
     holds: Vec<Hold>,
+    pacing: Rc<RefCell<Pacing>>,
+    attention: Attention,
+    recheck_at: Option<Timestamp>,
 }
 
 impl Controller {
-    pub(super) fn new(spec: &Spec) -> Self {
+    pub(super) fn new(spec: &Spec, pacing: Rc<RefCell<Pacing>>) -> Self {
         let worker = Rc::new(Worker {
+            input: Rc::new(spec.input()),
             desired: Rc::new(spec.desired()),
             metadata: ObjectMeta::default(),
             deleting: false,
@@ -70,6 +84,9 @@ impl Controller {
             saved: None,
             take_over: None,
             holds: Vec::new(),
+            pacing,
+            attention: Attention::default(),
+            recheck_at: None,
         }
     }
 
@@ -90,13 +107,39 @@ impl Controller {
         let mut worker = (*self.worker).clone();
         change(&mut worker);
         self.worker = Rc::new(worker);
-        if matches!(self.phase, Phase::Idle | Phase::Waiting(..)) {
+        if matches!(self.phase, Phase::Idle | Phase::Waiting(..) | Phase::Held) {
             self.phase = Phase::Due;
         }
     }
 
     pub(super) fn request(&mut self, spec: &Spec) {
-        self.edit(|worker| worker.desired = Rc::new(spec.desired()));
+        self.edit(|worker| {
+            (worker.input, worker.desired) = (Rc::new(spec.input()), Rc::new(spec.desired()));
+        });
+    }
+
+    pub(super) fn annotate(&mut self, key: &str, value: Option<String>) {
+        self.edit(|worker| worker.metadata.annotate(key, value));
+    }
+
+    pub(super) fn is_held_by(&self, guard: Guard) -> bool {
+        self.holds.iter().any(|hold| hold.guard == guard)
+    }
+
+    /// Makes a pass due for the reasons that the Worker's task has, other than its goal.
+    pub(super) fn look(&mut self, world: &World) {
+        if !matches!(self.phase, Phase::Idle | Phase::Waiting(..) | Phase::Held) {
+            return;
+        }
+        let mut pacing = self.pacing.borrow_mut();
+        let now = Attention::of(&world.snapshot(), !pacing.policies.is_empty(), pacing.now);
+        let earlier = std::mem::replace(&mut self.attention, now);
+        if pacing.woken.remove(self.worker.input.worker.namespace())
+            || self.attention.adds_to(&earlier)
+            || self.recheck_at.is_some_and(|at| at <= pacing.now)
+        {
+            self.phase = Phase::Due;
+        }
     }
 
     /// The other controller has left an error, so nothing shows which roll is meant.
@@ -161,6 +204,10 @@ impl Controller {
         self.phase = match std::mem::replace(&mut self.phase, Phase::Due) {
             Phase::Due => {
                 self.read = Rc::clone(&self.worker);
+                let pacing = self.pacing.borrow();
+                if !pacing.policies.is_empty() {
+                    self.attention = Attention::of(&world.snapshot(), true, pacing.now);
+                }
                 Phase::Reading {
                     observed: Box::default(),
                     unread: (0..5).collect(),
@@ -182,7 +229,7 @@ impl Controller {
             Phase::Writing(writing) => self.write(writing, world, dice),
             Phase::Waiting(goal, Some(cache)) if goal.needs_pass(&cache) => Phase::Due,
             Phase::Waiting(goal, _) => Phase::Waiting(goal, None),
-            Phase::Idle => Phase::Idle,
+            resting @ (Phase::Idle | Phase::Held) => resting,
         };
     }
 
@@ -203,10 +250,17 @@ impl Controller {
                 restore: self.saved.as_ref().map(Restore::Saved),
             })
         };
-        decide(&Situation {
-            intent,
-            consents: Consents::of_worker(&self.read.metadata),
-            volumes: &world.volumes,
+        let mut input = (*self.read.input).clone();
+        (input.worker.metadata.annotations).clone_from(&self.read.metadata.annotations);
+        let operation = self.saved.as_ref().map(|_| "restore".into());
+        input.worker.metadata.annotate(names::OPERATION, operation);
+        self.pacing.borrow_mut().decide(&input, |controls| {
+            decide(&Situation {
+                intent,
+                consents: Consents::of_worker(&self.read.metadata),
+                volumes: &world.volumes,
+                controls: Some(controls),
+            })
         })
     }
 
@@ -231,14 +285,17 @@ impl Controller {
         };
         let zones = &decision.active_zones();
         status.machine_deployments = Written { zones, complete }.bounds(&status);
+        let (serves_all_pools, recheck_at) =
+            (decision.serves_all_pools(), decision.rollout.recheck_at);
         let writing = Writing {
+            serves_all_pools,
             stages: decision.plan.stages().cloned().collect(),
             disruptions: decision.disruptions,
             next: decision.plan.next,
             complete,
             status: publishes.then_some(status),
         };
-        self.holds = decision.holds;
+        (self.holds, self.recheck_at) = (decision.holds, recheck_at);
         writing
     }
 
@@ -267,11 +324,12 @@ impl Controller {
         if let Some(status) = writing.status {
             world.published = status.machine_deployments;
         }
-        if !writing.complete {
+        if !writing.serves_all_pools {
             return Phase::Due;
         }
         (self.take_over, world.untouchable) = (None, false);
         match writing.next {
+            Next::Done if !writing.complete => Phase::Held,
             Next::Done if self.read.deleting => {
                 world.log.push("deleted".into());
                 assert!(
@@ -284,7 +342,9 @@ impl Controller {
                 world.log.push("success".into());
                 world.assert_done(&self.read.desired);
                 self.saved = None;
-                self.edit(|worker| worker.metadata = ObjectMeta::default());
+                for key in names::CONSENTS {
+                    self.annotate(key, None);
+                }
                 Phase::Idle
             }
             Next::Wait(Wait {

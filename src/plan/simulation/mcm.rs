@@ -91,6 +91,9 @@ fn roll(world: &mut World, name: &str) -> bool {
         let owned = sets_of(world, name).filter(|set| set.metadata.owner_references.is_some());
         return count(owned) == 0 && world.deployments.remove(name).is_some();
     }
+    if spec.paused {
+        return scale_paused(world, name);
+    }
     let Some(new) = world.sets.get(&current) else {
         let mut labels = spec.template.metadata.labels.clone();
         labels.insert(names::TEMPLATE_HASH_LABEL.into(), current.clone());
@@ -143,6 +146,37 @@ fn roll(world: &mut World, name: &str) -> bool {
         mark_deleted(&mut set.metadata);
     }
     true
+}
+
+/// Follows the replicas of a paused deployment, with a surge of 1.
+fn scale_paused(world: &mut World, name: &str) -> bool {
+    let spec = &world.deployments[name].spec;
+    let standing = || sets_of(world, name).filter(|set| !set.metadata.is_deleting());
+    let new = standing().find(|set| set.metadata.name() == set_name(&spec.template));
+    let active: Vec<&MachineSet> = standing().filter(|set| set.spec.replicas > 0).collect();
+    let room = spec.replicas + 1 - active.iter().map(|set| set.spec.replicas).sum::<i32>();
+    let is_full = |set: &MachineSet| [set.spec.replicas, running(world, set)] == [spec.replicas; 2];
+    let change = if active.len() < 2 {
+        let only = active.first().copied().or(new).or(standing().last());
+        only.map(|set| (set, spec.replicas))
+    } else if let Some(new) = new.filter(|new| is_full(new)) {
+        let old = active
+            .iter()
+            .find(|set| set.metadata.name != new.metadata.name);
+        old.map(|old| (*old, 0))
+    } else {
+        let largest = active.iter().copied().max_by_key(|set| set.spec.replicas);
+        let set = new.filter(|_| room > 0).or(largest);
+        set.map(|set| (set, set.spec.replicas + room.signum()))
+    };
+    let Some((set, replicas)) = change else {
+        return false;
+    };
+    let set = set.metadata.name().to_owned();
+    std::mem::replace(
+        &mut world.sets.get_mut(&set).unwrap().spec.replicas,
+        replicas,
+    ) != replicas
 }
 
 fn report(world: &mut World, name: &str) -> bool {
@@ -252,5 +286,12 @@ fn run(world: &mut World, name: &str) -> bool {
         world.vms.remove(name);
         return world.machines.remove(name).is_some();
     }
-    std::mem::replace(&mut machine.status.current_status.phase, "Running".into()) != "Running"
+    let is_bad = world.bad_image && world.classes[class].provider_spec["image"] == "os:3";
+    let phase = &mut machine.status.current_status.phase;
+    let next = if is_bad && !phase.is_empty() {
+        "Unknown"
+    } else {
+        "Running"
+    };
+    std::mem::replace(phase, next.into()) != next
 }

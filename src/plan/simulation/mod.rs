@@ -5,17 +5,22 @@
 //! on a cache that lags. `World` asserts at every write that nothing is lost, and the `Ledger` that
 //! every running machine that goes was announced. When the edits stop, the history must come to
 //! rest. `SEED=n` replays one history, and prints it on failure.
+//!
+//! The histories here are of one shoot. Those in `seed` are of several, under rollout policies.
 
 mod controller;
 mod dice;
 mod ledger;
 mod mcm;
 mod operator;
+mod pacing;
+mod seed;
 mod user;
 mod world;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
 
 use controller::Controller;
 use dice::Dice;
@@ -32,7 +37,7 @@ const CALM_STEPS: usize = 5000;
 fn history(seed: u64, world: &mut World) {
     let mut dice = Dice(seed);
     let mut spec = Spec::new(&mut dice);
-    let mut controller = Controller::new(&spec);
+    let mut controller = Controller::new(&spec, Rc::default());
     let mut operator = Operator::default();
     // Half of the histories start from a settled shoot, which may be another controller's.
     if dice.below(2) == 0 {

@@ -70,6 +70,7 @@ impl Operator {
                 ..Consents::default()
             },
             volumes: &world.volumes,
+            controls: None,
         });
         let end = match (decision.holds.first(), decision.steps.into_iter().next()) {
             (Some(hold), _) => format!("command held by {:?}: {hold}", hold.guard),

@@ -31,6 +31,8 @@ enum Foreign {
 pub(super) struct Spec {
     pools: Vec<Pool>,
     hibernating: bool,
+    /// The shoot's number in its seed.
+    number: usize,
 }
 
 impl Pool {
@@ -83,7 +85,41 @@ impl Spec {
                 ..Pool::new("one", dice)
             }],
             hibernating: false,
+            number: 0,
         }
+    }
+
+    /// One of several shoots: a pool with two or three machines in each zone.
+    pub(super) fn numbered(number: usize, dice: &mut Dice) -> Self {
+        let zones = dice.within(1, 2);
+        let pool = Pool {
+            minimum: zones * dice.within(2, 3),
+            maximum: zones * 4,
+            zones: zones.try_into().unwrap(),
+            ..Pool::new("one", dice)
+        };
+        Self {
+            pools: vec![pool],
+            hibernating: false,
+            number,
+        }
+    }
+
+    pub(super) fn namespace(&self) -> String {
+        format!("shoot{}", self.number)
+    }
+
+    /// Every other shoot has the same account.
+    pub(super) fn region(&self) -> String {
+        format!("r{}", self.number % 2)
+    }
+
+    pub(super) fn image(&self) -> i32 {
+        self.pools[0].image
+    }
+
+    pub(super) fn set_image(&mut self, image: i32) {
+        self.pools[0].image = image;
     }
 
     /// Makes one edit, and describes the result.
@@ -120,22 +156,26 @@ impl Spec {
         self.pools[0].foreign.take().is_some()
     }
 
-    pub(super) fn desired(&self) -> Desired {
+    pub(super) fn input(&self) -> Input {
         let worker = json!({
-            "metadata": {"name": "worker", "namespace": "shoot"},
-            "spec": {"type": "local", "region": "r", "secretRef": {"name": "s"}, "pools": self.pools.iter().map(Pool::manifest).collect::<Value>()},
+            "metadata": {"name": "worker", "namespace": self.namespace()},
+            "spec": {"type": "local", "region": self.region(), "secretRef": {"name": "s"}, "pools": self.pools.iter().map(Pool::manifest).collect::<Value>()},
         });
         let versions = [1, 2, 3].map(
             |major| json!({"version": format!("{major}.0.0"), "image": format!("os:{major}")}),
         );
         let cluster = json!({"spec": {
             "cloudProfile": {"spec": {"providerConfig": {"machineImages": [{"name": "os", "versions": versions}]}}},
-            "shoot": {"spec": {"kubernetes": {"version": "1.34.0"}, "hibernation": {"enabled": self.hibernating}}},
+            "shoot": {"spec": {"purpose": (self.number == 0).then_some("production"), "kubernetes": {"version": "1.34.0"}, "hibernation": {"enabled": self.hibernating}}},
         }});
-        let input = Input::new(
+        Input::new(
             serde_json::from_value(worker).unwrap(),
             serde_json::from_value(cluster).unwrap(),
-        );
+        )
+    }
+
+    pub(super) fn desired(&self) -> Desired {
+        let input = self.input();
         let registry = crate::providers::built_in().unwrap();
         let factory = registry.factory("local").unwrap();
         let desired = Desired::new(

@@ -35,6 +35,10 @@ pub(super) struct World {
     pub(super) expendable: BTreeSet<String>,
     /// A take-over awaits consent, so the controller may take no machine.
     pub(super) untouchable: bool,
+    /// A machine of the third image goes bad after it has joined.
+    pub(super) bad_image: bool,
+    /// The rolls that writes have started, each with its deployment and the reasons of its Events.
+    pub(super) starts: Vec<(String, Vec<&'static str>)>,
     ledger: Ledger,
 }
 
@@ -250,6 +254,10 @@ impl World {
             ("MachineDeployment", _) => {
                 let before = self.deployments.get(name).cloned();
                 let landed = self.write_deployment(name, verb, disruptions);
+                if landed && change.roll.is_some() {
+                    let reasons = change.events.iter().map(|event| event.reason);
+                    self.starts.push((name.clone(), reasons.collect()));
+                }
                 if let Some(desired) = desired.filter(|_| landed) {
                     self.judge(name, before.as_ref(), desired);
                 }

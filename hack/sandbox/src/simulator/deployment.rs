@@ -72,8 +72,11 @@ async fn roll(
         .to_string();
     let stamp = json!({"metadata": {"annotations": {REVISION: revision}}});
 
+    let paused = deployment["spec"]["paused"] == true;
     let Some(mut new) = current else {
-        if deployment["spec"]["paused"] != true {
+        if paused {
+            scale_paused(pass, limits, None, &old).await?;
+        } else {
             let replicas = room_to_grow(limits, 0, &old);
             pass.create(Kind::MachineSet, new_set(&deployment, replicas, &revision))
                 .await?;
@@ -100,7 +103,9 @@ async fn roll(
     // The limits are computed from the sets' counters, so these must be current.
     let observed =
         |set: &Object| set.counter("observedGeneration") == set["metadata"]["generation"].count();
-    if observed(&new) && old.iter().all(observed) {
+    if paused {
+        scale_paused(pass, limits, Some(&new), &old).await?;
+    } else if observed(&new) && old.iter().all(observed) {
         resize(pass, limits, &new, &old).await?;
         if status::is_complete(&deployment, limits) {
             prune(pass, &deployment, &old).await?;
@@ -133,6 +138,39 @@ async fn resize(pass: &mut Pass<'_>, limits: Limits, new: &Object, old: &[Object
         scale(pass, set, replicas).await?;
     }
     Ok(())
+}
+
+/// What MCM does for a paused deployment: it follows the replicas, and takes no step of a roll.
+async fn scale_paused(
+    pass: &mut Pass<'_>,
+    limits: Limits,
+    new: Option<&Object>,
+    old: &[Object],
+) -> Result<()> {
+    let all = || old.iter().chain(new);
+    let active: Vec<&Object> = all().filter(|set| set.replicas() > 0).collect();
+    if active.len() < 2 {
+        return match active.first().copied().or(all().next_back()) {
+            Some(only) => scale(pass, only, limits.replicas).await,
+            None => Ok(()),
+        };
+    }
+    let is_full =
+        |set: &&Object| [set.replicas(), set.counter("availableReplicas")] == [limits.replicas; 2];
+    if new.as_ref().is_some_and(is_full) {
+        for set in old {
+            scale(pass, set, 0).await?;
+        }
+        return Ok(());
+    }
+    let room = limits.replicas + limits.surge - all().map(|set| set.replicas()).sum::<i64>();
+    let largest = all().max_by_key(|set| set.replicas());
+    match new.filter(|_| room > 0).or(largest) {
+        Some(set) if limits.strategy == Strategy::Rolling => {
+            scale(pass, set, (set.replicas() + room).max(0)).await
+        }
+        _ => Ok(()),
+    }
 }
 
 /// How large the new set may be. Machines that are still draining count against the surge.

@@ -29,6 +29,9 @@ pub struct Knobs {
     pub boot_delay: Duration,
     /// How long a machine drains, unless it is labelled `force-deletion=True`.
     pub drain_delay: Duration,
+    /// A machine whose class has this text in its `providerSpec` joins, and is `Unknown` from one
+    /// `boot_delay` later until this is unset.
+    pub bad_image: Option<String>,
     /// The cloud refuses to create machines, with this message.
     pub fail_creation: Option<String>,
     /// The cloud refuses to delete machines, with this message.

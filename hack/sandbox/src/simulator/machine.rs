@@ -43,7 +43,40 @@ pub(super) async fn sync(pass: &mut Pass<'_>, machine: Object) -> Result<()> {
         _ if pass.has_lost_node(machine.label("node")) => {
             pass.delete(Kind::Machine, &machine).await
         }
+        "Running" if has_bad_image(pass, &machine, &knobs) => {
+            if !pass.has_waited(&machine, "health", knobs.boot_delay) {
+                return Ok(());
+            }
+            report(pass, &machine, health("Unknown", "Processing", UNHEALTHY)).await
+        }
+        "Unknown" if is_sick(&machine) && !has_bad_image(pass, &machine, &knobs) => {
+            let step = health("Running", "Successful", "Machine is healthy again");
+            report(pass, &machine, step).await
+        }
         _ => in_place::follow_node(pass, &machine, &knobs).await,
+    }
+}
+
+const UNHEALTHY: &str = "Machine is unhealthy - changing MachinePhase to Unknown";
+
+fn has_bad_image(pass: &Pass<'_>, machine: &Value, knobs: &Knobs) -> bool {
+    knobs.bad_image.as_ref().is_some_and(|image| {
+        let class = pass.get(Kind::MachineClass, machine["spec"]["class"]["name"].text());
+        class.is_some_and(|class| class["providerSpec"].to_string().contains(image))
+    })
+}
+
+/// Whether the simulator has made it unhealthy, and not a test.
+fn is_sick(machine: &Value) -> bool {
+    machine["status"]["lastOperation"]["description"] == UNHEALTHY
+}
+
+fn health<'a>(phase: &'a str, state: &'a str, description: &'a str) -> Step<'a> {
+    Step {
+        phase,
+        operation: "HealthCheck",
+        state,
+        description,
     }
 }
 

@@ -11,7 +11,7 @@
 //! ```
 //!
 //! `neighbours` stands in for the garbage collector, the Deployment controller and
-//! gardener-resource-manager. Not modelled: MCM's timeouts, health checks, freezing and the
+//! gardener-resource-manager. Not modelled: MCM's timeouts, freezing and the
 //! preservation of failed machines.
 
 mod cache;

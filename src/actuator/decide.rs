@@ -1,0 +1,60 @@
+//! Calls [`plan::decide`] with the bound volumes and the policies, which are read only if needed.
+
+use jiff::Timestamp;
+
+use super::Actuator;
+use super::error::Error;
+use crate::api::Meta;
+use crate::api::storage::BoundVolume;
+use crate::client::storage;
+use crate::delegate::Input;
+use crate::plan::rollout::Controls;
+use crate::plan::{self, Consents, Decision, Intent, Situation};
+
+impl Actuator {
+    pub(super) async fn decide<'a>(
+        &self,
+        input: &Input,
+        intent: Intent<'a>,
+    ) -> Result<Decision<'a>, Error> {
+        let worker = &input.worker.metadata;
+        let decide = |volumes: &[BoundVolume], controls: &Controls| {
+            plan::decide(&Situation {
+                intent,
+                consents: Consents::of_worker(worker),
+                volumes,
+                controls: Some(controls),
+            })
+        };
+        let mut controls = Controls::new(input, Timestamp::now());
+        controls.patience = self.options.stall.patience();
+        let mut draft = decide(&[], &controls);
+
+        let mut volumes = Vec::new();
+        if let (Intent::Reconcile(request), true) = (intent, draft.takes_machines()) {
+            let clusters = if self.options.storage {
+                storage::current(&self.seed, worker.namespace()).await?
+            } else {
+                Vec::new()
+            };
+            volumes = BoundVolume::all(&clusters, request.observed.sets.values());
+        }
+        // A watch may lag, so no roll starts on its word.
+        let starts_roll = draft.zones.iter().any(plan::Transition::changes_machines);
+        let policies = if self.rollouts.is_without_policies() && !starts_roll {
+            Vec::new()
+        } else {
+            self.seed.policies().await?.unwrap_or_default()
+        };
+
+        Ok(if self.options.observe_only {
+            controls.policies = policies;
+            decide(&volumes, &controls)
+        } else if volumes.is_empty() && policies.is_empty() {
+            self.rollouts.record(&controls, &mut draft);
+            draft
+        } else {
+            (self.rollouts).decide(controls, policies, |controls| decide(&volumes, controls))
+        })
+    }
+}
