@@ -43,8 +43,10 @@ impl Attention {
             for (fact, holds) in [
                 ("is unpaused", record.paused && !state.paused),
                 ("is whole", record.started.is_some() && roll.whole),
-                ("rolls", roll.under_way && (record.paused || unrecorded)),
-                ("rests", !roll.under_way && record.paused),
+                ("rolls", roll.under_way && unrecorded),
+                ("is paused in mid-roll", record.paused && !roll.whole),
+                ("has a roll to hold", record.paused && roll.under_way),
+                ("has none", record.paused && !roll.under_way),
             ] {
                 attention.add(holds.then_some((name, fact)));
             }

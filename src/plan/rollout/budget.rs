@@ -84,7 +84,8 @@ pub(super) fn check(rolls: &[Roll], surge: i32, controls: &Controls) -> Turn {
 /// Puts the shoot in line, and returns why it is not its turn.
 fn obstacle(surge: i32, since: Timestamp, controls: &Controls) -> Option<String> {
     if controls.counting {
-        return Some("the controller has just started, and counts the rolls of the seed".into());
+        let mut policies = controls.own_policies();
+        return policies.find_map(|policy| policy.shoots_text().or_else(|| policy.surge_text()));
     }
     let shoot = &controls.shoot;
     let namespace = &shoot.share.namespace;

@@ -132,7 +132,9 @@ impl Pacer<'_> {
         let begun = || self.rolls.iter().filter(|r| r.has_begun() && !r.exempt);
         // A roll that has stopped by itself keeps its place until it counts as stuck. Otherwise the
         // next shoot would start on the same bad image at once.
-        let moving = || begun().filter(|r| !self.is_paused(r) || r.is_held_by(Guard::BadRoll));
+        // And a pause frees the place only once it has been written.
+        let rests = |r: &Roll| self.is_paused(r) && r.live.spec.paused;
+        let moving = || begun().filter(|r| !rests(r) || r.is_held_by(Guard::BadRoll));
         let state = if admitted || moving().any(|roll| !roll.is_out_of_turn()) {
             RollState::Rolling
         } else if moving().next().is_some() {

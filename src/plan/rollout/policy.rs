@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::api::rollout::{PolicySpec, PolicyStatus};
 use crate::api::{self, Labels, Meta, ObjectMeta, duration, names};
 use crate::delegate::{Error, Limit, join};
+use crate::text::counted;
 
 const DEFAULT_DELAY: Duration = Duration::from_hours(2);
 
@@ -75,6 +76,24 @@ impl Policy {
     /// How many of its `selected` shoots may roll at once.
     pub(super) fn limit(&self, selected: i32) -> Option<i32> {
         Some(self.rules.max_rolling?.of(selected, false).max(1))
+    }
+
+    /// Its budget of shoots in words, if it has one.
+    pub(super) fn shoots_text(&self) -> Option<String> {
+        let shoots = match self.rules.max_rolling? {
+            Limit::Machines(count) => counted(count, "shoot"),
+            Limit::Percent(percent) => format!("{percent}% of its shoots"),
+        };
+        Some(format!("RolloutPolicy {} lets {shoots} roll at once", self.name()))
+    }
+
+    /// Its budget of extra machines in words, if it has one.
+    pub(super) fn surge_text(&self) -> Option<String> {
+        Some(format!(
+            "RolloutPolicy {} allows {} at once for a cloud account and region",
+            self.name(),
+            counted(self.rules.max_surge?, "extra machine")
+        ))
     }
 
     pub(crate) fn halted_images(&self) -> impl Iterator<Item = &str> {

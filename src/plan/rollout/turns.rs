@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::policy::Policy;
 use crate::api::rollout::{RollState, RollingShoot, Share, WaitingShoot};
-use crate::text::counted;
 
 /// What is used of one policy's budgets.
 struct Usage<'a> {
@@ -72,7 +71,6 @@ impl<'a> Usage<'a> {
     }
 
     fn obstacle(&mut self, wanted: &'a Share) -> Option<String> {
-        let (name, rules) = (self.policy.name(), &self.policy.rules);
         let own = self.rolling.get(&*wanted.namespace);
         let granted = own.filter(|own| own.state == RollState::Rolling);
         let others = (self.rolling.values()).filter(|o| o.share.namespace != wanted.namespace);
@@ -80,7 +78,7 @@ impl<'a> Usage<'a> {
         let neighbours = others.clone().filter(|o| o.share.account == wanted.account);
         let used: i64 = neighbours.map(|other| i64::from(other.share.surge)).sum();
         let needs_more = wanted.surge > granted.map_or(0, |own| own.share.surge);
-        let short_of = rules.max_surge.filter(|most| {
+        let short_of = self.policy.rules.max_surge.filter(|most| {
             // With nothing else in its account, a roll of any size may go.
             let fits = used == 0 || used + i64::from(wanted.surge) <= i64::from(*most);
             needs_more && (!fits || self.closed.contains(&*wanted.account))
@@ -91,13 +89,9 @@ impl<'a> Usage<'a> {
 
         let limit = self.policy.status.limit.or(self.policy.limit(0));
         let rolling = i32::try_from(others.count()).unwrap_or(i32::MAX);
-        if let Some(limit) = limit.filter(|limit| granted.is_none() && rolling >= *limit) {
-            let shoots = counted(limit, "shoot");
-            return Some(format!("RolloutPolicy {name} lets {shoots} roll at once"));
+        if granted.is_none() && limit.is_some_and(|limit| rolling >= limit) {
+            return self.policy.shoots_text();
         }
-        let machines = counted(short_of?, "extra machine");
-        Some(format!(
-            "RolloutPolicy {name} allows {machines} at once for a cloud account and region"
-        ))
+        short_of.and_then(|_| self.policy.surge_text())
     }
 }

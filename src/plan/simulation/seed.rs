@@ -280,14 +280,7 @@ fn budgets_hold_and_every_shoot_finishes() {
     for number in only.map_or(0..HISTORIES, |seed| seed..seed + 1) {
         let mut seed = Seed::new(number);
         let outcome = catch_unwind(AssertUnwindSafe(|| seed.history()));
-        let logs =
-            || Vec::from_iter(seed.shoots.iter().map(|s| s.world.log.join("\n"))).join("\n\n");
-        assert!(
-            outcome.is_ok(),
-            "SEED={number} {:?}\n{}",
-            seed.rules,
-            logs()
-        );
+        assert!(outcome.is_ok(), "SEED={number} {:?}\n{}", seed.rules, seed.log.join("\n"));
         seen.append(&mut seed.seen);
     }
     for event in [

@@ -5,7 +5,7 @@ mod shoot;
 
 use serde_json::{Value, json};
 
-use crate::fixtures::{pool, state};
+use crate::fixtures::{description, pool, state};
 use crate::harness::Shoot;
 
 const PREFIX: &str = "gardener-worker.extensions.gardener.cloud";
@@ -37,8 +37,9 @@ impl Shoot {
     /// Waits for the error that frees gardenlet. It has no code, so gardenlet goes on retrying.
     #[track_caller]
     fn await_held_error(&self, text: &str) {
-        let worker = self.await_error(text);
-        assert_eq!(state(&worker), "Error");
+        let worker = self.await_worker(&format!("an error with {text:?}"), |worker| {
+            state(worker) == "Error" && description(worker).contains(text)
+        });
         assert_eq!(worker["status"]["lastError"]["codes"], Value::Null);
     }
 

@@ -103,7 +103,7 @@ fn a_budget_holds_through_a_crash_and_production_goes_last() {
     }
     seed.controller.restart();
     for shoot in &seed.shoots[2..] {
-        shoot.await_held_error("lets 2 shoots roll at once");
+        shoot.await_held_error("lets 40% of its shoots roll at once");
     }
     eventually("the status", || seed.status()["waitingShoots"] == 3);
     assert_eq!(
