@@ -69,6 +69,21 @@ func (f Flow) Finish() {
 	s.end()
 }
 
+// AwaitHold waits for a Worker that is held, and returns the error with which gardenlet gives up
+// for now. Gardenlet must get as far as the autoscaler first, and must go on retrying afterwards.
+func (f Flow) AwaitHold() string {
+	s := f.shoot
+	s.t.Helper()
+	Must(s.t, f.worker.WaitUntilWorkerStatusMachineDeploymentsUpdated(s.ctx))
+	s.checkAutoscalerBounds(f.worker.MachineDeployments())
+	start := time.Now()
+	err := f.worker.Wait(s.ctx)
+	if err == nil || time.Since(start) >= Patience || len(v1beta1helper.ExtractErrorCodes(err)) > 0 {
+		s.t.Fatalf("a hold must end gardenlet's wait early, with an error that has no code; got %v", err)
+	}
+	return err.Error()
+}
+
 // Delete runs the steps of gardenlet's delete flow that concern machines.
 func (s *Shoot) Delete() {
 	s.t.Helper()

@@ -26,12 +26,14 @@ type nodes struct {
 	cloud   ledger.Ledger
 	joined  sets.Set[string]
 	held    atomic.Bool
+	// passes is how many VMs may join although joins are held.
+	passes atomic.Int32
 }
 
 func (n *nodes) sync(ctx context.Context) error {
 	vms, err := n.cloud.Running()
 	for _, vm := range vms {
-		if !n.joined.Has(vm.ID) && !n.held.Load() && vm.UserData != "" {
+		if !n.joined.Has(vm.ID) && (!n.held.Load() || n.passes.Load() > 0) && vm.UserData != "" {
 			err = errors.Join(err, n.join(ctx, vm))
 		}
 	}
@@ -62,6 +64,7 @@ func (n *nodes) join(ctx context.Context, vm ledger.VM) error {
 		return err
 	}
 	n.joined.Insert(vm.ID)
+	n.passes.Store(max(n.passes.Load()-1, 0))
 	return nil
 }
 

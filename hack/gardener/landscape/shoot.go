@@ -143,6 +143,11 @@ func (s *Shoot) HoldJoins(held bool) {
 	s.nodes.held.Store(held)
 }
 
+// LetJoin lets so many more VMs join while joins are held.
+func (s *Shoot) LetJoin(count int32) {
+	s.nodes.passes.Store(count)
+}
+
 // Run runs a command of gardener-worker against the shoot's seed, and returns its standard output.
 func (s *Shoot) Run(input []byte, args ...string) []byte {
 	s.t.Helper()

@@ -84,7 +84,10 @@ impl Policy {
             Limit::Machines(count) => counted(count, "shoot"),
             Limit::Percent(percent) => format!("{percent}% of its shoots"),
         };
-        Some(format!("RolloutPolicy {} lets {shoots} roll at once", self.name()))
+        Some(format!(
+            "RolloutPolicy {} lets {shoots} roll at once",
+            self.name()
+        ))
     }
 
     /// Its budget of extra machines in words, if it has one.

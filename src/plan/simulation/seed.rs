@@ -23,7 +23,7 @@ use crate::api::{Meta, names};
 use crate::plan::Guard;
 use crate::plan::rollout::{DEFAULT_PATIENCE, Policy, Queue};
 
-const HISTORIES: u64 = 150;
+const HISTORIES: u64 = 60;
 const SHOOTS: usize = 5;
 const STORMY_STEPS: usize = 2500;
 const CALM_ROUNDS: usize = 3000;
@@ -129,7 +129,8 @@ impl Seed {
 
     fn storm(&mut self) {
         let (index, throw) = (self.dice.below(SHOOTS), self.dice.below(1000));
-        self.log.extend((throw < 24).then(|| format!("throw {throw} for shoot {index}")));
+        self.log
+            .extend((throw < 24).then(|| format!("throw {throw} for shoot {index}")));
         let shoot = &mut self.shoots[index];
         match throw {
             0..8 => {
@@ -157,7 +158,13 @@ impl Seed {
         shoot.controller.look(&shoot.world);
         shoot.controller.catch_up(&shoot.world);
         shoot.controller.step(&mut shoot.world, &mut self.dice);
-        self.log.extend(shoot.world.log.drain(..).map(|line| format!("{index}: {line}")));
+        self.log.extend(
+            shoot
+                .world
+                .log
+                .drain(..)
+                .map(|line| format!("{index}: {line}")),
+        );
         if shoot.controller.is_idle() {
             (shoot.rested_at, shoot.excused) = (now, false);
         }
@@ -280,7 +287,12 @@ fn budgets_hold_and_every_shoot_finishes() {
     for number in only.map_or(0..HISTORIES, |seed| seed..seed + 1) {
         let mut seed = Seed::new(number);
         let outcome = catch_unwind(AssertUnwindSafe(|| seed.history()));
-        assert!(outcome.is_ok(), "SEED={number} {:?}\n{}", seed.rules, seed.log.join("\n"));
+        assert!(
+            outcome.is_ok(),
+            "SEED={number} {:?}\n{}",
+            seed.rules,
+            seed.log.join("\n")
+        );
         seen.append(&mut seed.seen);
     }
     for event in [

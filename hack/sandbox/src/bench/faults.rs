@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use super::contender::Contender;
 use super::report::{Column, percentile};
 use super::rig::{Rig, in_parallel};
@@ -28,7 +30,7 @@ pub(super) fn stuck(
             rig.await_quiet()?;
             let before = rig.tracker.look(|all| all.of(healthy).successes);
             let start = Instant::now();
-            rig.request(healthy, Some(("minimum", minimum)))?;
+            rig.request(healthy, Some(("minimum", json!(minimum))))?;
             let done = |all: &Workers| all.of(healthy).successes > before;
             if !rig.tracker.until(patience, done) {
                 column.add_more_than(row, patience.as_secs_f64(), "s");
@@ -42,7 +44,7 @@ pub(super) fn stuck(
     time("A healthy Worker alone".into())?;
     in_parallel(0..count, |shoot| {
         rig.pause(shoot, true);
-        rig.request(shoot, Some(("minimum", 9)))
+        rig.request(shoot, Some(("minimum", json!(9))))
     })?;
     time(format!("A healthy Worker beside {count} stuck"))
 }
@@ -63,7 +65,7 @@ pub(super) fn kills(contender: Contender, kills: usize, column: &mut Column) -> 
     for (round, generation) in (0..kills).zip(2..) {
         let taken = |all: &Workers| all.total(|seen| seen.taken);
         let fatal = rig.tracker.look(taken) + 1 + round % EDITED_SHOOTS;
-        let edit = |shoot| rig.request(shoot, Some(("maximum", 33 + 3 * round)));
+        let edit = |shoot| rig.request(shoot, Some(("maximum", json!(33 + 3 * round))));
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 rig.tracker.until(GRACE * 10, |all| taken(all) >= fatal);

@@ -1,7 +1,7 @@
 //! The benchmark: one workload for each contender, each on a control plane of its own.
 //!
 //! ```text
-//! workload ─▶ rig: sandbox, tracker of Workers ─▶ passes │ faults │ growth │ replay ─▶ report
+//! workload ─▶ rig: sandbox, tracker of Workers ─▶ passes │ faults │ growth │ replay │ rollouts ─▶ report
 //!              └─ contender: a controller process
 //! ```
 //!
@@ -20,6 +20,7 @@ mod passes;
 mod replay;
 mod report;
 mod rig;
+mod rollouts;
 mod tracker;
 mod usage;
 mod workload;
@@ -95,6 +96,8 @@ enum Scenario {
     Secrets,
     /// Add Machines, and change the status of each
     Machines,
+    /// Roll every shoot under a budget, on a seed of its own
+    Rollouts,
     /// Edit Workers, and kill the controller meanwhile
     Kills,
     /// Send the writes of the first pass, with no controller
@@ -129,6 +132,18 @@ impl Bench {
         if self.has(Scenario::Pools) {
             growth::pools(ours, self.pools, column)?;
         }
+        if self.has(Scenario::Rollouts) {
+            let rig = Rig::start(ours)?;
+            rig.load_shoots(0..self.shoots)?;
+            let _process = ours.start(&rig.sandbox)?;
+            rig.await_successes(self.shoots)?;
+            rollouts::run(
+                &rig,
+                self.shoots,
+                Duration::from_secs(self.patience),
+                column,
+            )?;
+        }
         if let Some(binary) = &self.go {
             for (name, settings) in [("Go", GoPeer::DEFAULTS), ("Go, tuned", GoPeer::TUNED)] {
                 self.measure(
@@ -149,7 +164,12 @@ impl Bench {
     }
 
     fn measure(&self, contender: Contender, column: &mut Column) -> Result<()> {
-        let apart = [Scenario::Kills, Scenario::Replay, Scenario::Pools];
+        let apart = [
+            Scenario::Kills,
+            Scenario::Replay,
+            Scenario::Pools,
+            Scenario::Rollouts,
+        ];
         if self.scenarios.iter().any(|s| !apart.contains(s)) {
             self.on_a_full_seed(contender, column)?;
         }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use super::contender::Contender;
 use super::report::{Column, percentile};
 use super::rig::{Rig, in_parallel};
@@ -73,7 +75,7 @@ pub(super) fn ready(rig: &Rig, shoots: usize, column: &mut Column) -> Result<()>
         let before = rig.successes();
         for &shoot in batch {
             rig.pause(shoot, true);
-            rig.request(shoot, Some(("minimum", 6)))?;
+            rig.request(shoot, Some(("minimum", json!(6))))?;
         }
         for &shoot in batch {
             std::thread::sleep(Duration::from_secs(1));

@@ -54,7 +54,7 @@ impl Rig {
     }
 
     /// Asks for a reconcile as gardenlet does. With an `edit`, that field is set in every pool.
-    pub(super) fn request(&self, shoot: usize, edit: Option<(&str, usize)>) -> Result<()> {
+    pub(super) fn request(&self, shoot: usize, edit: Option<(&str, Value)>) -> Result<()> {
         let annotations = json!({
             OPERATION: "reconcile",
             "gardener.cloud/timestamp": jiff::Timestamp::now(),
@@ -63,7 +63,7 @@ impl Rig {
         let mut patch = vec![set("/metadata/annotations".into(), annotations)];
         if let Some((field, value)) = edit {
             let place = |pool| format!("/spec/pools/{pool}/{field}");
-            patch.extend((0..POOLS).map(|pool| set(place(pool), json!(value))));
+            patch.extend((0..POOLS).map(|pool| set(place(pool), value.clone())));
         }
         let client = self.sandbox.client();
         client

@@ -21,6 +21,8 @@ pub(super) struct Seen {
     pub observed_generation: i64,
     pub requested: bool,
     pub succeeded: bool,
+    /// It is in the state `Error`.
+    pub failed: bool,
     /// How often it has come to succeed.
     pub successes: usize,
     /// How many of its requests a controller has taken.
@@ -52,6 +54,7 @@ impl Workers {
             observed_generation: status["observedGeneration"].count(),
             requested,
             succeeded,
+            failed: status["lastOperation"]["state"] == "Error",
             successes: seen.successes + usize::from(succeeded && !seen.succeeded),
             taken: seen.taken + usize::from(seen.requested && !requested),
         };
