@@ -178,6 +178,8 @@ fn the_alerts_and_the_dashboard_ask_only_for_what_is_served() {
         &shoot.namespace,
     ]);
     shoot.await_success();
+    shoot.annotate("gardener-worker.extensions.gardener.cloud/paused", "true");
+    shoot.roll();
     let names =
         Regex::new(r"\b(gardener_worker|controller_runtime|workqueue|leader_election|process)_\w+")
             .unwrap();

@@ -398,7 +398,7 @@ fn storage_brings_its_flags_and_its_crd() {
         assert_eq!(found, flags, "{values}");
         let found = objects
             .iter()
-            .filter(|o| o["kind"] == "CustomResourceDefinition");
+            .filter(|o| o["spec"]["names"]["kind"] == "StorageCluster");
         assert_eq!(found.count(), crds, "{values}");
     }
 }

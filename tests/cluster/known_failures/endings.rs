@@ -129,6 +129,8 @@ fn a_restore_neither_loses_nor_revives_a_machine() {
         (saved_names(&state), vec![3, 3])
     );
     let mut order = shoot.other_writes_since(mark);
+    // A set is given its status after it has been created.
+    order.retain(|write| write != "patch machinesets");
     order.dedup();
     let created = [
         "secrets",

@@ -280,7 +280,7 @@ fn without_the_flag_nothing_is_asked() {
     shoot.roll();
     shoot.await_success();
     let requests = shoot.requests_since(mark);
-    assert!(!requests.is_empty() && requests.iter().all(|r| !r.uri.contains(OURS)));
+    assert!(!requests.is_empty() && requests.iter().all(|r| !r.uri.contains("storageclusters")));
 }
 
 #[test]
