@@ -139,6 +139,9 @@ pub(crate) struct RollRecord {
     /// Set from the start of a paced roll until the zone is whole again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) started: Option<Start>,
+    /// A pause is in force for the zone, whether or not it has a roll.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) under_pause: bool,
     /// `spec.paused` is ours, so we may also clear it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) paused: bool,

@@ -8,6 +8,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use crate::api::machine::MachineDeployment;
+use crate::api::rollout::RollRecord;
 use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::client::{Client, Stored};
 use crate::machines::Overview;
@@ -273,7 +274,8 @@ async fn unconfirmed(
         let unpaused: Vec<&str> = (deployments.iter())
             .filter(|d| is_meant(pools, d.metadata.label(names::POOL_LABEL)))
             .filter(|d| d.spec.replicas.min(d.status.available_replicas) > 0)
-            .filter(|d| !d.spec.paused && !d.spec.strategy.manual() && !d.metadata.is_deleting())
+            .filter(|d| !d.spec.strategy.manual() && !d.metadata.is_deleting())
+            .filter(|d| !RollRecord::of(&d.metadata).is_some_and(|record| record.under_pause))
             .map(|d| d.metadata.name())
             .collect();
         if unpaused.is_empty() {

@@ -125,7 +125,7 @@ pub(crate) async fn read(
 
 fn state(zone: &ZoneView) -> ZoneState {
     let record = zone.record();
-    if zone.deployment.spec.paused {
+    if zone.deployment.spec.paused || record.under_pause {
         ZoneState::Paused
     } else if record.pending.is_some() && !zone.is_rolling() {
         ZoneState::Waiting

@@ -28,12 +28,15 @@ pub(super) fn check(disruptions: &[Disruption], situation: &Situation) -> Vec<Ho
 }
 
 fn paused(zone: &ZoneView) -> Option<(String, &'static str)> {
-    let way_out = if zone.record().paused {
+    let record = zone.record();
+    let way_out = if record.under_pause || record.paused {
         "see `rollout status`"
-    } else {
+    } else if zone.deployment.spec.paused {
         "set its spec.paused to false"
+    } else {
+        return None;
     };
-    (zone.deployment.spec.paused).then(|| (format!("{} is paused", zone.name), way_out))
+    Some((format!("{} is paused", zone.name), way_out))
 }
 
 fn obstacle(zone: &ZoneView) -> Option<(String, &'static str)> {

@@ -38,14 +38,15 @@ impl Attention {
 
         for ((name, roll), state) in zones() {
             let record = state.record.as_deref().unwrap_or(&none);
-            let is_held = record.pending.is_some() || (record.paused && roll.under_way);
+            let is_stopped = (record.under_pause || record.paused) && roll.under_way;
+            let is_held = record.pending.is_some() || is_stopped;
             let unrecorded = has_policies && record.started.is_none();
             for (fact, holds) in [
                 ("is unpaused", record.paused && !state.paused),
                 ("is whole", record.started.is_some() && roll.whole),
                 ("rolls", roll.under_way && unrecorded),
                 ("is paused in mid-roll", record.paused && !roll.whole),
-                ("has a roll to hold", record.paused && roll.under_way),
+                ("has a roll to hold", is_stopped),
                 ("has none", record.paused && !roll.under_way),
             ] {
                 attention.add(holds.then_some((name, fact)));

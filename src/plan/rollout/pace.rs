@@ -25,7 +25,8 @@ struct Pacer<'a> {
     observed: &'a Observed,
     controls: &'a Controls,
     rolls: Vec<Roll<'a>>,
-    /// The zones that are to have `spec.paused`.
+    /// The zones that are to have `spec.paused`. Only one in mid-roll gets it, because Gardener's
+    /// health check fails for a paused deployment.
     paused: BTreeSet<String>,
     events: BTreeMap<String, Event>,
     rollout: Rollout,
@@ -68,9 +69,10 @@ impl Pacer<'_> {
             let stop = bad_roll::check(pool, controls, consents);
             for roll in pool {
                 let pause = pause::check(roll, controls);
-                let stopped = stop.is_some() && roll.machines.under_way && !roll.exempt;
+                roll.record.under_pause = pause.is_some();
+                let stops = pause.is_some() || (stop.is_some() && !roll.exempt);
                 // MCM makes no first set for a paused deployment.
-                if (pause.is_some() || stopped) && roll.machines.has_set {
+                if stops && roll.machines.under_way && roll.machines.has_set {
                     self.paused.insert(roll.name().into());
                 }
                 if roll.can_be_held() {
@@ -212,8 +214,7 @@ impl Pacer<'_> {
         if roll.hold.is_none() || roll.transition.is_none() || takes_turns {
             return false;
         }
-        let only_paused = roll.is_held_by(Guard::Pause) && self.is_paused(roll);
-        match growth::plan(roll, self.observed, only_paused) {
+        match growth::plan(roll, self.observed, roll.is_held_by(Guard::Pause)) {
             Growth::Unhindered => false,
             Growth::Impossible => {
                 // MCM gives the new set of a stopped roll what the zone grows by.
@@ -227,6 +228,7 @@ impl Pacer<'_> {
                 for (all, own) in self.rollout.growth.iter_mut().zip(stages) {
                     all.extend(own);
                 }
+                self.paused.insert(roll.name().into());
                 true
             }
         }

@@ -6,9 +6,6 @@ use crate::api::names;
 use crate::plan::hold::{Guard, Hold};
 
 /// The pause that the zone is under, whether or not it has a roll.
-///
-/// A zone without a roll is paused too. Gardener's `rollout-workers` edits the deployment directly,
-/// and MCM would take the first machines before we could react.
 pub(super) fn check(roll: &Roll, controls: &Controls) -> Option<Hold> {
     let hold = |reason: &str, way_out: String| Some(Hold::new(Guard::Pause, reason, way_out));
     let namespace = &controls.shoot.share.namespace;
@@ -28,7 +25,7 @@ pub(super) fn check(roll: &Roll, controls: &Controls) -> Option<Hold> {
         let way_out = format!("remove its annotation {key}, and reconcile it");
         hold("the Shoot pauses it", way_out)
     } else {
-        invalid_policy(controls).filter(|_| roll.record.paused)
+        invalid_policy(controls).filter(|_| roll.record.under_pause)
     }
 }
 

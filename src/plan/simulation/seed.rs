@@ -19,6 +19,7 @@ use super::mcm;
 use super::pacing::Pacing;
 use super::user::Spec;
 use super::world::World;
+use crate::api::rollout::RollRecord;
 use crate::api::{Meta, names};
 use crate::plan::Guard;
 use crate::plan::rollout::{DEFAULT_PATIENCE, Policy, Queue};
@@ -173,8 +174,10 @@ impl Seed {
 
         for (name, reasons) in std::mem::take(&mut shoot.world.starts) {
             let shoot = &mut self.shoots[index];
+            let deployment = &shoot.world.deployments[&name];
+            let record = RollRecord::of(&deployment.metadata).unwrap_or_default();
             assert!(
-                !shoot.world.deployments[&name].spec.paused,
+                !deployment.spec.paused && !record.under_pause,
                 "{name} starts while paused"
             );
             if reasons.contains(&"RolloutBudgetYielded") {

@@ -43,6 +43,17 @@ impl Shoot {
         assert_eq!(worker["status"]["lastError"]["codes"], Value::Null);
     }
 
+    /// For each zone, whether the controller has recorded a pause.
+    fn under_pause(&self) -> Vec<bool> {
+        let is_under_pause = |deployment: &Value| {
+            let record = deployment["metadata"]["annotations"][format!("{PREFIX}/roll")].as_str();
+            serde_json::from_str::<Value>(record.unwrap_or("{}")).unwrap()["underPause"] == true
+        };
+        let deployments = self.list("MachineDeployment");
+        deployments.iter().map(is_under_pause).collect()
+    }
+
+    /// For each zone, its `spec.paused`.
     fn paused(&self) -> Vec<bool> {
         let deployments = self.list("MachineDeployment");
         deployments

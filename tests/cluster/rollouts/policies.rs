@@ -226,7 +226,7 @@ fn a_seed_is_paused_with_or_without_the_crd_and_an_invalid_policy_lets_nothing_t
     let [one, other] = &seed.shoots[..] else {
         panic!()
     };
-    let paused = || [one, other].map(|shoot| shoot.paused() == [true]);
+    let paused = || [one, other].map(|shoot| shoot.under_pause() == [true]);
     other.command("rollout pause");
     assert_says(&one.command("rollout pause -A"), &["lacks the CRD"]);
     assert_eq!(paused(), [true, true]);

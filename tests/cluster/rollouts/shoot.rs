@@ -19,9 +19,12 @@ fn a_pause_before_a_roll_holds_it_through_a_restart_and_is_no_failure() {
         &["no pool \"cpv\"", "cpu, gpu"],
     );
     assert!(!shoot.command("rollout pause cpu").contains("warning"));
-    assert_eq!(shoot.paused(), [true, false]);
-    // A pause with nothing to hold is no obstacle.
+    assert_eq!(shoot.under_pause(), [true, false]);
+    // A pause with nothing to hold is no obstacle, and leaves the shoot healthy for Gardener.
     shoot.reconcile();
+    assert_eq!(shoot.paused(), [false, false]);
+    let refused = shoot.cli(&["machines", "roll", "cpu", "--yes", "-n", &shoot.namespace]);
+    assert_says(&String::from_utf8_lossy(&refused.stderr), &["is paused"]);
 
     shoot.edit_pools(|pools| {
         for pool in pools {
@@ -73,7 +76,7 @@ fn a_pause_before_a_roll_holds_it_through_a_restart_and_is_no_failure() {
     shoot.command("rollout resume");
     shoot.await_success();
     assert_eq!((shoot.left_of(&machines), shoot.guards().len()), (0, 0));
-    assert_eq!(shoot.paused(), [false, false]);
+    assert_eq!(shoot.under_pause(), [false, false]);
     assert_says(&shoot.command("rollout status"), &["Nothing rolls"]);
 }
 
@@ -103,13 +106,16 @@ fn a_pause_stops_rollout_workers_and_yields_to_hibernation_and_deletion() {
     let (shoot, _controller) = Shoot::settled(&[three_in_each("cpu", &["a"])], EXTERNAL);
     let machines = shoot.names("Machine");
     shoot.command("rollout pause");
+    shoot.tune(|mcm| mcm.hold_pending = true);
     let stamp = json!({"metadata": {"annotations": {"rollout-workers": "now"}}});
     let patch = json!({"spec": {"template": stamp}});
     shoot.patch("MachineDeployment", &shoot.deployment("cpu-z1"), &patch);
+    shoot.eventually("the roll to stop", || shoot.paused() == [true]);
+    shoot.tune(|mcm| mcm.hold_pending = false);
     shoot.await_guard("pause");
     shoot.request("reconcile");
     shoot.await_held_error("paused");
-    assert_eq!(shoot.names("Machine"), machines);
+    assert_eq!(shoot.left_of(&machines), 3);
 
     shoot.hibernate(true);
     shoot.await_success();
@@ -121,7 +127,7 @@ fn a_pause_stops_rollout_workers_and_yields_to_hibernation_and_deletion() {
     shoot.hibernate(false);
     shoot.await_success();
     assert_eq!(
-        (shoot.paused(), shoot.list("Machine").len()),
+        (shoot.under_pause(), shoot.list("Machine").len()),
         (vec![true], 3)
     );
     shoot.delete_worker();

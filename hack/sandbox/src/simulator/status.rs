@@ -113,10 +113,18 @@ pub(super) fn of_deployment(deployment: &Value, limits: Limits, sets: &[Object])
     } else {
         "MachineSetUpdated"
     };
-    status["conditions"] = json!([
-        deployment_condition(deployment, "Available", enough, availability),
-        deployment_condition(deployment, "Progressing", true, progress),
-    ]);
+    let progress = if deployment["spec"]["paused"] == true {
+        with_update_time(stated(
+            deployment,
+            "Progressing",
+            "Unknown",
+            "DeploymentPaused",
+        ))
+    } else {
+        deployment_condition(deployment, "Progressing", true, progress)
+    };
+    let availability = deployment_condition(deployment, "Available", enough, availability);
+    status["conditions"] = json!([availability, progress]);
     status
 }
 
@@ -131,9 +139,12 @@ fn all_updated(status: &Value, limits: Limits) -> bool {
         .all(|field| status[field].count() == limits.replicas)
 }
 
-/// The object's own condition if that already says this, so that it causes no write.
 pub(super) fn condition(object: &Value, kind: &str, holds: bool, reason: &str) -> Value {
-    let status = if holds { "True" } else { "False" };
+    stated(object, kind, if holds { "True" } else { "False" }, reason)
+}
+
+/// The object's own condition if that already says this, so that it causes no write.
+fn stated(object: &Value, kind: &str, status: &str, reason: &str) -> Value {
     let known = object.condition(kind);
     if known["status"] == status && known["reason"] == reason {
         return known.clone();
@@ -143,7 +154,10 @@ pub(super) fn condition(object: &Value, kind: &str, holds: bool, reason: &str) -
 
 /// As [`condition`], for the kinds whose conditions also have a `lastUpdateTime`.
 pub(super) fn deployment_condition(object: &Value, kind: &str, holds: bool, reason: &str) -> Value {
-    let mut condition = condition(object, kind, holds, reason);
+    with_update_time(condition(object, kind, holds, reason))
+}
+
+fn with_update_time(mut condition: Value) -> Value {
     condition["lastUpdateTime"] = condition["lastTransitionTime"].clone();
     condition
 }
