@@ -8,7 +8,7 @@ SCRIPTS := .ci/run $(wildcard hack/*.sh)
 # More threads than cores: a test against the API server spends much of its time waiting.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build manifests test test-mcm test-gardener upstream-crds test-nfs test-image test-install demo bench sandbox kind-up kind-test kind-down lint
+.PHONY: help build manifests test test-mcm test-gardener upstream-crds test-nfs test-image test-install demo bench bench-shoots sandbox kind-up kind-test kind-down lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -52,6 +52,10 @@ bench: ## Measure a release build on a full seed (ARGS=--help lists the choices)
 	cargo build --locked --workspace --release
 	@$(RELEASE)/sandbox bench --controller $(RELEASE)/gardener-worker $(ARGS)
 
+bench-shoots: ## Measure forecast and the webhook in a release build (needs Go)
+	cargo build --locked --release
+	@go run -C hack ./gardener/cmd/bench $(ARGS) $(abspath $(RELEASE))/gardener-worker
+
 sandbox: build ## Run a seed and the controller on loopback until Ctrl-C
 	@$(SANDBOX) up --controller $(BIN)/gardener-worker
 
@@ -69,6 +73,6 @@ lint: build ## Check the Rust, Go and shell sources
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps --lib
 	shellcheck=$$($(SANDBOX) tool shellcheck) && "$$shellcheck" $(SCRIPTS)
-	helm=$$($(SANDBOX) tool helm) && "$$helm" lint --strict --quiet charts/gardener-extension-worker
+	helm=$$($(SANDBOX) tool helm) && "$$helm" lint --strict --quiet charts/gardener-extension-*
 	actionlint=$$($(SANDBOX) tool actionlint) && "$$actionlint"
 	cd hack && gofmt -d . && test -z "$$(gofmt -l .)" && go vet ./...

@@ -4,7 +4,7 @@
 #   package-release.sh BUILDS REGISTRY DIST
 #
 # BUILDS has a folder for each architecture that build-static.sh has filled. The image for all of
-# them is left in Buildah's store. DIST gets the binaries, the chart and their checksums.
+# them is left in Buildah's store. DIST gets the binaries, the charts and their checksums.
 set -euo pipefail
 
 builds=$(cd "${1:?usage: package-release.sh BUILDS REGISTRY DIST}" && pwd)
@@ -24,8 +24,8 @@ for build in "$builds"/*; do
   tar -czf "$dist/gardener-worker-$version-linux-$arch.tar.gz" LICENSE -C "$build/out" gardener-worker
 done
 
-# The published chart names the published image.
-cp -r "charts/$name" "$work"
-sed -i -e "s|^  repository: $name\$|  repository: $2/$name|" -e '/No image is published/d' "$work/$name/values.yaml"
-helm package --destination "$dist" "$work/$name"
+# The published charts name the published image.
+cp -r charts/gardener-extension-* "$work"
+sed -i -e "s|^  repository: $name\$|  repository: $2/$name|" -e '/No image is published/d' "$work"/*/values.yaml
+helm package --destination "$dist" "$work"/*
 (cd "$dist" && sha256sum -- *gz >SHA256SUMS)

@@ -47,6 +47,8 @@ mod manager;
 
 mod controller;
 
+mod webhook;
+
 mod ops;
 
 pub mod cli;

@@ -22,6 +22,15 @@ pub(crate) fn counted<N: PartialEq + From<u8> + Copy + Display>(count: N, noun: 
     format!("{count} {}", plural(count, noun))
 }
 
+/// A number of which only the bounds are known: `4 to 10`, `up to 10`, or just `4`.
+pub(crate) fn between(fewest: i64, most: i64) -> String {
+    match fewest {
+        _ if fewest == most => most.to_string(),
+        0 => format!("up to {most}"),
+        _ => format!("{fewest} to {most}"),
+    }
+}
+
 /// The first ten hex digits of the text's SHA-256. They are stored in clusters, and never change.
 pub(crate) fn digest(text: &str) -> String {
     hex::encode(Sha256::digest(text).get(..5).unwrap_or_default())

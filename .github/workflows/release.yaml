@@ -51,13 +51,13 @@ jobs:
         with:
           path: ${{ runner.temp }}/builds
       - run: hack/package-release.sh "$RUNNER_TEMP/builds" "$REGISTRY/${GITHUB_REPOSITORY_OWNER,,}" dist
-      - name: Publish the image and the chart
+      - name: Publish the image and the charts
         run: |
           home=$REGISTRY/${GITHUB_REPOSITORY_OWNER,,}
           image=$home/gardener-extension-worker:${GITHUB_REF_NAME#v}
           buildah login --username "$GITHUB_ACTOR" --password-stdin "$REGISTRY" <<<"$GH_TOKEN"
           helm registry login --username "$GITHUB_ACTOR" --password-stdin "$REGISTRY" <<<"$GH_TOKEN"
           buildah manifest push --all "$image" "docker://$image"
-          helm push dist/gardener-extension-worker-*.tgz "oci://$home/charts"
+          for chart in dist/*.tgz; do helm push "$chart" "oci://$home/charts"; done
       - name: Publish the binaries
         run: gh release create "$GITHUB_REF_NAME" --verify-tag --notes-file CHANGELOG.md dist/*

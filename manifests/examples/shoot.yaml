@@ -14,6 +14,8 @@ spec:
   region: eu-west-1
   kubernetes:
     version: 1.34.2
+  maintenance:
+    timeWindow: {begin: 220000+0100, end: 230000+0100}
   networking:
     type: calico
     nodes: 10.250.0.0/16

@@ -175,6 +175,8 @@ pub struct MachineStorage {
     pub type_: String,
     /// The disk's size.
     pub size: Option<Quantity>,
+    #[serde(rename = "minSize")]
+    pub(crate) min_size: Option<Quantity>,
 }
 
 /// A cloud region.
@@ -199,6 +201,8 @@ pub struct Zone {
     /// The machine types that it lacks.
     #[serde(deserialize_with = "nullable")]
     pub unavailable_machine_types: Vec<String>,
+    #[serde(deserialize_with = "nullable")]
+    pub(crate) unavailable_volume_types: Vec<String>,
 }
 
 /// A cluster that Gardener runs for a user.

@@ -11,6 +11,7 @@ pub(crate) struct Kind {
     pub(crate) namespaced: bool,
 }
 
+const CORE: &str = "core.gardener.cloud/v1beta1";
 const EXTENSIONS: &str = "extensions.gardener.cloud/v1alpha1";
 const OURS: &str = "gardener-worker.extensions.gardener.cloud/v1alpha1";
 const MACHINES: &str = "machine.sapcloud.io/v1alpha1";
@@ -29,6 +30,15 @@ impl Kind {
         "managedresources",
     );
     pub(crate) const SHOOT: Self = Self::new("core.gardener.cloud/v1beta1", "Shoot", "shoots");
+    pub(crate) const CLOUD_PROFILE: Self = Self::global(CORE, "CloudProfile", "cloudprofiles");
+    pub(crate) const NAMESPACED_CLOUD_PROFILE: Self =
+        Self::new(CORE, "NamespacedCloudProfile", "namespacedcloudprofiles");
+    pub(crate) const SECRET_BINDING: Self = Self::new(CORE, "SecretBinding", "secretbindings");
+    pub(crate) const CREDENTIALS_BINDING: Self = Self::new(
+        "security.gardener.cloud/v1alpha1",
+        "CredentialsBinding",
+        "credentialsbindings",
+    );
     pub(crate) const SHOOT_STATE: Self =
         Self::new("core.gardener.cloud/v1beta1", "ShootState", "shootstates");
     pub(crate) const STORAGE_CLUSTER: Self = Self::new(OURS, "StorageCluster", "storageclusters");

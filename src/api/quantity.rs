@@ -65,6 +65,12 @@ impl Quantity {
         Ok(if parsed.negative { -value } else { value })
     }
 
+    /// The order of two amounts, if both can be read.
+    pub(crate) fn compare(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        let signed = |p: Parsed| if p.negative { -p.nanos } else { p.nanos };
+        Some(signed(self.parsed().ok()?).cmp(&signed(other.parsed().ok()?)))
+    }
+
     fn parsed(&self) -> Result<Parsed, QuantityError> {
         Parsed::new(self.0.trim()).ok_or_else(|| QuantityError(self.0.clone()))
     }

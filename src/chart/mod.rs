@@ -42,7 +42,7 @@ mod rendered;
 mod schema;
 mod template;
 mod values;
-mod version;
+pub(crate) mod version;
 
 use std::path::Path;
 use std::sync::Arc;

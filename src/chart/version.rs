@@ -9,13 +9,13 @@ use semver::{BuildMetadata, Prerelease, Version};
 use super::pattern;
 
 /// Parses a version that may start with `v` and may lack its minor and patch numbers.
-pub(super) fn parse(text: &str) -> Option<Version> {
+pub(crate) fn parse(text: &str) -> Option<Version> {
     let bound = Bound::parse(text)?;
     (!bound.wildcard).then_some(bound.version)
 }
 
 /// Whether `version` lies in `range`, or `None` if the range is malformed.
-pub(super) fn satisfies(version: &Version, range: &str) -> Option<bool> {
+pub(crate) fn satisfies(version: &Version, range: &str) -> Option<bool> {
     static SPAN: LazyLock<Regex> = LazyLock::new(|| pattern::constant(r"([^ ,|]+) +- +([^ ,|]+)"));
     let mut satisfied = false;
     for alternative in SPAN.replace_all(range, ">=$1 <=$2").split("||") {

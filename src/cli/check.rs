@@ -1,4 +1,4 @@
-//! `check`: a preflight of files or of a seed, and who has access to a shoot.
+//! `check`: a preflight of files, a seed or a garden, and who has access to a shoot.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,10 +11,10 @@ use super::{Error, block_on, with_warnings};
 use crate::actuator::McmMode;
 use crate::client::Client;
 use crate::delegate::Registry;
-use crate::manifests::Unplaced;
+use crate::manifests::{Unplaced, Warnings};
 use crate::ops::access::{self, Subject};
 use crate::ops::check::Preflight;
-use crate::ops::check::{self, Finding, Severity};
+use crate::ops::check::{self, Checked, Finding, Severity};
 use crate::text::counted;
 
 #[derive(Debug, clap::Args)]
@@ -24,6 +24,8 @@ use crate::text::counted;
 
 Examples:
   gardener-worker check -f manifests/examples/aws.yaml
+  gardener-worker check -f shoot.yaml -f cloudprofile.yaml
+  gardener-worker check -A --garden-kubeconfig garden.yaml
   gardener-worker check -n shoot--demo--aws
   gardener-worker check -A --as system:serviceaccount:NAMESPACE:NAME
   gardener-worker check access --shoot-kubeconfig shoot.kubeconfig"
@@ -31,11 +33,15 @@ Examples:
 pub(super) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Check these Workers, Clusters and Secrets instead of a seed; - is standard input
+    /// Check these Workers or Shoots instead of a seed, with their Clusters, Secrets and
+    /// CloudProfiles; - is standard input
     #[arg(short, long = "filename", value_name = "FILE", num_args = 1..)]
-    #[arg(conflicts_with_all = ["all_namespaces", "user", "kubeconfig", "context"])]
+    #[arg(conflicts_with_all = ["all_namespaces", "user", "kubeconfig"])]
     files: Vec<PathBuf>,
-    /// Check the Workers of all namespaces, and the permissions for them
+    /// Check the Shoots of this garden cluster, or those of -f as edits of them
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["user", "kubeconfig", "mcm", "storage"])]
+    garden_kubeconfig: Option<PathBuf>,
+    /// Check the Workers or Shoots of all namespaces, and the permissions for Workers
     #[arg(short = 'A', long)]
     all_namespaces: bool,
     /// The controller's user, whose permissions are checked [default: you]
@@ -75,6 +81,7 @@ enum Command {
 #[derive(Serialize)]
 struct Outcome {
     workers: usize,
+    shoots: usize,
     errors: usize,
     warnings: usize,
     findings: Vec<Finding>,
@@ -89,19 +96,16 @@ pub(super) fn run(
     if let Some(Command::Access { shoot_kubeconfig }) = &args.command {
         return list_access(shoot_kubeconfig.as_deref(), args, scope, out);
     }
-    let (workers, findings) = if args.files.is_empty() {
-        block_on(live(args, scope, registry))?
-    } else {
-        with_warnings(|warnings| {
-            let manifests =
-                Unplaced::read(&args.files, warnings)?.place(scope.namespace.as_deref());
-            Ok(check::files(registry, &manifests)?)
-        })?
-    };
+    let Checked {
+        workers,
+        shoots,
+        findings,
+    } = with_warnings(|warnings| block_on(find(args, scope, registry, warnings)))?;
     let errors = (findings.iter()).filter(|finding| finding.severity == Severity::Error);
     let errors = errors.count();
     let outcome = Outcome {
         workers,
+        shoots,
         errors,
         warnings: findings.len() - errors,
         findings,
@@ -117,11 +121,26 @@ pub(super) fn run(
     printed
 }
 
-async fn live(
+async fn find(
     args: &Args,
     scope: &Scope,
     registry: &Registry,
-) -> Result<(usize, Vec<Finding>), Error> {
+    warnings: &Warnings,
+) -> Result<Checked, Error> {
+    let given = scope.namespace.as_deref();
+    let garden = match &args.garden_kubeconfig {
+        Some(kubeconfig) => Some(scope.garden(kubeconfig).await?),
+        None => None,
+    };
+    let namespace = garden.as_ref().map_or(given, |garden| garden.scope(given));
+    if !args.files.is_empty() {
+        let manifests = Unplaced::read(&args.files, warnings)?.place(namespace);
+        return Ok(check::files(registry, &manifests, garden.as_ref()).await?);
+    }
+    if let Some(garden) = &garden {
+        let namespace = namespace.filter(|_| !args.all_namespaces);
+        return Ok(check::garden(registry, garden, namespace).await?);
+    }
     let (seed, namespace) = scope.connect().await?;
     let user = args.user.as_deref();
     let controller = Client::connect_as(&scope.connection(scope::DEADLINE), user).await?;
@@ -134,15 +153,23 @@ async fn live(
         deploys_mcm: args.mcm != McmMode::External,
         storage: args.storage,
     };
-    Ok(preflight.run().await?)
+    let (workers, findings) = Box::pin(preflight.run()).await?;
+    Ok(Checked {
+        workers,
+        shoots: 0,
+        findings,
+    })
 }
 
 fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
     let style = Style::stdout();
-    for same in outcome.findings.chunk_by(|a, b| a.worker == b.worker) {
-        if let Some(worker) = same.first().and_then(|finding| finding.worker.as_ref()) {
-            let title = style.paint(Tone::Strong, format!("Worker {worker}"));
-            writeln!(out, "{title}\n")?;
+    let title = |finding: &Finding| {
+        let shoot = finding.shoot.as_ref().map(|name| format!("Shoot {name}"));
+        shoot.or_else(|| finding.worker.as_ref().map(|name| format!("Worker {name}")))
+    };
+    for same in outcome.findings.chunk_by(|a, b| title(a) == title(b)) {
+        if let Some(title) = same.first().and_then(title) {
+            writeln!(out, "{}\n", style.paint(Tone::Strong, title))?;
         }
         for finding in same {
             let (tone, lead) = match finding.severity {
@@ -162,14 +189,19 @@ fn print(outcome: &Outcome, out: &mut dyn Write) -> Result<(), Error> {
         (0, 0) => "no findings".into(),
         (errors, warnings) => [counted(errors, "error"), counted(warnings, "warning")].join(", "),
     };
-    let workers = counted(outcome.workers, "Worker");
-    Ok(writeln!(out, "Checked {workers}: {result}.")?)
+    let objects = match (outcome.workers, outcome.shoots) {
+        (workers, 0) => counted(workers, "Worker"),
+        (0, shoots) => counted(shoots, "Shoot"),
+        (workers, shoots) => [counted(workers, "Worker"), counted(shoots, "Shoot")].join(" and "),
+    };
+    Ok(writeln!(out, "Checked {objects}: {result}.")?)
 }
 
 fn headline(finding: &Finding) -> String {
     let field = finding.field.as_deref().unwrap_or_default();
     let within = field
         .strip_prefix("spec.pools[")
+        .or(field.strip_prefix("spec.provider.workers["))
         .and_then(|rest| rest.split_once(']'));
     let field = within.map_or(field, |(_, rest)| rest.trim_start_matches('.'));
     let pool = finding.pool.as_ref().map(|pool| format!("pool {pool}"));

@@ -27,6 +27,8 @@ pub(super) enum Error {
     Manager(#[from] manager::Error),
     #[error(transparent)]
     Operation(#[from] ops::Error),
+    #[error(transparent)]
+    Webhook(#[from] crate::webhook::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     #[error("cannot start: {0}")]

@@ -8,8 +8,10 @@ mod chart;
 mod check;
 mod completions;
 mod error;
+mod forecast;
 mod logging;
 mod machines;
+mod markdown;
 mod mcm;
 mod plan;
 mod process;
@@ -23,6 +25,7 @@ mod status;
 mod storage;
 mod style;
 mod support;
+mod webhook;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -51,6 +54,10 @@ enum Command {
     Render(Box<render::Args>),
     /// Say which nodes an edit would replace, and why
     Plan(plan::Args),
+    /// Say which nodes Gardener's maintenance will replace, and when
+    Forecast(forecast::Args),
+    /// Serve admission warnings about the nodes that an edit of a Shoot replaces
+    Webhook(webhook::Args),
     /// Render a Helm chart, as `helm template` does
     Chart(Box<chart::Args>),
     /// Show how Workers and their machines are doing, problems first
@@ -87,6 +94,8 @@ pub fn run(mut registry: Registry) -> ExitCode {
     let result = match cli.command {
         Command::Run(args) => run::run(*args, scope, registry),
         Command::Plan(args) => plan::run(&args, scope, &registry, &mut out),
+        Command::Forecast(args) => forecast::run(&args, scope, &registry, &mut out),
+        Command::Webhook(args) => webhook::run(args, registry),
         Command::Completions(args) => completions::run(&args, command(), &mut out),
         Command::Render(args) => render::run(&args, scope, &registry, &mut out),
         Command::Chart(args) => chart::run(&args, scope, &mut out),

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::Error;
 use crate::api::duration;
 use crate::client::{Client, Connection};
+use crate::ops::garden::Garden;
 use crate::plan::Settings;
 
 /// The timeout of a command's requests. It is short, because someone is waiting.
@@ -71,6 +72,23 @@ impl Scope {
             .to_owned();
         Ok((seed, namespace))
     }
+
+    /// The garden cluster of `--garden-kubeconfig`, to which `--context` then applies.
+    pub(super) async fn garden(&self, kubeconfig: &Path) -> Result<Garden, Error> {
+        let connection = Connection {
+            kubeconfig: Some(kubeconfig.into()),
+            // A page of Shoots is large, and a dry run waits for every webhook.
+            ..self.connection(6 * DEADLINE)
+        };
+        match Client::connect(&connection).await {
+            Ok(client) => Ok(Garden { client }),
+            Err(crate::client::Error::Kubeconfig(why)) => Err(Error::input(format!(
+                "cannot load {}: {why}; give the garden's kubeconfig to --garden-kubeconfig",
+                kubeconfig.display()
+            ))),
+            Err(error) => Err(error.into()),
+        }
+    }
 }
 
 /// Checks a namespace's name. It goes into URLs, where an empty one would stand for all.
@@ -80,6 +98,14 @@ fn namespace(text: &str) -> Result<String, &'static str> {
     } else {
         Err("a namespace has only lower-case letters, digits and '-'")
     }
+}
+
+pub(super) fn stdin_once<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<(), Error> {
+    if paths.filter(|path| *path == Path::new("-")).count() > 1 {
+        let text = "standard input can be read only once; give one side as a file";
+        return Err(Error::Usage(text.into()));
+    }
+    Ok(())
 }
 
 pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {

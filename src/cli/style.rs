@@ -47,6 +47,12 @@ pub(super) struct Style {
 }
 
 impl Style {
+    /// For text that is embedded in other output.
+    pub(super) const PLAIN: Self = Self {
+        colour: false,
+        width: DEFAULT_WIDTH,
+    };
+
     /// Follows `NO_COLOR`, `CLICOLOR`, `CLICOLOR_FORCE`, `TERM` and `COLUMNS`.
     pub(super) fn stdout() -> Self {
         let stdout = io::stdout();
@@ -129,7 +135,7 @@ impl Style {
 }
 
 /// Spells out control characters. Text from a cluster or a file could hold escape sequences.
-fn printable(text: &str) -> Cow<'_, str> {
+pub(super) fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return text.into();
     }

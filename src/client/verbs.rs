@@ -129,6 +129,23 @@ impl Client {
         .map(drop)
     }
 
+    /// Returns the object as the server would store it, and stores nothing. One with a
+    /// `resourceVersion` replaces that version, and any other is new.
+    pub(crate) async fn dry_run(&self, kind: &Kind, object: &Value) -> Result<Value, Error> {
+        let params = PostParams {
+            field_manager: Some(FIELD_MANAGER.into()),
+            dry_run: true,
+        };
+        let field = |key: &str| object["metadata"][key].as_str().unwrap_or_default();
+        let (namespace, name, body) = (field("namespace"), field("name"), object.to_string());
+        let request = match field("resourceVersion") {
+            "" => at(kind, Some(namespace)).create(&params, body.into()),
+            _ => at(kind, Some(namespace)).replace(name, &params, body.into()),
+        };
+        self.send(action("try", kind, namespace, name), request)
+            .await
+    }
+
     /// Sends a JSON merge patch and returns the object.
     pub(crate) async fn patch<T: DeserializeOwned>(
         &self,

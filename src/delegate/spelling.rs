@@ -8,9 +8,12 @@ pub(crate) fn closest<'a>(
     known: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let typed = typed.to_lowercase().replace(['_', '-'], "");
+    let length = typed.chars().count();
     let distance = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
     known
         .into_iter()
+        // The distance is slow to work out, and at least the difference in length.
+        .filter(|name| name.chars().count().abs_diff(length) <= 2)
         .map(|name| (distance(name), name))
         .filter(|(distance, name)| *distance <= if name.len() > 5 { 2 } else { 1 })
         .min()

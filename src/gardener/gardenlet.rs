@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::defaults::{self, workers};
 use super::shape::flaw;
-use crate::api::{Cluster, DecodeError, Meta, SecretData, Worker, decode};
+use super::worker::{self, string};
+use crate::api::{Cluster, DecodeError, Meta, ObjectMeta, SecretData, Worker, decode};
 use crate::delegate::{Input, node_agent_secret_name};
 
 /// The fields that a Shoot's worker and a Worker's pool share, and that end in the deployment.
@@ -46,30 +46,35 @@ pub(crate) fn shoot_field(field: &str) -> String {
 /// The input for a provider, from a Shoot that has its defaults.
 pub(super) fn input(shoot: &Value, namespace: &str) -> Result<Input, DecodeError> {
     let spec = &shoot["spec"];
-    let mut required = vec![("spec.provider.type".to_owned(), &spec["provider"]["type"])];
-    for (index, worker) in workers(shoot).iter().enumerate() {
-        let path = |field| format!("spec.provider.workers[{index}].{field}");
-        required.extend([
-            (path("name"), &worker["name"]),
-            (path("machine.type"), &worker["machine"]["type"]),
-        ]);
+    let workers = || worker::Worker::all(shoot);
+    if spec["provider"]["type"].is_null() {
+        return Err(flaw("spec.provider.type", "is missing; add it"));
     }
-    if let Some((path, _)) = required.into_iter().find(|(_, value)| value.is_null()) {
-        return Err(flaw(path, "is missing; add it"));
+    for (index, worker::Worker { value, .. }) in workers().enumerate() {
+        let required = [
+            ("name", &value["name"]),
+            ("machine.type", &value["machine"]["type"]),
+        ];
+        if let Some((field, _)) = required.into_iter().find(|(_, value)| value.is_null()) {
+            let path = format!("spec.provider.workers[{index}].{field}");
+            return Err(flaw(path, "is missing; add it"));
+        }
     }
 
-    let cluster = json!({"metadata": {"name": namespace}, "spec": {"shoot": shoot}});
-    let cluster: Cluster = decode(&cluster)
-        .map_err(|error| flaw(error.path.trim_start_matches("spec.shoot."), error.problem))?;
-    let worker = json!({
+    let metadata = ObjectMeta {
+        name: Some(namespace.into()),
+        ..ObjectMeta::default()
+    };
+    let cluster = Cluster::new(metadata, std::sync::Arc::default(), decode(shoot)?);
+    let mut worker = json!({
         "metadata": {"name": shoot["metadata"]["name"], "namespace": namespace},
         "spec": {
             "type": spec["provider"]["type"],
             "region": spec.get("region").unwrap_or(&json!("")),
             "secretRef": {},
-            "pools": workers(shoot).iter().map(pool).collect::<Value>(),
         },
     });
+    worker["spec"]["pools"] = workers().map(|worker| pool(worker.effective())).collect();
     let worker: Worker =
         decode(&worker).map_err(|error| flaw(shoot_path(&error.path), error.problem))?;
 
@@ -97,12 +102,12 @@ fn shoot_path(path: &str) -> String {
     }
 }
 
-fn pool(worker: &Value) -> Value {
+fn pool(mut worker: Value) -> Value {
     let mut pool = Map::new();
     for (field, path) in paths(DEPLOYMENT_FIELDS) {
-        let value = path.split('.').fold(worker, |value, key| &value[key]);
-        if !value.is_null() {
-            pool.insert(field.into(), value.clone());
+        let value = path.split('.').try_fold(&mut worker, Value::get_mut);
+        if let Some(value) = value.filter(|value| !value.is_null()) {
+            pool.insert(field.into(), value.take());
         }
     }
     // The thresholds are numbers in a Shoot, and text in a Worker.
@@ -117,8 +122,8 @@ fn pool(worker: &Value) -> Value {
 
 /// The Shoot's worker from which `pool` was made: that of `shoot`, with what the pool shows of it.
 pub(super) fn worker_of(shoot: &Value, pool: &Value) -> Value {
-    let known = defaults::worker(shoot, &pool["name"]);
-    let mut worker = known.filter(|w| w.is_object()).cloned().unwrap_or_default();
+    let known = worker::Worker::named(shoot, string(&pool["name"]));
+    let mut worker = known.map(|known| known.value.clone()).unwrap_or_default();
     let always = ["zones", "volume", "dataVolumes", "providerConfig"];
     for (field, path) in paths(COPIED_FIELDS) {
         if !pool[field].is_null() || always.contains(&field) {

@@ -9,7 +9,7 @@ use crate::plan::Difference;
 const AT_MAINTENANCE: &str = "maintenance.gardener.cloud/operation";
 
 /// Each operation with the annotation that asks for it.
-fn all(shoot: &Value) -> impl Iterator<Item = (&'static str, &str)> {
+pub(super) fn all(shoot: &Value) -> impl Iterator<Item = (&'static str, &str)> {
     [names::OPERATION, AT_MAINTENANCE]
         .into_iter()
         .flat_map(|key| {
@@ -17,6 +17,31 @@ fn all(shoot: &Value) -> impl Iterator<Item = (&'static str, &str)> {
             let operations = text.unwrap_or_default().split(';');
             operations.map(move |operation| (key, operation.trim()))
         })
+}
+
+pub(super) fn asks_for(shoot: &Value, operation: &str) -> bool {
+    all(shoot).any(|own| own == (names::OPERATION, operation))
+}
+
+/// Whether the next maintenance starts an operation. That of a failed Shoot starts none.
+pub(super) fn awaits_maintenance(shoot: &Value) -> bool {
+    shoot["metadata"]["annotations"][AT_MAINTENANCE].is_string()
+        && shoot["status"]["lastOperation"]["state"] != "Failed"
+}
+
+/// Replaces the operations that gardenlet has had time for by those that wait for maintenance.
+pub(super) fn start_maintenance(shoot: &mut Value) {
+    let starts = awaits_maintenance(shoot);
+    if let Some(Value::Object(annotations)) = shoot.pointer_mut("/metadata/annotations") {
+        annotations.remove(names::OPERATION);
+        let waiting = starts.then(|| annotations.remove(AT_MAINTENANCE)).flatten();
+        annotations.extend(waiting.map(|operations| (names::OPERATION.into(), operations)));
+    }
+}
+
+/// Whether a cause of [`rolling`] takes effect only in the maintenance window.
+pub(crate) fn is_postponed(cause: &Difference) -> bool {
+    cause.field.ends_with(&format!(".{AT_MAINTENANCE}"))
 }
 
 /// The operations that give the pool's machines a new template.

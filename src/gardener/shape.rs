@@ -1,12 +1,14 @@
-//! Catches the typos in a Shoot that would hide an edit.
+//! The fields of a Shoot: the typos that would hide an edit, and the parts that do not matter here.
 
 use serde_json::Value;
 
+use super::apply::LAST_APPLIED;
+use super::maintenance::Settings;
 use crate::api::DecodeError;
 use crate::delegate::closest;
 
 /// The fields of each object that we read. With `…`, it has more that do not matter here.
-const FIELDS: [(&str, &str); 18] = [
+const FIELDS: [(&str, &str); 22] = [
     ("", "apiVersion kind metadata spec status"),
     ("metadata", "name namespace labels annotations …"),
     (
@@ -16,6 +18,16 @@ const FIELDS: [(&str, &str); 18] = [
          maintenance monitoring networking provider purpose region resources schedulerName \
          secretBindingName seedName seedSelector systemComponents tolerations",
     ),
+    ("spec.cloudProfile", "kind name"),
+    (
+        "spec.maintenance",
+        "autoRotation autoUpdate confineSpecUpdateRollout timeWindow",
+    ),
+    (
+        "spec.maintenance.autoUpdate",
+        "kubernetesVersion machineImageVersion",
+    ),
+    ("spec.maintenance.timeWindow", "begin end"),
     ("spec.hibernation", "enabled schedules"),
     (
         "spec.kubernetes",
@@ -52,10 +64,36 @@ const FIELDS: [(&str, &str); 18] = [
 
 /// Drops the nulls that the API server would drop, and returns the paths of unknown fields. One
 /// that resembles a known field is an error; any other may be from a newer Gardener.
-pub(super) fn check(shoot: &mut Value) -> Result<Vec<String>, DecodeError> {
+pub(crate) fn check_shape(shoot: &mut Value) -> Result<Vec<String>, DecodeError> {
     let mut unknown = Vec::new();
     walk(shoot, "", "", &mut unknown)?;
+    Settings::of(shoot)?;
     Ok(unknown)
+}
+
+/// Drops the bulk of a stored Shoot: the parts that have no bearing on its machines.
+pub(crate) fn trim(shoot: &mut Value) {
+    const BULK: [(&str, &str); 5] = [
+        ("/metadata", "managedFields"),
+        ("/metadata/annotations", LAST_APPLIED),
+        (
+            "/spec",
+            "addons dns extensions monitoring resources tolerations",
+        ),
+        (
+            "/spec/kubernetes",
+            "clusterAutoscaler etcd kubeAPIServer kubeScheduler verticalPodAutoscaler",
+        ),
+        (
+            "/status",
+            "advertisedAddresses conditions constraints gardener lastErrors",
+        ),
+    ];
+    for (pointer, keys) in BULK {
+        if let Some(Value::Object(fields)) = shoot.pointer_mut(pointer) {
+            keys.split(' ').for_each(|key| drop(fields.remove(key)));
+        }
+    }
 }
 
 pub(super) fn flaw(path: impl Into<String>, problem: impl Into<String>) -> DecodeError {

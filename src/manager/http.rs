@@ -57,7 +57,7 @@ impl Address {
         }
     }
 
-    pub(super) async fn bind(&self) -> io::Result<Option<TcpListener>> {
+    pub(crate) async fn bind(&self) -> io::Result<Option<TcpListener>> {
         let on = |ip: IpAddr, port| TcpListener::bind(SocketAddr::new(ip, port));
         let listener = match *self {
             Self::Off => return Ok(None),

@@ -23,6 +23,6 @@ mod retry;
 pub(crate) use self::http::Address;
 pub(crate) use controller::{Controller, Term};
 pub(crate) use heartbeat::Heartbeat;
-pub(crate) use leadership::{Error, Manager, Options};
+pub(crate) use leadership::{Error, Manager, Options, stop_signal};
 pub(crate) use metrics::labelled;
 pub(crate) use retry::Retry;

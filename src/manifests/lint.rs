@@ -8,9 +8,10 @@ use super::error::Error;
 use super::manifest::Manifest;
 use crate::api::{Cluster, Worker, schema_of};
 use crate::delegate::{Error as Problem, closest};
+use crate::gardener::check_shape;
 
 /// The fields that we read in objects which have many more, by kind and path. `*` is each item.
-const READ: [(&str, &str); 12] = [
+const READ: [(&str, &str); 22] = [
     ("Secret", "data stringData"),
     ("Secret.metadata", "namespace"),
     ("Worker.metadata", "namespace labels annotations"),
@@ -35,6 +36,38 @@ const READ: [(&str, &str); 12] = [
     ("Cluster.spec.shoot.spec.networking", "ipFamilies"),
     ("Cluster.spec.shoot.spec.systemComponents", "nodeLocalDNS"),
     ("Cluster.spec.shoot.status", "technicalID credentials"),
+    ("CloudProfile", "spec"),
+    (
+        "CloudProfile.spec",
+        "kubernetes machineCapabilities machineImages machineTypes regions volumeTypes",
+    ),
+    ("CloudProfile.spec.kubernetes", "versions"),
+    (
+        "CloudProfile.spec.kubernetes.versions.*",
+        "classification expirationDate lifecycle",
+    ),
+    (
+        "CloudProfile.spec.machineImages.*",
+        "updateStrategy versions",
+    ),
+    (
+        "CloudProfile.spec.machineImages.*.versions.*",
+        "architectures capabilityFlavors classification expirationDate inPlaceUpdates \
+         kubeletVersionConstraint lifecycle",
+    ),
+    (
+        "CloudProfile.spec.kubernetes.versions.*.lifecycle.*",
+        "startTime",
+    ),
+    (
+        "CloudProfile.spec.machineImages.*.versions.*.lifecycle.*",
+        "startTime",
+    ),
+    (
+        "CloudProfile.spec.machineTypes.*",
+        "architecture capabilities usable",
+    ),
+    ("CloudProfile.spec.volumeTypes.*", "minSize usable"),
 ];
 
 pub(crate) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
@@ -63,6 +96,24 @@ pub(crate) fn cluster(manifest: &Manifest) -> Result<Cluster, Error> {
     manifest.decode()
 }
 
+/// A Shoot without its nulls. A field that is unknown, and no typo, gives a warning.
+pub(crate) fn shoot(manifest: &Manifest) -> Result<Value, Error> {
+    let mut value = manifest.decode()?;
+    for path in check_shape(&mut value).map_err(|error| manifest.misfit(error))? {
+        let problem = format!("{path}: unknown field, which has no effect; check its indentation");
+        manifest.warn(&path, &problem);
+    }
+    Ok(value)
+}
+
+/// A CloudProfile or a NamespacedCloudProfile.
+pub(super) fn profile(manifest: &Manifest) -> Result<Value, Error> {
+    let mut lint = Lint::new(manifest);
+    lint.numeric_versions(&manifest.value["spec"], "spec");
+    lint.finish()?;
+    manifest.decode()
+}
+
 pub(super) fn secret(manifest: &Manifest) -> Result<(), Error> {
     Lint::new(manifest).finish()
 }
@@ -80,7 +131,7 @@ impl<'a> Lint<'a> {
         let mut lint = Self { manifest, findings };
         for (place, known) in READ {
             let mut steps = place.split('.');
-            if steps.next() == Some(manifest.text("kind")) {
+            if steps.next() == Some(manifest.text("kind").trim_start_matches("Namespaced")) {
                 lint.misspelt(&manifest.value, "", steps, known);
             }
         }

@@ -117,7 +117,7 @@ impl Manifest {
     }
 
     /// Puts the object into the namespace `default` if it names none, and returns its namespace.
-    pub(super) fn default_namespace(&mut self, default: &str) -> String {
+    pub(crate) fn default_namespace(&mut self, default: &str) -> String {
         if let Some(Value::Object(metadata)) = self.value.get_mut("metadata") {
             let namespace = metadata.entry("namespace").or_insert(Value::Null);
             if namespace.is_null() || *namespace == "" {
@@ -163,7 +163,15 @@ impl Manifest {
         problem.context(self.heading(path))
     }
 
-    fn heading(&self, path: &str) -> String {
+    /// Puts each finding at the line of its field, which is a path from the top of this object.
+    pub(crate) fn locate_all(&self, problem: Problem) -> Error {
+        Error::Invalid(
+            problem.context_by(|finding| self.heading(finding.field().unwrap_or("spec"))),
+        )
+    }
+
+    /// The file, the line of `path`, and the object.
+    pub(crate) fn heading(&self, path: &str) -> String {
         let scope = if self.namespace().is_empty() { "" } else { "/" };
         let (kind, namespace, name) = (self.text("kind"), self.namespace(), self.name());
         format!("{}: {kind} {namespace}{scope}{name}", self.place(path))
@@ -221,7 +229,14 @@ fn check_identity(manifest: &Manifest) -> Result<(), Error> {
     if kind.is_empty() && manifest.value.get("metadata").is_some() {
         return refuse("", "this object has no kind", "add apiVersion and kind");
     }
-    for known in [Kind::WORKER, Kind::CLUSTER, Kind::SECRET, Kind::SHOOT] {
+    for known in [
+        Kind::WORKER,
+        Kind::CLUSTER,
+        Kind::SECRET,
+        Kind::SHOOT,
+        Kind::CLOUD_PROFILE,
+        Kind::NAMESPACED_CLOUD_PROFILE,
+    ] {
         let right_group = api_version == known.api_version;
         let near_group = api_version.is_empty()
             || strsim::levenshtein(api_version, &known.api_version) <= 3

@@ -10,6 +10,7 @@ use super::manifest::{self, Manifest};
 use super::{files, lint};
 use crate::api::{Cluster, Kind, Labels, SecretData, nullable};
 use crate::delegate::{self, Input};
+use crate::gardener::Profiles;
 use crate::yaml;
 
 /// Objects in no particular order, among which those of other kinds do no harm.
@@ -41,6 +42,46 @@ pub(crate) struct Unplaced {
 impl Unplaced {
     /// Reads files, the manifests of folders, and standard input for `-`.
     pub(crate) fn read(paths: &[PathBuf], warnings: &Warnings) -> Result<Self, Error> {
+        Self::read_with(paths, |read, name, bytes| {
+            read.add(name, yaml::read(name, bytes)?, warnings)
+        })
+    }
+
+    /// As [`read`](Self::read), but hands each object of one `kind` to `take` and does not keep it,
+    /// so that a file may hold thousands. `take` may get the same object twice.
+    pub(crate) fn read_apart(
+        paths: &[PathBuf],
+        warnings: &Warnings,
+        kind: &Kind,
+        mut take: impl FnMut(Manifest) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let mut read = Self::read_with(paths, |read, name, bytes| {
+            let (mut taken, mut result) = (0, Ok(()));
+            let rest = yaml::read_sifting(name, bytes, &mut |document| {
+                let is = |key: &str, wanted: &str| document.value[key] == wanted;
+                if !is("kind", &kind.name) || !is("apiVersion", &kind.api_version) {
+                    return false;
+                }
+                taken += 1;
+                if result.is_ok() {
+                    let all = Manifest::all_in(name, document, warnings);
+                    result = all.and_then(|all| all.into_iter().try_for_each(&mut take));
+                }
+                true
+            })?;
+            result?;
+            Ok(taken + read.add(name, rest, warnings)?)
+        })?;
+        // The items of a typed list get their kind only from the list.
+        (read.all.extract_if(.., |manifest| manifest.is(kind))).try_for_each(take)?;
+        Ok(read)
+    }
+
+    /// `add` reads one file, and returns the number of its documents.
+    fn read_with(
+        paths: &[PathBuf],
+        mut add: impl FnMut(&mut Self, &str, &[u8]) -> Result<usize, Error>,
+    ) -> Result<Self, Error> {
         let names: Vec<String> = paths.iter().map(|path| files::name_of(path)).collect();
         let mut read = Self {
             sources: names.join(", "),
@@ -49,7 +90,7 @@ impl Unplaced {
         for given in paths {
             for path in files::files_in(given)? {
                 let (name, bytes) = (files::name_of(&path), files::read(&path)?);
-                let documents = read.add(&name, &bytes, warnings)?;
+                let documents = add(&mut read, &name, &bytes)?;
                 // In a folder, a file whose objects are commented out is deliberate.
                 let suspect = path == *given || bytes.trim_ascii().is_empty();
                 if documents == 0 && suspect && path != Path::new("/dev/null") {
@@ -66,13 +107,17 @@ impl Unplaced {
             sources: "input".into(),
             ..Self::default()
         };
-        read.add("input", text.as_bytes(), warnings)?;
+        read.add("input", yaml::read("input", text.as_bytes())?, warnings)?;
         Ok(read)
     }
 
     /// Adds the objects of one file, and returns the number of its documents.
-    fn add(&mut self, name: &str, bytes: &[u8], warnings: &Warnings) -> Result<usize, Error> {
-        let documents = yaml::read(name, bytes)?;
+    fn add(
+        &mut self,
+        name: &str,
+        documents: Vec<yaml::Document>,
+        warnings: &Warnings,
+    ) -> Result<usize, Error> {
         let count = documents.len();
         for document in documents {
             self.all.extend(Manifest::all_in(name, document, warnings)?);
@@ -111,7 +156,7 @@ impl Unplaced {
             sources: self.sources,
         };
         for mut manifest in self.all {
-            let scope = if manifest.is(&Kind::CLUSTER) {
+            let scope = if manifest.is(&Kind::CLUSTER) || manifest.is(&Kind::CLOUD_PROFILE) {
                 String::new()
             } else {
                 manifest.default_namespace(namespace)
@@ -143,6 +188,18 @@ impl Manifests {
     pub(crate) fn cluster(&self, namespace: &str) -> Result<Option<Cluster>, Error> {
         let manifest = self.get(&Kind::CLUSTER, "", namespace);
         manifest.map(lint::cluster).transpose()
+    }
+
+    /// The CloudProfiles and NamespacedCloudProfiles.
+    pub(crate) fn profiles(&self) -> Result<Profiles, Error> {
+        let mut profiles = Profiles::default();
+        let kinds = const { &[Kind::CLOUD_PROFILE, Kind::NAMESPACED_CLOUD_PROFILE] };
+        for manifest in kinds.iter().flat_map(|kind| self.all(kind)) {
+            profiles
+                .insert(&lint::profile(manifest)?)
+                .map_err(|error| manifest.misfit(error))?;
+        }
+        Ok(profiles)
     }
 
     /// The Workers, of which there must be one at least.

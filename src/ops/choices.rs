@@ -84,8 +84,8 @@ impl Choices {
         let delegate = factory.map_err(|error| unusable(&error))?.init(&input);
         let delegate = delegate.map_err(|error| unusable(&error))?;
 
-        let mut images = ProfileVersions::of(manifest).images;
-        images.retain(|image| !image.version.has_expired(now));
+        let mut images = ProfileVersions::of(manifest, now).images;
+        images.retain(|image| image.version.is_active(now));
         let zones = zones(&input).map_err(|problem| unusable(&problem))?;
         let machine_types = types(&input, &*delegate, &zones, &images);
         images.retain(|image| {

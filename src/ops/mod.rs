@@ -8,6 +8,8 @@
 //! | `check`, `access` | `check` |
 //! | `choices` | `providers` |
 //! | `plan`, `render` | `plan`, `render` |
+//! | `forecast` | `forecast` |
+//! | `shoots`, `garden` | The Shoots for `plan`, `check` and `forecast`, from files or a garden |
 //!
 //! The types that derive `Serialize` are the documented shapes of `-o json`.
 
@@ -16,6 +18,8 @@ pub(crate) mod check;
 pub(crate) mod choices;
 pub(crate) mod command;
 mod error;
+pub(crate) mod forecast;
+pub(crate) mod garden;
 pub(crate) mod inventory;
 pub(crate) mod join;
 pub(crate) mod plan;
@@ -24,6 +28,7 @@ mod profile_versions;
 pub(crate) mod read;
 pub(crate) mod render;
 pub(crate) mod rollout;
+mod shoots;
 pub(crate) mod status;
 
 pub(crate) use error::Error;

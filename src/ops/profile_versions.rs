@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::api::json::{items, text};
+use crate::gardener::{Profile, ProfileVersion};
 
 #[derive(Debug, Default)]
 pub(super) struct ProfileVersions {
     pub(super) images: Vec<Image>,
     pub(super) kubernetes: Vec<Version>,
+    /// The rest of the profile. It is empty if it cannot be read.
+    pub(super) profile: Profile,
 }
 
 #[derive(Debug, Serialize)]
@@ -25,7 +28,7 @@ pub(crate) struct Image {
 pub(crate) struct Version {
     #[serde(rename = "version")]
     pub(super) number: String,
-    /// `preview`, `supported` or `deprecated`.
+    /// Such as `preview`, `supported` or `deprecated`.
     pub(crate) classification: Option<String>,
     #[serde(rename = "expirationDate")]
     pub(super) expires: Option<Timestamp>,
@@ -38,23 +41,24 @@ impl Image {
 }
 
 impl ProfileVersions {
-    pub(super) fn of(cluster: &Value) -> Self {
+    pub(super) fn of(cluster: &Value, now: Timestamp) -> Self {
         let profile = &cluster["spec"]["cloudProfile"]["spec"];
-        let mut all = images(&profile["machineImages"]);
+        let mut all = images(&profile["machineImages"], now);
         // A profile written by hand may have only the provider's list.
         if all.is_empty() {
-            all = images(&profile["providerConfig"]["machineImages"]);
+            all = images(&profile["providerConfig"]["machineImages"], now);
         }
         Self {
             images: all,
-            kubernetes: versions(&profile["kubernetes"]).collect(),
+            kubernetes: versions(&profile["kubernetes"], now).collect(),
+            profile: Profile::deserialize(profile).unwrap_or_default(),
         }
     }
 }
 
-fn images(list: &Value) -> Vec<Image> {
+fn images(list: &Value, now: Timestamp) -> Vec<Image> {
     let all = items(list).flat_map(|image| {
-        versions(image)
+        versions(image, now)
             .filter_map(|version| text(&image["name"]).map(|name| Image { name, version }))
     });
     // The provider's list has an entry for each architecture.
@@ -62,17 +66,32 @@ fn images(list: &Value) -> Vec<Image> {
     all.filter(|image| seen.insert(image.id())).collect()
 }
 
-fn versions(parent: &Value) -> impl Iterator<Item = Version> {
-    items(&parent["versions"]).filter_map(|entry| {
-        Some(Version {
-            number: text(&entry["version"])?,
-            classification: text(&entry["classification"]),
-            expires: text(&entry["expirationDate"]).and_then(|date| date.parse().ok()),
-        })
+fn versions(parent: &Value, now: Timestamp) -> impl Iterator<Item = Version> {
+    items(&parent["versions"]).filter_map(move |entry| match ProfileVersion::deserialize(entry) {
+        Ok(listed) => Some(Version::new(&listed, now)),
+        // A provider's own list may have any text for a version.
+        Err(_) => text(&entry["version"]).map(|number| Version {
+            number,
+            classification: None,
+            expires: None,
+        }),
     })
 }
 
 impl Version {
+    pub(super) fn new(listed: &ProfileVersion, now: Timestamp) -> Self {
+        Self {
+            number: listed.version.text.clone(),
+            classification: listed.stated(now).map(|stage| stage.to_string()),
+            expires: listed.expiry(),
+        }
+    }
+
+    /// Whether a new pool may use it.
+    pub(super) fn is_active(&self, now: Timestamp) -> bool {
+        !self.has_expired(now) && self.classification.as_deref() != Some("unavailable")
+    }
+
     pub(super) fn has_expired(&self, now: Timestamp) -> bool {
         self.expires.is_some_and(|time| time <= now)
             || self.classification.as_deref() == Some("expired")

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::causes::SECRET_NAME;
 use super::hash_only::ASSUMED_FIELDS;
 use super::report::WorkerReport;
-use crate::gardener::{FROM_PROFILE, LATEST_MINOR, Shoot, operations};
+use crate::gardener::{Defaults, FROM_PROFILE, LATEST_MINOR, Shoot, Subject, operations};
 use crate::plan::Difference;
 
 impl Shoot {
@@ -19,8 +19,13 @@ impl Shoot {
         let is = |field: &str| cause.field.starts_with(field);
         let open_version =
             self.leaves_version_open() || former.is_some_and(Self::leaves_version_open);
+        // The version that runs was picked when the old Shoot was applied, and may be another.
+        let picked = |pool, subject| former.is_some_and(|f| f.pick(pool, subject).is_some());
+        let minor_picked = former.and_then(|f| f.pick(None, Subject::Kubernetes));
+        let open_version = open_version || minor_picked.is_some_and(|p| !p.written.contains('.'));
         (unknown_provider && ASSUMED_FIELDS.into_iter().any(is))
             || (is("machine.image") && self.image_caveat(former, pool).is_some())
+            || (is("machine.image") && picked(Some(pool), Subject::Image))
             || (is("kubernetes.version") && open_version)
             || is(SECRET_NAME)
     }
@@ -44,7 +49,7 @@ impl Shoot {
                  already runs {} {}",
                 new.name, new.version
             ))
-        } else if partial(&new.version) {
+        } else if self.defaults == Defaults::Assumed && partial(&new.version) {
             Some(format!(
                 "pool {pool}: unless the CloudProfile has exactly version {0}, Gardener picks the \
                  latest {0}.x whenever this is applied, and the pool rolls if that is new",
@@ -65,6 +70,21 @@ impl Shoot {
         let mut notes: Vec<String> = operations::notes(&self.stored).collect();
         for pool in &report.pools {
             notes.extend(self.image_caveat(former, &pool.name));
+        }
+        for (shoot, whose) in former
+            .map(|f| (f, "the old Shoot"))
+            .into_iter()
+            .chain([(self, "the Shoot")])
+        {
+            notes.extend(shoot.picks.iter().map(|pick| {
+                let pool = pick.pool.as_ref().map(|pool| format!("pool {pool}: "));
+                let written = match &*pick.written {
+                    "" => "no version".into(),
+                    prefix => format!("only {prefix}"),
+                };
+                let (pool, picked) = (pool.unwrap_or_default(), &pick.picked);
+                format!("{pool}{whose} names {written}, for which Gardener now picks {picked}")
+            }));
         }
         let infrastructure = |spec: &Value| spec["provider"]["infrastructureConfig"].clone();
         let mut causes = report.pools.iter().flat_map(|pool| &pool.causes);
@@ -93,7 +113,7 @@ impl Shoot {
                  Infrastructure is reconciled",
             );
         }
-        if causes.any(|cause| cause.field.contains("kubeReserved")) {
+        if self.defaults != Defaults::Garden && causes.any(|c| c.field.contains("kubeReserved")) {
             note(
                 "kubeReserved is taken to default to 80m, 1Gi and 20k for the shoot, and to nothing \
                  in a worker's own kubelet; some landscapes derive it from the machine type",
@@ -102,11 +122,18 @@ impl Shoot {
         if report.changes() && spec["maintenance"]["confineSpecUpdateRollout"] == true {
             note("confineSpecUpdateRollout holds the edit until the next maintenance window");
         }
-        if !report.counted {
-            note(
+        match (self.defaults, former.map(|former| former.defaults)) {
+            _ if report.counted => {}
+            (Defaults::Assumed, _) => note(
                 "two Shoots do not show what the CloudProfile offers, nor whether maintenance has \
-                 raised a version since the old one was written",
-            );
+                 raised a version since the old one was written; add the CloudProfile with -f, or \
+                 compare with the live Shoot by --garden-kubeconfig",
+            ),
+            (_, Some(Defaults::Assumed | Defaults::Profile)) => note(
+                "the files do not show whether maintenance has raised a version since the old \
+                 Shoot was written",
+            ),
+            _ => {}
         }
         notes
     }

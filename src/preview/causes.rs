@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use super::baseline::{Origin, Side};
 use super::comparison::Comparison;
 use crate::api::{MachineClass, Meta, Pool};
-use crate::delegate::node_agent_items;
+use crate::delegate::{HashItem, node_agent_items};
+use crate::gardener::Rejection;
 use crate::plan::{Difference, Settings, Transition, Zone, by_field, differences};
 
 pub(super) const SECRET_NAME: &str = "nodeAgentSecretName";
+const VERSION: &str = "kubernetesVersion";
 
 /// What Gardener does not let the owner of a pool that is updated in place change.
 const FIXED_IN_PLACE: [&str; 4] = ["machineType", "machineImage.name", "volume", "cri"];
@@ -31,32 +33,73 @@ fn secret_name_inputs(side: &Side, pool: &Pool) -> Value {
     by_field(&node_agent_items(&side.input, pool).unwrap_or_default())
 }
 
-/// All inputs of the hash in the zone's class name, by field.
-fn inputs(side: &Side, zone: &Zone) -> Value {
-    let mut fields = by_field(&zone.hash_inputs);
-    let pool = pool_of(side, &zone.pool).filter(|pool| has_hash_v2(pool));
-    let hidden = pool.map(|pool| secret_name_inputs(side, pool));
+/// All inputs of a pool's hash, by field: the `hashed` ones, and those behind `nodeAgentSecretName`.
+fn inputs(side: &Side, pool: &Pool, hashed: &[HashItem]) -> Value {
+    let mut fields = by_field(hashed);
+    let hidden = has_hash_v2(pool).then(|| secret_name_inputs(side, pool));
     if let (Some(fields), Some(Value::Object(hidden))) = (fields.as_object_mut(), hidden) {
         fields.extend(hidden);
     }
     fields
 }
 
+/// How the hash inputs of two pools differ. `old_inputs` gives those of a pool before the edit.
+///
+/// What is hashed, and in which form, depends on the Kubernetes version: from 1.34 on, node-local
+/// DNS drops out. Such a field has not been edited, so the rest is compared at the new version.
+fn edited_inputs(
+    (old, new): (&Pool, &Pool),
+    (old_fields, new_fields): (&Value, &Value),
+    old_inputs: impl FnOnce(&Pool) -> Option<Value>,
+) -> Vec<Difference> {
+    let mut causes = differences("", old_fields, new_fields);
+    let others = |cause: &Difference| cause.field != VERSION && cause.field != SECRET_NAME;
+    if old_fields[VERSION] != new_fields[VERSION] && causes.iter().any(others) {
+        let mut upgraded = old.clone();
+        upgraded
+            .kubernetes_version
+            .clone_from(&new.kubernetes_version);
+        if let Some(mut fields) = old_inputs(&upgraded).filter(|f| f[VERSION].is_string()) {
+            fields[VERSION] = old_fields[VERSION].clone();
+            causes = differences("", &fields, new_fields);
+        }
+    }
+    causes
+}
+
 impl Comparison<'_> {
     /// Why the controller changes the template.
     pub(super) fn template_causes(&self, transition: &Transition) -> Vec<Difference> {
-        let live_class = transition.live.map(|d| &*d.spec.template.spec.class.name);
-        let former = self.before.and_then(|before| {
-            let zone = before.zone(transition.zone.deployment_name())?;
-            (Some(zone.class_name()) == live_class).then(|| inputs(before, zone))
-        });
-        let new = inputs(self.after, transition.zone);
-        let mut causes = former.map_or_else(Vec::new, |old| differences("", &old, &new));
+        let mut causes = self.hash_causes(transition).unwrap_or_default();
         if causes.iter().all(|cause| cause.field == SECRET_NAME) {
             causes.clone_from(&transition.causes);
         }
         causes.sort_by_key(|cause| cause.field == SECRET_NAME);
         causes
+    }
+
+    /// The edits behind a new hash, if the live class is that of the Worker before the edit.
+    fn hash_causes(&self, Transition { zone, live, .. }: &Transition) -> Option<Vec<Difference>> {
+        let new = pool_of(self.after, &zone.pool)?;
+        let (before, old) = self.former(new)?;
+        let name = zone.deployment_name();
+        let live_class = &live.as_ref()?.spec.template.spec.class.name;
+        let former = before.zone(name).filter(|z| z.class_name() == live_class)?;
+        let old_fields = inputs(before, old, &former.hash_inputs);
+        let new_fields = inputs(self.after, new, &zone.hash_inputs);
+        Some(edited_inputs(
+            (old, new),
+            (&old_fields, &new_fields),
+            |pool| {
+                let deployments = self
+                    .factory
+                    .init(&before.input)
+                    .ok()?
+                    .machine_deployments(pool);
+                let own = deployments.ok()?.into_iter().find(|own| own.name == name)?;
+                Some(inputs(before, pool, &own.hash.inputs))
+            },
+        ))
     }
 
     /// The edits that will roll the pool once gardenlet has updated its `nodeAgentSecretName`.
@@ -66,7 +109,12 @@ impl Comparison<'_> {
         };
         let new = secret_name_inputs(self.after, pool);
         let causes = self.former(pool).map_or_else(Vec::new, |(before, old)| {
-            differences("", &secret_name_inputs(before, old), &new)
+            let old_inputs = |pool: &Pool| Some(secret_name_inputs(before, pool));
+            edited_inputs(
+                (old, pool),
+                (&secret_name_inputs(before, old), &new),
+                old_inputs,
+            )
         });
         if causes.is_empty() {
             self.class_evidence(pool, zone)
@@ -77,6 +125,11 @@ impl Comparison<'_> {
 
     /// The edits that Gardener refuses because the machines could not follow them.
     pub(super) fn refusals(&self, zone: &Zone) -> Vec<Difference> {
+        if self.through_gardener() {
+            let own = self.rejections.iter();
+            let own = own.filter(|rejection| rejection.pool.as_ref() == Some(&zone.pool));
+            return own.filter_map(Rejection::change).cloned().collect();
+        }
         let Some(pool) = pool_of(self.after, &zone.pool) else {
             return Vec::new();
         };

@@ -25,6 +25,8 @@ pub(super) struct Comparison<'a> {
     pub(super) after: &'a Side,
     pub(super) existing: &'a Existing,
     pub(super) edit: Edit,
+    /// What Gardener has against the edit of a Shoot.
+    pub(super) rejections: &'a [crate::gardener::Rejection],
 }
 
 impl Comparison<'_> {
@@ -32,7 +34,7 @@ impl Comparison<'_> {
         self.edit == Edit::Shoot
     }
 
-    fn decide<'a>(&'a self, observed: &'a Observed) -> Decision<'a> {
+    pub(super) fn decide<'a>(&'a self, observed: &'a Observed) -> Decision<'a> {
         let desired = &self.after.desired;
         let intent = match self.edit {
             Edit::Deletion => Intent::Delete {

@@ -6,6 +6,8 @@
 //! a seed, files, or the manifest ──▶ Existing ┘                   causes, impact, warnings
 //! from before, taken as settled
 //! ```
+//!
+//! `outline` is the short form for two Shoots, on which `maintenance` and the webhook build.
 
 mod action;
 mod assumptions;
@@ -14,7 +16,10 @@ mod causes;
 mod comparison;
 mod hash_only;
 mod impact;
+mod maintenance;
 mod notes;
+mod outline;
+mod rejections;
 mod report;
 mod shoot;
 #[cfg(test)]
@@ -26,5 +31,7 @@ mod zones;
 pub(crate) use action::Action;
 pub(crate) use baseline::{Existing, Origin};
 pub(crate) use impact::Impact;
-pub(crate) use report::{PoolReport, Report, WorkerReport, ZoneReport};
+pub(crate) use maintenance::{HORIZON, Maintenance};
+pub(crate) use outline::PoolOutline;
+pub(crate) use report::{Code, PoolReport, Report, WorkerReport, ZoneReport};
 pub(crate) use worker::{worker, worker_deletion};

@@ -43,7 +43,7 @@ impl Comparison<'_> {
             .any(|zone| touches(zone) && zone.machines_at_most > zone.machines_before)
         {
             notes.push(
-                "the files do not say how many machines run; the sums take \
+                "the manifests do not say how many machines run; the sums take \
                  each zone to be at its minimum"
                     .into(),
             );

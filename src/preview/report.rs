@@ -30,7 +30,9 @@ impl Report {
         let foreseen = |pool: &PoolReport| {
             pool.action.disrupts() || pool.zones.iter().any(|zone| zone.action.disrupts())
         };
-        let disrupts = |worker: &WorkerReport| worker.disrupts || worker.pools.iter().any(foreseen);
+        let disrupts = |worker: &WorkerReport| {
+            worker.disrupts || worker.refused || worker.pools.iter().any(foreseen)
+        };
         Self {
             changes: workers.iter().any(WorkerReport::changes),
             rolls: workers.iter().any(disrupts),
@@ -53,6 +55,8 @@ pub(crate) struct WorkerReport {
     pub(crate) error: Option<String>,
     /// False if the numbers of machines are assumed.
     pub(crate) counted: bool,
+    /// Gardener would refuse this edit of a Shoot.
+    pub(crate) refused: bool,
     pub(crate) impact: Impact,
     pub(crate) pools: Vec<PoolReport>,
     pub(crate) warnings: Vec<Warning>,
@@ -74,7 +78,7 @@ impl WorkerReport {
     }
 
     pub(crate) fn changes(&self) -> bool {
-        self.disrupts || self.pools.iter().any(|p| p.action != Action::Unchanged)
+        self.disrupts || self.refused || self.pools.iter().any(|p| p.action != Action::Unchanged)
     }
 
     pub(crate) fn zones(&self) -> impl Iterator<Item = &ZoneReport> {
@@ -245,16 +249,25 @@ pub(crate) struct Affected {
 #[derive(Debug, Serialize)]
 pub(crate) struct Warning {
     pub(crate) code: Code,
-    pub(crate) pool: String,
+    pub(crate) pool: Option<String>,
     pub(crate) message: String,
+    /// The field, the problem and the cure, where the message is made of those.
+    #[serde(skip)]
+    pub(crate) findings: Option<delegate::Error>,
 }
 
 impl Warning {
     pub(super) fn new(code: Code, pool: &str, text: impl std::fmt::Display) -> Self {
+        Self::about(code, Some(pool), text)
+    }
+
+    /// A warning about one pool, or about the whole Shoot.
+    pub(super) fn about(code: Code, pool: Option<&str>, text: impl std::fmt::Display) -> Self {
         Self {
             code,
-            pool: pool.into(),
-            message: format!("pool {pool}: {text}"),
+            pool: pool.map(Into::into),
+            findings: None,
+            message: pool.map_or_else(|| text.to_string(), |pool| format!("pool {pool}: {text}")),
         }
     }
 }
@@ -267,6 +280,9 @@ pub(crate) enum Code {
     PoolRenamed,
     AwaitsGardenlet,
     EditRefused,
+    ForcedUpdate,
+    MaintenanceFails,
+    ImageLowered,
     NewMachinesOnly,
     Hibernates,
     NotYetKnown,

@@ -1,6 +1,8 @@
-//! Plans an edit of a Shoot, without a CloudProfile or an infrastructure.
+//! Plans an edit of a Shoot, without an infrastructure.
 
 use std::fmt::Display;
+
+use serde_json::json;
 
 use super::action::Action;
 use super::baseline::{Existing, Side};
@@ -9,39 +11,64 @@ use super::comparison::{Comparison, Edit};
 use super::hash_only::HashOnlyProvider;
 use super::report::{PoolReport, WorkerReport};
 use crate::delegate::{Error, Registry};
-use crate::gardener::{LATEST_MINOR, Shoot, operations, shoot_field};
-use crate::plan::{Difference, Settings};
+use crate::gardener::{LATEST_MINOR, ProfileAt, Shoot, operations, shoot_field};
+use crate::plan::{Difference, Settings, differences};
+
+const NODE_LOCAL_DNS: &str = "shoot.systemComponents.nodeLocalDNS";
 
 impl Shoot {
-    fn side(
+    /// The deployments of this Shoot, after an operation on the pools that `rolls` names.
+    pub(super) fn side(
         &self,
         provider: &HashOnlyProvider,
         settings: Settings,
-        operations: bool,
+        rolls: impl Fn(&str) -> bool,
     ) -> Result<Side, Error> {
         let mut input = self.input.clone();
         for pool in &mut input.worker.spec.pools {
             // A rotation changes the name by a time that is not known yet, so simulate any change.
-            let rotates = operations && !operations::rolling(&self.stored, &pool.name).is_empty();
-            if let Some(name) = pool.node_agent_secret_name.as_mut().filter(|_| rotates) {
+            if let Some(name) = pool
+                .node_agent_secret_name
+                .as_mut()
+                .filter(|_| rolls(&pool.name))
+            {
                 name.push('+');
             }
         }
-        let mut side = Side::new(provider, input, settings)?;
+        Side::new(provider, input, settings)
+    }
+
+    /// Gives the classes of `side` something to compare.
+    fn with_settings(&self, mut side: Side) -> Side {
         for zone in &mut side.desired.zones {
             zone.class.provider_spec = self.machine_settings(&zone.pool);
         }
-        Ok(side)
+        side
     }
 
+    /// Plans the edit from `former`. With its `profile`, the plan also looks ahead to maintenance.
     pub(crate) fn plan(
         &self,
         former: Option<&Self>,
         existing: Existing,
+        profile: Option<ProfileAt>,
         registry: &Registry,
         settings: Settings,
     ) -> Result<WorkerReport, Error> {
-        self.compare(former, existing, registry, settings, Edit::Shoot)
+        let mut report = self.compare(former, existing, registry, settings, Edit::Shoot)?;
+        self.add_refusals(&mut report);
+        report.warnings.extend(
+            former
+                .into_iter()
+                .flat_map(|former| self.lowered_images(former)),
+        );
+        let valid = self.rejections.is_empty() && report.pools.iter().all(|p| p.error.is_none());
+        if let Some(profile) = profile.filter(|_| valid) {
+            report
+                .warnings
+                .extend(self.maintenance_warnings(profile, registry, settings)?);
+        }
+        Ok(report)
     }
 
     pub(crate) fn plan_deletion(
@@ -70,20 +97,27 @@ impl Shoot {
                 return Err(error.cure("restore it, or create another shoot"));
             }
         }
+        self.require_valid_as_a_whole()?;
         let (provider, why_guessed) = match self.provider(former, registry) {
             Ok(provider) => (provider, None),
             Err(why) => (HashOnlyProvider(None), Some(why)),
         };
         let before = former
-            .map(|former| former.side(&provider, settings, false))
+            .map(|former| {
+                Ok::<_, Error>(former.with_settings(former.side(&provider, settings, |_| false)?))
+            })
             .transpose()?;
+        let rolls = |pool: &str| !operations::rolling(&self.stored, pool).is_empty();
+        let mut after = self.with_settings(self.side(&provider, settings, rolls)?);
+        self.invalidate(&mut after);
         existing.model(before.as_ref());
         let comparison = Comparison {
             factory: &provider,
             before: before.as_ref(),
-            after: &self.side(&provider, settings, true)?,
+            after: &after,
             existing: &existing,
             edit,
+            rejections: &self.rejections,
         };
         let mut report = comparison.report();
         report.kind = "Shoot";
@@ -92,7 +126,7 @@ impl Shoot {
             .unwrap_or_default()
             .into();
         for pool in &mut report.pools {
-            self.translate(pool);
+            self.translate(former, pool);
             let guessed = |cause| self.is_guess(former, why_guessed.is_some(), &pool.name, cause);
             pool.certain = pool.causes.is_empty() || !pool.causes.iter().all(guessed);
         }
@@ -117,7 +151,7 @@ impl Shoot {
         let needs_more =
             |why: &dyn Display| format!("provider {name} cannot read the Shoot alone ({why})");
         if let Some(former) = former.filter(|former| !former.input.worker.spec.pools.is_empty()) {
-            let side = former.side(&provider, Settings::default(), false);
+            let side = former.side(&provider, Settings::default(), |_| false);
             let desired = side.map_err(|error| needs_more(&error))?.desired;
             if let ([], [error, ..]) = (&desired.zones[..], &desired.invalid[..]) {
                 return Err(needs_more(error));
@@ -126,26 +160,56 @@ impl Shoot {
         Ok(provider)
     }
 
-    /// Puts a pool's report into the words of a Shoot.
-    fn translate(&self, pool: &mut PoolReport) {
-        let operations = operations::rolling(&self.stored, &pool.name);
-        let reword = |causes: &mut Vec<Difference>, action: Action| {
-            // The name is a cause of its own only where the live Worker lags behind its Cluster.
-            let explained = |cause: &Difference| {
-                cause.field != SECRET_NAME && !cause.field.starts_with("providerSpec")
-            };
-            if !operations.is_empty() || causes.iter().any(explained) {
-                causes.retain(|cause| cause.field != SECRET_NAME);
-            }
-            for cause in causes.iter_mut() {
-                cause.field = shoot_field(&cause.field);
-                name_latest(cause);
-            }
-            if action.changes_machines() {
-                causes.retain(|cause| !cause.field.starts_with("providerSpec"));
-                causes.extend(operations.clone());
-            }
+    /// Puts the causes of an `action` into the words of a Shoot, and adds the `operations`.
+    pub(super) fn reword(
+        &self,
+        former: Option<&Self>,
+        causes: &mut Vec<Difference>,
+        action: Action,
+        operations: &[Difference],
+    ) {
+        // The name is a cause of its own only where the live Worker lags behind its Cluster.
+        let explained = |cause: &Difference| {
+            cause.field != SECRET_NAME && !cause.field.starts_with("providerSpec")
         };
+        if !operations.is_empty() || causes.iter().any(explained) {
+            causes.retain(|cause| cause.field != SECRET_NAME);
+        }
+        for cause in causes.iter_mut() {
+            cause.field = shoot_field(&cause.field);
+            name_latest(cause);
+        }
+        if !action.changes_machines() {
+            return;
+        }
+        causes.retain(|cause| !cause.field.starts_with("providerSpec"));
+        let dns = causes
+            .iter()
+            .position(|cause| cause.field == NODE_LOCAL_DNS);
+        if let Some((index, former)) = dns.zip(former) {
+            causes.splice(index..=index, self.dns_edits(former));
+        }
+        causes.extend_from_slice(operations);
+    }
+
+    /// The edits that have brought node-local DNS into the hash, or out of it: its own switch, or
+    /// else that of IPVS.
+    fn dns_edits(&self, former: &Self) -> Vec<Difference> {
+        let [old, new] = [former, self].map(|shoot| &shoot.input.cluster.shoot().spec);
+        let [was, is] = [old, new].map(|spec| json!(spec.system_components.node_local_dns.is_on()));
+        if was != is {
+            return differences(NODE_LOCAL_DNS, &was, &is);
+        }
+        let [old, new] = [old, new].map(|spec| &spec.kubernetes.kube_proxy);
+        let [old, new] =
+            [old, new].map(|proxy| json!({"enabled": proxy.enabled, "mode": proxy.mode}));
+        differences("shoot.kubernetes.kubeProxy", &old, &new)
+    }
+
+    /// Puts a pool's report into the words of a Shoot.
+    fn translate(&self, former: Option<&Self>, pool: &mut PoolReport) {
+        let operations = operations::rolling(&self.stored, &pool.name);
+        let reword = |causes: &mut _, action| self.reword(former, causes, action, &operations);
         reword(&mut pool.causes, pool.action);
         for zone in &mut pool.zones {
             reword(&mut zone.causes, zone.action);

@@ -44,11 +44,8 @@ impl Comparison<'_> {
     fn outcome_warning(&self, pool: &PoolReport) -> Option<Warning> {
         let mut changes = pool.zones.iter().flat_map(|zone| &zone.changes);
         let (code, text) = match (pool.action, pool.action_now) {
-            (Action::Refused, _) if self.through_gardener() => (
-                Code::EditRefused,
-                "Gardener refuses this edit, since it cannot be made in place; add a new pool, \
-                 then remove this one",
-            ),
+            // Each of Gardener's refusals has its own warning.
+            (Action::Refused, _) if self.through_gardener() => return None,
             (Action::Refused, _) => (
                 Code::EditRefused,
                 "this edit cannot be made in place: only machines that are created later would \
@@ -119,7 +116,7 @@ impl Comparison<'_> {
         };
         let among = |parts: &[&str]| parts.iter().any(|part| field.starts_with(part));
         if self.through_gardener() {
-            among(&["dataVolumes", "providerConfig", "volume"])
+            among(&["dataVolumes", "machine.type", "providerConfig", "volume"])
                 && !among(&["providerConfig.nodeTemplate"])
         } else {
             // These mirror the pool's labels, which the nodes do get.
@@ -129,7 +126,10 @@ impl Comparison<'_> {
 }
 
 fn about_pool(code: Code, PoolError { pool, error }: &PoolError) -> Warning {
-    Warning::new(code, pool, error)
+    Warning {
+        findings: Some(error.clone()),
+        ..Warning::new(code, pool, error)
+    }
 }
 
 fn hold_warnings(pool: &PoolReport) -> Vec<Warning> {

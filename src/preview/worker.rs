@@ -85,6 +85,7 @@ fn compare(
         after: &Side::new(factory, after, settings)?,
         existing: &existing,
         edit,
+        rejections: &[],
     };
     Ok(comparison.report())
 }

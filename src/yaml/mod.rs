@@ -36,6 +36,18 @@ pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Document>, Error> {
     Reader::new(name, RepeatedKeys::Refuse).read(&decode(name, bytes)?)
 }
 
+/// As [`read`], for a file that may be too large to hold as a tree. `take` is offered each document,
+/// and each item of a list of objects, as soon as it is whole. What it takes is left out of the
+/// result and does not count towards the limit on values. It may be offered the same twice.
+pub(crate) fn read_sifting(
+    name: &str,
+    bytes: &[u8],
+    take: &mut dyn FnMut(Document) -> bool,
+) -> Result<Vec<Document>, Error> {
+    let reader = Reader::new(name, RepeatedKeys::Refuse).offering_to(take);
+    reader.read(&decode(name, bytes)?)
+}
+
 /// As [`read`], but the last of a repeated key wins. Charts rely on that.
 pub(crate) fn read_as_helm(name: &str, bytes: &[u8]) -> Result<Vec<Document>, Error> {
     Reader::new(name, RepeatedKeys::LastWins).read(&decode(name, bytes)?)

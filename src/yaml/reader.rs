@@ -36,6 +36,9 @@ pub(super) struct Reader<'a> {
     nodes: usize,
     alias_bytes: usize,
     reread_bytes: usize,
+    take: Option<&'a mut dyn FnMut(Document) -> bool>,
+    /// `nodes` after the last object that was offered to `take`.
+    nodes_kept: usize,
 }
 
 /// A list or map whose end is still to come.
@@ -54,6 +57,11 @@ impl<'a> Reader<'a> {
             repeated_keys,
             ..Self::default()
         }
+    }
+
+    pub(super) fn offering_to(mut self, take: &'a mut dyn FnMut(Document) -> bool) -> Self {
+        self.take = Some(take);
+        self
     }
 
     pub(super) fn read(mut self, text: &str) -> Result<Vec<Document>, Error> {
@@ -92,7 +100,7 @@ impl<'a> Reader<'a> {
             self.documents.truncate(documents);
             self.open.clear();
             self.anchors.clear();
-            (self.nodes, self.alias_bytes) = (nodes, alias_bytes);
+            (self.nodes, self.nodes_kept, self.alias_bytes) = (nodes, nodes, alias_bytes);
         }
         Ok(())
     }
@@ -173,7 +181,37 @@ impl<'a> Reader<'a> {
         Ok(Arc::clone(node))
     }
 
+    /// Offers a node that may be an object to `take`, and returns whether it is taken.
+    fn offer(&mut self, node: &Arc<Node>) -> bool {
+        let is_list = |open: &Open| matches!(open.content, Content::List(_));
+        let is_items = |key: &Arc<Node>| matches!(&key.content, Content::Scalar { value, .. } if value == "items");
+        let is_object = |fields: &BTreeMap<String, Entry>| {
+            fields.contains_key("kind") && !fields.contains_key("items")
+        };
+        let in_place = match &self.open[..] {
+            [] => true,
+            [list] => is_list(list),
+            [top, list] => is_list(list) && top.key.as_ref().is_some_and(is_items),
+            _ => false,
+        };
+        let wanted = in_place && matches!(&node.content, Content::Map(fields) if is_object(fields));
+        let Some(take) = self.take.as_mut().filter(|_| wanted) else {
+            return false;
+        };
+        let (value, root) = (node.to_value(), Arc::clone(node));
+        let taken = take(Document { value, root });
+        // An anchor keeps its node in memory.
+        if taken && self.anchors.is_empty() {
+            self.nodes = self.nodes_kept;
+        }
+        self.nodes_kept = self.nodes;
+        taken
+    }
+
     fn attach(&mut self, node: Arc<Node>) -> Result<(), Error> {
+        if self.offer(&node) {
+            return Ok(());
+        }
         let Some(parent) = self.open.last_mut() else {
             let value = node.to_value();
             if !value.is_null() {

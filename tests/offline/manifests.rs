@@ -11,6 +11,7 @@ use sandbox::{checkout, parse_yaml};
 use serde_json::{Value, json};
 
 const NAME: &str = "gardener-extension-worker";
+const ADMISSION: &str = "gardener-extension-admission-worker";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const HEADER: &str = "# Generated from charts/gardener-extension-worker by `make manifests`.";
 
@@ -153,7 +154,7 @@ fn extension() -> String {
     let values = seed_values(8);
     format!(
         "{HEADER}
-# For gardener-operator. Set the chart, the image and the types: see docs/tasks/install.md.
+# For gardener-operator. Set the charts, the image and the types: see docs/tasks/install.md.
 ---
 apiVersion: operator.gardener.cloud/v1alpha1
 kind: Extension
@@ -167,6 +168,21 @@ spec:
       type: aws
       primary: true
   deployment:
+    # The webhook needs a certificate: see docs/tasks/webhook.md. Remove this entry to do without it.
+    admission:
+      runtimeCluster:
+        helm:
+          ociRepository:
+            ref: registry.example.com/charts/{ADMISSION}-runtime:{VERSION}
+      virtualCluster:
+        helm:
+          ociRepository:
+            ref: registry.example.com/charts/{ADMISSION}-application:{VERSION}
+      values:
+        image:
+          repository: registry.example.com/gardener-extension-worker
+        webhook:
+          caBundle: \"\"
     extension:
       policy: OnDemand
       injectGardenKubeconfig: true
@@ -224,11 +240,13 @@ fn committed_manifests_are_current() {
 #[test]
 fn the_chart_and_the_image_follow_the_crate() {
     let read = |path: PathBuf| fs::read_to_string(path).unwrap();
-    let metadata = &parse_yaml(&read(chart().join("Chart.yaml"))).unwrap()[0];
-    assert_eq!(
-        [&metadata["version"], &metadata["appVersion"]],
-        [VERSION; 2]
-    );
+    let admission = ["runtime", "application"].map(|part| format!("{ADMISSION}-{part}"));
+    for name in admission.iter().map(String::as_str).chain([NAME]) {
+        let path = checkout().join("charts").join(name).join("Chart.yaml");
+        let metadata = &parse_yaml(&read(path)).unwrap()[0];
+        let versions = [&metadata["version"], &metadata["appVersion"]];
+        assert_eq!(versions, [VERSION; 2], "{name}");
+    }
 
     let rust = env!("CARGO_PKG_RUST_VERSION");
     let dockerfile = read(checkout().join("Dockerfile"));

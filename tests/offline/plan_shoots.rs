@@ -58,8 +58,8 @@ fn edits_of_a_worker() {
             ),
             (
                 "pool/kubernetes/version",
-                json!("1.35.0"),
-                [ROLLED, SAME],
+                json!("1.33.0"),
+                ["refused", SAME],
                 &["kubernetes.version"],
             ),
             ("pool/labels/a", json!("b"), [UPDATED, SAME], &[]),
@@ -141,6 +141,36 @@ fn edits_of_the_whole_shoot() {
     expect(
         &Side::shoot().with("shoot/spec/kubernetes/kubeProxy/mode", json!("IPVS")),
         &rolls,
+    );
+}
+
+#[test]
+fn an_upgrade_lists_only_what_was_edited() {
+    let config = json!({"apiVersion": "aws.provider.extensions.gardener.cloud/v1alpha1", "kind": "WorkerConfig", "volume": {"iops": 4000}});
+    let dns = "shoot/spec/systemComponents/nodeLocalDNS/enabled";
+    let old = Side::shoot()
+        .with(dns, json!(true))
+        .with("pool/providerConfig", config);
+    let at = |side: &Side, minor: u8| {
+        side.with(
+            "shoot/spec/kubernetes/version",
+            json!(format!("1.{minor}.1")),
+        )
+    };
+    let causes = |old: &Side, new: &Side| each(&plan(old, new)["pools"][0]["causes"], "field");
+    for minor in 32..36 {
+        let (old, new) = (at(&old, minor), at(&old, minor + 1));
+        assert_eq!(causes(&old, &new), json!(["kubernetes.version"]), "{minor}");
+    }
+    let faster = at(&old, 34).with("pool/providerConfig/volume/iops", json!(5000));
+    assert_eq!(
+        causes(&at(&old, 33), &faster),
+        json!(["kubernetes.version", "providerConfig.volume.iops"])
+    );
+    let ipvs = old.with("shoot/spec/kubernetes/kubeProxy/mode", json!("IPVS"));
+    assert_eq!(
+        causes(&old, &ipvs),
+        json!(["shoot.kubernetes.kubeProxy.mode"])
     );
 }
 

@@ -19,6 +19,12 @@ impl Side {
         Self(sandbox::parse_yaml(include_str!("../../manifests/examples/shoot.yaml")).unwrap())
     }
 
+    /// The Shoot with a CloudProfile in which nothing expires, and which has more to choose from.
+    pub fn offered() -> Self {
+        let profile = sandbox::parse_yaml(include_str!("fixtures/cloudprofile.yaml")).unwrap();
+        Self([Self::shoot().0, profile].concat())
+    }
+
     /// Sets the field at a path such as `Worker/spec/pools/0/minimum`; null removes it. A path that
     /// starts with `pool` is within the first pool, and one with `shoot` within the Shoot.
     pub fn with(&self, path: &str, value: Value) -> Self {

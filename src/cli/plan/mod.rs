@@ -1,11 +1,15 @@
 //! `plan`: what an edit would do to the machines.
 
+mod markdown;
 mod text;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::scope::{self, Format, Scope};
+use jiff::Timestamp;
+
+use super::markdown::{ReportFormat, or_comment};
+use super::scope::{self, Scope};
 use super::style::Style;
 use super::{Error, block_on, with_warnings};
 use crate::client;
@@ -19,6 +23,10 @@ use crate::preview::Report;
   # An edit of a Shoot; this needs no cluster
   gardener-worker plan --from old/shoot.yaml -f shoot.yaml
 
+  # The same with the versions and types on offer, or against the live Shoot
+  gardener-worker plan --from old/shoot.yaml -f shoot.yaml -f cloudprofile.yaml
+  gardener-worker plan -f shoot.yaml --garden-kubeconfig garden.yaml
+
   # In CI: fail if the last commit replaces nodes
   git show HEAD~:shoot.yaml |
     gardener-worker plan --from - -f shoot.yaml --fail-on roll
@@ -31,19 +39,27 @@ use crate::preview::Report;
 
 Exit status: 0 fine, 1 error, 2 wrong usage, 3 --fail-on matched.")]
 pub(super) struct Args {
-    /// Files or folders with the edited Shoots or Workers; - is standard input [default: the seed's
-    /// Workers]
+    /// Files or folders with the edited Shoots or Workers, and CloudProfiles; - is standard input
+    /// [default: the seed's Workers]
     #[arg(short, long = "filename", value_name = "FILE", num_args = 1..)]
     files: Vec<PathBuf>,
     /// Files or folders from before the edit [default: the live seed]
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "files")]
     from: Vec<PathBuf>,
+    /// Compare Shoots with those of this garden cluster; with --from, take only its CloudProfiles
+    #[arg(
+        long,
+        value_name = "FILE",
+        requires = "files",
+        conflicts_with = "kubeconfig"
+    )]
+    garden_kubeconfig: Option<PathBuf>,
     /// Audit the Workers of all namespaces
     #[arg(short = 'A', long, conflicts_with_all = ["namespace", "files"])]
     all_namespaces: bool,
     /// The format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
-    output: Format,
+    output: ReportFormat,
     /// Exit with 3 if the plan has such a thing
     #[arg(long, value_enum, value_name = "WHAT")]
     fail_on: Option<FailOn>,
@@ -65,34 +81,28 @@ pub(super) fn run(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<(), Error> {
-    let paths = args.files.iter().chain(&args.from);
-    if paths.filter(|path| *path == Path::new("-")).count() > 1 {
-        return Err(Error::Usage(
-            "standard input can be read only once; give one side as a file".into(),
-        ));
-    }
+    scope::stdin_once(args.files.iter().chain(&args.from))?;
     let all = with_warnings(|warnings| {
         let settings = args.settings.into();
         let planner = Planner {
             registry,
             settings,
             warnings,
+            now: Timestamp::now(),
         };
-        if args.from.is_empty() {
-            block_on(live(args, scope, planner))
-        } else {
-            Ok(planner.between_files(&args.from, &args.files, scope.namespace.as_deref())?)
-        }
-    })?;
+        block_on(compare(args, scope, planner))
+    });
+    let all = or_comment(all, args.output, "Plan", out)?;
     let (reports, errors): (Vec<_>, Vec<_>) = all.into_iter().map(|p| (p.report, p.errors)).unzip();
     let report = Report::new(reports);
+    let errors = delegate::Error::merge(errors.into_iter().flatten());
+    let mut print = |text: String| write!(out, "{text}").map_err(Error::Output);
     let printed = match args.output {
-        Format::Json => scope::print_json(out, &report),
-        Format::Text => {
-            write!(out, "{}", text::report(&report, Style::stdout())).map_err(Error::Output)
-        }
+        ReportFormat::Text => print(text::report(&report, Style::stdout())),
+        ReportFormat::Markdown => print(markdown::report(&report, errors.as_ref())),
+        ReportFormat::Json => scope::print_json(out, &report),
     };
-    if let Some(errors) = delegate::Error::merge(errors.into_iter().flatten()) {
+    if let Some(errors) = errors {
         return Err(manifests::Error::Invalid(errors).into());
     }
     // The exit status holds even if the reader has gone, as in `plan --fail-on roll | head`.
@@ -110,20 +120,32 @@ pub(super) fn run(
     }
 }
 
-async fn live(args: &Args, scope: &Scope, planner: Planner<'_>) -> Result<Vec<Planned>, Error> {
+async fn compare(args: &Args, scope: &Scope, planner: Planner<'_>) -> Result<Vec<Planned>, Error> {
     if args.files.is_empty() {
         let (seed, namespace) = scope.connect().await?;
         let namespace = Some(&*namespace).filter(|_| !args.all_namespaces);
         return Ok(planner.audit(&seed, namespace).await?);
     }
+    let namespace = scope.namespace.as_deref();
+    let garden = match &args.garden_kubeconfig {
+        Some(kubeconfig) => Some(scope.garden(kubeconfig).await?),
+        None => None,
+    };
+    if !args.from.is_empty() {
+        let (old, new) = (&args.from, &args.files);
+        return Ok(planner
+            .between_files(old, new, namespace, garden.as_ref())
+            .await?);
+    }
     let files = Unplaced::read(&args.files, planner.warnings)?.refuse_empty()?;
+    if let Some(garden) = garden {
+        return Ok(planner.against_garden(&garden, files, namespace).await?);
+    }
     let (seed, _) = scope.connect().await.map_err(|error| match error {
         Error::Client(client::Error::Kubeconfig(_)) => Error::input(format!(
             "{error}. To compare with a file instead of a seed, pass --from"
         )),
         error => error,
     })?;
-    Ok(planner
-        .against_seed(&seed, files, scope.namespace.as_deref())
-        .await?)
+    Ok(planner.against_seed(&seed, files, namespace).await?)
 }

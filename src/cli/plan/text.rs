@@ -26,6 +26,39 @@ pub(super) fn report(report: &Report, style: Style) -> String {
     page.lines.join("\n") + "\n"
 }
 
+/// The part about one Worker or Shoot, without colour.
+pub(super) fn worker(worker: &WorkerReport) -> String {
+    plain(|page| page.worker(worker)).join("\n")
+}
+
+/// The sums at the end of the plan, without colour. They hold nobody's text but ours.
+pub(super) fn totals(report: &Report) -> Vec<String> {
+    let lines = plain(|page| {
+        // Each sentence stays on one line.
+        page.style.width = 1000;
+        page.summary(report);
+    });
+    let lines = lines.into_iter();
+    let lines = lines.map(|line| line.trim_start_matches("Plan: ").trim().to_owned());
+    // A verdict without numbers is in the heading already.
+    lines
+        .filter(|line| line.contains(char::is_numeric))
+        .collect()
+}
+
+fn plain(write: impl FnOnce(&mut Page)) -> Vec<String> {
+    let mut page = Page {
+        style: Style::PLAIN,
+        lines: Vec::new(),
+    };
+    write(&mut page);
+    page.lines
+}
+
+pub(super) fn words(action: Action) -> &'static str {
+    look(action).1
+}
+
 /// The sign, the words and the colour of an action.
 fn look(action: Action) -> (&'static str, &'static str, Tone) {
     match action {
@@ -224,9 +257,8 @@ impl Page {
                 format!("{changing} with changes, {skipped} skipped, {failed} with errors");
             self.say(Tone::Plain, "", format!("{total} compared: {counts}."));
         }
-        let refused = workers()
-            .flat_map(|w| &w.pools)
-            .any(|p| p.action == Action::Refused);
+        let refused =
+            workers().any(|w| w.refused || w.pools.iter().any(|p| p.action == Action::Refused));
         if report.impact != Impact::default() {
             self.impact(report.impact, failed > 0);
         } else if failed > 0 {

@@ -23,8 +23,17 @@ pub(crate) enum Topic {
     MachineTypes,
     KubernetesVersions,
     Names,
-    /// Any other field of a Worker or a Cluster.
+    Maintenance,
+    /// Any other field of a Worker, a Cluster or a Shoot.
     Spec,
+}
+
+/// How many objects were checked, and what was found.
+#[derive(Default)]
+pub(crate) struct Checked {
+    pub(crate) workers: usize,
+    pub(crate) shoots: usize,
+    pub(crate) findings: Vec<Finding>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -34,8 +43,10 @@ pub(crate) struct Finding {
     pub(crate) topic: Topic,
     /// `namespace/name`; `None` if it is about the seed or about a file as such.
     pub(crate) worker: Option<String>,
+    /// `namespace/name`, if it is about a Shoot.
+    pub(crate) shoot: Option<String>,
     pub(crate) pool: Option<String>,
-    /// A path within the Worker.
+    /// A path within the Worker or the Shoot.
     pub(crate) field: Option<String>,
     /// `file:line`.
     pub(crate) place: Option<String>,
@@ -49,6 +60,7 @@ impl Finding {
             severity: Severity::Error,
             topic,
             worker: None,
+            shoot: None,
             pool: None,
             field: None,
             place: None,

@@ -1,17 +1,20 @@
-//! Finds what would go wrong with Workers or with a seed, and reports all of it in one run.
+//! Finds what would go wrong with Workers, Shoots or a seed, and reports all of it in one run.
 //!
 //! `worker` and `profile` are pure and serve files and seeds alike. `live` adds what only a seed
-//! can tell, with `permissions` and `controllers`.
+//! can tell, with `permissions` and `controllers`. `shoot` serves files and a `garden` alike.
 
 mod controllers;
 mod files;
 mod finding;
+mod garden;
 mod live;
 mod permissions;
 mod preflight;
 mod profile;
+mod shoot;
 mod worker;
 
 pub(crate) use files::files;
-pub(crate) use finding::{Finding, Severity};
+pub(crate) use finding::{Checked, Finding, Severity};
+pub(crate) use garden::garden;
 pub(crate) use preflight::Preflight;

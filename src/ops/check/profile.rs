@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::finding::{Finding, Topic};
 use crate::api::{Pool, Region};
 use crate::delegate::{Input, Network};
+use crate::gardener::{self, Ground, Profile, Rejection};
 use crate::ops::choices::architecture;
 use crate::ops::profile_versions::{ProfileVersions, Version};
 use crate::text::listed;
@@ -40,6 +41,7 @@ pub(super) fn pool(
 ) -> Vec<Finding> {
     let mut findings = machine_type(input, pool);
     findings.extend(zones(input, pool, network));
+    findings.extend(root_volume(input, pool, &versions.profile));
     findings.extend(image(pool, versions, now));
     findings.extend(kubernetes(input, pool, versions, now));
     findings
@@ -92,6 +94,25 @@ fn zones(input: &Input, pool: &Pool, network: Option<&Network>) -> Vec<Finding> 
     pool.zones.iter().enumerate().filter_map(finding).collect()
 }
 
+fn root_volume(input: &Input, pool: &Pool, profile: &Profile) -> Vec<Finding> {
+    let volume = pool.volume.as_ref();
+    let Some(volume) = volume.and_then(|v| Some((v.type_.as_deref()?, &*v.size))) else {
+        return Vec::new();
+    };
+    let zones: Vec<&str> = pool.zones.iter().map(String::as_str).collect();
+    let place = (&*input.worker.spec.region, &zones[..]);
+    let convert = |found: Rejection| {
+        let finding = Finding::error(Topic::Spec, found.problem, found.cure).at(found.field);
+        match found.ground {
+            Ground::Retired => finding.into_warning(),
+            _ => finding,
+        }
+    };
+    gardener::root_volume(profile, volume, &pool.machine_type, place)
+        .map(convert)
+        .collect()
+}
+
 fn image(pool: &Pool, versions: &ProfileVersions, now: Timestamp) -> Option<Finding> {
     let wanted = &pool.machine_image;
     let mut images = versions.images.iter();
@@ -135,8 +156,14 @@ fn kubernetes(
 }
 
 /// Returns a warning if `version` is deprecated, has expired or is going to.
-fn deprecation(topic: Topic, prefix: &str, version: &Version, now: Timestamp) -> Option<Finding> {
+pub(super) fn deprecation(
+    topic: Topic,
+    prefix: &str,
+    version: &Version,
+    now: Timestamp,
+) -> Option<Finding> {
     let state = match (version.classification.as_deref(), version.expires) {
+        (Some("unavailable"), _) => "is not yet available".into(),
         _ if version.has_expired(now) => "has expired".into(),
         (_, Some(time)) => format!("expires on {}", time.strftime("%F")),
         (Some("deprecated"), None) => "is deprecated".into(),

@@ -39,7 +39,7 @@ pub(crate) fn worker(
     }
     findings.extend(Error::merge(errors).iter().flat_map(by_topic));
 
-    let versions = ProfileVersions::of(cluster);
+    let versions = ProfileVersions::of(cluster, now);
     let network = built
         .as_ref()
         .and_then(|(delegate, _)| delegate.network().ok()?);

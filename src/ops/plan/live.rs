@@ -8,7 +8,7 @@ use super::planner::{Planned, Planner, embedded_shoot};
 use super::targets::{Former, PlanTarget};
 use crate::api::{Cluster, Kind, Meta, Worker, WorkerHead, decode};
 use crate::client::Client;
-use crate::gardener::technical_id;
+use crate::gardener::{Profiles, technical_id};
 use crate::machines::workers;
 use crate::manifests::{Manifest, Manifests, Unplaced};
 use crate::ops::Error;
@@ -42,10 +42,12 @@ impl Planner<'_> {
         if targets.is_empty() {
             return Err(PlanTarget::none_in(&files));
         }
-        let mut all = Vec::new();
+        let (mut all, profiles) = (Vec::new(), PlanTarget::profiles(&targets, &files)?);
         for target in targets {
             let result = match target {
-                PlanTarget::Shoot(manifest) => Box::pin(live.shoot(manifest, namespace)).await,
+                PlanTarget::Shoot(manifest) => {
+                    Box::pin(live.shoot(manifest, namespace, &profiles)).await
+                }
                 _ => Box::pin(live.worker(&target, &files)).await,
             };
             if let Err(error @ Error::Client(_)) = result {
@@ -207,6 +209,7 @@ impl Live<'_> {
         &self,
         manifest: &Manifest,
         namespace: Option<&str>,
+        profiles: &Profiles,
     ) -> Result<WorkerReport, Error> {
         let given = namespace.filter(|name| !name.starts_with("garden"));
         let id = given.map_or_else(|| technical_id(&manifest.value), Into::into);
@@ -224,7 +227,9 @@ impl Live<'_> {
         // The guard compares real classes, which a Shoot alone does not give.
         let taken_over = existing.take_over.take().is_some();
         let former = embedded_shoot(&cluster, worker.as_ref())?;
-        let mut report = self.planner.shoot(manifest, Some(&former), existing)?;
+        let mut report = self
+            .planner
+            .shoot(manifest, Some(&former), existing, profiles)?;
         if taken_over && report.changes() {
             let note = "another controller has served its Worker, so the take-over guard may hold this edit";
             report.notes.push(note.into());

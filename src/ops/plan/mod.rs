@@ -1,8 +1,9 @@
 //! `plan`: finds the two sides of an edit, and has [`preview`](crate::preview) compare them.
 //!
 //! `targets` finds the objects in the edited files. What was there before comes from other files
-//! (`offline`) or from a seed (`live`).
+//! (`offline`), from a seed (`live`) or from a `garden`.
 
+mod garden;
 mod live;
 mod offline;
 mod planner;

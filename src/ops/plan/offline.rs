@@ -4,31 +4,52 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use super::planner::{Planned, Planner, embedded_shoot, read_shoot};
+use super::planner::{Planned, Planner, embedded_shoot};
 use super::targets::{Former, PlanTarget};
 use crate::api::Kind;
 use crate::api::machine::MachineDeployment;
-use crate::gardener::{assume_user_data, technical_id};
+use crate::gardener::{ProfileRef, Profiles, Shoot, assume_user_data, technical_id};
 use crate::machines::Observed;
 use crate::manifests::{Manifest, Manifests, Unplaced, lint};
-use crate::ops::Error;
+use crate::ops::garden::Garden;
+use crate::ops::{Error, shoots};
 use crate::preview::{self, Existing, Origin, WorkerReport};
 
 impl Planner<'_> {
     /// Plans the edit from the files `old` to `new`. `namespace` is for objects that name none.
-    pub(crate) fn between_files(
+    ///
+    /// A profile that one side lacks is taken from the other, or else from the `garden`.
+    pub(crate) async fn between_files(
         self,
         old: &[PathBuf],
         new: &[PathBuf],
         namespace: Option<&str>,
+        garden: Option<&Garden>,
     ) -> Result<Vec<Planned>, Error> {
         let files = Unplaced::read(new, self.warnings)?.refuse_empty()?;
         let from = Unplaced::read(old, self.warnings)?.refuse_empty()?;
         let namespace = namespace.or(files.only_cluster()).or(from.only_cluster());
-        let namespace = namespace.unwrap_or("default").to_owned();
+        let home = garden.map_or("default", |garden| garden.client.default_namespace());
+        let namespace = namespace.unwrap_or(home).to_owned();
         let (files, from) = (files.place(Some(&namespace)), from.place(Some(&namespace)));
         let targets = PlanTarget::all(&files);
+        let edited = PlanTarget::profiles(&targets, &files)?;
+        let mut former = PlanTarget::profiles(&targets, &from)?;
+        if let Some(garden) = garden {
+            let all = [&files, &from].map(|side| side.all(const { &Kind::SHOOT }));
+            let named = all
+                .into_iter()
+                .flatten()
+                .filter_map(|m| ProfileRef::of(&m.value));
+            let with_parent =
+                |own: ProfileRef| edited.parent(&own).cloned().into_iter().chain([own]);
+            garden
+                .add_profiles(&mut former, named.flat_map(with_parent))
+                .await?;
+        }
         let sides = Sides {
+            old_profiles: former.or(&edited),
+            new_profiles: edited.or(&former),
             planner: self,
             files: &files,
             from: &from,
@@ -50,6 +71,8 @@ struct Sides<'a> {
     files: &'a Manifests,
     from: &'a Manifests,
     targets: &'a [PlanTarget<'a>],
+    old_profiles: Profiles,
+    new_profiles: Profiles,
 }
 
 impl<'s> Sides<'s> {
@@ -181,7 +204,8 @@ impl<'s> Sides<'s> {
         let refuse = |error: &dyn std::fmt::Display| manifest.error("spec", error);
         let report = if let PlanTarget::Shoot(_) = target {
             let existing = self.existing(&technical_id(&manifest.value))?;
-            read_shoot(manifest, None)?.plan_deletion(existing, registry, settings)
+            self.old_shoot(manifest)?
+                .plan_deletion(existing, registry, settings)
         } else {
             let namespace = target.namespace();
             let has_cluster =
@@ -217,11 +241,15 @@ impl<'s> Sides<'s> {
                 let worker = workers.next().map(|worker| &worker.value);
                 (Some(embedded_shoot(&old.value, worker)?), old.name().into())
             }
-            Some(old) => (Some(read_shoot(old, None)?), technical_id(&manifest.value)),
+            Some(old) => (Some(self.old_shoot(old)?), technical_id(&manifest.value)),
             None => (None, technical_id(&manifest.value)),
         };
-        self.planner
-            .shoot(manifest, former.as_ref(), self.existing(&namespace)?)
+        let existing = self.existing(&namespace)?;
+        (self.planner).shoot(manifest, former.as_ref(), existing, &self.new_profiles)
+    }
+
+    fn old_shoot(&self, manifest: &Manifest) -> Result<Shoot, Error> {
+        shoots::existing(manifest, &self.old_profiles, self.planner.now)
     }
 
     fn worker(&self, target: &PlanTarget) -> Result<WorkerReport, Error> {

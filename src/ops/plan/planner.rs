@@ -1,12 +1,13 @@
 //! Compares one Worker or Shoot with what was there before, and says where its errors stand.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::targets::PlanTarget;
 use crate::delegate::{self, Input, Registry};
-use crate::gardener::{Shoot, assume_user_data};
+use crate::gardener::{Profiles, Shoot, assume_user_data};
 use crate::manifests::{Manifest, Warnings};
-use crate::ops::Error;
+use crate::ops::{Error, shoots};
 use crate::plan::{PoolError, Settings};
 use crate::preview::{self, Existing, Origin, WorkerReport};
 
@@ -16,6 +17,8 @@ pub(crate) struct Planner<'a> {
     pub(crate) registry: &'a Registry,
     pub(crate) settings: Settings,
     pub(crate) warnings: &'a Warnings,
+    /// The time by which versions have expired or not.
+    pub(crate) now: Timestamp,
 }
 
 /// The report on one Worker or Shoot, and its errors, each with its place.
@@ -103,20 +106,14 @@ impl Planner<'_> {
         manifest: &Manifest,
         former: Option<&Shoot>,
         existing: Existing,
+        profiles: &Profiles,
     ) -> Result<WorkerReport, Error> {
-        let shoot = read_shoot(manifest, former)?;
-        let report = shoot.plan(former, existing, self.registry, self.settings);
-        Ok(report.map_err(|error| manifest.error("spec", &error))?)
+        let profile = shoots::profile_of(profiles, manifest);
+        let profile = shoots::at(profile.as_deref(), self.now);
+        let shoot = shoots::edited(manifest, former, profile)?;
+        let report = shoot.plan(former, existing, profile, self.registry, self.settings);
+        Ok(report.map_err(|error| manifest.locate_all(error))?)
     }
-}
-
-pub(super) fn read_shoot(manifest: &Manifest, former: Option<&Shoot>) -> Result<Shoot, Error> {
-    let shoot = Shoot::new(manifest.decode()?, former).map_err(|error| manifest.misfit(error))?;
-    for path in &shoot.unknown_fields {
-        let problem = format!("{path}: unknown field, which has no effect; check its indentation");
-        manifest.warn(path, &problem);
-    }
-    Ok(shoot)
 }
 
 /// The Shoot that a Cluster holds, as far as its `worker` has followed it.
@@ -124,7 +121,7 @@ pub(super) fn embedded_shoot(cluster: &Value, worker: Option<&Value>) -> Result<
     let manifest = cluster["spec"]["shoot"].clone();
     let shoot = match worker {
         Some(worker) => Shoot::behind(manifest, worker),
-        None => Shoot::new(manifest, None),
+        None => Shoot::accepted(manifest, None),
     };
     shoot.map_err(|error| {
         let name = cluster["metadata"]["name"].as_str().unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use crate::api::{Cluster, Kind, Worker};
 use crate::delegate::Input;
+use crate::gardener::Profiles;
 use crate::manifests::{Manifest, Manifests, lint};
 use crate::ops::Error;
 use crate::preview::{Existing, Origin};
@@ -27,10 +28,26 @@ impl<'a> PlanTarget<'a> {
 
     /// The error for `files` that hold nothing to plan.
     pub(super) fn none_in(files: &Manifests) -> Error {
+        let cure = match files.all(const { &Kind::CLOUD_PROFILE }).next() {
+            Some(_) => "for what an edited CloudProfile does to its Shoots, use `forecast`",
+            None => "give the manifest that you have edited",
+        };
         Error::input(format!(
-            "{} holds no Shoot, Worker or Cluster; give the manifest that you have edited",
+            "{} holds no Shoot, Worker or Cluster; {cure}",
             files.sources
         ))
+    }
+
+    /// The profiles in `files`. They are not even read unless a target is a Shoot.
+    pub(super) fn profiles(targets: &[Self], files: &Manifests) -> Result<Profiles, Error> {
+        if targets
+            .iter()
+            .any(|target| matches!(target, Self::Shoot(_)))
+        {
+            Ok(files.profiles()?)
+        } else {
+            Ok(Profiles::default())
+        }
     }
 
     pub(super) fn manifest(&self) -> &'a Manifest {
