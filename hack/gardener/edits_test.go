@@ -18,21 +18,43 @@ type edit struct {
 
 var edits = []edit{
 	{"machine type", func(r *rand.Rand, _ *manifest, p *pool) { p.Machine.Type = pick(r, "m6i.large", "m6i.xlarge") }},
-	{"architecture", func(r *rand.Rand, _ *manifest, p *pool) { p.Machine.Architecture = maybe(r, "amd64") }},
+	{"odd machine type", func(r *rand.Rand, _ *manifest, p *pool) {
+		p.Machine.Type, p.Machine.Architecture = pick(r, "m7g.large", "m7g.large", "m4.large", "x9.large"), nil
+	}},
+	{"architecture", func(r *rand.Rand, _ *manifest, p *pool) { p.Machine.Architecture = maybe(r, "amd64", "amd64", "arm64") }},
 	{"image version", func(r *rand.Rand, _ *manifest, p *pool) {
 		p.Machine.Image = &gardencorev1beta1.ShootMachineImage{Name: "gardenlinux", Version: maybe(r, "1877.7.0", "1877.8.0", "1877.9.0", "1877")}
+	}},
+	{"odd image version", func(r *rand.Rand, _ *manifest, p *pool) {
+		p.Machine.Image = &gardencorev1beta1.ShootMachineImage{Name: "gardenlinux", Version: new(pick(r,
+			"1592.1.0", "1877.8", "1877.8.1", "1877.10.0", "1877.11.0", "1877.99.0", "2150.0.0", "2150"))}
 	}},
 	{"other image", func(_ *rand.Rand, _ *manifest, p *pool) {
 		p.Machine.Image = &gardencorev1beta1.ShootMachineImage{Name: "ubuntu", Version: new("24.4.0")}
 	}},
 	{"no image", func(_ *rand.Rand, _ *manifest, p *pool) { p.Machine.Image = nil }},
-	{"volume size", func(r *rand.Rand, _ *manifest, p *pool) { p.Volume.VolumeSize = pick(r, "50Gi", "51200Mi", "80Gi") }},
-	{"volume type", func(r *rand.Rand, _ *manifest, p *pool) { p.Volume.Type = new(pick(r, "gp2", "gp3")) }},
+	{"volume size", func(r *rand.Rand, _ *manifest, p *pool) {
+		p.Volume.VolumeSize = pick(r, "10Gi", "50Gi", "51200Mi", "80Gi", "80Gi")
+	}},
+	{"volume type", func(r *rand.Rand, _ *manifest, p *pool) {
+		p.Volume.Type = new(pick(r, "gp2", "gp2", "gp3", "st1", "io9"))
+	}},
 	{"runtime", func(r *rand.Rand, _ *manifest, p *pool) {
 		p.CRI = maybe(r, gardencorev1beta1.CRI{Name: gardencorev1beta1.CRINameContainerD})
+		if p.CRI != nil {
+			p.CRI.ContainerRuntimes = pick(r, nil, []gardencorev1beta1.ContainerRuntime{{Type: "gvisor"}})
+		}
 	}},
 	{"Kubernetes version", func(r *rand.Rand, m *manifest, _ *pool) {
 		m.Spec.Kubernetes.Version = pick(r, "1.33.5", "1.33.6", "1.34.2", "1.34.3", "1.35.1", "1.34")
+	}},
+	{"odd Kubernetes version", func(r *rand.Rand, m *manifest, p *pool) {
+		version := pick(r, "1.32.9", "1.33", "1.33.7", "1.34.4", "1.34.9", "1.35", "1.36", "1.36.0", "1")
+		if r.IntN(3) == 0 {
+			orNew(&p.Kubernetes).Version = &version
+		} else {
+			m.Spec.Kubernetes.Version = version
+		}
 	}},
 	{"pool's Kubernetes version", func(r *rand.Rand, _ *manifest, p *pool) {
 		orNew(&p.Kubernetes).Version = maybe(r, "1.33.5", "1.33.6", "1.34.2", "1.34.3")
@@ -60,6 +82,13 @@ var edits = []edit{
 		p.Sysctls = map[string]string{"vm.swappiness": pick(r, "0", "10")}
 	}},
 	{"bounds", func(r *rand.Rand, _ *manifest, p *pool) { p.Minimum, p.Maximum = 1+r.Int32N(3), 3+r.Int32N(4) }},
+	{"odd bounds", func(r *rand.Rand, _ *manifest, p *pool) {
+		p.Maximum = pick[int32](r, 0, 1, 2, 9)
+		p.Minimum = min(p.Maximum, pick[int32](r, 0, 8))
+	}},
+	{"system components", func(r *rand.Rand, _ *manifest, p *pool) {
+		p.SystemComponents = &gardencorev1beta1.WorkerSystemComponents{Allow: r.IntN(3) == 0}
+	}},
 	{"limits", func(r *rand.Rand, _ *manifest, p *pool) {
 		p.MaxSurge = maybe(r, intstr.FromInt32(0), intstr.FromInt32(2), intstr.FromString("50%"))
 		p.MaxUnavailable = maybe(r, intstr.FromInt32(0), intstr.FromInt32(1))
@@ -67,12 +96,12 @@ var edits = []edit{
 	{"strategy", func(r *rand.Rand, _ *manifest, p *pool) {
 		p.UpdateStrategy = maybe(r, gardencorev1beta1.AutoRollingUpdate, gardencorev1beta1.AutoInPlaceUpdate, gardencorev1beta1.ManualInPlaceUpdate)
 	}},
-	{"new zone", func(_ *rand.Rand, _ *manifest, p *pool) {
-		p.Zones = []string{"eu-west-1a", "eu-west-1b", "eu-west-1c"}[:min(3, len(p.Zones)+1)]
+	{"new zone", func(r *rand.Rand, _ *manifest, p *pool) {
+		p.Zones = []string{"eu-west-1a", "eu-west-1b", "eu-west-1c", pick(r, "eu-west-1a", "eu-west-1x")}[:min(4, len(p.Zones)+1+r.IntN(2))]
 	}},
 	{"new pool", func(r *rand.Rand, m *manifest, p *pool) {
 		added := p.DeepCopy()
-		added.Name = pick(r, "c", "d")
+		added.Name = pick(r, "c", "c", "d", "d", "a", "sixteen-letters1")
 		m.Spec.Provider.Workers = append(m.Spec.Provider.Workers, *added)
 	}},
 	{"pool removed", func(_ *rand.Rand, m *manifest, _ *pool) {
@@ -93,7 +122,7 @@ func editKubelet(r *rand.Rand, config **gardencorev1beta1.KubeletConfig) {
 	quantity := resource.MustParse
 	switch kubelet := orNew(config); r.IntN(8) {
 	case 0:
-		orNew(&kubelet.KubeReserved).CPU = maybe(r, quantity("80m"), quantity("100m"))
+		orNew(&kubelet.KubeReserved).CPU = maybe(r, quantity("80m"), quantity("100m"), quantity("2"))
 	case 1:
 		orNew(&kubelet.KubeReserved).Memory = maybe(r, quantity("1Gi"), quantity("1073741824"), quantity("2Gi"))
 	case 2:

@@ -21,6 +21,8 @@ var (
 	seedManifest []byte
 	//go:embed testdata/shoot.yaml
 	shootManifest []byte
+	//go:embed testdata/admission.yaml
+	admissionConfig string
 )
 
 var gardenerAPIs = []string{
@@ -41,12 +43,16 @@ func (l *Landscape) StartGarden(ctx context.Context, name string, seeds ...strin
 		return nil, err
 	}
 	g, port := &Garden{server}, freePort()
+	if err := writeFiles(g.dir, map[string]string{"admission.yaml": admissionConfig}); err != nil {
+		return nil, err
+	}
 	process, err := l.spawn(g.dir, "gardener-apiserver", gardenerAPIServer,
 		"--etcd-servers="+l.etcdURL, "--etcd-prefix=/gardener-"+name, "--etcd-compaction-interval=0",
 		"--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", port),
 		"--tls-cert-file="+l.certificate.file, "--tls-private-key-file="+l.certificate.keyFile,
 		"--kubeconfig="+g.Kubeconfig, "--authentication-kubeconfig="+g.Kubeconfig, "--authorization-kubeconfig="+g.Kubeconfig,
-		"--cluster-identity="+name, "--feature-gates=InPlaceNodeUpdates=true", "--enable-priority-and-fairness=false")
+		"--cluster-identity="+name, "--feature-gates=InPlaceNodeUpdates=true,VersionClassificationLifecycle=true",
+		"--admission-control-config-file=admission.yaml", "--enable-priority-and-fairness=false")
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ kind: ControllerRegistration
 metadata: {name: others}
 spec:
   resources:
+    - {kind: ContainerRuntime, type: gvisor}
     - {kind: Network, type: calico}
     - {kind: OperatingSystemConfig, type: gardenlinux}
     - {kind: OperatingSystemConfig, type: ubuntu}
