@@ -86,9 +86,11 @@ show kubectl -n "$namespace" delete worker local --wait=false
 follow
 left=$(kubectl -n "$namespace" get machinedeployments,machinesets,machines,machineclasses -o name)
 expect_none "Left behind" "$left"
+
 # The example as shoot number $1, with the image version $2. Nodes of version 2.0.0 now go bad.
 shoot() {
   sed -e "s/$namespace/shoot--demo--s$1/" -e 's/node:2.0.0/node:bad/' \
+    -e "/kind: Shoot/,/namespace:/ s/name: local/name: s$1/" \
     -e "/^kind: Worker/,$ s/version: 1.0.0/version: $2/" "$example"
   echo ---
 }

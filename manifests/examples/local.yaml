@@ -71,6 +71,8 @@ spec:
         nodes: 10.250.0.0/16
       provider:
         type: local
+        workers:
+          - name: cpu
     status:
       technicalID: shoot--demo--local
 ---
