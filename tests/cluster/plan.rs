@@ -224,6 +224,8 @@ fn an_edit_that_has_reached_the_cluster_alone_is_still_a_roll() {
 fn a_shoot_is_planned_from_the_machines_while_its_worker_is_ahead_of_them() {
     let shoot = Shoot::new();
     let mut manifest = shoot_of_aws_example();
+    // Otherwise Gardener wants a machine for each zone.
+    manifest["spec"]["provider"]["workers"][0]["systemComponents"] = json!({"allow": false});
     shoot.load(AWS);
     let mut controller = shoot.run(&[]);
     shoot.await_success();

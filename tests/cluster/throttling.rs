@@ -94,8 +94,8 @@ fn requests_keep_to_the_rate_limit() {
     let _controller = shoot.run_through(&proxy, &limits);
     shoot.await_success();
 
-    // Each of the five watches begins with a list.
-    let times = calls.times(|_| true).split_off(5 + 2);
+    // Each of the seven watches begins with a list.
+    let times = calls.times(|_| true).split_off(7 + 2);
     assert!(times.len() > 15, "{times:?}");
     for (count, time) in (1..).zip(times) {
         assert!(time - start >= Duration::from_millis(100) * count);
