@@ -54,7 +54,7 @@ impl Actuator {
             self.rollouts.record(&controls, &mut draft);
             draft
         } else {
-            (self.rollouts).decide(controls, policies, |controls| decide(&volumes, controls))
+            (self.rollouts).decide(controls, &policies, |controls| decide(&volumes, controls))
         })
     }
 }

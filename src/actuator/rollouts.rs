@@ -120,16 +120,16 @@ impl Rollouts {
     pub(super) fn decide<'a>(
         &self,
         mut controls: Controls,
-        policies: Vec<Policy>,
+        policies: &[Policy],
         decide: impl FnOnce(&Controls) -> Decision<'a>,
     ) -> Decision<'a> {
         self.change(|state| {
             state.queue.count(&controls);
             // A watch that works delivers the same in a moment, and keeps them in order.
             if !state.watched {
-                state.policies.clone_from(&policies);
+                state.policies = policies.to_vec();
             }
-            controls.policies = state.queue.current(&policies, |share| self.serves(share));
+            controls.policies = state.queue.current(policies, |share| self.serves(share));
             controls.counting = state.queue.is_counting();
             let mut decision = decide(&controls);
             state.queue.record(&controls, &mut decision.rollout);

@@ -147,7 +147,7 @@ fn encode_holds(
     encoder: &mut DescriptorEncoder<'_>,
     workers: &[(Key, Arc<Tracked>)],
 ) -> fmt::Result {
-    let (mut failing, mut held, mut limits) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut failing, mut guarded, mut limits) = (Vec::new(), Vec::new(), Vec::new());
     for (key, tracked) in workers {
         let worker = tracked.signals.borrow().worker.clone();
         let in_error = worker.last.is_some_and(|(_, state)| state == State::Error);
@@ -155,14 +155,14 @@ fn encode_holds(
         failing.push((labels(key, []), f64::from(fails)));
         let Some(own) = worker.held else { continue };
         let guards: BTreeSet<_> = own.holds.iter().map(|hold| hold.guard).collect();
-        held.extend((guards.into_iter()).map(|g| (labels(key, [("guard", g.name())]), 1.0)));
+        guarded.extend((guards.into_iter()).map(|g| (labels(key, [("guard", g.name())]), 1.0)));
         let limit = own.gives_up_at.map(|at| at.as_duration().as_secs_f64());
         limits.extend(limit.map(|seconds| (labels(key, []), seconds)));
     }
     let help = "1 if the Worker has an error that is more than a hold.";
     gauge(encoder, "gardener_worker_failing", help, failing)?;
     let help = "1 for each guard that holds the Worker.";
-    gauge(encoder, "gardener_worker_held", help, held)?;
+    gauge(encoder, "gardener_worker_held", help, guarded)?;
     let help = "When Gardener will fail the Shoot of a held Worker.";
     gauge(
         encoder,

@@ -54,15 +54,12 @@ pub(super) fn check(rolls: &[Roll], surge: i32, controls: &Controls) -> Turn {
     };
 
     let after = |time: Timestamp, span| time.checked_add(span).unwrap_or(Timestamp::MAX);
-    let by_delay = match controls.window.and_then(|window| window.end_after(since)) {
-        Some(end) => {
-            let early = Some(after(end, -WINDOW_MARGIN)).filter(|early| *early > since);
-            (early.unwrap_or(end), "the Shoot's maintenance window ends")
-        }
-        None => {
-            let delay = max_delay.try_into().unwrap_or(SignedDuration::MAX);
-            (after(since, delay), "it has waited for maxDelay")
-        }
+    let by_delay = if let Some(end) = controls.window.and_then(|w| w.end_after(since)) {
+        let early = Some(after(end, -WINDOW_MARGIN)).filter(|early| *early > since);
+        (early.unwrap_or(end), "the Shoot's maintenance window ends")
+    } else {
+        let delay = max_delay.try_into().unwrap_or(SignedDuration::MAX);
+        (after(since, delay), "it has waited for maxDelay")
     };
     let trying_since = controls.retrying_since.map_or(since, |t| t.min(since));
     let by_gardener = (

@@ -19,6 +19,7 @@ pub(crate) const RETRY_PERIOD: SignedDuration = SignedDuration::from_hours(12);
 pub(crate) const DEFAULT_PATIENCE: Duration = Duration::from_mins(30);
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct Controls {
     /// All policies of the seed, also those that do not select this shoot.
     pub(crate) policies: Vec<Policy>,
@@ -77,7 +78,7 @@ impl PausedPools {
         match self {
             Self::All => Some("true".into()),
             Self::Named(pools) if pools.is_empty() => None,
-            Self::Named(pools) => Some(Vec::from_iter(pools.iter().cloned()).join(",")),
+            Self::Named(pools) => Some(pools.iter().cloned().collect::<Vec<_>>().join(",")),
         }
     }
 }

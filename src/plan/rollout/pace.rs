@@ -197,11 +197,11 @@ impl Pacer<'_> {
                 };
                 self.rollout.amendments.insert(name.clone(), amendment);
             }
-            let Some(hold) = roll.hold else { continue };
-            let hold = hold.of_pool(roll.pool);
-            let same = |other: &Hold| other.pool == hold.pool && other.reason == hold.reason;
+            let Some(own) = roll.hold else { continue };
+            let own = own.of_pool(roll.pool);
+            let same = |other: &Hold| other.pool == own.pool && other.reason == own.reason;
             let index = holds.iter().rposition(same).unwrap_or(holds.len());
-            holds.extend((index == holds.len()).then_some(hold));
+            holds.extend((index == holds.len()).then_some(own));
             holds[index].zones.push(name);
         }
         (self.rollout, holds)

@@ -7,17 +7,20 @@ use super::roll::Roll;
 use crate::plan::hold::{Guard, Hold};
 
 /// The zones that may start now, and the hold for the others. `None` if all may.
-pub(super) fn check(rolls: &[Roll], controls: &Controls) -> Option<(BTreeSet<String>, Hold)> {
+pub(super) fn check<'a>(
+    rolls: &[Roll<'a>],
+    controls: &Controls,
+) -> Option<(BTreeSet<String>, Hold)> {
     if !controls.zone_by_zone() {
         return None;
     }
-    let zones = |test: fn(&Roll) -> bool| -> BTreeSet<String> {
+    let zones = |test: fn(&Roll<'a>) -> bool| -> BTreeSet<String> {
         let passing = rolls.iter().filter(|roll| test(roll));
         passing.map(|roll| roll.zone().into()).collect()
     };
     let mut current = zones(|roll| roll.has_begun() && !roll.exempt);
     if current.is_empty() {
-        current.extend(zones(|roll| roll.would_start()).pop_first());
+        current.extend(zones(Roll::would_start).pop_first());
     }
     let hold = Hold::new(
         Guard::ZoneOrder,

@@ -286,7 +286,7 @@ impl Seed {
 #[test]
 fn budgets_hold_and_every_shoot_finishes() {
     let only = std::env::var("SEED").ok().map(|seed| seed.parse().unwrap());
-    let mut seen = BTreeSet::new();
+    let mut covered = BTreeSet::new();
     for number in only.map_or(0..HISTORIES, |seed| seed..seed + 1) {
         let mut seed = Seed::new(number);
         let outcome = catch_unwind(AssertUnwindSafe(|| seed.history()));
@@ -296,7 +296,7 @@ fn budgets_hold_and_every_shoot_finishes() {
             seed.rules,
             seed.log.join("\n")
         );
-        seen.append(&mut seed.seen);
+        covered.append(&mut seed.seen);
     }
     for event in [
         "badRoll",
@@ -307,7 +307,7 @@ fn budgets_hold_and_every_shoot_finishes() {
         "RolloutBudgetYielded",
     ] {
         assert!(
-            only.is_some() || seen.contains(event),
+            only.is_some() || covered.contains(event),
             "no history has {event:?}"
         );
     }
