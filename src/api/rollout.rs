@@ -89,7 +89,7 @@ pub(crate) struct Share {
 pub(crate) struct RollingShoot {
     #[serde(flatten)]
     pub(crate) share: Share,
-    /// Rolling, OutOfTurn, Paused or Stuck. The last two do not count against a budget.
+    /// `Rolling`, `OutOfTurn`, `Paused` or `Stuck`. The last two do not count against a budget.
     #[schemars(with = "String")]
     pub(crate) state: RollState,
 }

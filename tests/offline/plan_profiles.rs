@@ -361,6 +361,13 @@ fn a_step_that_gardener_does_not_take_is_refused() {
             "unchanged",
             "while the pool is being updated in place",
         ),
+        (
+            &updating,
+            "shoot/spec/kubernetes/kubelet/evictionSoft",
+            json!({}),
+            "unchanged",
+            "while the pool is being updated in place",
+        ),
     ] {
         let report = plan(old, &old.with(path, value));
         assert_eq!(

@@ -158,13 +158,15 @@ impl PoolCheck<'_> {
         {
             return;
         }
-        let all = differences("", &before.effective(), &self.worker.effective());
+        let effective = [before, self.worker].map(Worker::effective);
+        let all = differences("", &effective[0], &effective[1]);
         // Even to spell out what the pool inherits is a change to Gardener.
         let [old, new] = [before, self.worker].map(|worker| &worker.value["kubernetes"]);
         let spelt = (old.is_null(), before.pinned_version())
             != (new.is_null(), self.worker.pinned_version());
-        let spelt = (spelt && former.defaults != Defaults::Worker)
-            .then(|| change("kubernetes", old.clone(), new.clone()));
+        let spelt = spelt.then(|| change("kubernetes", old.clone(), new.clone()));
+        let spelt = (spelt.or_else(|| empty_section("", &effective[0], &effective[1])))
+            .filter(|_| former.defaults != Defaults::Worker);
         if let Some(change) = all
             .into_iter()
             .find(|change| !is_respelling(change))
@@ -175,6 +177,24 @@ impl PoolCheck<'_> {
             self.refuse(change, problem, cure);
         }
     }
+}
+
+/// A section such as `evictionSoft: {}` that only one side has. To Gardener an empty one differs
+/// from none, unless it is a map of the user's own keys.
+fn empty_section(field: &str, old: &Value, new: &Value) -> Option<Difference> {
+    const MAPS: [&str; 4] = ["annotations", "featureGates", "labels", "sysctls"];
+    let (Some(left), Some(right)) = (old.as_object(), new.as_object()) else {
+        let differs = old.is_object() != new.is_object();
+        return differs.then(|| change(field, old.clone(), new.clone()));
+    };
+    let mut keys = left
+        .keys()
+        .chain(right.keys())
+        .filter(|key| !MAPS.contains(&key.as_str()));
+    keys.find_map(|key| {
+        let path = format!("{field}.{key}");
+        empty_section(path.trim_start_matches('.'), &old[key], &new[key])
+    })
 }
 
 /// Whether the two values are the same amount or duration, or both empty.
