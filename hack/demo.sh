@@ -78,6 +78,10 @@ follow
 show gardener-worker status -n "$namespace"
 expect_none "Not replaced" "$(kubectl -n "$namespace" get machines -o name | grep -Fx "$old")"
 
+heading "Ask why the first machine has gone"
+first=${old%%$'\n'*}
+show gardener-worker history -n "$namespace" "${first#*/}"
+
 heading "Check that nothing is left to do"
 show gardener-worker plan -A --fail-on change
 

@@ -203,7 +203,7 @@ spec:
                       description: The shoot's namespace in the seed.
                       type: string
                     state:
-                      description: Rolling, OutOfTurn, Paused or Stuck. The last two do not count against a budget.
+                      description: "`Rolling`, `OutOfTurn`, `Paused` or `Stuck`. The last two do not count against a budget."
                       type: string
                     surge:
                       description: The most extra machines that its roll has at one time.
@@ -307,6 +307,11 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # Each shoot's history.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [gardener-worker-history]
+    verbs: [get, list, create, patch]
   # To see whether the worker controller of a Go extension is still on.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

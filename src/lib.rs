@@ -33,6 +33,8 @@ mod machines;
 
 mod plan;
 
+mod history;
+
 mod gardener;
 
 mod preview;

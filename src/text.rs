@@ -13,6 +13,14 @@ pub(crate) fn listed<T: Display>(items: &[T], most: usize, separator: &str) -> S
     parts.join(separator)
 }
 
+/// The text's first `most` characters, with an ellipsis if it has more.
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
 pub(crate) fn plural<N: PartialEq + From<u8> + Copy>(count: N, noun: &str) -> String {
     format!("{noun}{}", if count == N::from(1) { "" } else { "s" })
 }

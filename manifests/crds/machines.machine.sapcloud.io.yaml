@@ -151,6 +151,9 @@ spec:
                 properties:
                   description:
                     type: string
+                  errorCode:
+                    description: The driver's code for a failure, such as `ResourceExhausted`.
+                    type: string
                   state:
                     description: "`Processing`, `Failed` or `Successful`."
                     type: string

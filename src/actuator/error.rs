@@ -98,18 +98,7 @@ impl Error {
 
     /// Whether the API server may well answer the same request next time.
     pub(super) fn is_transient(&self) -> bool {
-        use client::Error::{Refused, TimedOut, Unreachable};
-        matches!(
-            self,
-            Self::Client(
-                Unreachable { .. }
-                    | TimedOut { .. }
-                    | Refused {
-                        code: 429 | 500..,
-                        ..
-                    }
-            )
-        )
+        matches!(self, Self::Client(error) if error.is_transient())
     }
 
     pub(super) fn is_conflict(&self) -> bool {

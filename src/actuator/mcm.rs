@@ -209,21 +209,14 @@ impl Actuator {
             .map(drop)
     }
 
-    pub(super) async fn mcm_pods(&self, namespace: &str) -> Result<Vec<Stored>, Error> {
-        Ok(self
-            .seed
-            .list(&Kind::POD, Some(namespace), &format!("role={}", names::MCM))
-            .await?)
-    }
-
     /// Deletes MCM's pods, because MCM has not created a MachineSet for `deployment`.
     pub(super) async fn restart_mcm(
         &self,
         worker: &ObjectMeta,
         deployment: &str,
     ) -> Result<(), Error> {
-        let pods = self.mcm_pods(worker.namespace()).await?;
-        for Stored { metadata } in &pods {
+        let pods = self.seed.mcm_pods(worker.namespace()).await?;
+        for metadata in &pods {
             self.seed
                 .delete(
                     &Kind::POD,

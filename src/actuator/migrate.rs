@@ -86,11 +86,11 @@ impl Actuator {
             )));
         }
         // A Deployment stops counting a pod as soon as it is told to end.
-        let pods = self.mcm_pods(namespace).await?;
+        let pods = self.seed.mcm_pods(namespace).await?;
         Ok(pods
             .iter()
-            .find(|pod| pod.metadata.is_deleting())
-            .map(|pod| Wait::for_change(Kind::POD, &pod.metadata, 10, text())))
+            .find(|pod| pod.is_deleting())
+            .map(|pod| Wait::for_change(Kind::POD, pod, 10, text())))
     }
 
     /// Saves the machines in `status.state`, once: a second time would miss those removed since.

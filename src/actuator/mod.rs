@@ -20,6 +20,7 @@ mod dependencies;
 mod deployments;
 mod error;
 mod go_controllers;
+mod history;
 mod mcm;
 mod mcm_images;
 mod migrate;
@@ -37,6 +38,7 @@ mod supervise;
 
 pub(crate) use addons::addon_objects;
 pub(crate) use charts::{ChartConfig, McmCharts};
+pub(crate) use history::Urgency;
 pub(crate) use state::{Requeue, WorkerState};
 
 use crate::client::{Client, Discovery};
@@ -76,6 +78,7 @@ pub(crate) struct Actuator {
     pub(crate) seed: Client,
     pub(crate) options: Options,
     pub(crate) rollouts: rollouts::Rollouts,
+    pub(crate) journals: history::Journals,
     discovery: Discovery,
     report_limiter: report_limiter::ReportLimiter,
     go_controllers: go_controllers::Lookups,
@@ -88,6 +91,7 @@ impl Actuator {
             rollouts: rollouts::Rollouts::new(types, namespace),
             seed,
             options,
+            journals: history::Journals::default(),
             discovery: Discovery::default(),
             report_limiter: report_limiter::ReportLimiter::default(),
             go_controllers: go_controllers::Lookups::default(),

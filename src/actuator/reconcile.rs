@@ -9,10 +9,12 @@ use super::Actuator;
 use super::charts::ChartValues;
 use super::context::{ReconcileContext, WorkerAndCluster};
 use super::error::Error;
+use super::history::Urgency;
 use super::state::{OperationState, Outcome};
-use crate::api::Kind;
 use crate::api::status::Operation;
+use crate::api::{Kind, Meta};
 use crate::delegate::{DelegateFactory, Input};
+use crate::history::Journal;
 use crate::machines::ControlPlaneDeployment;
 use crate::plan::{
     self, Decision, Desired, Intent, Next, Progress, Reconcile, Restore, TakeOver, Until, Wait,
@@ -65,6 +67,7 @@ impl Actuator {
             return Ok(Outcome::Unfinished);
         }
         self.warn_of_unused_fields(op, &ctx.desired).await;
+        self.note_in_journal(op, &ctx, &decision);
 
         let mcm = self.deploy_mcm_charts(op, &ctx, &decision).await?;
         let worker = op.worker.metadata.clone();
@@ -128,6 +131,24 @@ impl Actuator {
             observed,
             owns_mcm,
         }))
+    }
+
+    /// Tells the journal why the coming writes resize zones. Their watch will show only that they do.
+    fn note_in_journal(
+        &self,
+        op: &OperationState,
+        ctx: &ReconcileContext<'_>,
+        decision: &Decision,
+    ) {
+        let (worker, operation) = (&op.worker.metadata, op.worker.operation);
+        self.journals
+            .open(worker, &op.provider_type, Some(operation));
+        let plan = |journal: &mut Journal| {
+            let former = &op.worker.status.machine_deployments;
+            journal.plan(decision, (&ctx.desired, &ctx.observed), (operation, former));
+            Urgency::Nothing
+        };
+        self.journals.note(worker.namespace(), plan, || false);
     }
 
     /// Applies MCM's charts where MCM is ours, and scales it. Returns its Deployment.
@@ -199,6 +220,8 @@ impl Actuator {
             observed,
             ..
         } = ctx;
+        // The old classes are about to go, and with them what a roll was for.
+        Box::pin(self.write_history(input.worker.namespace(), Some(observed))).await;
         self.seed
             .execute(&op.worker.metadata, &decision.plan.unused)
             .await?;

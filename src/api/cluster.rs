@@ -258,6 +258,12 @@ impl Shoot {
         last.is_some_and(|operation| operation.state == "Failed")
     }
 
+    /// What gardenlet has last said of its work on the shoot.
+    pub(crate) fn last_description(&self) -> &str {
+        let last = self.status.last_operation.as_ref();
+        last.map_or("", |operation| &operation.description)
+    }
+
     /// Whether gardenlet has begun an operation and not yet brought it to a good end.
     pub(crate) fn is_unfinished(&self) -> bool {
         let last = self.status.last_operation.as_ref();
@@ -427,6 +433,7 @@ struct ShootOperation {
     #[serde(rename = "type")]
     type_: String,
     state: String,
+    description: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -55,6 +55,9 @@ impl Kind {
     pub(crate) const PERSISTENT_VOLUME: Self =
         Self::global("v1", "PersistentVolume", "persistentvolumes");
     pub(crate) const POD: Self = Self::new("v1", "Pod", "pods");
+    pub(crate) const DISRUPTION_BUDGET: Self =
+        Self::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
+    pub(crate) const CONFIG_MAP: Self = Self::new("v1", "ConfigMap", "configmaps");
     pub(crate) const LEASE: Self = Self::new("coordination.k8s.io/v1", "Lease", "leases");
     pub(crate) const SECRET: Self = Self::new("v1", "Secret", "secrets");
 

@@ -84,6 +84,16 @@ impl MachineClass {
         Some(inputs.get("machineImage")?.as_str()?.replacen(' ', "/", 1))
     }
 
+    /// The minor version of Kubernetes that it was made for, if it shows one.
+    pub(crate) fn kubernetes_minor(&self) -> Option<String> {
+        Some(
+            self.pool_inputs()
+                .get("kubernetesVersion")?
+                .as_str()?
+                .into(),
+        )
+    }
+
     /// Its zone as a pool lists it, if it shows one.
     pub(crate) fn zone(&self) -> Option<&str> {
         let template = self.node_template.as_ref().map(|t| t.zone.as_str());
@@ -309,6 +319,9 @@ pub(crate) struct MachineOperation {
     /// `Processing`, `Failed` or `Successful`.
     pub(crate) state: String,
     pub(crate) description: String,
+    /// The driver's code for a failure, such as `ResourceExhausted`.
+    #[serde(rename = "errorCode", skip_serializing_if = "is_default")]
+    pub(crate) error_code: String,
 }
 
 /// The machines of one deployment that share a template.

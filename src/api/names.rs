@@ -20,6 +20,8 @@ pub(crate) const MACHINE_PRIORITY: &str = "machinepriority.machine.sapcloud.io";
 pub(crate) const KEPT_IMAGES: &str = "gardener-worker.extensions.gardener.cloud/kept-images";
 /// On a MachineSet: the highest number marks the set of its deployment's present template.
 pub(crate) const REVISION: &str = "deployment.kubernetes.io/revision";
+/// On a MachineSet that has been its deployment's present one before.
+pub(crate) const REVISION_HISTORY: &str = "deployment.kubernetes.io/revision-history";
 /// The priority of the machine that MCM removes first, as the autoscaler sets it too.
 pub(crate) const FIRST_TO_GO: &str = "1";
 /// On a Machine: with `now`, MCM and the autoscaler spare it for `machinePreserveTimeout`.
@@ -73,6 +75,13 @@ pub(crate) const REPLACED_AT: &str = "gardener-worker.extensions.gardener.cloud/
 pub(crate) const POOL_INPUTS: &str = "gardener-worker.extensions.gardener.cloud/pool-inputs";
 /// On a MachineDeployment: the record of its roll, as JSON.
 pub(crate) const ROLL: &str = "gardener-worker.extensions.gardener.cloud/roll";
+/// On a Machine or a MachineDeployment: the `machines` command that was about to delete it, and when.
+pub(crate) const DELETED_BY_COMMAND: &str =
+    "gardener-worker.extensions.gardener.cloud/deleted-by-command";
+/// On a Machine, by `machines delete --skip-drain`: the UIDs of MCM's pods that were draining it.
+pub(crate) const DRAINED_BY: &str = "gardener-worker.extensions.gardener.cloud/drained-by";
+/// On the ConfigMap of a shoot's history: a digest of the names of the machines that ran then.
+pub(crate) const HISTORY_DIGEST: &str = "gardener-worker.extensions.gardener.cloud/machines";
 /// On a Worker: what holds it, as JSON.
 pub(crate) const HELD: &str = "gardener-worker.extensions.gardener.cloud/held";
 /// On a Worker or a Shoot: `true`, or the pools whose rolls are paused.
@@ -113,6 +122,8 @@ pub(crate) const CONSENTS: [&str; 5] = [
 
 /// Our name in an object's `managedFields`.
 pub(crate) const FIELD_MANAGER: &str = "gardener-worker";
+/// The ConfigMap with a shoot's history.
+pub(crate) const HISTORY: &str = "gardener-worker-history";
 pub(crate) const LEADER_LEASE: &str = "gardener-worker-leader-election";
 /// The ManagedResource with what MCM needs in the shoot.
 pub(crate) const MCM_SHOOT_RESOURCE: &str = "extension-worker-mcm-shoot";

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::scope::{self, Format, Scope};
 use super::style::{Style, Tone};
-use super::{Error, block_on, with_warnings};
+use super::{Error, block_on, say, with_warnings};
 use crate::actuator::McmMode;
 use crate::client::Client;
 use crate::delegate::Registry;
@@ -26,7 +26,7 @@ Examples:
   gardener-worker check -f manifests/examples/aws.yaml
   gardener-worker check -f shoot.yaml -f cloudprofile.yaml
   gardener-worker check -A --garden-kubeconfig garden.yaml
-  gardener-worker check -n shoot--demo--aws
+  gardener-worker check -n shoot--demo--aws --cloud
   gardener-worker check -A --as system:serviceaccount:NAMESPACE:NAME
   gardener-worker check access --shoot-kubeconfig shoot.kubeconfig"
 )]
@@ -53,6 +53,9 @@ pub(super) struct Args {
     /// The controller runs with --storage, which needs a CRD and more permissions
     #[arg(long, conflicts_with = "files")]
     storage: bool,
+    /// Also ask each Worker's cloud, with the Worker's credentials, whether its next roll can work
+    #[arg(long, conflicts_with = "garden_kubeconfig")]
+    cloud: bool,
     /// The format
     #[arg(
         short,
@@ -135,7 +138,7 @@ async fn find(
     let namespace = garden.as_ref().map_or(given, |garden| garden.scope(given));
     if !args.files.is_empty() {
         let manifests = Unplaced::read(&args.files, warnings)?.place(namespace);
-        return Ok(check::files(registry, &manifests, garden.as_ref()).await?);
+        return Ok(check::files(registry, &manifests, garden.as_ref(), args.cloud).await?);
     }
     if let Some(garden) = &garden {
         let namespace = namespace.filter(|_| !args.all_namespaces);
@@ -152,6 +155,7 @@ async fn find(
         namespace: Some(namespace.as_str()).filter(|_| !args.all_namespaces),
         deploys_mcm: args.mcm != McmMode::External,
         storage: args.storage,
+        cloud: args.cloud,
     };
     let (workers, findings) = Box::pin(preflight.run()).await?;
     Ok(Checked {
@@ -217,9 +221,17 @@ fn list_access(
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     let access = block_on(async {
-        let shoot = match kubeconfig {
-            Some(kubeconfig) => scope::shoot(kubeconfig).await?,
-            None => scope.connect().await?.0,
+        let shoot = if let Some(kubeconfig) = kubeconfig {
+            scope::shoot(kubeconfig).await?
+        } else {
+            let (cluster, _) = scope.connect().await?;
+            let text = format!(
+                "without --shoot-kubeconfig this reads {}, the cluster that the other commands \
+                     take for the seed",
+                cluster.address()
+            );
+            say("warning", &text);
+            cluster
         };
         Ok(access::read(&shoot).await?)
     })?;
@@ -227,6 +239,11 @@ fn list_access(
         return scope::print_json(out, &access);
     }
     let style = Style::stdout();
+    writeln!(
+        out,
+        "Cluster {}\n",
+        style.paint(Tone::Strong, &access.server)
+    )?;
     for (heading, subjects) in [("Users", &access.users), ("\nGroups", &access.groups)] {
         writeln!(out, "{heading} ({})", subjects.len())?;
         for Subject { name, grants } in subjects {

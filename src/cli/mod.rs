@@ -9,6 +9,7 @@ mod check;
 mod completions;
 mod error;
 mod forecast;
+mod history;
 mod logging;
 mod machines;
 mod markdown;
@@ -64,6 +65,8 @@ enum Command {
     Status(status::Args),
     /// List, delete, detach, replace and roll machines
     Machines(machines::Args),
+    /// Show which machines came and went, and why
+    History(history::Args),
     /// Show, pause and resume rolls
     Rollout(rollout::Args),
     /// Find what would go wrong, in files or in a seed
@@ -101,6 +104,7 @@ pub fn run(mut registry: Registry) -> ExitCode {
         Command::Chart(args) => chart::run(&args, scope, &mut out),
         Command::Status(args) => status::run(&args, scope, &registry, &mut out),
         Command::Machines(args) => machines::run(&args, scope, &registry, &mut out),
+        Command::History(args) => history::run(&args, scope, &mut out),
         Command::Rollout(args) => rollout::run(&args, scope, &mut out),
         Command::Check(args) => check::run(&args, scope, &registry, &mut out),
         Command::Providers(args) => providers::run(&args, scope, &registry, &mut out),

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use serde::Serialize;
 
 use super::Error;
@@ -125,6 +126,10 @@ pub(super) async fn shoot(kubeconfig: &Path) -> Result<Client, Error> {
             )),
             error => error.into(),
         })
+}
+
+pub(super) async fn optional_shoot(kubeconfig: Option<&Path>) -> Result<Option<Client>, Error> {
+    OptionFuture::from(kubeconfig.map(shoot)).await.transpose()
 }
 
 /// Indented, with the fields in the order of their declaration.

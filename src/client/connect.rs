@@ -98,6 +98,11 @@ impl Client {
         self.kube.default_namespace()
     }
 
+    /// The URL of its API server.
+    pub(crate) fn address(&self) -> &str {
+        &self.address
+    }
+
     /// Puts this client's writes behind `fence`. Earlier clones are not affected.
     pub(crate) fn set_fence(&mut self, fence: Fence) {
         self.fence = Some(fence);

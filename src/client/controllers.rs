@@ -32,7 +32,7 @@ impl GoController {
 impl Client {
     /// The namespace and the identity of everyone who holds a Lease of this `name` now.
     pub(crate) async fn lease_holders(&self, name: &str) -> Result<Vec<(String, String)>, Error> {
-        let leases: Vec<Value> = self.list_named(&Kind::LEASE, name).await?;
+        let leases: Vec<Value> = self.list_where(&Kind::LEASE, "metadata.name", name).await?;
         let holder = |lease: &Value| {
             let renewed = text(&lease["spec"]["renewTime"])?.parse().ok()?;
             let holder =

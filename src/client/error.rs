@@ -92,6 +92,14 @@ impl Error {
         matches!(self, Self::Refused { code: 409, .. })
     }
 
+    /// Whether the API server may well answer the same request next time.
+    pub(crate) fn is_transient(&self) -> bool {
+        match self {
+            Self::Refused { code, .. } => matches!(code, 429 | 500..),
+            _ => matches!(self, Self::Unreachable { .. } | Self::TimedOut { .. }),
+        }
+    }
+
     pub(crate) fn is_forbidden(&self) -> bool {
         matches!(self, Self::Refused { code: 403, .. })
     }

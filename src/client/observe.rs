@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use futures::future::{join, try_join, try_join5};
+use futures::future::{join, try_join3, try_join4, try_join5};
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIResource, APIResourceList};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::verbs::{PARALLEL, found};
+use super::verbs::{PARALLEL, Stored, found};
 use super::{Client, Error};
 use crate::api::machine::{Machine, MachineDeployment, MachineSet};
 use crate::api::storage::StorageCluster;
-use crate::api::{Cluster, Kind, MachineClass, Meta, Secret, Worker, names};
+use crate::api::{Cluster, Kind, MachineClass, Meta, ObjectMeta, Secret, Worker, names};
 use crate::delegate::Input;
 use crate::machines::{Objects, Observed, Overview};
 use crate::plan::rollout::Policy;
@@ -20,22 +20,42 @@ use crate::plan::rollout::Policy;
 impl Client {
     /// The machine objects of a namespace, and its MCM.
     pub(crate) async fn observe(&self, namespace: &str) -> Result<Observed, Error> {
-        let scope = Some(namespace);
         let class_secrets = format!("{}={}", names::PURPOSE_LABEL, names::CLASS_PURPOSE);
-        let ((deployments, sets, machines, classes, secrets), mcm) = try_join(
-            try_join5(
-                self.list(&Kind::MACHINE_DEPLOYMENT, scope, ""),
-                self.list::<MachineSet>(&Kind::MACHINE_SET, scope, ""),
-                self.list::<Machine>(&Kind::MACHINE, scope, ""),
-                self.list(&Kind::MACHINE_CLASS, scope, ""),
-                self.list(&Kind::SECRET, scope, &class_secrets),
-            ),
+        let (mut observed, secrets, mcm) = try_join3(
+            self.observe_machines(namespace),
+            self.list::<Secret>(&Kind::SECRET, Some(namespace), &class_secrets),
             self.get(&Kind::DEPLOYMENT, namespace, names::MCM),
         )
         .await?;
-        let mut observed = Observed::new(deployments, sets, machines, classes, secrets);
+        let named = |secret: Secret| (secret.metadata.name().to_owned(), secret);
+        observed.secrets = secrets.into_iter().map(named).collect();
         observed.mcm = mcm;
         Ok(observed)
+    }
+
+    /// As `observe`, without the Secrets and MCM.
+    pub(crate) async fn observe_machines(&self, namespace: &str) -> Result<Observed, Error> {
+        let scope = Some(namespace);
+        let (deployments, sets, machines, classes) = try_join4(
+            self.list(&Kind::MACHINE_DEPLOYMENT, scope, ""),
+            self.list::<MachineSet>(&Kind::MACHINE_SET, scope, ""),
+            self.list::<Machine>(&Kind::MACHINE, scope, ""),
+            self.list(&Kind::MACHINE_CLASS, scope, ""),
+        )
+        .await?;
+        Ok(Observed::new(
+            deployments,
+            sets,
+            machines,
+            classes,
+            Vec::new(),
+        ))
+    }
+
+    pub(crate) async fn mcm_pods(&self, namespace: &str) -> Result<Vec<ObjectMeta>, Error> {
+        let labels = format!("role={}", names::MCM);
+        let pods: Vec<Stored> = self.list(&Kind::POD, Some(namespace), &labels).await?;
+        Ok(pods.into_iter().map(|pod| pod.metadata).collect())
     }
 
     /// The overview of each namespace that has a Worker or machines. It reads no Secret.

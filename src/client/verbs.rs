@@ -71,18 +71,33 @@ impl Client {
     ) -> Result<Vec<T>, Error> {
         let mut params = ListParams::default().limit(PAGE);
         params.label_selector = (!labels.is_empty()).then(|| labels.into());
-        self.list_pages(kind, namespace, params).await
+        self.list_pages(kind, namespace, params, Request::list)
+            .await
     }
 
-    /// The objects of this name, in all namespaces.
-    pub(crate) async fn list_named<T: DeserializeOwned>(
+    /// The objects whose `field`, such as `metadata.name`, has that value, in all namespaces.
+    pub(crate) async fn list_where<T: DeserializeOwned>(
         &self,
         kind: &Kind,
-        name: &str,
+        field: &str,
+        value: &str,
     ) -> Result<Vec<T>, Error> {
         let params = ListParams::default().limit(PAGE);
+        let params = params.fields(&format!("{field}={value}"));
+        self.list_pages(kind, None, params, Request::list).await
+    }
+
+    /// The metadata of the objects of this name, in a namespace or in all.
+    pub(crate) async fn list_named(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Result<Vec<Stored>, Error> {
+        let params = ListParams::default().limit(PAGE);
         let params = params.fields(&format!("metadata.name={name}"));
-        self.list_pages(kind, None, params).await
+        self.list_pages(kind, namespace, params, Request::list_metadata)
+            .await
     }
 
     async fn list_pages<T: DeserializeOwned>(
@@ -90,6 +105,7 @@ impl Client {
         kind: &Kind,
         namespace: Option<&str>,
         mut params: ListParams,
+        build: fn(&Request, &ListParams) -> Built,
     ) -> Result<Vec<T>, Error> {
         let action = format!(
             "list {} in {}",
@@ -99,7 +115,7 @@ impl Client {
         let mut items = Vec::new();
         loop {
             let page: Page<T> = self
-                .send(action.clone(), at(kind, namespace).list(&params))
+                .send(action.clone(), build(&at(kind, namespace), &params))
                 .await?;
             items.extend(page.items.into_iter().flatten());
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());

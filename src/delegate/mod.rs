@@ -10,11 +10,12 @@
 //! machine_image(pool) ──▶ an entry of the Worker's providerStatus
 //! ```
 //!
-//! What has to call a cloud goes into [`MachineDependencies`], with a [`cloud::Client`]. What the
-//! shoot needs installed is an [`Addon`].
+//! What has to call a cloud goes into [`MachineDependencies`], with a [`cloud::Client`]. What
+//! only asks it, for an operator, is a [`CloudView`]. What the shoot needs installed is an [`Addon`].
 
 mod addons;
 pub mod cloud;
+mod cloud_view;
 mod config;
 mod config_findings;
 mod dependencies;
@@ -39,6 +40,7 @@ mod zones;
 
 pub use addons::Addon;
 pub use async_trait::async_trait;
+pub use cloud_view::{CloudView, Doubt, Launch, Leftover, LeftoverKind, Vm};
 pub use config::{
     checked_worker_config, data_volume_sizes_gib, decode_lenient, decode_strict, disk_size_gib,
     drop_nulls, one_of, worker_config,

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Addon, Deployment, Error, Input, MachineDependencies, Network, Removal, VersionReq};
+use super::{
+    Addon, CloudView, Deployment, Error, Input, MachineDependencies, Network, Removal, VersionReq,
+};
 use crate::api::{ErrorCode, MachineClass, Pool, SecretData};
 
 /// One type of Worker.
@@ -30,6 +32,11 @@ pub trait DelegateFactory: Send + Sync {
 
     /// The hooks that keep cloud resources which machines depend on, if the provider has any.
     fn dependencies(&self) -> Option<&dyn MachineDependencies> {
+        None
+    }
+
+    /// What answers `--cloud`, if the provider can ask its cloud.
+    fn cloud_view(&self) -> Option<&dyn CloudView> {
         None
     }
 }

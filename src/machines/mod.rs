@@ -10,16 +10,21 @@
 //! A *zone* is one pool's part in one availability zone, which is one MachineDeployment.
 
 pub(crate) mod detached;
+mod drain;
+mod joining;
 mod nodes;
 mod observed;
 mod overview;
 mod roll;
+pub(crate) mod signature;
 mod snapshot;
 mod states;
 mod views;
 pub(crate) mod workers;
 
-pub(crate) use nodes::{EXCLUDE_LABEL, address};
+pub(crate) use drain::{DisruptionBudget, Drain};
+pub(crate) use joining::Reached;
+pub(crate) use nodes::{EXCLUDE_LABEL, Pod, address, instance};
 pub(crate) use observed::{ControlPlaneDeployment, Observed};
 pub(crate) use overview::{Objects, Overview};
 pub(crate) use roll::ZoneRoll;

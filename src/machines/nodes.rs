@@ -1,4 +1,4 @@
-//! The shoot's nodes, matched to machines.
+//! The shoot's nodes, matched to machines, and the pods on them.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -7,6 +7,7 @@ use crate::api::json::{items, text};
 use crate::api::{Meta, ObjectMeta};
 
 pub(crate) const EXCLUDE_LABEL: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
+const MIRROR: &str = "kubernetes.io/config.mirror";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -55,9 +56,8 @@ impl Node {
 
 impl From<Node> for NodeState {
     fn from(node: Node) -> Self {
-        let mut conditions = items(&node.status.conditions);
         Self {
-            ready: conditions.any(|c| c["type"] == "Ready" && c["status"] == "True"),
+            ready: is_ready(&node.status.conditions),
             cordoned: node.spec["unschedulable"] == true,
             excluded_from_load_balancers: node.metadata.label(EXCLUDE_LABEL).is_some(),
             address: address(&node.status.addresses),
@@ -66,9 +66,42 @@ impl From<Node> for NodeState {
     }
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Pod {
+    #[serde(deserialize_with = "crate::api::metadata")]
+    pub(super) metadata: ObjectMeta,
+    status: Value,
+}
+
+impl Pod {
+    /// Whether a drain has to wait for it.
+    pub(super) fn is_drained(&self) -> bool {
+        self.metadata.owner("DaemonSet").is_none()
+            && self.metadata.annotation(MIRROR).is_none()
+            && !matches!(self.status["phase"].as_str(), Some("Succeeded" | "Failed"))
+    }
+
+    /// Its name with the reason, unless it is ready.
+    pub(super) fn why_not_ready(&self) -> Option<String> {
+        let containers = ["initContainerStatuses", "containerStatuses"].into_iter();
+        let mut containers = containers.flat_map(|list| items(&self.status[list]));
+        let reason = containers.find_map(|c| c["state"]["waiting"]["reason"].as_str());
+        let reason = reason
+            .or(self.status["phase"].as_str())
+            .unwrap_or("Unknown");
+        let (namespace, name) = (self.metadata.namespace(), self.metadata.name());
+        (!is_ready(&self.status["conditions"])).then(|| format!("{namespace}/{name} {reason}"))
+    }
+}
+
+fn is_ready(conditions: &Value) -> bool {
+    items(conditions).any(|c| c["type"] == "Ready" && c["status"] == "True")
+}
+
 /// Returns the last part of a provider ID. MCM's drivers and the clouds' controllers differ in the
 /// rest: `aws:///eu-west-1/i-0a` and `aws:///eu-west-1a/i-0a`.
-fn instance(provider_id: &str) -> String {
+pub(crate) fn instance(provider_id: &str) -> String {
     (provider_id.rsplit('/').next().unwrap_or_default()).to_ascii_lowercase()
 }
 

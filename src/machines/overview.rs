@@ -61,10 +61,14 @@ impl Overview {
             ..Self::default()
         };
         overview.choose_worker(&objects.workers);
-        let mut machines = overview.by_deployment(objects.machines);
+        let mut machines = overview.by_deployment(objects.machines, &objects.classes);
         for deployment in objects.deployments {
             let own = machines.remove(deployment.metadata.name());
-            let zone = overview.zone(deployment, &objects.classes, own.unwrap_or_default());
+            let mut zone = overview.zone(deployment, &objects.classes, own.unwrap_or_default());
+            zone.taken_back = is_returning(&zone, &objects.sets);
+            if let Some(class) = zone.record().pending {
+                zone.head_for(&class);
+            }
             match overview.pools.iter_mut().find(|p| p.name == zone.pool) {
                 Some(pool) => pool.zones.push(zone),
                 None => overview.pools.push(PoolView {
@@ -111,7 +115,14 @@ impl Overview {
     }
 
     /// The machines by the name of the deployment that they are shown under, which may be empty.
-    fn by_deployment(&self, machines: Vec<Machine>) -> BTreeMap<String, Vec<MachineView>> {
+    fn by_deployment(
+        &self,
+        machines: Vec<Machine>,
+        classes: &[MachineClass],
+    ) -> BTreeMap<String, Vec<MachineView>> {
+        let images: BTreeMap<&str, String> = (classes.iter())
+            .filter_map(|class| Some((class.metadata.name(), class.image()?)))
+            .collect();
         let mut all: BTreeMap<String, Vec<MachineView>> = BTreeMap::new();
         for machine in machines {
             let state = (&machine).into();
@@ -121,7 +132,11 @@ impl Overview {
             };
             let views = all.entry(deployment.unwrap_or_default().into());
             let outdated = self.snapshot.is_outdated(&state);
-            let view = MachineView::new(machine, state, outdated);
+            let image = images.get(self.snapshot.class_of(&state)).cloned();
+            let view = MachineView {
+                image,
+                ..MachineView::new(machine, state, outdated)
+            };
             views.or_default().push(view);
         }
         all
@@ -173,6 +188,7 @@ impl Overview {
             ready: count(|m| m.ready && !m.detached),
             needs_update: count(|m| m.needs_update),
             detached: count(|m| m.detached),
+            taken_back: false,
             has_class: class.is_some(),
             machines,
             deployment,
@@ -188,14 +204,18 @@ impl Overview {
 
     /// Gives each machine the state of its node, and returns the names of the other nodes.
     pub(crate) fn match_nodes(&mut self, mut nodes: Vec<Node>) -> Vec<String> {
-        let zones = self.pools.iter_mut().flat_map(|pool| &mut pool.zones);
-        let in_zones = zones.flat_map(|zone| &mut zone.machines);
-        for machine in in_zones.chain(&mut self.unmatched) {
+        for machine in self.machines_mut() {
             let (name, id) = (machine.node.as_deref(), machine.provider_id.as_deref());
             let index = nodes.iter().position(|node| node.is_of(name, id));
             machine.node_state = index.map(|index| nodes.remove(index).into());
         }
         nodes.iter().map(|node| node.name().into()).collect()
+    }
+
+    pub(crate) fn machines_mut(&mut self) -> impl Iterator<Item = &mut MachineView> {
+        let zones = self.pools.iter_mut().flat_map(|pool| &mut pool.zones);
+        let in_zones = zones.flat_map(|zone| &mut zone.machines);
+        in_zones.chain(&mut self.unmatched)
     }
 
     /// Whether the shoot is on its way from one seed to another.
@@ -227,4 +247,19 @@ impl Overview {
             (self.zones()).flat_map(|zone| zone.machines.iter().map(move |m| (Some(zone), m)));
         in_zones.chain(self.unmatched.iter().map(|machine| (None, machine)))
     }
+}
+
+/// Whether the zone rolls to a MachineSet that it had begun to leave.
+fn is_returning(zone: &ZoneView, sets: &[MachineSet]) -> bool {
+    let metadata = |machine: &MachineView| {
+        let set = (sets.iter()).find(|set| set.metadata.name() == &*machine.state.set);
+        set.map(|set| &set.metadata)
+    };
+    let mut staying = zone.machines.iter().filter(|m| !m.outdated);
+    let Some(present) = staying.find_map(metadata).filter(|_| zone.is_rolling()) else {
+        return false;
+    };
+    let mut left = (zone.machines.iter().filter(|m| m.outdated)).filter_map(metadata);
+    present.annotation(names::REVISION_HISTORY).is_some()
+        || left.any(|set| set.creation_timestamp > present.creation_timestamp)
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::{detached, signature};
 use crate::api::machine::{
     FailedMachine, Machine, MachineDeployment, MachineOperation, MachineSet, MachineTemplate,
 };
@@ -33,6 +34,7 @@ impl From<&MachineTemplate> for TemplateId {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct DeploymentState {
     /// Empty on a deployment from before Gardener set that label.
     pub(crate) pool: Box<str>,
@@ -44,6 +46,10 @@ pub(crate) struct DeploymentState {
     /// Its machines are updated in place, when the shoot's owner selects them.
     pub(crate) manual: bool,
     pub(crate) paused: bool,
+    /// A `machines` command is deleting it.
+    pub(crate) deleted_by_command: bool,
+    /// How many of its replicas stand in for detached machines.
+    pub(crate) detached: usize,
     pub(crate) record: Option<Box<RollRecord>>,
     pub(crate) desired: i32,
     pub(crate) current: i32,
@@ -100,6 +106,12 @@ pub(crate) struct TimedStep {
 }
 
 impl TimedStep {
+    /// When MCM stops waiting.
+    pub(crate) fn deadline(&self) -> Option<Timestamp> {
+        let timeout = self.timeout.unwrap_or(self.default_timeout);
+        self.since.checked_add(timeout).ok()
+    }
+
     fn of(
         Machine {
             metadata,
@@ -152,10 +164,10 @@ pub(crate) enum Stage {
 
 impl Stage {
     fn of(machine: &Machine) -> Self {
-        let status = &machine.status;
+        let (status, last) = (&machine.status, &machine.status.last_operation);
         let joined = match status.current_status.phase.as_str() {
             "" | "Pending" | "CrashLoopBackOff" => false,
-            "Failed" => status.last_operation.type_ != "Create",
+            "Failed" => last.type_ != "Create" || last.state == "Successful",
             _ => true,
         };
         match (joined, machine.has_vm()) {
@@ -232,6 +244,8 @@ impl From<&MachineDeployment> for DeploymentState {
             deleting: metadata.is_deleting(),
             manual: spec.strategy.manual(),
             paused: spec.paused,
+            deleted_by_command: signature::command(metadata).is_some(),
+            detached: detached::listed(deployment).len(),
             record: RollRecord::of(metadata).map(Box::new),
             desired: spec.replicas,
             current: status.replicas,

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::nodes::NodeState;
+use super::drain::{DisruptionBudget, Drain};
+use super::joining::Joining;
+use super::nodes::{NodeState, Pod};
 use super::states::MachineState;
 use crate::api::json::non_empty;
 use crate::api::machine::{Machine, MachineDeployment};
@@ -41,6 +43,8 @@ pub(crate) struct ZoneView {
     /// The outdated machines, and the detached ones, which only wait to be replaced.
     pub(crate) needs_update: usize,
     pub(crate) detached: usize,
+    /// An edit was taken back in mid-roll, so the machines that it has made are the ones to go.
+    pub(crate) taken_back: bool,
     pub(crate) machines: Vec<MachineView>,
     #[serde(skip)]
     pub(crate) deployment: MachineDeployment,
@@ -61,13 +65,18 @@ pub(crate) struct MachineView {
     pub(crate) needs_update: bool,
     pub(crate) detached: bool,
     pub(crate) failing: bool,
+    /// The image of its class, as `name/version`.
+    pub(crate) image: Option<String>,
     /// What MCM last did with it.
     pub(crate) message: Option<String>,
     pub(crate) created: Option<jiff::Timestamp>,
+    pub(crate) joining: Option<Joining>,
+    pub(crate) drain: Option<Drain>,
     /// Known only with the shoot's kubeconfig.
     pub(crate) node_state: Option<NodeState>,
     /// The bound volumes that go with it.
     pub(crate) volumes: Vec<BoundVolume>,
+    /// It is not of its deployment's template, so MCM replaces it.
     #[serde(skip)]
     pub(crate) outdated: bool,
     #[serde(skip)]
@@ -80,6 +89,24 @@ impl ZoneView {
     /// Whether machines of an earlier template are left.
     pub(crate) fn is_rolling(&self) -> bool {
         self.machines.iter().any(|machine| machine.outdated)
+    }
+
+    pub(crate) fn class(&self) -> &str {
+        &self.deployment.spec.template.spec.class.name
+    }
+
+    /// Takes note that the Worker asks for `class`, which the deployment may not have yet. If that
+    /// is the class of its outdated machines, those stay after all.
+    pub(crate) fn head_for(&mut self, class: &str) {
+        let stays = |machine: &MachineView| *machine.state.class == *class;
+        if class == self.class() || !self.machines.iter().any(|m| m.outdated && stays(m)) {
+            return;
+        }
+        for machine in &mut self.machines {
+            machine.needs_update = machine.detached || !stays(machine);
+        }
+        self.needs_update = self.machines.iter().filter(|m| m.needs_update).count();
+        self.taken_back = true;
     }
 
     pub(crate) fn record(&self) -> RollRecord {
@@ -133,7 +160,7 @@ impl ZoneView {
         } else if self.has_class {
             frozen.map(|c| format!("machine-controller-manager has frozen it: {}", c.message))
         } else {
-            let class = &self.deployment.spec.template.spec.class.name;
+            let class = self.class();
             Some(format!(
                 "its MachineClass {class} is missing, until the Worker is reconciled"
             ))
@@ -161,6 +188,9 @@ impl MachineView {
             failing: state.is_failing(),
             message: non_empty(&status.last_operation.description),
             created: metadata.creation_timestamp.as_ref().map(|time| time.0),
+            image: None,
+            joining: Joining::of(&object, &state),
+            drain: Drain::of(&object, &state),
             node_state: None,
             volumes: Vec::new(),
             outdated,
@@ -171,6 +201,22 @@ impl MachineView {
 
     pub(crate) fn is_deleting(&self) -> bool {
         self.state.deleting
+    }
+
+    /// The name of its node, if the shoot has it and its pods can tell why the machine waits.
+    pub(crate) fn waiting_node(&self) -> Option<&str> {
+        let node = self.node_state.as_ref()?;
+        (self.joining.is_some() || self.drain.is_some()).then(|| node.metadata.name())
+    }
+
+    /// Adds what the `pods` on that node say.
+    pub(crate) fn look_at(&mut self, pods: &[Pod], budgets: &[DisruptionBudget]) {
+        if let Some(joining) = &mut self.joining {
+            joining.look_at(self.node_state.as_ref().is_some_and(|n| n.ready), pods);
+        }
+        if let Some(drain) = &mut self.drain {
+            drain.look_at(pods, budgets);
+        }
     }
 
     /// Whether it takes new pods, as far as is known.

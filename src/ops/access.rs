@@ -16,6 +16,8 @@ const BINDING: Kind = Kind::new(RBAC, "RoleBinding", "rolebindings");
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Access {
+    /// The API server that was asked.
+    pub(crate) server: String,
     pub(crate) users: Vec<Subject>,
     pub(crate) groups: Vec<Subject>,
 }
@@ -43,6 +45,7 @@ pub(crate) async fn read(shoot: &Client) -> Result<Access, Error> {
     )?;
     bindings.extend(namespaced);
     Ok(Access {
+        server: shoot.address().into(),
         users: subjects(&bindings, "User"),
         groups: subjects(&bindings, "Group"),
     })

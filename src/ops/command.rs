@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::Error;
 use super::read::{self, Changes};
-use crate::api::{Cluster, Kind, names};
-use crate::client::Client;
+use crate::api::{Kind, names};
+use crate::client::{self, Client};
 use crate::delegate::{Registry, Removal};
-use crate::machines::{ControlPlaneDeployment, MachineView, Overview};
+use crate::machines::{ControlPlaneDeployment, MachineView, Overview, signature};
 use crate::plan::{
-    self, Command, CommandRequest, Consents, Decision, Disruption, Hold, Intent, Situation, Step,
-    Veto,
+    self, Change, Command, CommandRequest, Consents, Decision, Disruption, Hold, Intent, Situation,
+    Step, Verb, Veto,
 };
 
 /// How many conflicts in a row are retried. MCM updates a busy machine several times a second.
@@ -83,11 +84,16 @@ impl Target<'_> {
             .seed
             .get(const { &Kind::DEPLOYMENT }, self.namespace, names::MCM);
         let mcm: Option<ControlPlaneDeployment> = mcm.await.ok().flatten();
+        let mut mcm_pods = Vec::new();
+        if matches!(command, Command::DeleteWithoutDrain(_)) {
+            mcm_pods = self.seed.mcm_pods(self.namespace).await?;
+        }
         let decide = |vetoes: Result<&[Veto], &str>| {
             let request = CommandRequest {
                 command,
                 overview,
                 mcm: mcm.as_ref(),
+                mcm_pods: &mcm_pods,
                 vetoes,
             };
             let Decision {
@@ -119,22 +125,13 @@ impl Target<'_> {
         &self,
         disruptions: &[Disruption],
         overview: &Overview,
-    ) -> Result<Vec<Veto>, Box<dyn std::error::Error>> {
+    ) -> Result<Vec<Veto>, Error> {
         let removals: Vec<&Disruption> =
             disruptions.iter().filter(|d| d.takes_machines()).collect();
         if removals.is_empty() {
             return Ok(Vec::new());
         }
-        let worker = overview
-            .worker
-            .clone()
-            .ok_or("there is no readable Worker")?;
-        let factory = self.registry.factory(&worker.spec.provider_type)?;
-        let cluster: Option<Cluster> = self.seed.get(&Kind::CLUSTER, "", self.namespace).await?;
-        let input = self
-            .seed
-            .input(worker, cluster.ok_or("there is no Cluster")?)
-            .await?;
+        let (factory, input) = read::input(self.seed, self.registry, overview).await?;
         let delegate = factory.init(&input)?;
         let going = (overview.machines())
             .filter(|(_, machine)| removals.iter().any(|d| d.machines.contains(&machine.name)));
@@ -150,6 +147,24 @@ impl Target<'_> {
             })
         });
         Ok(vetoes.collect())
+    }
+
+    /// Sends one step. What it deletes is signed first, for `history`.
+    async fn send(&self, command: &Command, change: &mut Change) -> Result<bool, client::Error> {
+        let (kind, name) = (&change.kind, &change.name);
+        if let Verb::Delete { version, .. } = &mut change.verb
+            && *kind != Kind::POD
+        {
+            let patch = signature::patch(command.name(), Timestamp::now(), version.as_deref());
+            // If this fails, the deletion meets the same conflict, or works without it.
+            if let Ok(signed) = (self.seed.patch_metadata(kind, self.namespace, name, &patch)).await
+            {
+                *version = signed.metadata.resource_version;
+            }
+        }
+        let server = self.shoot.filter(|_| change.kind == Kind::NODE);
+        let server = server.unwrap_or(self.seed);
+        server.change(self.namespace, change).await
     }
 
     /// Takes steps until none is left, and tells `report` of each. Before every step it reads and
@@ -171,7 +186,7 @@ impl Target<'_> {
                 overview => overview?,
             };
             let remaining = self.decide(command, &overview, consents).await?;
-            let change = match remaining.steps.into_iter().next() {
+            let mut change = match remaining.steps.into_iter().next() {
                 None => return Ok(()),
                 Some(Step::Write(change)) => change,
                 Some(Step::Wait(text)) => {
@@ -188,12 +203,7 @@ impl Target<'_> {
                     continue;
                 }
             };
-            let server = self.shoot.filter(|_| change.kind == Kind::NODE);
-            match server
-                .unwrap_or(self.seed)
-                .change(self.namespace, &change)
-                .await
-            {
+            match self.send(command, &mut change).await {
                 Err(error) if error.is_conflict() && conflicts < MAX_CONFLICTS => conflicts += 1,
                 Err(error) => return Err(error.into()),
                 Ok(false) => {}

@@ -1,9 +1,9 @@
 //! Why a command cannot go on.
 
-use crate::delegate::RegistryError;
+use crate::delegate::{self, RegistryError};
 use crate::plan::Hold;
 use crate::text::listed;
-use crate::{client, manifests};
+use crate::{client, history, manifests};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -34,6 +34,25 @@ pub(crate) enum Error {
     },
     #[error("{0} has no machine or node {1}; see `machines list`")]
     NoMachine(String, String),
+    #[error(transparent)]
+    Provider(#[from] delegate::Error),
+    #[error(transparent)]
+    History(#[from] history::Unreadable),
+    #[error(
+        "namespace {0} has no history and no machines; name a shoot's namespace with -n, or find \
+         one with `status -A`"
+    )]
+    NoHistory(String),
+    #[error(
+        "the history of {namespace} has no machine, node or provider ID {machine:?}{}; see \
+         `history` for those that it has",
+        oldest.map(|time| format!(", and goes back to {time}")).unwrap_or_default()
+    )]
+    NotInHistory {
+        namespace: String,
+        machine: String,
+        oldest: Option<jiff::Timestamp>,
+    },
     #[error("{}", listed(.0, usize::MAX, ". "))]
     Held(Vec<Hold>),
     #[error(

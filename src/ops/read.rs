@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use futures::stream::{self, BoxStream};
-use futures::{FutureExt, StreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Error;
+use super::{Error, PARALLEL};
 use crate::api::Kind;
-use crate::client::{Client, Stored};
-use crate::machines::{Overview, workers};
+use crate::client::{self, Client, Stored};
+use crate::delegate::{self, DelegateFactory, Input, Registry};
+use crate::machines::{DisruptionBudget, MachineView, Overview, Pod, workers};
 
 /// What is not watched, such as a DNS record, is seen after this long.
 const REFRESH: Duration = Duration::from_secs(15);
@@ -30,6 +31,27 @@ pub(crate) async fn overview(
     Ok((overview, other_nodes))
 }
 
+/// Adds the shoot's nodes, and the pods on those that drain or have yet to join.
+pub(super) async fn add_nodes_and_pods(
+    overview: &mut Overview,
+    shoot: &Client,
+) -> Result<(), client::Error> {
+    overview.match_nodes(shoot.list(&Kind::NODE, None, "").await?);
+    let mut budgets: Vec<DisruptionBudget> = Vec::new();
+    if overview.machines().any(|(_, m)| m.drain.is_some()) {
+        budgets = shoot.list(&Kind::DISRUPTION_BUDGET, None, "").await?;
+    }
+    let look = async |machine: &mut MachineView| {
+        if let Some(node) = machine.waiting_node() {
+            let pods: Vec<Pod> = shoot.list_where(&Kind::POD, "spec.nodeName", node).await?;
+            machine.look_at(&pods, &budgets);
+        }
+        Ok(())
+    };
+    let looks = stream::iter(overview.machines_mut()).map(look);
+    looks.buffer_unordered(PARALLEL).try_collect().await
+}
+
 /// The manifest of the Worker that the machines of `namespace` belong to, if it has any Worker.
 pub(crate) async fn worker(seed: &Client, namespace: &str) -> Result<Option<Value>, Error> {
     let mut all: Vec<Value> = seed.list(&Kind::WORKER, Some(namespace), "").await?;
@@ -40,6 +62,23 @@ pub(crate) async fn worker(seed: &Client, namespace: &str) -> Result<Option<Valu
         None if all.is_empty() => Ok(None),
         None => Err(Error::SeveralWorkers(namespace.into())),
     }
+}
+
+/// The Worker's provider, and its input with the Secrets.
+pub(super) async fn input<'a>(
+    seed: &Client,
+    registry: &'a Registry,
+    overview: &Overview,
+) -> Result<(&'a dyn DelegateFactory, Input), Error> {
+    let lacks = |what: &str| delegate::Error::new(format!("there is no {what}"));
+    let worker = overview
+        .worker
+        .clone()
+        .ok_or_else(|| lacks("readable Worker"))?;
+    let factory = registry.factory(&worker.spec.provider_type)?;
+    let cluster = seed.cluster(&overview.namespace).await?;
+    let input = seed.input(worker, cluster.ok_or_else(|| lacks("Cluster"))?);
+    Ok((factory, input.await?))
 }
 
 /// Watches of Workers, deployments and machines.

@@ -8,13 +8,14 @@ use serde_json::{Map, Value, json};
 use super::zone::Zone;
 use crate::api::{MachineClass, Meta, names};
 use crate::delegate::HashItem;
+use crate::text::shortened;
 
 /// The most bytes of hash inputs to store. All annotations of an object share 256 KiB.
 const MAX_RECORD: usize = 16 << 10;
 const MAX_SHOWN: usize = 100;
 
 /// One field that differs. Null stands for "unset".
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Difference {
     pub(crate) field: String,
     pub(crate) old: Value,
@@ -31,10 +32,7 @@ impl fmt::Display for Difference {
                 }
                 other => other.to_string(),
             };
-            match text.char_indices().nth(MAX_SHOWN) {
-                Some((end, _)) => format!("{}…", &text[..end]),
-                None => text,
-            }
+            shortened(&text, MAX_SHOWN)
         };
         write!(
             f,
@@ -104,13 +102,39 @@ pub(crate) fn by_field(items: &[HashItem]) -> Value {
     fields.into()
 }
 
+/// The fields of a pool that differ between its `old` class and its `new` one.
+pub(crate) fn pool_changes(old: &MachineClass, new: &MachineClass) -> Vec<Difference> {
+    let (mut old, mut new) = (old.pool_inputs(), new.pool_inputs());
+    // A class that another controller has made shows only some fields.
+    if !(old.contains_key("kubernetesVersion") && new.contains_key("kubernetesVersion")) {
+        old.retain(|field, _| new.contains_key(field));
+        new.retain(|field, _| old.contains_key(field));
+    }
+    differences("", &old.into(), &new.into())
+}
+
+/// All that two stored classes tell of the edit between them: the pool's fields and the other inputs
+/// of the hash, or failing those, what the driver gets.
+pub(crate) fn class_changes(old: &MachineClass, new: &MachineClass) -> Vec<Difference> {
+    let hashed = hash_inputs(old).zip(hash_inputs(new));
+    let mut hashed = hashed.map_or_else(Vec::new, |(old, new)| differences("", &old, &new));
+    hashed.retain(|change| change.field != "nodeAgentSecretName");
+    let mut changes = pool_changes(old, new);
+    hashed.retain(|change| !changes.contains(change));
+    changes.extend(hashed);
+    if changes.is_empty() {
+        return differences("providerSpec", &old.provider_spec, &new.provider_spec);
+    }
+    changes
+}
+
+fn hash_inputs(class: &MachineClass) -> Option<Value> {
+    serde_json::from_str(class.metadata.annotation(names::HASH_INPUTS)?).ok()
+}
+
 /// Why the zone's class has another name than `old`.
 pub(super) fn roll_causes(old: &MachineClass, zone: &Zone) -> Vec<Difference> {
-    let recorded: Option<Value> = old
-        .metadata
-        .annotation(names::HASH_INPUTS)
-        .and_then(|text| serde_json::from_str(text).ok());
-    let mut causes = recorded.map_or_else(Vec::new, |old| {
+    let mut causes = hash_inputs(old).map_or_else(Vec::new, |old| {
         differences("", &old, &by_field(&zone.hash_inputs))
     });
     // Another controller's class has no stored inputs, and that name is itself a hash. The

@@ -55,7 +55,7 @@ pub(crate) use classes::{class_change, new_class};
 pub(crate) use decide::decide;
 pub(crate) use decision::{Decision, PoolState, Step};
 pub(crate) use desired::Desired;
-pub(crate) use difference::{Difference, by_field, differences};
+pub(crate) use difference::{Difference, by_field, class_changes, differences, pool_changes};
 pub(crate) use disruption::{Disruption, DisruptionKind, replaced_by_surge};
 pub(crate) use goal::{Next, Until, Wait};
 pub(crate) use hold::{Guard, Hold};

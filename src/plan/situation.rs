@@ -66,6 +66,8 @@ pub(crate) struct CommandRequest<'a> {
     pub(crate) command: &'a Command,
     pub(crate) overview: &'a Overview,
     pub(crate) mcm: Option<&'a ControlPlaneDeployment>,
+    /// Needed only to skip a drain.
+    pub(crate) mcm_pods: &'a [ObjectMeta],
     /// What the provider says about the machines that would go, or why it cannot be asked.
     pub(crate) vetoes: Result<&'a [Veto], &'a str>,
 }
@@ -74,6 +76,7 @@ pub(crate) struct CommandRequest<'a> {
 #[derive(Clone, Debug)]
 pub(crate) enum Command {
     Delete(Vec<String>),
+    DeleteWithoutDrain(Vec<String>),
     /// Deletes the MachineDeployment of this name.
     DeleteZone(String),
     Detach(Vec<String>),
@@ -84,6 +87,20 @@ pub(crate) enum Command {
         pool: String,
         stamp: Timestamp,
     },
+}
+
+impl Command {
+    /// As it is typed.
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Delete(_) | Self::DeleteZone(_) => "machines delete",
+            Self::DeleteWithoutDrain(_) => "machines delete --skip-drain",
+            Self::Detach(_) => "machines detach",
+            Self::Deregister(_) => "machines deregister",
+            Self::Replace(_) => "machines replace",
+            Self::Roll { .. } => "machines roll",
+        }
+    }
 }
 
 /// A provider's refusal to have one machine removed.

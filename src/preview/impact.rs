@@ -25,7 +25,7 @@ pub(crate) struct Impact {
 impl Impact {
     /// Computes one zone's impact. If 4 machines become 5 others with surge 2 and 2 unavailable,
     /// MCM allows 7 at once (3 extra) and keeps 3 available (a loss of 1).
-    pub(super) fn new(action: Action, before: i32, after: i32, strategy: &Strategy) -> Self {
+    pub(crate) fn new(action: Action, before: i32, after: i32, strategy: &Strategy) -> Self {
         let (surge, unavailable) = room(strategy, after);
         let surged = i64::from(replaced_by_surge(strategy, after, before.min(after).max(0)));
         let (before, after) = (i64::from(before.max(0)), i64::from(after.max(0)));

@@ -22,7 +22,7 @@ use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -32,6 +32,11 @@ use serde_json::{Value, json};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_gardener-worker");
 pub const OPERATION: &str = "gardener.cloud/operation";
 pub const AZURE_ADDRESSES: [&str; 2] = ["AZURE_AUTHORITY_HOST", "AZURE_RESOURCE_MANAGER_ENDPOINT"];
+const AWS_ADDRESSES: [&str; 3] = [
+    "AWS_ENDPOINT_URL_EC2",
+    "AWS_ENDPOINT_URL_STS",
+    "AWS_ENDPOINT_URL_SERVICE_QUOTAS",
+];
 pub const TIMESTAMP: &str = "gardener.cloud/timestamp";
 
 /// The control plane of all tests that can keep to their own namespace.
@@ -79,6 +84,8 @@ fn ok<T>(result: sandbox::Result<T>) -> T {
 pub struct Shoot {
     pub sandbox: Arc<Sandbox>,
     pub namespace: String,
+    /// Where the commands find AWS and Azure. By default that is no URL.
+    pub cloud: OnceLock<String>,
     real_mcm: Option<RealMcm>,
 }
 
@@ -102,6 +109,7 @@ impl Shoot {
         let shoot = Self {
             sandbox: Arc::clone(sandbox),
             namespace: namespace.to_owned(),
+            cloud: OnceLock::new(),
             real_mcm: None,
         };
         shoot.apply(
@@ -373,8 +381,12 @@ impl Shoot {
 
     /// Runs the binary to its end, as `user("cli")` through `KUBECONFIG`.
     pub fn cli(&self, arguments: &[&str]) -> Output {
+        let cloud = self.cloud.get().map_or("nowhere", String::as_str);
+        let addresses = AZURE_ADDRESSES.into_iter().chain(AWS_ADDRESSES);
         Command::new(BINARY)
             .args(arguments)
+            .envs(addresses.map(|name| (name, cloud)))
+            .env("AWS_EC2_METADATA_DISABLED", "true")
             .env("KUBECONFIG", self.kubeconfig("cli"))
             .output()
             .unwrap()

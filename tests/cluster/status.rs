@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use sandbox::{Process, Request};
 use serde_json::{Value, json};
 
-use crate::harness::{BINARY, Shoot};
+use crate::harness::{BINARY, Shoot, private_sandbox};
 
 pub const LOCAL: &str = include_str!("../../manifests/examples/local.yaml");
 pub const AWS: &str = include_str!("../../manifests/examples/aws.yaml");
@@ -31,9 +31,11 @@ pub fn run(shoot: &Shoot, command: &str, status: i32) -> String {
         "{command}:\n{stdout}{stderr}"
     );
     println!("$ {command}\n{stdout}{stderr}");
-    for line in stdout.lines().filter(|_| !command.contains("json")) {
+    // Data, the rows of wide tables and commands to copy are never wrapped.
+    let unwrapped = ["json", "inventory", "history", "status -A", "wide"];
+    for line in stdout.lines().filter(|line| !line.contains("  $ ")) {
         assert!(
-            line.chars().count() <= 80 || command.contains("inventory"),
+            line.chars().count() <= 80 || unwrapped.iter().any(|word| command.contains(word)),
             "too wide: {line}"
         );
     }
@@ -104,15 +106,19 @@ fn a_healthy_worker_is_folded_and_absent_sources_are_unknown() {
             "/local Ready type local, region local",
             "pool cpu 4/4 ready local local/1.0.0",
             "zone a 2/2 ready min 2, max 4",
-            "API ingress unknown: there is no Service kube-apiserver",
-            "network unknown: provider local reports none",
+            "└─ unknown: API addresses, API ingress,",
         ],
     );
     let machines = shoot.names("Machine");
     assert!(!text.contains(&machines[0]) && !text.contains('\x1b'));
     assert_says(
         &run(&shoot, "status --expand", 0),
-        &[&machines[0], &machines[3]],
+        &[
+            &machines[0],
+            &machines[3],
+            "API ingress unknown: there is no Service kube-apiserver",
+            "network unknown: provider local reports none",
+        ],
     );
 
     let worker = &run_json(&shoot, "status")["workers"][0];
@@ -130,7 +136,7 @@ fn a_healthy_worker_is_folded_and_absent_sources_are_unknown() {
     let all = run(&shoot, "status -A", 0);
     assert_says(
         &all,
-        &[&format!("{}/local Ready 4/4 ready", shoot.namespace)],
+        &[&format!("{} Ready 4/4 - local/1.0.0", shoot.namespace)],
     );
     assert_no_write(&shoot);
     assert!(requests(&shoot).iter().all(|r| r.resource != "secrets"));
@@ -158,7 +164,7 @@ fn a_watch_follows_a_roll_through_a_failure_to_its_end() {
     );
     assert!(text.find("quota").unwrap() < text.find("pool cpu  ").unwrap());
     assert!(!text.contains('\x1b'));
-    assert_says(&run(&shoot, "status -A", 0), &["quota"]);
+    assert_says(&run(&shoot, "status -A --tree", 0), &["quota"]);
 
     shoot.tune(|mcm| mcm.fail_creation = None);
     shoot.eventually("the watch to end", || watch.exited().unwrap().is_some());
@@ -180,7 +186,7 @@ fn it_says_why_a_shoot_is_stuck() {
     shoot.patch("Deployment", "machine-controller-manager", &scale);
     shoot.delete("Cluster", &shoot.namespace);
     assert_says(
-        &run(&shoot, "status", 0),
+        &run(&shoot, "status --expand", 0),
         &[
             "nothing has asked for a reconcile",
             "machine-controller-manager: is scaled to 0",
@@ -191,6 +197,54 @@ fn it_says_why_a_shoot_is_stuck() {
     assert_says(
         &run(&Shoot::new(), "status", 1),
         &["has no Worker", "status -A"],
+    );
+}
+
+#[test]
+fn a_seed_is_a_table_with_the_worst_first_and_the_images_that_run() {
+    let sandbox = private_sandbox();
+    let [ready, rolling, failing] = [(); 3].map(|()| settled(Shoot::on(&sandbox), LOCAL));
+    let _controllers = [&rolling, &failing].map(|shoot| shoot.run(&[]));
+    rolling.tune(|mcm| mcm.hold_draining = true);
+    failing.tune(|mcm| mcm.fail_creation = Some("quota exceeded".into()));
+    [&rolling, &failing].into_iter().for_each(new_image);
+    let rows = |flags: &str| -> Vec<String> {
+        let text = run(&ready, format!("status -A {flags}").trim(), 0);
+        let rows = text.lines().take_while(|line| !line.is_empty());
+        rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" "))
+            .collect()
+    };
+    let row = |shoot: &Shoot, rest: &str| format!("{} {rest}", shoot.namespace);
+    let table = [
+        "NAMESPACE HEALTH READY WHY IMAGES".into(),
+        row(&failing, "Failing 4/4 NoQuota local/1.0.0"),
+        row(&rolling, "Progressing 4/4 Rolling:2/4 local/1.0.0,2.0.0"),
+        row(&ready, "Ready 4/4 - local/1.0.0"),
+    ];
+    ready.eventually("the table", || rows("") == table);
+
+    for (flags, shown) in [
+        ("--health Failing,ready", &[1, 3][..]),
+        ("--image local/2", &[1, 2]),
+        ("--image 1.0.0 --health progressing", &[2]),
+        ("--kubernetes-version 1.34", &[1, 2, 3]),
+    ] {
+        let expected: Vec<&String> = shown.iter().map(|&index| &table[index]).collect();
+        assert_eq!(Vec::from_iter(&rows(flags)[1..]), expected, "{flags}");
+        let json = run_json(&ready, &format!("status -A {flags}"));
+        assert_eq!(json["workers"].as_array().unwrap().len(), shown.len());
+    }
+    assert_eq!(
+        rows("--kubernetes-version 1.3"),
+        ["No Worker matches the filters."]
+    );
+    assert_says(
+        &run(&ready, "status -A -o wide", 0),
+        &[
+            "local local 2 Machines",
+            "3 Workers: 1 failing, 1 progressing, 1 ready",
+            "Machines: 12 on local/1.0.0, 2 on local/2.0.0",
+        ],
     );
 }
 

@@ -27,6 +27,7 @@ fn an_unreachable_server_is_named() {
         "machines list --kubeconfig",
         "machines inventory --kubeconfig",
         "machines replace m --yes --kubeconfig",
+        "history --kubeconfig",
         "check --kubeconfig",
         "check access --shoot-kubeconfig",
         "providers -n shoot --kubeconfig",
@@ -53,7 +54,14 @@ fn every_help_has_examples_and_fits_80_columns() {
         "inventory",
     ];
     let machines = machines.map(|verb| format!("machines {verb}"));
-    let others = ["status", "machines", "check", "check access", "providers"];
+    let others = [
+        "status",
+        "history",
+        "machines",
+        "check",
+        "check access",
+        "providers",
+    ];
     for name in machines.iter().map(String::as_str).chain(others) {
         let output = command(&format!("{name} --help"))
             .env("COLUMNS", "80")

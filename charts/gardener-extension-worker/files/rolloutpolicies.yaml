@@ -164,7 +164,7 @@ spec:
                       description: The shoot's namespace in the seed.
                       type: string
                     state:
-                      description: '`Rolling`, `OutOfTurn`, `Paused` or `Stuck`. The last two do not count against a budget.'
+                      description: "`Rolling`, `OutOfTurn`, `Paused` or `Stuck`. The last two do not count against a budget."
                       type: string
                     surge:
                       description: The most extra machines that its roll has at one time.

@@ -53,6 +53,11 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # Each shoot's history.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [gardener-worker-history]
+    verbs: [get, list, create, patch]
   # To see whether the worker controller of a Go extension is still on.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

@@ -15,7 +15,8 @@ use crate::simulator::{MCM_DEPLOYMENT, UPDATE_RESULT};
 use crate::{Client, Process, Result, Sandbox, free_port, tools};
 
 /// MCM for one namespace, until dropped. As in a seed, it is down while the Deployment
-/// `machine-controller-manager`, once seen, has no replicas or is gone.
+/// `machine-controller-manager`, once seen, has no replicas or is gone. It restarts when a Pod of
+/// that name goes.
 pub struct RealMcm {
     log: PathBuf,
     supervisor: Option<(Sender<()>, JoinHandle<()>)>,
@@ -32,6 +33,7 @@ impl RealMcm {
             log: log.clone(),
             client: sandbox.client().clone(),
             has_seen_deployment: false,
+            had_object: false,
             containers: [("manager", None), ("provider", None)],
         };
         sandbox
@@ -78,6 +80,7 @@ struct Pod {
     log: PathBuf,
     client: Client,
     has_seen_deployment: bool,
+    had_object: bool,
     containers: [(&'static str, Option<Process>); 2],
 }
 
@@ -89,11 +92,13 @@ impl Pod {
             .get("Deployment", &self.namespace, MCM_DEPLOYMENT)?;
         self.has_seen_deployment |= deployment.is_some();
         let wanted = deployment.map_or(!self.has_seen_deployment, |found| found.replicas() > 0);
+        let object = self.client.get("Pod", &self.namespace, MCM_DEPLOYMENT)?;
+        let deleted = std::mem::replace(&mut self.had_object, object.is_some()) && object.is_none();
         for (half, process) in &mut self.containers {
             let running = process
                 .as_mut()
                 .is_some_and(|process| matches!(process.exited(), Ok(None)));
-            if !wanted {
+            if !wanted || deleted {
                 *process = None;
             } else if !running {
                 let mut command = Command::new(&self.binary);

@@ -9,18 +9,19 @@ use std::{env, io};
 use crate::{Error, Result, checkout};
 
 /// Each program with its conda-forge package.
-const PACKAGES: [(&str, &str); 7] = [
+const PACKAGES: [(&str, &str); 8] = [
     ("actionlint", "actionlint=1.7.12"),
     ("etcd", "etcd=3.4.16"),
     ("helm", "kubernetes-helm=4.2.0"),
     ("kube-apiserver", "kubernetes-server=1.34.3"),
     ("kube-controller-manager", "kubernetes-server=1.34.3"),
     ("kubectl", "kubernetes-client=1.34.3"),
+    ("moto_server", "moto=5.1.22"),
     ("shellcheck", "shellcheck=0.11.0"),
 ];
 
 /// The path of `actionlint`, `etcd`, `helm`, `kube-apiserver`, `kube-controller-manager`,
-/// `kubectl` or `shellcheck`.
+/// `kubectl`, `moto_server` or `shellcheck`.
 ///
 /// Looks in `$KUBEBUILDER_ASSETS` and on the `PATH`, and else installs a pinned version into
 /// `.tools/` from conda-forge, which needs micromamba or conda.

@@ -59,6 +59,13 @@ pub(super) async fn run(
     for hold in &remaining.waived {
         say("warning", hold);
     }
+    if let Command::Delete(names) = command {
+        let draining = overview.machines().filter(|(_, m)| m.drain.is_some());
+        for (_, machine) in draining.filter(|(_, machine)| names.contains(&machine.name)) {
+            let text = "is draining already; to delete its pods at once, add --skip-drain";
+            say("warning", &format!("{} {text}", machine.name));
+        }
+    }
     if remaining.steps.is_empty() {
         return Ok(writeln!(out, "Nothing is left to do.")?);
     }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -10,8 +11,9 @@ use crate::cli::cells::{age, phase};
 use crate::cli::scope::{self, Format};
 use crate::cli::style::{Row, Style, Tone};
 use crate::machines::{MachineView, ZoneView};
+use crate::ops::cloud::{self, Comparison};
 use crate::ops::command::Target;
-use crate::ops::read;
+use crate::ops::{PARALLEL, read};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "list-flags")]
@@ -19,6 +21,10 @@ pub(super) struct Args {
     /// List the machines of all namespaces
     #[arg(short = 'A', long)]
     pub(super) all_namespaces: bool,
+    /// Also ask the cloud for VMs, disks and network interfaces that match no Machine; this reads
+    /// the Worker's credentials
+    #[arg(long)]
+    cloud: bool,
     /// The format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: Format,
@@ -38,6 +44,7 @@ struct Listing<'a> {
     unmatched_machines: &'a [MachineView],
     /// Known only with the shoot's kubeconfig.
     unmatched_nodes: Option<&'a [String]>,
+    cloud: Option<Comparison>,
 }
 
 pub(super) async fn run(
@@ -51,13 +58,18 @@ pub(super) async fn run(
         let (overview, nodes) = read::overview(target.seed, target.namespace, target.shoot).await?;
         (vec![overview], nodes)
     };
-    let shoots = overviews.iter().map(|overview| Listing {
+    let shoots = stream::iter(&overviews).map(async |overview| Listing {
         namespace: &overview.namespace,
         zones: overview.zones().collect(),
         unmatched_machines: &overview.unmatched,
         unmatched_nodes: nodes.as_deref(),
+        cloud: if args.cloud {
+            Some(cloud::compare(target.seed, target.registry, overview).await)
+        } else {
+            None
+        },
     });
-    let shoots: Vec<Listing> = shoots.collect();
+    let shoots: Vec<Listing> = shoots.buffered(PARALLEL).collect().await;
     if args.output == Format::Json {
         return scope::print_json(out, &Document { shoots });
     }
@@ -69,6 +81,12 @@ pub(super) async fn run(
             .then(|| style.paint(Tone::Strong, shoot.namespace));
         blocks.extend(heading);
         blocks.extend(shoot.blocks(style));
+        blocks.extend(
+            shoot
+                .cloud
+                .iter()
+                .flat_map(|cloud| super::cloud::blocks(cloud, style)),
+        );
     }
     if blocks.is_empty() {
         blocks.push("No machines.".into());

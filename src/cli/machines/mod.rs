@@ -1,6 +1,7 @@
 //! `machines`: look at machines, and take single ones out.
 
 mod change;
+mod cloud;
 mod list;
 
 use std::io::Write;
@@ -45,11 +46,13 @@ enum Command {
     #[command(after_help = "Examples:
   gardener-worker machines list -n shoot--demo--local
   gardener-worker machines list -n shoot--demo--local --shoot-kubeconfig F
+  gardener-worker machines list -n shoot--demo--aws --cloud
   gardener-worker machines list -A -o json")]
     List(list::Args),
     /// Drain and delete machines; their groups then create new ones
     #[command(after_help = "Examples:
   gardener-worker machines delete -n shoot--demo--local MACHINE --yes
+  gardener-worker machines delete -n shoot--demo--local MACHINE --skip-drain
   gardener-worker machines delete -n shoot--demo--local --group GROUP --yes")]
     Delete {
         /// Names of machines or of their nodes, or provider IDs
@@ -58,6 +61,10 @@ enum Command {
         /// Delete a whole MachineDeployment that no pool asks for
         #[arg(long, conflicts_with = "machines")]
         group: Option<String>,
+        /// Delete the pods at once, whatever their PodDisruptionBudgets say; it also ends a drain
+        /// that hangs
+        #[arg(long, conflicts_with = "group")]
+        skip_drain: bool,
         #[command(flatten)]
         consent: Consent,
     },
@@ -125,10 +132,7 @@ pub(super) fn run(
     }
     block_on(async {
         let (seed, namespace) = scope.connect().await?;
-        let shoot = match &args.shoot_kubeconfig {
-            Some(kubeconfig) => Some(scope::shoot(kubeconfig).await?),
-            None => None,
-        };
+        let shoot = scope::optional_shoot(args.shoot_kubeconfig.as_deref()).await?;
         let target = Target {
             seed: &seed,
             namespace: &namespace,
@@ -154,9 +158,11 @@ async fn dispatch(
         Command::Delete {
             machines,
             group,
+            skip_drain,
             consent,
         } => match group {
             Some(group) => (Action::DeleteZone(group.clone()), consent),
+            None if *skip_drain => (Action::DeleteWithoutDrain(resolve(machines)?), consent),
             None => (Action::Delete(resolve(machines)?), consent),
         },
         Command::Detach(names) => (Action::Detach(resolve(&names.machines)?), &names.consent),

@@ -11,9 +11,16 @@ const MIN_ROOM: usize = 24;
 pub(super) struct Branch {
     /// They share a line, as far as they fit.
     cells: Vec<(Tone, String)>,
-    /// Paragraphs below that line, each with its lead.
-    notes: Vec<(Tone, &'static str, String)>,
+    notes: Vec<Note>,
     pub(super) children: Vec<Branch>,
+}
+
+/// What stands below a branch's own line.
+enum Note {
+    /// With its lead.
+    Paragraph(Tone, &'static str, String),
+    /// It is never wrapped, so that it can be copied.
+    Command(String),
 }
 
 impl Branch {
@@ -27,7 +34,11 @@ impl Branch {
     }
 
     pub(super) fn note(&mut self, tone: Tone, lead: &'static str, text: impl Into<String>) {
-        self.notes.push((tone, lead, text.into()));
+        self.notes.push(Note::Paragraph(tone, lead, text.into()));
+    }
+
+    pub(super) fn command(&mut self, line: Option<&str>) {
+        (self.notes).extend(line.map(|line| Note::Command(line.into())));
     }
 
     pub(super) fn with(mut self, children: impl IntoIterator<Item = Self>) -> Self {
@@ -63,8 +74,12 @@ impl Branch {
                 used = text.width();
             }
         }
-        for (tone, lead, text) in &self.notes {
-            lines.extend(narrow.wrap(*tone, lead, text).lines().map(Into::into));
+        for note in &self.notes {
+            let text = match note {
+                Note::Paragraph(tone, lead, text) => narrow.wrap(*tone, lead, text),
+                Note::Command(line) => format!("    $ {}", style.paint(Tone::Strong, line)),
+            };
+            lines.extend(text.lines().map(Into::into));
         }
         for (index, line) in lines.iter().enumerate() {
             let lead = if index == 0 { first } else { &below };

@@ -1,45 +1,38 @@
 //! Reports as trees for people.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::tree::Branch;
 use crate::api::{self, status::State};
 use crate::cli::cells::age;
-use crate::cli::style::{Row, Style, Tone};
+use crate::cli::style::{Style, Tone};
 use crate::machines::{MachineView, PoolView, ZoneView};
 use crate::ops::join::{Etcd, Join};
 use crate::ops::status::{Health, Operation, Report};
 use crate::plan::rollout::HeldPool;
-use crate::text::counted;
+use crate::text::{counted, listed};
 
 const BAR: usize = 20;
 
 pub(super) struct View {
     pub(super) style: Style,
-    pub(super) fold_workers: bool,
-    pub(super) fold_machines: bool,
+    /// Fold neither healthy machines nor unknown parts.
+    pub(super) expand: bool,
     /// Show what nodes need to join even if nothing fails.
     pub(super) join: bool,
     pub(super) now: Timestamp,
 }
 
 impl View {
-    pub(super) fn screen(&self, reports: &[Report], namespace: Option<&str>) -> String {
-        if reports.is_empty() {
-            return format!("No Workers in {}.\n", namespace.unwrap_or("this seed"));
-        }
-        let folded = |report: &&Report| self.fold_workers && report.health.is_settled();
-        let (folded, shown): (Vec<&Report>, Vec<&Report>) = reports.iter().partition(folded);
-        let mut blocks = Vec::new();
-        for report in shown {
-            let mut lines = Vec::new();
+    pub(super) fn lines(&self, reports: &[&Report]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for report in reports {
+            lines.extend((!lines.is_empty()).then(String::new));
             self.worker(report).draw(self.style, &mut lines);
-            blocks.push(lines.join("\n"));
         }
-        let rows: Vec<_> = folded.into_iter().map(row).collect();
-        blocks.extend((!rows.is_empty()).then(|| self.style.table(&rows).join("\n")));
-        blocks.extend(namespace.is_none().then(|| summary(reports)));
-        blocks.join("\n\n") + "\n"
+        lines
     }
 
     fn worker(&self, report: &Report) -> Branch {
@@ -54,6 +47,10 @@ impl View {
         for problem in &report.problems {
             let text = format!("{}: {}", problem.object, problem.message);
             branch.note(Tone::Bad, "! ", text);
+            for cure in &problem.cures {
+                branch.note(Tone::Plain, "  → ", &cure.text);
+                branch.command(cure.command.as_deref());
+            }
         }
         // An error that has other causes too names the holds itself.
         let shown =
@@ -63,6 +60,13 @@ impl View {
         }
         if let Some(why) = &report.volumes_unknown {
             branch.note(Tone::Faint, "", format!("Bound volumes are unknown: {why}"));
+        }
+        if let Some(why) = &report.shoot_unknown {
+            branch.note(
+                Tone::Warning,
+                "",
+                format!("The shoot's nodes and pods are unknown: {why}"),
+            );
         }
         if let Some(request) = &report.requested {
             branch.note(Tone::Warning, "", format!("Requested: {request}"));
@@ -84,7 +88,8 @@ impl View {
             branch.children.push(unmatched);
         }
         let wanted = self.join || report.health == Health::Failing;
-        branch.with(report.join.as_ref().filter(|_| wanted).map(join))
+        let needs = report.join.as_ref().filter(|_| wanted);
+        branch.with(needs.map(|needs| join(needs, self.expand)))
     }
 
     fn pool(&self, pool: &PoolView) -> Branch {
@@ -96,7 +101,7 @@ impl View {
         branch = if pool.zones.is_empty() {
             branch.cell(Tone::Warning, Some("not created"))
         } else {
-            branch.cell(tone, Some(ready))
+            branch.cell(tone, Some(ready + " ready"))
         };
         branch = branch
             .cell(Tone::Faint, pool.machine_type.clone())
@@ -106,6 +111,14 @@ impl View {
             let full = (BAR * updated).checked_div(target).unwrap_or(0);
             let bar = "█".repeat(full) + &"░".repeat(BAR.saturating_sub(full));
             let text = format!("{bar} {updated} of {target} updated");
+            branch.note(Tone::Warning, "", text);
+        }
+        if pool.zones.iter().any(|zone| zone.taken_back) {
+            let text = format!(
+                "An edit was taken back in mid-roll: the machines from before it stay, and only {} \
+                 that it made must go.",
+                counted(sum(|zone| zone.needs_update - zone.detached), "machine"),
+            );
             branch.note(Tone::Warning, "", text);
         }
         let mut zones: Vec<&ZoneView> = pool.zones.iter().collect();
@@ -119,12 +132,12 @@ impl View {
         let bounds = zone.minimum.zip(zone.maximum);
         let bounds = bounds.map(|(minimum, maximum)| format!("min {minimum}, max {maximum}"));
         let branch = Branch::new(Tone::Plain, title.unwrap_or_else(|| zone.name.clone()))
-            .cell(tone, Some(ready))
+            .cell(tone, Some(ready + " ready"))
             .cell(Tone::Faint, bounds)
             .cell(Tone::Warning, (!zone.wanted).then_some("not in the Worker"));
 
         let healthy = |machine: &&MachineView| {
-            self.fold_machines && machine.ready && !machine.detached && machine.volumes.is_empty()
+            !self.expand && machine.ready && !machine.detached && machine.volumes.is_empty()
         };
         let (folded, mut shown): (Vec<&MachineView>, Vec<&MachineView>) =
             zone.machines.iter().partition(healthy);
@@ -134,11 +147,17 @@ impl View {
         }
         shown.sort_by_key(|machine| (!machine.failing, machine.ready));
         let fold = |outdated: bool| {
-            let count = folded.iter().filter(|m| m.needs_update == outdated).count();
-            (count > 0).then(|| {
-                Branch::new(Tone::Plain, counted(count, "machine"))
+            let alike: Vec<_> = folded
+                .iter()
+                .filter(|m| m.needs_update == outdated)
+                .collect();
+            let images: BTreeSet<&String> = alike.iter().filter_map(|m| m.image.as_ref()).collect();
+            let images = (!images.is_empty()).then(|| listed(&Vec::from_iter(images), 3, ", "));
+            (!alike.is_empty()).then(|| {
+                Branch::new(Tone::Plain, counted(alike.len(), "machine"))
                     .cell(Tone::Good, Some("Running"))
                     .cell(Tone::Warning, outdated.then_some("outdated"))
+                    .cell(Tone::Faint, images.filter(|_| outdated))
             })
         };
         branch
@@ -157,9 +176,8 @@ impl View {
             .cell(Tone::Warning, mark)
             .cell(Tone::Faint, machine.created.map(|time| age(time, self.now)));
         // A failure stands among the problems already.
-        if let Some(message) = (machine.message.iter()).find(|_| !machine.ready && !machine.failing)
-        {
-            branch.note(Tone::Faint, "", message);
+        if let Some(text) = activity(machine).filter(|_| !machine.ready && !machine.failing) {
+            branch.note(Tone::Faint, "", text);
         }
         for volume in &machine.volumes {
             branch.note(Tone::Warning, "", format!("Its removal destroys {volume}"));
@@ -168,12 +186,34 @@ impl View {
     }
 }
 
+/// What a machine that is not ready waits for.
+fn activity(machine: &MachineView) -> Option<String> {
+    if let Some(joining) = &machine.joining {
+        return Some(format!("Joining: {joining}"));
+    }
+    let Some(drain) = &machine.drain else {
+        return machine.message.clone();
+    };
+    let end = drain
+        .forced_at
+        .map(|time| format!(", by force from {time:.0}"));
+    let blockers = listed(&drain.blockers, 5, "; ");
+    let blockers = (!blockers.is_empty()).then(|| format!(". It waits for {blockers}"));
+    Some(
+        ["Draining".into()]
+            .into_iter()
+            .chain(end)
+            .chain(blockers)
+            .collect(),
+    )
+}
+
 fn title(report: &Report) -> String {
     let name = report.name.as_deref().unwrap_or("(no Worker)");
     format!("{}/{name}", report.namespace)
 }
 
-fn health(health: Health) -> (Tone, String) {
+pub(super) fn health(health: Health) -> (Tone, String) {
     let tone = match health {
         Health::Failing => Tone::Bad,
         Health::Held | Health::Progressing => Tone::Warning,
@@ -183,13 +223,13 @@ fn health(health: Health) -> (Tone, String) {
     (tone, format!("{health:?}"))
 }
 
-fn ready(ready: usize, target: usize) -> (Tone, String) {
+pub(super) fn ready(ready: usize, target: usize) -> (Tone, String) {
     let tone = if ready < target {
         Tone::Warning
     } else {
         Tone::Good
     };
-    (tone, format!("{ready}/{target} ready"))
+    (tone, format!("{ready}/{target}"))
 }
 
 /// The sort key of a zone: the lowest is shown first.
@@ -198,43 +238,16 @@ fn rank(zone: &ZoneView) -> (bool, bool) {
     (!failing, zone.ready >= zone.target && !zone.is_rolling())
 }
 
-fn row(report: &Report) -> Row {
-    let zones = || report.pools.iter().flat_map(|pool| &pool.zones);
-    let (count, target) = zones().fold((0, 0), |(r, t), g| (r + g.ready, t + g.target));
-    let detached: usize = zones().map(|zone| zone.detached).sum();
-    let mut row = vec![
-        (Tone::Plain, title(report)),
-        health(report.health),
-        (Tone::Plain, ready(count, target).1),
-    ];
-    let aside = [
-        (detached, "detached"),
-        (report.unmatched.len(), "in no group"),
-    ];
-    let aside = aside.into_iter().filter(|(count, _)| *count > 0);
-    row.extend(aside.map(|(count, what)| (Tone::Warning, format!("{count} {what}"))));
-    row
-}
-
-fn summary(reports: &[Report]) -> String {
-    let counts = reports.chunk_by(|a, b| a.health == b.health);
-    let counts = counts.filter_map(|same| {
-        let word = health(same.first()?.health).1.to_lowercase();
-        Some(format!("{} {word}", same.len()))
-    });
-    let counts: Vec<String> = counts.collect();
-    format!(
-        "{}: {}",
-        counted(reports.len(), "Worker"),
-        counts.join(", ")
-    )
-}
-
-fn join(join: &Join) -> Branch {
-    let section = |title: &str, field: &str, children: Vec<Branch>| {
+fn join(join: &Join, expand: bool) -> Branch {
+    let mut folded = Vec::new();
+    let mut section = |title: &'static str, field: &str, children: Vec<Branch>| {
         let unknown = join.unknown.get(field).map(|why| format!("unknown: {why}"));
+        if unknown.is_some() && !expand {
+            folded.push(title);
+            return None;
+        }
         let branch = Branch::new(Tone::Plain, title).cell(Tone::Faint, unknown);
-        branch.with(children)
+        Some(branch.with(children))
     };
     let addresses = (join.api_addresses.iter().flatten())
         .map(|a| Branch::new(Tone::Plain, &a.url).cell(Tone::Faint, Some(&a.name)));
@@ -260,18 +273,20 @@ fn join(join: &Join) -> Branch {
             .cell(Tone::Plain, Some(&subnet.id))
             .cell(Tone::Plain, subnet.cidr.as_ref())
     });
-    Branch::new(Tone::Strong, "what nodes need to join").with([
+    let sections = [
         section("API addresses", "apiAddresses", addresses.collect()),
         section("API ingress", "apiIngress", ingress.collect()),
         section("DNS records", "dnsRecords", records.collect()),
         section("etcd", "etcdClusters", etcds.collect()),
-        section("network", "network", subnets.collect())
-            .cell(Tone::Plain, network.and_then(|network| network.id.as_ref()))
-            .cell(
-                Tone::Plain,
-                network.and_then(|network| network.cidr.as_ref()),
-            ),
-    ])
+        section("network", "network", subnets.collect()).map(|branch| {
+            let branch = branch.cell(Tone::Plain, network.and_then(|n| n.id.as_ref()));
+            branch.cell(Tone::Plain, network.and_then(|n| n.cidr.as_ref()))
+        }),
+    ];
+    let unknown = (!folded.is_empty()).then(|| format!("unknown: {}", folded.join(", ")));
+    Branch::new(Tone::Strong, "what nodes need to join")
+        .with(sections.into_iter().flatten())
+        .with(unknown.map(|text| Branch::new(Tone::Faint, text)))
 }
 
 fn etcd(etcd: &Etcd) -> Branch {

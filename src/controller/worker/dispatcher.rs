@@ -12,10 +12,11 @@ use super::cache::Changed;
 use super::context::Context;
 use super::policies::{self, Wake};
 use super::signals::{Signals, WatchedWorker};
-use super::task;
+use super::{history, task};
 use crate::api::machine::{Machine, MachineDeployment, MachineSet};
 use crate::api::{Kind, WorkerHead};
 use crate::client::{Key, Stored, Update};
+use crate::history::Departure;
 use crate::machines::{DeploymentState, InPlace, MachineState, SetState};
 
 enum Event {
@@ -24,7 +25,7 @@ enum Event {
     Cluster(Update<Option<i64>>),
     Deployment(Update<DeploymentState>),
     Set(Update<SetState>),
-    Machine(Update<MachineState>),
+    Machine(Update<MachineState>, Option<Box<Departure>>),
 }
 
 struct Dispatcher {
@@ -54,16 +55,25 @@ pub(super) async fn run(context: Arc<Context>) {
     while let Some(result) = dispatcher.tasks.join_next().await {
         dispatcher.on_task_end(&result);
     }
+    dispatcher.context.actuator.finish_histories().await;
 }
 
 impl Event {
+    fn of_machine(update: Update<Machine>) -> Self {
+        let departure = match &update {
+            Update::Put(_, Some(machine)) => Departure::of(machine).map(Box::new),
+            _ => None,
+        };
+        Self::Machine(update.map(|machine| machine.into()), departure)
+    }
+
     fn is_listed(&self) -> bool {
         matches!(
             self,
             Self::Cluster(Update::Listed(_))
                 | Self::Deployment(Update::Listed(_))
                 | Self::Set(Update::Listed(_))
-                | Self::Machine(Update::Listed(_))
+                | Self::Machine(Update::Listed(_), _)
         )
     }
 }
@@ -97,7 +107,7 @@ impl Dispatcher {
                 .boxed(),
             seed(&Kind::MACHINE)
                 .watch(&Kind::MACHINE, namespace)
-                .map(|u| Event::Machine(u.map(|m: &Machine| m.into())))
+                .map(Event::of_machine)
                 .boxed(),
         ];
         // The cache is filled before the first Worker is seen, so that no task looks at half of it.
@@ -129,6 +139,7 @@ impl Dispatcher {
             self.tasks.spawn(async move {
                 tokio::select! {
                     () = policies::run(&actuator, sender) => {}
+                    () = actuator.keep_histories() => {}
                     () = stopping => {}
                 }
             });
@@ -168,6 +179,7 @@ impl Dispatcher {
                     };
                     let caught_up =
                         (outdated(&change.old), outdated(&change.new)) == (Some(true), Some(false));
+                    history::see_deployment(&self.context, &change);
                     self.signal_machines(&change, change.new.is_none(), caught_up);
                 }
             }
@@ -176,8 +188,9 @@ impl Dispatcher {
                     self.signal_machines(&change, false, false);
                 }
             }
-            Event::Machine(update) => {
+            Event::Machine(update, mut departure) => {
                 for change in cache.apply(update, |snapshot| &mut snapshot.machines) {
+                    history::see_machine(&self.context, &change, departure.take().map(|d| *d));
                     self.signal_machines(&change, false, self.is_manual_update(&change));
                 }
             }
@@ -219,9 +232,11 @@ impl Dispatcher {
             Update::Put(key, Some(head))
                 if self.context.actuator.options.selector.matches(&head) =>
             {
+                history::see_worker(&self.context, &head);
                 self.upsert_worker(key, &head);
             }
             Update::Put(key, _) | Update::Gone(key) => {
+                (self.context.actuator.journals).close(&key.namespace, &key.name);
                 // Another Worker of the namespace may have been waiting for this one to go.
                 if self.workers.remove(&key).is_some() {
                     self.signal(&key.namespace, |signals| signals.input_changes += 1);
@@ -235,6 +250,11 @@ impl Dispatcher {
                 }
                 for namespace in self.context.actuator.rollouts.namespaces() {
                     self.forget_unserved(&namespace);
+                }
+                if !self.context.actuator.options.observe_only {
+                    let context = Arc::clone(&self.context);
+                    self.tasks
+                        .spawn(async move { history::catch_up(&context).await });
                 }
             }
         }

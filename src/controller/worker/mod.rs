@@ -15,6 +15,7 @@ mod cache;
 mod context;
 mod dispatcher;
 mod gauges;
+mod history;
 mod metrics;
 mod policies;
 mod signals;

@@ -59,6 +59,17 @@ pub enum Stop {
     Failed(#[from] Error),
 }
 
+impl From<Stop> for Error {
+    /// For a caller that does not wait.
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Failed(error) => error,
+            wait => Self::new(format!("the cloud has not answered: waiting for {wait}"))
+                .cure("try again later"),
+        }
+    }
+}
+
 impl Stop {
     /// The hook's result: throttling is a wait, not an error.
     pub fn outcome(self) -> Result<Outcome, Error> {

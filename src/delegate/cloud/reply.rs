@@ -35,6 +35,11 @@ impl Reply {
         self.head.headers.get(name)?.to_str().ok()
     }
 
+    /// The body as it came.
+    pub fn bytes(&self) -> &[u8] {
+        &self.body
+    }
+
     /// The body. Fields that `T` lacks are ignored.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
         api::decode(&mut serde_json::Deserializer::from_slice(&self.body))

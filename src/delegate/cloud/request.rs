@@ -66,18 +66,27 @@ impl Request {
         self
     }
 
-    /// Sends `body` as JSON.
-    pub fn json(mut self, body: &Value) -> Self {
-        self.body = Some(("application/json", body.to_string()));
+    /// Sends `text` with that content type.
+    pub fn body(mut self, content_type: &'static str, text: String) -> Self {
+        self.body = Some((content_type, text));
         self
     }
 
+    /// Sends `body` as JSON.
+    pub fn json(self, body: &Value) -> Self {
+        self.body("application/json", body.to_string())
+    }
+
     /// Sends `fields` as a form.
-    pub fn form(mut self, fields: &[(&str, &str)]) -> Self {
+    pub fn form(self, fields: &[(&str, &str)]) -> Self {
         let pair = |(name, value): &(&str, &str)| format!("{}={}", escape(name), escape(value));
         let text = fields.iter().map(pair).collect::<Vec<_>>().join("&");
-        self.body = Some(("application/x-www-form-urlencoded", text));
-        self
+        self.body("application/x-www-form-urlencoded", text)
+    }
+
+    /// The body, for a signature.
+    pub fn payload(&self) -> &[u8] {
+        self.body.as_ref().map_or(&[], |(_, text)| text.as_bytes())
     }
 
     /// The action, and the request to send.

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::cloud;
 use super::finding::{Checked, Finding, Topic};
 use super::shoot::shoot;
 use super::worker::worker;
@@ -18,13 +19,21 @@ pub(crate) async fn files(
     registry: &Registry,
     manifests: &Manifests,
     garden: Option<&Garden>,
+    ask_cloud: bool,
 ) -> Result<Checked, Error> {
     let (mut checked, now) = (Checked::default(), Timestamp::now());
     for manifest in manifests.all(const { &Kind::WORKER }) {
         let cluster = manifests.get(&Kind::CLUSTER, "", manifest.namespace());
         let cluster = cluster.map_or(&Value::Null, |cluster| &cluster.value);
-        let input = manifests.input(manifest).map_err(Error::from);
-        let found = input.map(|input| worker(registry, &input, cluster, now));
+        let found = async {
+            let input = manifests.input(manifest)?;
+            let mut found = worker(registry, &input, cluster, now);
+            if ask_cloud {
+                found.extend(cloud::check(registry, &input, None).await);
+            }
+            Ok(found)
+        };
+        let found = Box::pin(found).await;
         checked.findings.extend(placed(manifest, found)?);
         checked.workers += 1;
     }
@@ -46,6 +55,12 @@ pub(crate) async fn files(
                 }),
             None => by_itself(registry, manifest, &profiles, now),
         };
+        if let (true, Ok(found)) = (ask_cloud, &mut found) {
+            let problem =
+                "unknown: a Shoot has no credentials and no subnets, so its cloud is not asked";
+            let cure = "check its Worker in the seed, with -n";
+            found.push(Finding::warning(Topic::Cloud, problem, cure));
+        }
         for finding in found.iter_mut().flatten() {
             finding.shoot = Some(format!("{}/{}", manifest.namespace(), manifest.name()));
         }

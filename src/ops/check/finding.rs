@@ -24,6 +24,8 @@ pub(crate) enum Topic {
     KubernetesVersions,
     Names,
     Maintenance,
+    /// What only the cloud can tell.
+    Cloud,
     /// Any other field of a Worker, a Cluster or a Shoot.
     Spec,
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::finding::{Finding, Topic};
 use super::preflight::Preflight;
 use super::worker::worker;
-use super::{controllers, permissions};
+use super::{cloud, controllers, permissions};
 use crate::api::json::text;
 use crate::api::{self, DecodeError, Kind, Worker};
 use crate::client::{self, Discovery};
@@ -127,6 +127,15 @@ impl Preflight<'_> {
             Finding::all(Topic::Spec, &misfit(error))
         })?;
         let input = self.seed.input(decoded, typed).await.map_err(unread)?;
-        Ok(worker(self.registry, &input, &cluster, now))
+        let mut findings = worker(self.registry, &input, &cluster, now);
+        if self.cloud {
+            match Box::pin(self.seed.observe_machines(namespace)).await {
+                Ok(observed) => {
+                    findings.extend(cloud::check(self.registry, &input, Some(&observed)).await);
+                }
+                Err(error) => findings.extend(unread(error)),
+            }
+        }
+        Ok(findings)
     }
 }

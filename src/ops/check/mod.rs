@@ -2,7 +2,9 @@
 //!
 //! `worker` and `profile` are pure and serve files and seeds alike. `live` adds what only a seed
 //! can tell, with `permissions` and `controllers`. `shoot` serves files and a `garden` alike.
+//! `cloud` adds what only the cloud can tell.
 
+mod cloud;
 mod controllers;
 mod files;
 mod finding;

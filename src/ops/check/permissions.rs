@@ -27,6 +27,7 @@ const ALWAYS: &[Rule] = &[
     ("resources.gardener.cloud", "managedresources", "", "get list watch create patch delete"),
     ("", "secrets", "", "get list watch create patch delete"),
     ("", "events", "", "create"),
+    ("", "configmaps", crate::api::names::HISTORY, "get list create patch"),
     ("", "pods", "", "list delete"),
     ("apps", "deployments", MCM, "get patch"),
     ("apps", "deployments", "", "list"),

@@ -15,4 +15,6 @@ pub(crate) struct Preflight<'a> {
     pub(crate) deploys_mcm: bool,
     /// The controller runs with `--storage`.
     pub(crate) storage: bool,
+    /// Each Worker's cloud is asked too.
+    pub(crate) cloud: bool,
 }

@@ -2,4 +2,3 @@
 
 pub(crate) mod pause;
 pub(crate) mod status;
-mod way_back;

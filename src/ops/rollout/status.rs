@@ -5,12 +5,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::pause::check_pools;
-use super::way_back::{self, WayBack};
 use crate::api::Shoot;
 use crate::api::rollout::PolicyStatus;
 use crate::client::{self, Client};
 use crate::machines::{MachineView, Overview, PoolView, ZoneView};
 use crate::ops::problems::held;
+use crate::ops::way_back::{self, WayBack};
 use crate::ops::{Error, PARALLEL};
 use crate::plan::Difference;
 use crate::plan::rollout::{HeldPool, Policy, RETRY_PERIOD};
@@ -190,45 +190,16 @@ impl PoolReport {
                 .iter()
                 .any(|h| h.pool == pool.name && !h.guard.is_progress());
 
-        let classes = pool.zones.iter().find_map(old_and_new_class);
-        let known = classes
-            .as_ref()
-            .and_then(|(old, new)| overview.class(old).zip(overview.class(new)));
-        let causes = known.map_or_else(Vec::new, |(old, new)| way_back::changes(old, new));
-        let in_place = (pool.zones.iter()).any(|zone| zone.deployment.spec.strategy.in_place());
-        let way_back = classes.map(|(old, new)| {
-            if in_place {
-                WayBack::none("Gardener allows no way back from an update in place.")
-            } else if old == new {
-                WayBack::none("No edit of the Shoot began this roll, so none takes it back.")
-            } else {
-                WayBack::of(shoot, pool.name.as_deref().unwrap_or_default(), &causes)
-            }
-        });
         Self {
             name: pool.name.clone(),
             seconds_left: seconds_left(pool, machines.saturating_sub(updated), Timestamp::now())
                 .filter(|_| !stopped),
             updated,
             machines,
-            causes,
+            causes: way_back::causes(pool, overview),
             zones,
-            way_back,
+            way_back: WayBack::of_pool(pool, overview, shoot),
         }
-    }
-}
-
-/// The names of the class that a zone comes from, and of the one that it goes to.
-fn old_and_new_class(zone: &ZoneView) -> Option<(String, String)> {
-    let current = &zone.deployment.spec.template.spec.class.name;
-    let outdated = zone.machines.iter().filter(|machine| machine.outdated);
-    let oldest = outdated.min_by_key(|machine| machine.created);
-    match (
-        oldest.map(|m| m.state.class.to_string()),
-        zone.record().pending,
-    ) {
-        (old, Some(new)) => Some((old.unwrap_or_else(|| current.clone()), new)),
-        (old, None) => Some((old?, current.clone())),
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod replace;
 mod roll;
+mod skip_drain;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,10 @@ pub(super) fn decide<'a>(request: &CommandRequest) -> Decision<'a> {
                 steps.disrupt_unless_deleting(DisruptionKind::Deletion, zone, machine);
                 replace::remove(&mut steps, overview, zone, machine);
             }
+        }
+        Command::DeleteWithoutDrain(names) => {
+            let machines: Vec<_> = chosen(overview, names).collect();
+            skip_drain::delete(&mut steps, request, &machines);
         }
         Command::Detach(names) => {
             for (zone, machine) in chosen(overview, names) {

@@ -187,7 +187,8 @@ fn scale(zone: &ZoneView, replicas: i32, detached: &[&str], text: String) -> Cha
 }
 
 fn delete(machine: &MachineView) -> Change {
-    let drain = machine.node.as_ref().map(|_| ", after a drain of its node");
+    let drained = machine.node.is_some() && !machine.state.skips_drain;
+    let drain = drained.then_some(", after a drain of its node");
     let text = format!("delete {}{}", machine.name, drain.unwrap_or_default());
     Change::delete_unchanged(Kind::MACHINE, &machine.object.metadata, text)
 }

@@ -62,6 +62,7 @@ fn overview(deployments: &[Value], machines: &str) -> Overview {
 
 fn decide<'a>(command: &'a Command, overview: &'a Overview) -> Decision<'a> {
     let request = CommandRequest {
+        mcm_pods: &[],
         command,
         overview,
         mcm: None,

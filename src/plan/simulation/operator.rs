@@ -58,6 +58,7 @@ impl Operator {
             storage: Vec::new(),
         };
         let request = CommandRequest {
+            mcm_pods: &[],
             command,
             overview: &Overview::new("shoot".into(), objects),
             mcm: None,

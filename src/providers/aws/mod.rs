@@ -1,4 +1,4 @@
-//! Amazon EC2, as `gardener-extension-provider-aws` v1.73.0 drives it. It calls no cloud.
+//! Amazon EC2, as `gardener-extension-provider-aws` v1.73.0 drives it.
 //!
 //! - `config` reads a pool's `WorkerConfig`, and `validation` checks its values.
 //! - `spec`, with `disks` and `network`, builds what MCM's driver needs to launch an instance.
@@ -6,14 +6,15 @@
 //! - `unused` names the fields that have no effect.
 //! - `hash` says which edits replace machines.
 //! - `credentials` checks the keys that the driver signs in with.
+//! - `cloud` alone calls AWS, for the commands' `--cloud`.
 //! - `error_codes` classifies the messages of failed machines.
 
+mod cloud;
 mod config;
 mod credentials;
 mod disks;
 mod error_codes;
 mod hash;
-
 mod network;
 mod preflight;
 mod spec;
@@ -26,8 +27,8 @@ use serde_json::Value;
 
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::{
-    Addon, DelegateFactory, Deployment, Error, Input, Network, Removal, WorkerDelegate, images,
-    join,
+    Addon, CloudView, DelegateFactory, Deployment, Error, Input, Network, Removal, WorkerDelegate,
+    images, join,
 };
 use spec::ImageReference;
 
@@ -52,6 +53,10 @@ impl DelegateFactory for Aws {
 
     fn error_codes(&self, message: &str) -> Vec<ErrorCode> {
         error_codes::WORDS.classify(message)
+    }
+
+    fn cloud_view(&self) -> Option<&dyn CloudView> {
+        Some(&cloud::View)
     }
 }
 

@@ -59,11 +59,16 @@ pub(super) fn provider_spec(
     Ok(spec)
 }
 
-/// Returns an instance's tags. The driver finds its instances by the two that are not labels.
+/// Returns an instance's tags.
 fn tags(input: &Input, pool: &Pool) -> Labels {
-    let cluster = format!("kubernetes.io/cluster/{}", input.technical_id());
-    let own = [cluster, "kubernetes.io/role/node".into()].map(|key| (key, "1".into()));
+    let own = driver_tags(input).map(|key| (key, "1".into()));
     own.into_iter().chain(pool.labels.clone()).collect()
+}
+
+/// The keys by which the driver finds the shoot's instances. Their disks and interfaces have both.
+pub(super) fn driver_tags(input: &Input) -> [String; 2] {
+    let cluster = format!("kubernetes.io/cluster/{}", input.technical_id());
+    [cluster, "kubernetes.io/role/node".into()]
 }
 
 fn instance_profile(config: &WorkerConfig, status: Infrastructure<'_>) -> Result<Value, Error> {

@@ -4,12 +4,14 @@
 //! - `infrastructure` finds the resource group, the subnets and the identity.
 //! - `deployments` names a pool's deployments, and `hash` says which edits replace machines.
 //! - `spec`, with `disks`, `image` and `tags`, builds what MCM's driver needs to create a VM.
-//! - `scale_sets` keeps a flexible scale set for each pool of a shoot without zones. It alone calls
-//!   the cloud, at the addresses of `endpoints` and with the keys of `credentials`.
+//! - `scale_sets` keeps a flexible scale set for each pool of a shoot without zones, and `vms`
+//!   lists the shoot's VMs. They call the cloud through `arm`, at the addresses of `endpoints` and
+//!   with the keys of `credentials`.
 //! - `preflight` finds what the driver or Azure would refuse later.
 //! - `unused` names the fields that have no effect.
 //! - `error_codes` classifies Azure's messages.
 
+mod arm;
 mod config;
 mod credentials;
 mod deployments;
@@ -25,13 +27,16 @@ mod scale_sets;
 mod spec;
 mod tags;
 mod unused;
+mod vms;
+
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use crate::api::{ErrorCode, MachineClass, NodeTemplate, Pool};
 use crate::delegate::{
-    Addon, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network, Removal,
-    WorkerDelegate, join,
+    Addon, CloudView, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network,
+    Removal, WorkerDelegate, join,
 };
 use config::WorkerConfig;
 use infrastructure::InfrastructureStatus;
@@ -41,14 +46,17 @@ const SIDECAR: &str = "europe-docker.pkg.dev/gardener-project/releases/gardener/
 
 pub(super) struct Azure {
     scale_sets: ScaleSets,
+    vms: vms::Vms,
 }
 
 impl Azure {
     /// With the endpoints that the process's environment overrides.
     pub(super) fn from_env() -> Self {
         let overrides = endpoints::Overrides::read(|name| std::env::var(name).ok());
+        let session = Arc::new(arm::Session::new(overrides));
         Self {
-            scale_sets: ScaleSets::new(overrides),
+            scale_sets: ScaleSets(Arc::clone(&session)),
+            vms: vms::Vms(session),
         }
     }
 }
@@ -68,6 +76,10 @@ impl DelegateFactory for Azure {
 
     fn dependencies(&self) -> Option<&dyn MachineDependencies> {
         Some(&self.scale_sets)
+    }
+
+    fn cloud_view(&self) -> Option<&dyn CloudView> {
+        Some(&self.vms)
     }
 }
 

@@ -8,12 +8,14 @@ pub(super) fn cluster_tag(input: &Input) -> String {
     tag_name(&format!("kubernetes.io-cluster-{}", input.technical_id()))
 }
 
+/// Both tags that a VM of the driver has.
+pub(super) fn of_driver(input: &Input) -> [String; 2] {
+    [cluster_tag(input), "kubernetes.io-role-node".into()]
+}
+
 pub(super) fn of_vm(input: &Input, pool: &Pool) -> Labels {
-    let mut tags = Labels::from([
-        ("Name".into(), input.technical_id().into()),
-        (cluster_tag(input), "1".into()),
-        ("kubernetes.io-role-node".into(), "1".into()),
-    ]);
+    let mut tags = Labels::from([("Name".into(), input.technical_id().into())]);
+    tags.extend(of_driver(input).map(|key| (key, "1".into())));
     let labels = pool.labels.iter();
     tags.extend(labels.map(|(key, value)| (tag_name(key), value.clone())));
     tags

@@ -3,8 +3,8 @@
 //! - `config` reads a pool's `WorkerConfig`, and `network` the shoot's network.
 //! - `spec`, with `tags`, builds what MCM's driver needs to create a server.
 //! - `hash` says which edits replace machines.
-//! - `groups` keeps the server groups, through `nova`, which signs in at `keystone` with the
-//!   `credentials`.
+//! - `groups` keeps the server groups, and `servers` lists the shoot's servers. Both go through
+//!   `nova`, which signs in at `keystone` with the `credentials`.
 //! - `error_codes` classifies the messages of the cloud.
 
 mod config;
@@ -12,10 +12,10 @@ mod credentials;
 mod error_codes;
 mod groups;
 mod hash;
-
 mod keystone;
 mod network;
 mod nova;
+mod servers;
 mod spec;
 mod tags;
 
@@ -23,8 +23,8 @@ use serde_json::Value;
 
 use crate::api::{ErrorCode, MachineClass, Pool};
 use crate::delegate::{
-    Addon, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network, Removal,
-    WorkerDelegate, images, join, unread_fields,
+    Addon, CloudView, DelegateFactory, Deployment, Error, Input, MachineDependencies, Network,
+    Removal, WorkerDelegate, images, join, unread_fields,
 };
 use config::WorkerConfig;
 
@@ -54,6 +54,10 @@ impl DelegateFactory for OpenStack {
 
     fn dependencies(&self) -> Option<&dyn MachineDependencies> {
         Some(&groups::ServerGroups)
+    }
+
+    fn cloud_view(&self) -> Option<&dyn CloudView> {
+        Some(&servers::Servers)
     }
 }
 

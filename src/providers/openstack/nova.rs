@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::credentials::Credentials;
 use super::keystone::{self, Session};
+use crate::api::ErrorCode;
 use crate::delegate::cloud::{Client, Reply, Request, Stop, escape};
 use crate::delegate::{Error, Input};
 
 const GROUPS: &str = "os-server-groups";
 /// The first microversion with soft policies. From 2.64 on, `policies` has another form.
 const SOFT_POLICIES: &str = "2.15";
-/// The most groups to read, in case a list never ends. It is a hundred of Nova's usual pages.
-const MAX_GROUPS: usize = 100_000;
+/// The most entries to read, in case a list never ends. It is a hundred of Nova's usual pages.
+const MAX_LISTED: usize = 100_000;
 
 #[derive(Clone, Deserialize)]
 pub(super) struct Group {
@@ -50,9 +51,22 @@ struct Shown {
 }
 
 #[derive(Deserialize)]
-struct Server {
+pub(super) struct Server {
+    pub(super) id: String,
     #[serde(default)]
-    metadata: BTreeMap<String, String>,
+    pub(super) name: String,
+    #[serde(default)]
+    pub(super) status: String,
+    pub(super) created: Option<jiff::Timestamp>,
+    #[serde(default)]
+    pub(super) metadata: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Servers {
+    servers: Vec<Server>,
+    #[serde(default)]
+    servers_links: Vec<Value>,
 }
 
 /// Lives for one call of a hook.
@@ -79,7 +93,7 @@ impl<'a> Nova<'a> {
     /// neither a link nor a total, so only a page with nothing new shows the end.
     pub(super) async fn groups(&mut self) -> Result<Vec<Group>, Stop> {
         let (mut groups, mut seen, mut offset) = (Vec::new(), BTreeSet::new(), 0);
-        while offset < MAX_GROUPS {
+        while offset < MAX_LISTED {
             let path = match offset {
                 0 => GROUPS.into(),
                 _ => format!("{GROUPS}?offset={offset}"),
@@ -93,8 +107,34 @@ impl<'a> Nova<'a> {
                 return Ok(groups);
             }
         }
-        let problem = format!("the project has over {MAX_GROUPS} server groups");
+        let problem = format!("the project has over {MAX_LISTED} server groups");
         Err(Error::new(problem).cure("delete some").into())
+    }
+
+    /// The project's servers. The link to the next page is not followed, because it may name an
+    /// address behind Nova's proxy.
+    pub(super) async fn servers(&mut self) -> Result<Vec<Server>, Stop> {
+        let mut all: Vec<Server> = Vec::new();
+        while all.len() < MAX_LISTED {
+            let marker = all
+                .last()
+                .map(|last| format!("?marker={}", escape(&last.id)));
+            let path = format!("servers/detail{}", marker.unwrap_or_default());
+            let request = |url| Request::get("list the servers", url).repeatable();
+            let reply = self.send(&path, request).await?;
+            if reply.status() == 403 {
+                let denial = refusal(&reply).cure("give the user a role that has that right");
+                return Err(denial.with_code(ErrorCode::Unauthorized).into());
+            }
+            let page: Servers = body(&reply)?;
+            let mut links = page.servers_links.iter();
+            let is_last = page.servers.is_empty() || links.all(|link| link["rel"] != "next");
+            all.extend(page.servers);
+            if is_last {
+                return Ok(all);
+            }
+        }
+        Err(Error::new(format!("the project has over {MAX_LISTED} servers")).into())
     }
 
     pub(super) async fn group(&mut self, id: &str) -> Result<Option<Group>, Stop> {

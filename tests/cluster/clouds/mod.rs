@@ -1,5 +1,6 @@
-//! The hooks of the providers, against local stand-ins for their clouds.
+//! The hooks of the providers and `--cloud`, against local stand-ins for their clouds.
 
+mod aws;
 mod scale_sets;
 mod server_groups;
 
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::fixtures::MANAGED;
 use crate::harness::{Controller, OPERATION, Shoot, name};
+use crate::status::{assert_says, run, run_json};
 
 type Usual<S> = fn(&mut S, &Asked) -> Answer;
 
@@ -80,6 +82,60 @@ fn saved(shoot: &Shoot, list: &str, key: &str) -> Vec<String> {
     let entries = worker["status"]["providerStatus"][list].as_array();
     let text = |entry: &Value| entry[key].as_str().unwrap().to_owned();
     entries.into_iter().flatten().map(text).collect()
+}
+
+/// Gives the Machines these provider IDs, as far as there are any, and returns their names.
+fn place_machines(shoot: &Shoot, ids: &[String]) -> Vec<String> {
+    shoot.tune(|mcm| mcm.paused = true);
+    let machines = shoot.names("Machine");
+    for (machine, id) in machines.iter().zip(ids) {
+        shoot.patch("Machine", machine, &json!({"spec": {"providerID": id}}));
+    }
+    machines
+}
+
+/// For a cloud with three VMs of the shoot, of which the second is `stopped`.
+fn assert_lists_vms(shoot: &Shoot, ids: [&str; 3], stopped: &str) {
+    let machines = place_machines(
+        shoot,
+        &[ids[0], ids[1]].map(|id| format!("cloud:///region/{id}")),
+    );
+    let cloud = run_json(shoot, "machines list --cloud")["shoots"][0]["cloud"].take();
+    assert_eq!(
+        (&cloud["vms"], &cloud["unownedVMs"][0]["id"]),
+        (&json!(3), &json!(ids[2]))
+    );
+    assert_eq!(
+        cloud["machines"][0],
+        json!({"machine": machines[1], "vm": stopped})
+    );
+    assert_eq!(
+        cloud["machines"][1],
+        json!({"machine": machines[2], "vm": "gone"})
+    );
+    let text = run(shoot, "machines list --cloud", 0);
+    assert_says(
+        &text,
+        &[
+            "3 VMs, 1 without a Machine",
+            "disks, network interfaces unknown",
+        ],
+    );
+    assert_says(
+        &run(shoot, "check --cloud", 0),
+        &["unknown: this provider does not ask"],
+    );
+}
+
+#[test]
+fn a_provider_without_a_view_says_so() {
+    let shoot = crate::status::settled(Shoot::new(), crate::fixtures::LOCAL);
+    for command in ["machines list --cloud", "check --cloud"] {
+        assert_says(
+            &run(&shoot, command, 0),
+            &["unknown: provider local cannot ask its cloud"],
+        );
+    }
 }
 
 fn set_credentials(shoot: &Shoot, data: &Value) {

@@ -478,3 +478,33 @@ fn a_subscription_is_registered_or_its_owner_is_told_to() {
     serve(true);
     scene.shoot.await_success();
 }
+
+#[test]
+fn the_vms_are_compared_with_the_machines() {
+    let scene = Scene::new();
+    drop(scene.settle());
+    let Scene { shoot, cloud } = &scene;
+    shoot.cloud.set(cloud.server.url()).unwrap();
+    let owners = [
+        &shoot.namespace,
+        &shoot.namespace,
+        "another",
+        &shoot.namespace,
+    ];
+    cloud.state().vms = owners.map(|owner| (String::new(), owner.to_owned())).into();
+    cloud.state().stopped.insert("vm-1".into());
+    cloud.state().page_size = 1;
+    super::assert_lists_vms(shoot, ["vm-0", "vm-1", "vm-3"], "deallocated");
+
+    // A hook would register the subscription now.
+    let refusal = |_: &mut _, _: &_| fault(409, "MissingSubscriptionRegistration", "It is not.");
+    disturb(
+        cloud,
+        ResourceGroup::answer,
+        ("GET", "virtualMachines", 9),
+        refusal,
+    );
+    let text = crate::status::run(shoot, "machines list --cloud", 0);
+    crate::status::assert_says(&text, &["VMs unknown", "MissingSubscriptionRegistration"]);
+    assert_eq!(cloud.count("POST", "register"), 0);
+}

@@ -324,3 +324,31 @@ fn failing_machines_do_not_load_the_cloud() {
     // One for each hook, and one for each minute that a slow machine may add.
     assert!(scene.cloud.count("POST", "auth/tokens") <= 4);
 }
+
+#[test]
+fn the_servers_are_compared_with_the_machines() {
+    let scene = Scene::new();
+    drop(scene.settle());
+    let Scene { shoot, cloud } = &scene;
+    for owner in [
+        &shoot.namespace,
+        &shoot.namespace,
+        "another",
+        &shoot.namespace,
+    ] {
+        cloud.state().boot("", owner);
+    }
+    cloud.state().stopped.insert("server-1".into());
+    cloud.state().max_limit = 2;
+    super::assert_lists_vms(shoot, ["server-0", "server-1", "server-3"], "SHUTOFF");
+
+    let denial = "Policy doesn't allow os_compute_api:servers:detail to be performed.";
+    disturb(cloud, Project::answer, ("GET", "detail", 9), |_, _| {
+        fault(403, "forbidden", denial)
+    });
+    let text = crate::status::run(shoot, "check --cloud", 0);
+    crate::status::assert_says(
+        &text,
+        &["unknown: which VMs run", "os_compute_api:servers:detail"],
+    );
+}

@@ -44,6 +44,8 @@ pub struct ResourceGroup {
     pub sets: Vec<ScaleSet>,
     /// For each VM, the name of its scale set and the technical ID of its shoot.
     pub vms: Vec<(String, String)>,
+    /// The names of the VMs that are deallocated.
+    pub stopped: BTreeSet<String>,
     /// The longest page of a list.
     pub page_size: usize,
     /// Creations and deletions go on until [`finish`](Self::finish).
@@ -65,6 +67,7 @@ impl Azure {
             name: group.into(),
             sets: Vec::new(),
             vms: Vec::new(),
+            stopped: BTreeSet::new(),
             page_size: 1000,
             slow: false,
             tokens: BTreeSet::new(),
@@ -158,6 +161,20 @@ impl ResourceGroup {
                     None => json!({"status": "Succeeded"}),
                 },
             ),
+            ("GET", "virtualMachines", _) if name.ends_with("/instanceView") => {
+                let stopped = self
+                    .stopped
+                    .contains(name.trim_end_matches("/instanceView"));
+                let power = if stopped { "deallocated" } else { "running" };
+                let codes = [
+                    "ProvisioningState/succeeded",
+                    &format!("PowerState/{power}"),
+                ];
+                Answer::json(
+                    200,
+                    &json!({"statuses": codes.map(|code| json!({"code": code}))}),
+                )
+            }
             ("GET", "virtualMachines", _) => self.page(asked, &self.shown_vms()),
             ("GET", SETS, _) if name.is_empty() => {
                 let sets: Vec<Value> = self.sets.iter().map(|set| self.shown(set)).collect();
@@ -305,7 +322,7 @@ impl ResourceGroup {
             json!({
                 "id": format!("{}/virtualMachines/vm-{index}", self.path()),
                 "name": format!("vm-{index}"),
-                "tags": {format!("kubernetes.io-cluster-{shoot}"): "1"},
+                "tags": {format!("kubernetes.io-cluster-{shoot}"): "1", "kubernetes.io-role-node": "1"},
                 "properties": {"virtualMachineScaleSet": {"id": link}},
             })
         };

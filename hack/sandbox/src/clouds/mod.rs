@@ -1,5 +1,6 @@
 //! Stand-ins for the APIs of clouds, on loopback.
 
+pub mod aws;
 pub mod azure;
 mod cloud;
 pub mod openstack;

@@ -1,4 +1,4 @@
-//! Keystone v3 and Nova's server groups, for one project in one region.
+//! Keystone v3 and Nova's servers and server groups, for one project in one region.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -35,6 +35,8 @@ pub struct Project {
     pub groups: Vec<Group>,
     /// The metadata of each server, by its ID.
     pub servers: BTreeMap<String, Value>,
+    /// The IDs of the servers that are shut off.
+    pub stopped: BTreeSet<String>,
     /// The most groups that it may have.
     pub quota: usize,
     /// The longest list that Nova returns.
@@ -56,6 +58,7 @@ impl OpenStack {
         let project = Project {
             groups: Vec::new(),
             servers: BTreeMap::new(),
+            stopped: BTreeSet::new(),
             quota: 10,
             max_limit: 1000,
             max_microversion: 63,
@@ -95,7 +98,8 @@ impl Project {
             group.members.push(id.clone());
         }
         let tag = format!("kubernetes.io-cluster-{shoot}");
-        self.servers.insert(id, json!({tag: "1"}));
+        self.servers
+            .insert(id, json!({tag: "1", "kubernetes.io-role-node": "1"}));
     }
 
     /// What the cloud does with a request.
@@ -128,9 +132,9 @@ impl Project {
                 self.groups.remove(index);
                 Answer::empty(204)
             }
+            ("GET", "servers", _) if id == "detail" => self.list_servers(asked),
             ("GET", "servers", _) if self.servers.contains_key(id) => {
-                let server = json!({"id": id, "status": "ACTIVE", "metadata": self.servers[id]});
-                Answer::json(200, &json!({"server": server}))
+                Answer::json(200, &json!({"server": self.server(id)}))
             }
             _ => fault(404, "itemNotFound", &format!("{id} could not be found.")),
         }
@@ -171,6 +175,32 @@ impl Project {
         let body =
             json!({"token": {"expires_at": "2099-01-01T00:00:00.000000Z", "catalog": catalog}});
         Answer::json(201, &body).header("x-subject-token", token)
+    }
+
+    fn server(&self, id: &str) -> Value {
+        let status = if self.stopped.contains(id) {
+            "SHUTOFF"
+        } else {
+            "ACTIVE"
+        };
+        json!({"id": id, "name": id, "status": status, "metadata": self.servers.get(id)})
+    }
+
+    /// A full page has a link to the next, which may be empty.
+    fn list_servers(&self, asked: &Asked) -> Answer {
+        let rest = self
+            .servers
+            .keys()
+            .filter(|id| Some(*id) > asked.query.get("marker"));
+        let page: Vec<Value> = rest
+            .take(self.max_limit)
+            .map(|id| self.server(id))
+            .collect();
+        let mut body = json!({"servers": page});
+        if page.len() == self.max_limit {
+            body["servers_links"] = json!([{"rel": "next", "href": "http://nova.invalid/"}]);
+        }
+        Answer::json(200, &body)
     }
 
     /// Unlike Nova's other lists, this one has no marker and no link to the next page.

@@ -77,12 +77,17 @@ impl Answer {
         }
     }
 
+    /// A reply with that body.
+    pub fn text(status: u16, body: impl Into<String>) -> Self {
+        Self {
+            body: body.into(),
+            ..Self::empty(status)
+        }
+    }
+
     /// A reply in JSON.
     pub fn json(status: u16, body: &Value) -> Self {
-        Self {
-            body: body.to_string(),
-            ..Self::empty(status).header("content-type", "application/json")
-        }
+        Self::text(status, body.to_string()).header("content-type", "application/json")
     }
 
     /// The connection closes in place of a reply.

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::manifest::Json;
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
+const REVISION_HISTORY: &str = "deployment.kubernetes.io/revision-history";
 
 pub(super) async fn sync(pass: &mut Pass<'_>, deployment: Object) -> Result<()> {
     let Some(limits) = Limits::of(&deployment) else {
@@ -97,7 +98,11 @@ async fn roll(
             .await?;
     }
     if new.annotation(REVISION) != revision {
-        new = pass.patch(Kind::MachineSet, &new, stamp.clone()).await?;
+        let mut stamp = stamp.clone();
+        if !new.annotation(REVISION).is_empty() {
+            stamp["metadata"]["annotations"][REVISION_HISTORY] = new.annotation(REVISION).into();
+        }
+        new = pass.patch(Kind::MachineSet, &new, stamp).await?;
     }
 
     // The limits are computed from the sets' counters, so these must be current.

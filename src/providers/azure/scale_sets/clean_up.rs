@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use super::api::{Group, PAUSE, Resource, State, Verb};
 use super::owner::{Owner, referenced};
 use super::saved::{self, Entry};
-use super::session::Session;
 use crate::api::MachineClass;
 use crate::delegate::cloud::Stop;
 use crate::delegate::{Input, Outcome};
+use crate::providers::azure::arm::{Group, PAUSE, Resource, Session, State, Verb};
 use crate::providers::azure::credentials::Credentials;
 use crate::providers::azure::infrastructure::InfrastructureStatus;
 

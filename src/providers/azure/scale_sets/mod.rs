@@ -2,39 +2,24 @@
 //! domains. The set's name is hashed, so another set rolls the pool.
 //!
 //! - `saved` is the list in the Worker's status, which is all that the delegate sees.
-//! - `api` talks to the resource manager, with a token from `sign_in`.
-//! - `operations` remembers why a creation or deletion has failed, and when to try it again.
 //! - `owner` says which sets are the shoot's, and which pool each is for.
 //! - `deploy` and `clean_up` are the hooks.
 
-mod api;
 mod clean_up;
 mod deploy;
-mod operations;
 mod owner;
 mod saved;
-mod session;
-mod sign_in;
 
-use super::endpoints::Overrides;
+use std::sync::Arc;
+
+use super::arm::Session;
 use super::profile;
 use crate::api::MachineClass;
 use crate::delegate::cloud::Stop;
 use crate::delegate::{Error, Input, MachineDependencies, Outcome, async_trait};
 pub(super) use saved::{hash_item, id};
-use session::Session;
 
-pub(super) struct ScaleSets(Session);
-
-impl ScaleSets {
-    pub(super) fn new(overrides: Overrides) -> Self {
-        Self(Session {
-            overrides,
-            tokens: sign_in::Tokens::default(),
-            operations: operations::Operations::default(),
-        })
-    }
-}
+pub(super) struct ScaleSets(pub(super) Arc<Session>);
 
 #[async_trait]
 impl MachineDependencies for ScaleSets {

@@ -6,9 +6,9 @@
 
 use serde_json::{Value, json};
 
-use super::api::Resource;
 use crate::api::MachineClass;
 use crate::delegate::Input;
+use crate::providers::azure::arm::Resource;
 
 const MANAGED: &str = "machineset.azure.extensions.gardener.cloud";
 const POOL: &str = "machineset.azure.extensions.gardener.cloud.worker-name";

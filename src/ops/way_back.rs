@@ -1,10 +1,12 @@
 //! The edit of a Shoot that takes a roll back, where Gardener allows one.
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::api::{MachineClass, Meta, Shoot};
-use crate::plan::{Difference, differences};
+use super::shoot_commands;
+use crate::api::Shoot;
+use crate::machines::{Overview, PoolView, ZoneView};
+use crate::plan::{Difference, pool_changes};
 use crate::text::listed;
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -14,27 +16,47 @@ pub(crate) struct WayBack {
     pub(crate) command: Option<String>,
 }
 
-/// The fields of a pool that differ between its `old` class and its `new` one.
-pub(super) fn changes(old: &MachineClass, new: &MachineClass) -> Vec<Difference> {
-    let (mut old, mut new) = (old.pool_inputs(), new.pool_inputs());
-    // A class that another controller has made shows only some fields.
-    if !(old.contains_key("kubernetesVersion") && new.contains_key("kubernetesVersion")) {
-        old.retain(|field, _| new.contains_key(field));
-        new.retain(|field, _| old.contains_key(field));
+/// The names of the class that a zone comes from, and of the one that it goes to.
+fn old_and_new_class(zone: &ZoneView) -> Option<(String, String)> {
+    let outdated = zone.machines.iter().filter(|machine| machine.outdated);
+    let oldest = outdated.min_by_key(|machine| machine.created);
+    let old = oldest.map(|machine| machine.state.class.to_string());
+    match zone.record().pending {
+        Some(new) => Some((old.unwrap_or_else(|| zone.class().into()), new)),
+        None => Some((old?, zone.class().into())),
     }
-    differences("", &old.into(), &new.into())
+}
+
+/// The edit that a pool rolls for, as far as its classes show it.
+pub(super) fn causes(pool: &PoolView, overview: &Overview) -> Vec<Difference> {
+    let names = pool.zones.iter().find_map(old_and_new_class);
+    let classes = names.and_then(|(old, new)| overview.class(&old).zip(overview.class(&new)));
+    classes.map_or_else(Vec::new, |(old, new)| pool_changes(old, new))
 }
 
 impl WayBack {
-    pub(super) fn none(text: &str) -> Self {
-        Self {
+    /// `None` if the pool has nothing to roll.
+    pub(super) fn of_pool(pool: &PoolView, overview: &Overview, shoot: &Shoot) -> Option<Self> {
+        let (old, new) = pool.zones.iter().find_map(old_and_new_class)?;
+        let in_place = (pool.zones.iter()).any(|zone| zone.deployment.spec.strategy.in_place());
+        let text = if in_place {
+            "Gardener allows no way back from an update in place."
+        } else if pool.zones.iter().any(|zone| zone.taken_back) {
+            "This roll takes an edit back."
+        } else if old == new {
+            "No edit of the Shoot began this roll, so none takes it back."
+        } else {
+            let name = pool.name.as_deref().unwrap_or_default();
+            return Some(Self::of(shoot, name, &causes(pool, overview)));
+        };
+        Some(Self {
             text: text.into(),
             command: None,
-        }
+        })
     }
 
     /// The way back for a pool that is rolled because of these `changes`.
-    pub(super) fn of(shoot: &Shoot, pool: &str, changes: &[Difference]) -> Self {
+    fn of(shoot: &Shoot, pool: &str, changes: &[Difference]) -> Self {
         let is_final = |change: &&Difference| {
             change.field == "kubernetesVersion" || change.field.starts_with("shoot.rotation.")
         };
@@ -95,26 +117,22 @@ fn old_fields(change: &Difference) -> Vec<(&'static str, &str)> {
 }
 
 fn patch(shoot: &Shoot, pool: &str, fields: &[(&str, &str)]) -> Option<String> {
-    let index = (shoot.spec.provider.workers.iter()).position(|worker| worker.name == pool)?;
-    let step = |op: &str, path: &str, value: Value| json!({"op": op, "path": path, "value": value});
-    let of_pool = |field: &str| format!("/spec/provider/workers/{index}/{field}");
-    let mut steps = vec![step("test", &of_pool("name"), pool.into())];
-    steps.extend((fields.iter()).map(|(field, old)| step("add", &of_pool(field), json!(old))));
     // The next maintenance would bring the new image back.
-    if shoot.updates_images_automatically() && fields.iter().any(|(f, _)| f.contains("image")) {
-        let path = "/spec/maintenance/autoUpdate/machineImageVersion";
-        steps.push(step("add", path, false.into()));
-    }
-    let (namespace, name) = (shoot.metadata.namespace(), shoot.metadata.name());
-    let is_name = |text: &str| crate::net::is_dns_label(text, 63);
-    (!fields.is_empty() && is_name(namespace) && is_name(name)).then(|| {
-        let steps = json!(steps).to_string().replace('\'', r"'\''");
-        format!("kubectl -n {namespace} patch shoot {name} --type json -p '{steps}'")
-    })
+    let pins = shoot.updates_images_automatically() && fields.iter().any(|f| f.0.contains("image"));
+    let pin = pins.then_some((
+        "/spec/maintenance/autoUpdate/machineImageVersion",
+        false.into(),
+    ));
+    let fields = fields
+        .iter()
+        .map(|(field, old)| (*field, Value::from(*old)));
+    shoot_commands::edit_pool(shoot, pool, &fields.collect::<Vec<_>>(), pin)
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

@@ -14,6 +14,7 @@ use tokio::time::Instant;
 use super::operations::Operations;
 use super::session::Session;
 use super::sign_in::SignIn;
+use crate::api::ErrorCode;
 use crate::delegate::cloud::{Client, Reply, Request, Stop, Trust, escape, same_origin};
 use crate::delegate::{Error, Input};
 use crate::providers::azure::credentials::Credentials;
@@ -25,12 +26,12 @@ const SETS: &str = "virtualMachineScaleSets";
 /// The most pages to read, in case their links lead in a circle.
 const MAX_PAGES: usize = 500;
 /// Between two looks at an operation, unless Azure names a time.
-pub(super) const PAUSE: Duration = Duration::from_secs(5);
+pub(crate) const PAUSE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Deserialize)]
-pub(super) struct Resource {
-    pub(super) id: String,
-    pub(super) name: String,
+pub(crate) struct Resource {
+    pub(crate) id: String,
+    pub(crate) name: String,
     tags: Option<BTreeMap<String, Option<String>>>,
     #[serde(default)]
     properties: Properties,
@@ -51,7 +52,7 @@ struct Link {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
+pub(crate) enum State {
     Creating,
     Ready,
     /// Its last operation has failed, whichever that was.
@@ -61,21 +62,21 @@ pub(super) enum State {
 
 /// Azure compares names, IDs and the names of tags in any case, and may answer in another.
 impl Resource {
-    pub(super) fn has_id(&self, id: &str) -> bool {
+    pub(crate) fn has_id(&self, id: &str) -> bool {
         self.id.eq_ignore_ascii_case(id)
     }
 
-    pub(super) fn has_name(&self, name: &str) -> bool {
+    pub(crate) fn has_name(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
     }
 
-    pub(super) fn tag(&self, name: &str) -> Option<&str> {
+    pub(crate) fn tag(&self, name: &str) -> Option<&str> {
         let mut tags = self.tags.iter().flatten();
         let (_, value) = tags.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
         Some(value.as_deref().unwrap_or_default())
     }
 
-    pub(super) fn state(&self) -> State {
+    pub(crate) fn state(&self) -> State {
         let state = self.properties.provisioning_state.as_deref();
         match state.map(str::to_lowercase).as_deref() {
             Some("creating" | "accepted") => State::Creating,
@@ -85,16 +86,16 @@ impl Resource {
         }
     }
 
-    pub(super) fn fault_domains(&self) -> Option<u64> {
+    pub(crate) fn fault_domains(&self) -> Option<u64> {
         self.properties.platform_fault_domain_count
     }
 
-    pub(super) fn created(&self) -> Option<jiff::Timestamp> {
+    pub(crate) fn created(&self) -> Option<jiff::Timestamp> {
         self.properties.time_created
     }
 
     /// Whether this VM is in `set`.
-    pub(super) fn is_in(&self, set: &Self) -> bool {
+    pub(crate) fn is_in(&self, set: &Self) -> bool {
         let link = self.properties.virtual_machine_scale_set.as_ref();
         link.and_then(|link| link.id.as_deref())
             .is_some_and(|id| set.has_id(id))
@@ -102,24 +103,24 @@ impl Resource {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Verb {
+pub(crate) enum Verb {
     Create,
     Delete,
 }
 
-pub(super) struct Group<'a> {
+pub(crate) struct Group<'a> {
     client: Client,
     sign_in: SignIn<'a>,
     operations: &'a Operations,
-    /// Registers the subscription for Microsoft.Compute.
-    register_url: String,
+    /// Registers the subscription for Microsoft.Compute. `None` where nothing may be changed.
+    register_url: Option<String>,
     name: &'a str,
     /// Below it are the group's resources of Microsoft.Compute.
     url: String,
 }
 
 impl<'a> Group<'a> {
-    pub(super) fn new(
+    pub(in crate::providers::azure) fn new(
         session: &'a Session,
         input: &Input,
         credentials: Credentials,
@@ -134,7 +135,9 @@ impl<'a> Group<'a> {
         Ok(Self {
             client: Client::new(Trust::System)?,
             url: format!("{subscription}/resourceGroups/{}/{COMPUTE}", escape(name)),
-            register_url: format!("{subscription}/{COMPUTE}/register?api-version=2021-04-01"),
+            register_url: Some(format!(
+                "{subscription}/{COMPUTE}/register?api-version=2021-04-01"
+            )),
             sign_in: SignIn {
                 tokens: &session.tokens,
                 authority: overrides.authority(cloud),
@@ -146,17 +149,23 @@ impl<'a> Group<'a> {
         })
     }
 
+    pub(crate) fn read_only(mut self) -> Self {
+        self.register_url = None;
+        self
+    }
+
     /// Sends a request. If the subscription is not registered for Microsoft.Compute, it asks for
     /// that as Azure's SDKs do, and stops.
     async fn send(&self, request: Request) -> Result<Reply, Stop> {
         let reply = self.send_signed(request).await?;
         let unregistered = |body: Value| body["error"]["code"] == "MissingSubscriptionRegistration";
-        if reply.status() != 409 || !reply.json().is_ok_and(unregistered) {
+        let is_due = |_: &&String| reply.status() == 409 && reply.json().is_ok_and(unregistered);
+        let Some(register_url) = self.register_url.as_ref().filter(is_due) else {
             return Ok(reply);
-        }
+        };
         let action = "register the subscription for Microsoft.Compute";
         let registration = self
-            .send_signed(Request::post(action, &self.register_url))
+            .send_signed(Request::post(action, register_url))
             .await?;
         if !registration.is_success() {
             let cure = "have the subscription's owner run `az provider register --namespace Microsoft.Compute`";
@@ -198,17 +207,17 @@ impl<'a> Group<'a> {
     }
 
     /// Why the attempt before the present one has failed, if there was one.
-    pub(super) fn earlier_failure(&self, verb: Verb, name: &str) -> Option<Error> {
+    pub(crate) fn earlier_failure(&self, verb: Verb, name: &str) -> Option<Error> {
         self.operations.get(&self.key(verb, name))?.cause
     }
 
-    pub(super) fn forget(&self, verb: Verb, name: &str) {
+    pub(crate) fn forget(&self, verb: Verb, name: &str) {
         self.operations.forget(&self.key(verb, name));
     }
 
     /// Fails with the cause if the last attempt has failed and it is too early for another.
     /// `failed` says that the set itself shows a failure.
-    pub(super) async fn may_try(&self, verb: Verb, name: &str, failed: bool) -> Result<(), Stop> {
+    pub(crate) async fn may_try(&self, verb: Verb, name: &str, failed: bool) -> Result<(), Stop> {
         let key = self.key(verb, name);
         let Some(last) = self.operations.get(&key) else {
             return Ok(());
@@ -242,12 +251,29 @@ impl<'a> Group<'a> {
     }
 
     /// Lists the scale sets. Empty if the resource group is gone.
-    pub(super) async fn sets(&self) -> Result<Vec<Resource>, Stop> {
+    pub(crate) async fn sets(&self) -> Result<Vec<Resource>, Stop> {
         self.list("scale sets", SETS).await
     }
 
-    pub(super) async fn vms(&self) -> Result<Vec<Resource>, Stop> {
+    pub(crate) async fn vms(&self) -> Result<Vec<Resource>, Stop> {
         self.list("VMs", "virtualMachines").await
+    }
+
+    /// Such as `running` or `deallocated`. No list of a resource group has it.
+    pub(crate) async fn power_state(&self, vm: &str) -> Result<Option<String>, Stop> {
+        let url = format!(
+            "{}/virtualMachines/{}/instanceView?{VERSION}",
+            self.url,
+            escape(vm)
+        );
+        let view: Value = body(
+            &self
+                .send(Request::get(format!("read VM {vm}"), url))
+                .await?,
+        )?;
+        let mut statuses = view["statuses"].as_array().into_iter().flatten();
+        let state = statuses.find_map(|s| s["code"].as_str()?.strip_prefix("PowerState/"));
+        Ok(state.map(Into::into))
     }
 
     async fn list(&self, what: &str, kind: &str) -> Result<Vec<Resource>, Stop> {
@@ -286,7 +312,7 @@ impl<'a> Group<'a> {
     }
 
     /// Reads one scale set. Unlike a list, this is never stale.
-    pub(super) async fn get(&self, name: &str) -> Result<Option<Resource>, Stop> {
+    pub(crate) async fn get(&self, name: &str) -> Result<Option<Resource>, Stop> {
         let (action, url) = (format!("read scale set {name}"), self.set_url(name));
         let reply = self.send(Request::get(&action, &url)).await?;
         if is_absent(&reply) {
@@ -296,7 +322,7 @@ impl<'a> Group<'a> {
     }
 
     /// Creates a flexible set, which has no VM profile. Returns it, and when to look at it again.
-    pub(super) async fn create(
+    pub(crate) async fn create(
         &self,
         name: &str,
         region: &str,
@@ -317,7 +343,7 @@ impl<'a> Group<'a> {
     }
 
     /// Deletes a set. Returns the time to wait, or `None` if it is gone.
-    pub(super) async fn delete(&self, name: &str) -> Result<Option<Duration>, Stop> {
+    pub(crate) async fn delete(&self, name: &str) -> Result<Option<Duration>, Stop> {
         let (action, url) = (format!("delete scale set {name}"), self.set_url(name));
         let url = format!("{url}&forceDeletion=false");
         let reply = self.send(Request::delete(&action, &url)).await?;
@@ -353,7 +379,11 @@ fn refusal(reply: &Reply) -> Error {
     let errors = [error].into_iter().chain(details);
     let words = errors.flat_map(|error| [&error["code"], &error["message"]]);
     let words: Vec<&str> = words.filter_map(Value::as_str).collect();
-    reply.error(&words.join(": "))
+    let refusal = reply.error(&words.join(": "));
+    if error["code"] == "AuthorizationFailed" {
+        return refusal.with_code(ErrorCode::Unauthorized);
+    }
+    refusal
 }
 
 fn pause(reply: &Reply) -> Duration {
