@@ -6,6 +6,7 @@ use super::error::Error;
 use super::state::{OperationState, Outcome};
 use crate::api::{Kind, Meta, Worker};
 use crate::client::Stored;
+use crate::net::is_object_name;
 use crate::plan::{self, Consents, Desired, Intent, Next, Situation};
 
 impl Actuator {
@@ -30,7 +31,7 @@ impl Actuator {
         // MCM watches one namespace; a finalizer elsewhere is another shoot's.
         let credentials = resources.worker.as_ref().ok().map(Worker::credentials_ref);
         let credentials: Option<Stored> =
-            match credentials.filter(|(home, name)| *home == namespace && !name.is_empty()) {
+            match credentials.filter(|(home, name)| *home == namespace && is_object_name(name)) {
                 Some((_, name)) => self.seed.get(&Kind::SECRET, &namespace, name).await?,
                 None => None,
             };

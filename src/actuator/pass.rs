@@ -162,7 +162,8 @@ impl Actuator {
             // Whether the shoot has failed or is to be force-deleted must not be guessed.
             Err(error) => return Err(error.into()),
         };
-        let tree = || serde_json::from_str::<Value>(text.get()).unwrap_or_default();
+        let pruned = || api::json::pruned(text.get().as_bytes());
+        let tree = || serde_json::from_slice::<Value>(&pruned()).unwrap_or_default();
         let worker = serde_json::from_str(text.get())
             // Decode again, so that the error names the field and not a position in the reply.
             .or_else(|_| api::decode(tree()))

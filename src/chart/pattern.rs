@@ -14,9 +14,14 @@ pub(super) fn constant(pattern: &'static str) -> Regex {
     Regex::new(pattern).expect("a valid constant pattern")
 }
 
-/// Compiles a regular expression in Go's syntax, where `\d`, `\w`, `\s` and `\b` are ASCII and
-/// more punctuation stands for itself.
+/// Compiles a regular expression in Go's syntax.
 pub(super) fn go_regex(pattern: &str) -> Option<Regex> {
+    Regex::new(&from_go(pattern)?).ok()
+}
+
+/// Translates Go's syntax, where `\d`, `\w`, `\s` and `\b` are ASCII and more punctuation stands
+/// for itself.
+pub(super) fn from_go(pattern: &str) -> Option<String> {
     let mut out = String::new();
     let mut chars = pattern.chars().peekable();
     while let Some(c) = chars.next() {
@@ -34,7 +39,7 @@ pub(super) fn go_regex(pattern: &str) -> Option<Regex> {
             _ => out.push(c),
         }
     }
-    Regex::new(&out).ok()
+    Some(out)
 }
 
 /// Whether `2}`, `2,}` or `2,3}` follows. Any other brace stands for itself.
@@ -109,17 +114,17 @@ fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Option<()> {
 
 /// Compiles a pattern of `.helmignore` or `--show-only`: `*`, `?` and `[a-z]` within a folder.
 pub(super) fn path_pattern(pattern: &str) -> Option<Regex> {
-    file_pattern(pattern, false)
+    Regex::new(&file_pattern(pattern, false)?).ok()
 }
 
-/// Compiles a pattern of `.Files.Glob`, which also has `**` across folders, `[!a]` and `{a,b}`.
+/// Translates a pattern of `.Files.Glob`, which also has `**` across folders, `[!a]` and `{a,b}`.
 ///
 /// Unlike in `globset`, `**` crosses folders wherever it stands, as in Helm's `files/**.txt`.
-pub(super) fn glob(pattern: &str) -> Option<Regex> {
+pub(super) fn from_glob(pattern: &str) -> Option<String> {
     file_pattern(pattern, true)
 }
 
-fn file_pattern(pattern: &str, extended: bool) -> Option<Regex> {
+fn file_pattern(pattern: &str, extended: bool) -> Option<String> {
     let mut out = String::from("(?s)^(?:");
     let mut chars = pattern.chars().peekable();
     let mut braces = 0_usize;
@@ -147,5 +152,5 @@ fn file_pattern(pattern: &str, extended: bool) -> Option<Regex> {
             _ => out.push_str(&regex::escape(&c.to_string())),
         }
     }
-    Regex::new(&(out + ")$")).ok()
+    Some(out + ")$")
 }

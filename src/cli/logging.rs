@@ -6,14 +6,18 @@ use std::io::{self, IsTerminal};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value};
+use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::Layer;
+use tracing_subscriber::field::MakeExt;
 use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::{JsonFields, Writer};
+use tracing_subscriber::fmt::format::{JsonFields, Writer, debug_fn};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, FormattedFields};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::{LookupSpan, Scope};
+
+use super::style::printable;
 
 /// The crates whose logs are dropped: they print bodies that may be Secrets. We log their errors.
 const SILENCED: [&str; 5] = ["kube_client", "kube_runtime", "hyper", "tower", "h2"];
@@ -57,13 +61,26 @@ impl Logging {
                 .fmt_fields(JsonFields::new())
                 .event_format(JsonLine)
                 .boxed(),
-            Format::Text => layer.with_ansi(colour).with_target(false).boxed(),
+            Format::Text => layer
+                .with_ansi(colour)
+                .with_target(false)
+                .fmt_fields(debug_fn(text_field).delimited(" "))
+                .boxed(),
         };
         // Not `try_init`: it would let in the `log` crate, where templates print their values.
         let subscriber = tracing_subscriber::registry().with(filter).with(layer);
         if tracing::subscriber::set_global_default(subscriber).is_ok() {
             std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
         }
+    }
+}
+
+/// A shoot's text must neither steer the terminal nor pass for a line of the log.
+fn text_field(writer: &mut Writer<'_>, field: &Field, value: &dyn fmt::Debug) -> fmt::Result {
+    let text = format!("{value:?}");
+    match field.name() {
+        "message" => write!(writer, "{}", printable(&text)),
+        name => write!(writer, "{name}={}", printable(&text)),
     }
 }
 

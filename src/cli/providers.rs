@@ -1,7 +1,9 @@
 //! `providers`: what this program serves, and what a shoot can choose from.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use serde::Serialize;
 
@@ -125,7 +127,10 @@ fn text(document: &Document, style: Style) -> String {
         // Types that boot the same images share a table.
         let mut families: Vec<Vec<&Type>> = Vec::new();
         for machine_type in &choices.machine_types {
-            let same = |family: &&mut Vec<&Type>| family[0].images == machine_type.images;
+            let same = |family: &&mut Vec<&Type>| {
+                let (one, other) = (&family[0].images, &machine_type.images);
+                Rc::ptr_eq(one, other) || one == other
+            };
             match families.iter_mut().find(same) {
                 Some(family) => family.push(machine_type),
                 None => families.push(vec![machine_type]),
@@ -162,8 +167,12 @@ fn type_row(choices: &Choices, machine_type: &Type) -> Row {
 }
 
 fn images(choices: &Choices, family: &[&Type]) -> String {
-    let images = choices.images.iter();
-    let images = images.filter(|image| family.iter().any(|t| t.images.contains(&image.id())));
+    let booted: BTreeSet<&String> = family
+        .iter()
+        .take(1)
+        .flat_map(|t| t.images.iter())
+        .collect();
+    let images = (choices.images.iter()).filter(|image| booted.contains(&image.id()));
     let images = images.map(|image| match image.version.classification.as_deref() {
         None | Some("supported") => image.id(),
         Some(other) => format!("{} ({other})", image.id()),

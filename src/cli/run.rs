@@ -58,7 +58,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     stall_timeout: Option<Duration>,
     /// Give up on a request to the API server after this long
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = positive_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "20s", value_parser = positive_duration)]
     request_timeout: Duration,
     /// The garden cluster, whose ShootState has the machines of a restore before Gardener v1.134
     #[arg(long, value_name = "FILE", env = "GARDEN_KUBECONFIG")]

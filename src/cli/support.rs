@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::error::Error;
+use super::style::printable;
 use crate::manifests::Warnings;
 
 /// The formats of an output that is data, and has no form for people.
@@ -13,9 +14,9 @@ pub(super) enum DataFormat {
     Json,
 }
 
-/// Prints a message for people. Unlike `eprintln!` it does not panic on a closed stream.
+/// Prints a message for people, on one line. Unlike `eprintln!` it does not panic on a closed stream.
 pub(super) fn say(level: &str, message: &dyn std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{level}: {message}");
+    let _ = writeln!(io::stderr(), "{level}: {}", printable(&message.to_string()));
 }
 
 /// Runs `work`, and prints the warnings that it collects, even if it fails.

@@ -23,6 +23,8 @@ use tower::{BoxError, Service, ServiceBuilder, service_fn};
 use crate::net::tls::{self, Verifier};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Connections die together. By the time a watch notices, no dead one is left to be tried next.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 /// Credentials are renewed so long before their end.
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
 /// Credentials that are refused anyway must not run the plugin for every request.
@@ -153,6 +155,7 @@ where
     connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
     let http = Builder::new(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
+        .pool_idle_timeout(IDLE_TIMEOUT)
         .build(connector);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())

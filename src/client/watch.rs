@@ -25,6 +25,15 @@ const PAGE: u32 = 200;
 const WORKER_PAGE: u32 = 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
+/// The server ends each watch after so many seconds, and it is resumed. One that is silent for five
+/// more is on a dead connection, which nothing else would show.
+const WATCH_SECONDS: u32 = 15;
+
+/// What every watch starts from.
+pub(crate) fn watcher_config() -> watcher::Config {
+    watcher::Config::default().timeout(WATCH_SECONDS)
+}
+
 /// An object of any kind, without its content.
 pub(crate) type Metadata = PartialObjectMeta<DynamicObject>;
 
@@ -208,7 +217,7 @@ impl Client {
         } else {
             PAGE
         };
-        let mut config = watcher::Config::default().page_size(page);
+        let mut config = watcher_config().page_size(page);
         config.field_selector = name.map(|name| format!("metadata.name={name}"));
         let plural = kind.plural.clone();
         let key = |metadata: &ObjectMeta| Key {

@@ -12,6 +12,7 @@ use crate::api::{
     Cluster, Meta, NodeTemplate, Pool, PoolNodeTemplate, Resources, SecretBytes, SecretData,
     Worker, names,
 };
+use crate::net::is_object_name;
 
 /// A Worker with its Cluster and the Secrets that it names.
 #[derive(Clone, Debug)]
@@ -47,7 +48,7 @@ impl Input {
         self.user_data_secrets()
             .map(|name| (self.worker.namespace(), name))
             .chain([self.worker.credentials_ref()])
-            .filter(|(_, name)| !name.is_empty())
+            .filter(|(namespace, name)| is_secret(namespace, name))
             .map(|(namespace, name)| (namespace.into(), name.into()))
             .collect()
     }
@@ -120,8 +121,8 @@ impl Input {
 
     /// The name of a Secret with user data that does not exist.
     pub(crate) fn missing_user_data(&self) -> Option<&str> {
-        let absent =
-            |name: &&str| !name.is_empty() && self.secret(self.worker.namespace(), name).is_none();
+        let home = self.worker.namespace();
+        let absent = |name: &&str| is_secret(home, name) && self.secret(home, name).is_none();
         self.user_data_secrets().find(absent)
     }
 
@@ -142,7 +143,15 @@ impl Input {
         key: &str,
     ) -> Result<&SecretBytes, Error> {
         let secret = self.secret(namespace, name).ok_or_else(|| {
-            Error::field(field, format!("Secret {namespace}/{name} is missing")).cure("create it")
+            if name.is_empty() || is_secret(namespace, name) {
+                let problem = format!("Secret {namespace}/{name} is missing");
+                return Error::field(field, problem).cure("create it");
+            }
+            Error::field(
+                field,
+                format!("no Secret can be {name:?} in namespace {namespace:?}"),
+            )
+            .cure("write names of lower-case letters, digits, '-' and '.'")
         })?;
         let value = secret.get(key).filter(|value| !value.expose().is_empty());
         value.ok_or_else(|| {
@@ -224,4 +233,9 @@ fn parse_version(text: &str) -> Option<Version> {
         [major, minor, patch] => Some(Version::new(major, minor, patch)),
         _ => None,
     }
+}
+
+/// Whether a Secret could be there. Any other name would make the URL of something else.
+fn is_secret(namespace: &str, name: &str) -> bool {
+    is_object_name(name) && (namespace.is_empty() || is_object_name(namespace))
 }

@@ -1,6 +1,7 @@
 //! Finds the typos in a manifest that decoding alone would silently accept.
 
 use std::str::Split;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -9,6 +10,10 @@ use super::manifest::Manifest;
 use crate::api::{Cluster, Worker, schema_of};
 use crate::delegate::{Error as Problem, closest};
 use crate::gardener::check_shape;
+use crate::text::shortened;
+
+/// A longer key is no label and no field, so it is only shown.
+const MAX_KEY_CHARS: usize = 400;
 
 /// The fields that we read in objects which have many more, by kind and path. `*` is each item.
 const READ: [(&str, &str); 22] = [
@@ -71,13 +76,16 @@ const READ: [(&str, &str); 22] = [
 ];
 
 pub(crate) fn worker(manifest: &Manifest) -> Result<Worker, Error> {
+    static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+        let mut schema = schema_of::<Worker>();
+        for key in ["apiVersion", "kind", "metadata"] {
+            schema["properties"][key] = true.into();
+        }
+        schema
+    });
     let mut value = manifest.value.clone();
-    let mut schema = schema_of::<Worker>();
-    for key in ["apiVersion", "kind", "metadata"] {
-        schema["properties"][key] = true.into();
-    }
     let mut lint = Lint::new(manifest);
-    lint.walk(&mut value, &schema, "");
+    lint.walk(&mut value, &SCHEMA, "");
     lint.numeric_versions(&value["spec"], "spec");
     lint.finish()?;
     manifest.decode_from(&value)
@@ -234,5 +242,5 @@ impl<'a> Lint<'a> {
 
 fn below(path: &str, key: &str) -> String {
     let dot = if path.is_empty() { "" } else { "." };
-    format!("{path}{dot}{key}")
+    format!("{path}{dot}{}", shortened(key, MAX_KEY_CHARS))
 }

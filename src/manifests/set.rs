@@ -175,7 +175,28 @@ impl Unplaced {
 impl Manifests {
     /// The objects of a kind, by namespace and name.
     pub(crate) fn all<'a>(&'a self, kind: &'a Kind) -> impl Iterator<Item = &'a Manifest> {
-        self.objects.values().filter(|manifest| manifest.is(kind))
+        self.starting_at(kind, "")
+            .take_while(|manifest| manifest.is(kind))
+    }
+
+    /// The objects of a kind in one namespace, by name.
+    pub(crate) fn in_namespace<'a>(
+        &'a self,
+        kind: &'a Kind,
+        namespace: &'a str,
+    ) -> impl Iterator<Item = &'a Manifest> {
+        let within = move |m: &&Manifest| m.namespace() == namespace && m.is(kind);
+        self.starting_at(kind, namespace).take_while(within)
+    }
+
+    fn starting_at(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+    ) -> impl Iterator<Item = &Manifest> + use<'_> {
+        let group_kind = manifest::group_kind(&kind.api_version, &kind.name);
+        let first = (group_kind, namespace.to_owned(), String::new());
+        self.objects.range(first..).map(|(_, manifest)| manifest)
     }
 
     pub(crate) fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Option<&Manifest> {

@@ -60,6 +60,11 @@ pub(crate) fn is_dns_label(text: &str, most: usize) -> bool {
     (1..=most).contains(&text.len()) && text.trim_matches('-') == text && text.chars().all(allowed)
 }
 
+/// Whether a Secret, and most other objects, may have this name.
+pub(crate) fn is_object_name(name: &str) -> bool {
+    name.len() <= 253 && name.split('.').all(|part| is_dns_label(part, 253))
+}
+
 /// Whether the host of a URL is this machine, which would be another one to a proxy.
 pub(crate) fn is_loopback(host: &str) -> bool {
     let host = host.trim_matches(['[', ']']);

@@ -2,8 +2,9 @@
 //!
 //! To learn whether an image suits a type, the provider is asked for the image of a trial pool.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Display;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -38,8 +39,8 @@ pub(crate) struct Type {
     pub(crate) memory: Option<Quantity>,
     pub(crate) architecture: String,
     pub(crate) zones: Vec<String>,
-    /// As `name/version`.
-    pub(crate) images: Vec<String>,
+    /// As `name/version`. Types that boot the same images share the list.
+    pub(crate) images: Rc<[String]>,
 }
 
 /// The CPU architecture, if the profile states exactly one.
@@ -88,10 +89,8 @@ impl Choices {
         images.retain(|image| image.version.is_active(now));
         let zones = zones(&input).map_err(|problem| unusable(&problem))?;
         let machine_types = types(&input, &*delegate, &zones, &images);
-        images.retain(|image| {
-            let id = image.id();
-            machine_types.iter().any(|t| t.images.contains(&id))
-        });
+        let booted = booted(&machine_types);
+        images.retain(|image| booted.contains(&image.id()));
         Ok(Self {
             cluster: input.cluster.metadata.name().into(),
             provider_type: spec.provider_type.clone(),
@@ -112,8 +111,10 @@ pub(crate) fn in_files(
     let mut all = Vec::new();
     let clusters = manifests.all(const { &Kind::CLUSTER });
     for cluster in clusters.filter(|cluster| namespace.is_none_or(|name| name == cluster.name())) {
-        let mut workers = manifests.all(const { &Kind::WORKER });
-        let worker = match workers.find(|worker| worker.namespace() == cluster.name()) {
+        let worker = match manifests
+            .in_namespace(const { &Kind::WORKER }, cluster.name())
+            .next()
+        {
             Some(worker) => Some(manifests.input(worker)?.worker),
             None => lint::cluster(cluster).map(|_| None)?,
         };
@@ -151,9 +152,17 @@ pub(crate) fn narrow(all: &mut Vec<Choices>, zone: &String) -> Result<(), Error>
         for machine_type in &mut *types {
             machine_type.zones.clone_from(&choices.zones);
         }
-        (choices.images).retain(|image| types.iter().any(|t| t.images.contains(&image.id())));
+        let booted = booted(types);
+        choices.images.retain(|image| booted.contains(&image.id()));
     }
     Ok(())
+}
+
+/// The images that any of `types` boots.
+fn booted(types: &[Type]) -> BTreeSet<&String> {
+    let mut seen = HashSet::new();
+    let distinct = types.iter().filter(|t| seen.insert(t.images.as_ptr()));
+    distinct.flat_map(|t| t.images.iter()).collect()
 }
 
 fn stand_in(cluster: &Value) -> Result<Worker, String> {
@@ -215,7 +224,7 @@ fn types(
             });
             api::decode::<Pool, _>(&pool).is_ok_and(|pool| delegate.machine_image(&pool).is_ok())
         };
-        let images: &mut Vec<String> = known
+        let images: &mut Rc<[String]> = known
             .entry((architecture.clone(), &t.capabilities))
             .or_insert_with(|| images.iter().filter(boots).map(Image::id).collect());
         let having = zones.iter().filter(|(_, lacks)| !lacks.contains(&t.name));

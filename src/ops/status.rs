@@ -19,6 +19,7 @@ use crate::client::Client;
 use crate::delegate::{DelegateFactory, Input, Registry};
 use crate::machines::{ControlPlaneDeployment, MachineView, Overview, PoolView, ZoneView};
 use crate::plan::rollout::HeldPool;
+use crate::plan::size;
 
 /// A Worker's health, ordered from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
@@ -230,7 +231,7 @@ fn follow_worker(overview: &mut Overview, factory: &dyn DelegateFactory, cluster
     let Ok(delegate) = factory.init(&input) else {
         return;
     };
-    let pools = input.worker.spec.pools.iter();
+    let pools = (input.worker.spec.pools.iter()).filter(|pool| size::of_pool(pool).is_ok());
     let wanted = pools.flat_map(|pool| delegate.machine_deployments(pool).unwrap_or_default());
     let classes: BTreeMap<String, String> = wanted.map(|d| (d.name, d.class_name)).collect();
     for zone in overview.pools.iter_mut().flat_map(|pool| &mut pool.zones) {

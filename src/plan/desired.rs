@@ -1,9 +1,9 @@
 //! What a Worker should have, as its delegate says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::zone::{PoolError, Settings, Zone, drain_warning};
-use super::{objects, rollout, validate};
+use super::{objects, rollout, size, validate};
 use crate::api::machine::MachineDeployment;
 use crate::api::{Meta, SecretData, names};
 use crate::delegate::{self, DelegateFactory, Input, WorkerDelegate};
@@ -67,7 +67,12 @@ impl Desired {
             class_kind: factory.machine_class_kind(),
             credentials: &desired.credentials,
             settings,
+            allowance: size::Allowance::default(),
         };
+        let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
+        for pool in &input.worker.spec.pools {
+            *uses.entry(&pool.name).or_default() += 1;
+        }
         for pool in &input.worker.spec.pools {
             let pool_error = |error| PoolError {
                 pool: pool.name.clone(),
@@ -86,7 +91,7 @@ impl Desired {
             desired
                 .unused_fields
                 .extend(unused.into_iter().map(pool_error));
-            match validate::with_common_errors(factory, input, pool, built) {
+            match validate::with_common_errors(factory, input, pool, uses[&*pool.name] > 1, built) {
                 Ok(zones) => desired.zones.extend(zones),
                 Err(error) => desired.invalid.push(pool_error(error)),
             }
@@ -99,8 +104,8 @@ impl Desired {
 
     /// Makes the pools of `errors` invalid, and drops their zones.
     pub(crate) fn reject(&mut self, errors: Vec<PoolError>) {
-        self.zones
-            .retain(|zone| errors.iter().all(|error| error.pool != zone.pool));
+        let pools: BTreeSet<&String> = errors.iter().map(|error| &error.pool).collect();
+        self.zones.retain(|zone| !pools.contains(&zone.pool));
         self.invalid.extend(errors);
     }
 

@@ -42,6 +42,7 @@ mod saved;
 #[cfg(test)]
 mod simulation;
 mod situation;
+pub(crate) mod size;
 mod stall;
 pub(crate) mod status;
 pub(crate) mod take_over;

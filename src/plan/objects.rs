@@ -2,6 +2,7 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
+use super::size::Allowance;
 use super::zone::{Settings, Zone};
 use super::{diagnose, validate};
 use crate::api::machine::{
@@ -33,14 +34,19 @@ pub(super) struct Builder<'a> {
     pub(super) class_kind: &'a str,
     pub(super) credentials: &'a SecretData,
     pub(super) settings: Settings,
+    pub(super) allowance: Allowance,
 }
 
 impl Builder<'_> {
     /// Returns the objects of each zone, or one error with all the pool's findings.
     pub(super) fn zones(&self, pool: &Pool) -> Result<Vec<Zone>, Error> {
+        self.allowance.take_pool(pool)?;
+        validate::depth(pool)?;
         let deployments = self.delegate.machine_deployments(pool);
         let error = match deployments.clone().and_then(|d| self.build(pool, d)) {
             Ok(zones) => return Ok(zones),
+            // To look for further errors would build as much again.
+            Err(error) if self.allowance.is_used_up() => return Err(error),
             Err(error) => error,
         };
         let check = |deployments: &[Deployment]| {
@@ -87,9 +93,11 @@ impl Builder<'_> {
             if surge_raised {
                 zone.max_surge = IntOrString::Int(1);
             }
+            let (class, secret) = (self.class(pool, &zone)?, self.secret(pool, &zone)?);
+            self.allowance.take_zone(&class, &secret)?;
             Ok(Zone {
-                class: self.class(pool, &zone)?,
-                secret: self.secret(pool, &zone)?,
+                class,
+                secret,
                 deployment: self.deployment(pool, &zone)?,
                 pool: pool.name.clone(),
                 name: zone.zone,
@@ -197,6 +205,11 @@ impl Builder<'_> {
         let (drain, health, creation, in_place_update, preserve) = timeouts(pool)?;
         let mut labels = pool.labels.clone();
         labels.extend(zone.node_labels.clone());
+        let mut taints = pool.taints.clone();
+        for taint in &mut taints {
+            // MCM drops an empty one when it writes the deployment.
+            taint.value.take_if(|value| value.is_empty());
+        }
         Ok(MachineSpec {
             class: ClassRef {
                 kind: self.class_kind.into(),
@@ -208,9 +221,7 @@ impl Builder<'_> {
                     labels,
                     annotations: pool.annotations.clone(),
                 },
-                spec: NodeSpec {
-                    taints: pool.taints.clone(),
-                },
+                spec: NodeSpec { taints },
             },
             drain_timeout: drain,
             health_timeout: health,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::change::{Change, Event};
+use super::change::{Change, Event, merge_patch};
 use super::desired::Desired;
 use super::difference::{Difference, differences, roll_causes};
 use super::objects::AUTOSCALER_ANNOTATIONS;
@@ -96,6 +96,11 @@ impl<'a> Transition<'a> {
         if let Some(live) = live {
             let running = detached::running(live, &observed.snapshot);
             detached::set_list(&mut next.metadata, &running);
+            // What no patch can express, such as a fraction of a second, would be awaited for ever.
+            let (old, new) = (&live.spec.template, &next.spec.template);
+            if old != new && merge_patch(&json!(old), &json!(new)).is_none() {
+                next.spec.template = old.clone();
+            }
         }
         let (effect, causes) = compare(live, &next, zone, observed);
         Self {

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::zone::{PoolError, Zone};
-use crate::api::{ErrorCode, Pool};
+use crate::api::{ErrorCode, Pool, json};
 use crate::delegate::{DelegateFactory, Deployment, Error, Finding, Input, Limit};
+use crate::net::is_object_name;
 
 const MAX_LABEL_VALUE: usize = 63;
+const MAX_CONFIG_DEPTH: usize = 64;
 
 /// Adds the errors that hold for every provider to the result of building `pool`. They replace what
 /// the provider has said about the same field.
@@ -14,9 +16,10 @@ pub(super) fn with_common_errors(
     factory: &dyn DelegateFactory,
     input: &Input,
     pool: &Pool,
+    is_duplicate: bool,
     built: Result<Vec<Zone>, Error>,
 ) -> Result<Vec<Zone>, Error> {
-    let Some(common) = common_errors(factory, input, pool) else {
+    let Some(common) = common_errors(factory, input, pool, is_duplicate) else {
         return built;
     };
     let is_new = |found: &Finding| common.findings().iter().all(|f| f.field() != found.field());
@@ -24,14 +27,18 @@ pub(super) fn with_common_errors(
     Err(Error::merge([common.clone()].into_iter().chain(others)).unwrap_or(common))
 }
 
-fn common_errors(factory: &dyn DelegateFactory, input: &Input, pool: &Pool) -> Option<Error> {
+fn common_errors(
+    factory: &dyn DelegateFactory,
+    input: &Input,
+    pool: &Pool,
+    is_duplicate: bool,
+) -> Option<Error> {
     let mut errors = Vec::new();
     let mut refuse = |field: &str, problem: &str, cure: &str| {
         errors.push(Error::field(field, problem).cure(cure));
     };
     let (minimum, maximum) = (pool.minimum, pool.maximum);
-    let pools = input.worker.spec.pools.iter();
-    if pools.filter(|other| other.name == pool.name).count() > 1 {
+    if is_duplicate {
         refuse("name", "is a duplicate", "give each pool a name of its own");
     }
     if minimum < 0 {
@@ -75,6 +82,19 @@ fn kubernetes_version(
         factory.provider_type()
     );
     Err(Error::field("kubernetesVersion", problem).cure(format!("choose {supported}")))
+}
+
+/// Refuses a `providerConfig` that may have lost its deepest parts when it was read.
+pub(super) fn depth(pool: &Pool) -> Result<(), Error> {
+    if pool
+        .provider_config
+        .as_ref()
+        .is_none_or(|config| json::depth(config) <= MAX_CONFIG_DEPTH)
+    {
+        return Ok(());
+    }
+    let problem = format!("nests deeper than the limit of {MAX_CONFIG_DEPTH} levels");
+    Err(Error::field("providerConfig", problem).cure("flatten it"))
 }
 
 /// Refuses names that Kubernetes would not take. Only the first zone with such a name is reported,
@@ -164,13 +184,6 @@ pub(super) fn collisions(zones: &[Zone]) -> Vec<PoolError> {
 fn has_plain_ends(text: &str) -> bool {
     let plain = |c: char| c.is_ascii_alphanumeric();
     text.starts_with(plain) && text.ends_with(plain)
-}
-
-fn is_object_name(name: &str) -> bool {
-    name.len() <= 253
-        && name
-            .split('.')
-            .all(|part| crate::net::is_dns_label(part, 253))
 }
 
 fn is_label_value(value: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use serde_saphyr::granit_parser::{ErrorKind, ScanError};
 
-use super::limits::{MAX_ALIAS_BYTES, MAX_BYTES, MAX_DEPTH, MAX_NODES};
+use super::limits::{MAX_ALIAS_BYTES, MAX_BYTES, MAX_DEPTH, MAX_MAPS, MAX_NODES};
 
 /// A problem, with the file and line where it is.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -41,7 +41,9 @@ impl Error {
 pub(crate) enum Problem {
     #[error("the file is larger than the limit of {} MiB; split it", MAX_BYTES >> 20)]
     TooLarge,
-    #[error("the file has more than the limit of {MAX_NODES} keys and values; split it")]
+    #[error(
+        "the file has more than the limit of {MAX_NODES} keys and values, or of {MAX_MAPS} maps; split it"
+    )]
     TooManyNodes,
     #[error("lists and maps nest deeper than the limit of {MAX_DEPTH} levels; flatten them")]
     TooDeep,

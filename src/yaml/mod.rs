@@ -4,7 +4,8 @@
 //! `yes` is true and `0644` is 420. Only the syntax is left to a parser crate.
 //!
 //! - `encoding` turns bytes into text, and `dialect` makes it YAML 1.2 where Go is more lenient.
-//! - `reader` builds a tree of `node`s from the parser's events, within the `limits`.
+//! - `reader` builds a tree of `node`s from the parser's events, within the `limits`. `tally` counts
+//!   them.
 //! - `scalar` says what unquoted text means, to the reader and to the writer.
 //! - `writer` gives the text of Go's `yaml.Marshal`, because charts take checksums of it.
 
@@ -16,6 +17,7 @@ mod limits;
 mod node;
 mod reader;
 mod scalar;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod writer;

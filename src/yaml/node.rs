@@ -7,6 +7,8 @@ use serde_json::Value;
 
 /// What a value costs in memory besides its text, roughly.
 const OVERHEAD: usize = 64;
+/// The most dots that a key is taken to have when a path is followed.
+const MAX_DOTS: usize = 32;
 
 pub(super) struct Node {
     pub line: usize,
@@ -111,7 +113,8 @@ impl Node {
             Content::Map(entries) => {
                 // Keys such as `kubernetes.io/arch` hold dots, so the longest that exists wins.
                 let path = path.strip_prefix('.').unwrap_or(path);
-                let ends = path.rmatch_indices(['.', '[']).map(|(end, _)| end);
+                let ends = path.match_indices(['.', '[']).map(|(end, _)| end);
+                let ends = ends.take(MAX_DOTS).collect::<Vec<_>>().into_iter().rev();
                 std::iter::once(path.len()).chain(ends).find_map(|end| {
                     let (key, rest) = path.split_at_checked(end)?;
                     let entry = entries.get(key)?;

@@ -12,9 +12,10 @@ use super::dialect::{mend, split_json};
 use super::document::Document;
 use super::encoding::last_line;
 use super::error::{Error, Problem};
-use super::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_NODES};
+use super::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
 use super::node::{Content, Entry, Node};
 use super::scalar::{self, Plain};
+use super::tally::Tally;
 
 /// How much text may be parsed again after mending.
 const MAX_REREAD_BYTES: usize = 16 << 20;
@@ -33,12 +34,12 @@ pub(super) struct Reader<'a> {
     documents: Vec<Document>,
     open: Vec<Open>,
     anchors: HashMap<usize, Arc<Node>>,
-    nodes: usize,
+    nodes: Tally,
     alias_bytes: usize,
     reread_bytes: usize,
     take: Option<&'a mut dyn FnMut(Document) -> bool>,
     /// `nodes` after the last object that was offered to `take`.
-    nodes_kept: usize,
+    nodes_kept: Tally,
 }
 
 /// A list or map whose end is still to come.
@@ -107,12 +108,22 @@ impl<'a> Reader<'a> {
 
     /// Gives the first syntax error, if there is one.
     fn parse_once(&mut self, text: &str, lines_before: usize) -> Result<Option<ScanError>, Error> {
-        let mut options = Options::default();
-        options.emit_comments = false;
-        options.block_scalar_eof_without_line_feed = true;
-        options.flow_nesting_limit = MAX_DEPTH + 1;
-        options.block_nesting_limit = MAX_DEPTH + 1;
-        for event in Parser::new_from_str_with_options(text, options) {
+        let events = || {
+            let mut options = Options::default();
+            options.emit_comments = false;
+            options.block_scalar_eof_without_line_feed = true;
+            options.flow_nesting_limit = MAX_DEPTH + 1;
+            options.block_nesting_limit = MAX_DEPTH + 1;
+            Parser::new_from_str_with_options(text, options)
+        };
+        if self.take.is_none() && Tally::may_be_too_many(text) {
+            let mut tally = self.nodes;
+            let mut valid = events().map_while(Result::ok);
+            if let Some((_, span)) = valid.find(|(event, _)| !tally.add(event)) {
+                return Err(self.error(lines_before + span.start.line(), Problem::TooManyNodes));
+            }
+        }
+        for event in events() {
             match event {
                 Ok((event, span)) => self.accept(event, lines_before + span.start.line())?,
                 Err(error) => return Ok(Some(error)),
@@ -122,6 +133,9 @@ impl<'a> Reader<'a> {
     }
 
     fn accept(&mut self, event: Event<'_>, line: usize) -> Result<(), Error> {
+        if !self.nodes.add(&event) {
+            return Err(self.error(line, Problem::TooManyNodes));
+        }
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 let content = scalar(&text, style, tag.as_deref());
@@ -145,10 +159,6 @@ impl<'a> Reader<'a> {
             }
             _ => return Ok(()),
         };
-        self.nodes += 1;
-        if self.nodes > MAX_NODES {
-            return Err(self.error(line, Problem::TooManyNodes));
-        }
         if anchor != 0 {
             self.anchors.insert(anchor, Arc::clone(&node));
         }

@@ -1,10 +1,13 @@
 //! A bad edit gets an error that names it, and loses nothing.
 
+use std::process::Command;
+
 use sandbox::Fate;
 use serde_json::{Value, json};
 
 use crate::fixtures::{AWS, EXTERNAL, LOCAL, MANAGED, description, pool, state};
-use crate::harness::Shoot;
+use crate::harness::{Shoot, private_sandbox};
+use crate::status::{assert_says, run};
 
 #[test]
 fn a_bad_pool_keeps_its_objects_while_the_others_go_on() {
@@ -288,4 +291,103 @@ fn an_unknown_field_is_named_and_stops_no_running_pool() {
     assert_eq!(shoot.machine_specs(), before);
     let events = shoot.events("FieldHasNoEffect").concat();
     assert!(events.contains("providerConfig.tomorrow"), "{events}");
+}
+
+#[test]
+fn input_that_could_harm_other_shoots_costs_only_its_pool() {
+    let shoot = Shoot::new();
+    shoot.load(AWS);
+    let controller = shoot.run(EXTERNAL);
+    let good = shoot.await_success()["spec"]["pools"].take();
+    let range = json!({"from": 0, "to": 1023});
+    let interfaces = json!([{"networkCardIndexRange": range, "description": "x".repeat(200_000)}]);
+    let zones: Vec<String> = (0..5000).map(|number| format!("zone-{number}")).collect();
+    let edits = [
+        (
+            "providerConfig",
+            json!({"networkInterfaces": interfaces}),
+            "limit of 1 MiB",
+        ),
+        ("zones", json!(zones), "limit of 8 MiB"),
+        (
+            "providerConfig",
+            json!({"volume": {"a\x1b[2J\nb": 1, "iops": -1}}),
+            "volume.iops",
+        ),
+        ("name", json!("a\x1b[2J\nb"), "invalid object name"),
+        (
+            "userDataSecretRef",
+            json!({"name": "a/b", "key": "k"}),
+            "no Secret can be \"a/b\"",
+        ),
+    ];
+    for (maximum, (field, value, message)) in (3..).zip(edits) {
+        shoot.edit_pools(|pools| {
+            pools[0] = good[0].clone();
+            pools[0][field] = value.clone();
+            pools[1]["maximum"] = maximum.into();
+        });
+        let worker = shoot.await_error(message);
+        let bounds = worker["status"]["machineDeployments"].as_array().unwrap();
+        assert!(
+            bounds.iter().any(|zone| zone["maximum"] == maximum),
+            "{message}"
+        );
+        let output = shoot.cli(&["plan", "-n", &shoot.namespace]);
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            said.contains(message) && !said.contains("\nb") && !said.contains('\x1b'),
+            "{said}"
+        );
+    }
+    let log = controller.log();
+    assert!(log.contains("[2J\\nb") && !log.contains("\nb") && !log.contains('\x1b'));
+    shoot.delete_worker();
+    shoot.await_no_worker();
+}
+
+#[test]
+fn a_worker_that_nests_too_deep_is_named_and_hides_no_other() {
+    let sandbox = private_sandbox();
+    let [good, deep] = [(); 2].map(|()| Shoot::on(&sandbox));
+    good.load(AWS);
+    deep.load(AWS);
+    // The sandbox's own client could not read it back.
+    let nested = format!("{}1{}", r#"{"a":"#.repeat(130), "}".repeat(130));
+    let patch =
+        format!(r#"[{{"op":"add","path":"/spec/pools/0/providerConfig","value":{nested}}}]"#);
+    let kubectl = |words: &[&str]| {
+        let mut command = Command::new(sandbox::tool("kubectl").unwrap());
+        command
+            .env("KUBECONFIG", deep.kubeconfig("admin"))
+            .args(["-n", &deep.namespace]);
+        let output = command.args(words).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8(output.stdout).unwrap()
+    };
+    kubectl(&["patch", "worker", "aws", "--type=json", "-p", &patch]);
+    let _controller = deep.run(EXTERNAL);
+    let problem = "pool cpu: providerConfig: nests deeper than the limit of 64 levels";
+    deep.eventually("the error", || {
+        kubectl(&["get", "worker", "aws", "-o=jsonpath={.status.lastError}"]).contains(problem)
+    });
+    for (command, status) in [("status -A --tree", 0), ("plan -A", 1), ("check -A", 1)] {
+        assert_says(
+            &run(&good, command, status),
+            &[&deep.namespace, "nests deeper than"],
+        );
+    }
+    assert_says(&run(&good, "status -A", 0), &[&good.namespace]);
+}
+
+#[test]
+fn a_reconcile_ends_although_the_server_keeps_less_than_was_asked() {
+    let mut tainted = pool("cpu", 1, 1, &["a"]);
+    let time = "2026-01-02T03:04:05.678+01:00";
+    tainted["taints"] =
+        json!([{"key": "k", "value": "", "effect": "NoExecute", "timeAdded": time}]);
+    let (shoot, _controller) = Shoot::settled(&[tainted], EXTERNAL);
+    let mark = shoot.mark();
+    shoot.reconcile();
+    assert_eq!(shoot.other_writes_since(mark), [""; 0]);
 }

@@ -166,3 +166,16 @@ fn a_recreated_worker_waits_for_the_pass_of_the_old_one() {
     assert!((attempts.recv().unwrap() - hung).as_secs() >= 4);
     shoot.await_success();
 }
+
+#[test]
+fn connections_that_go_silent_are_given_up() {
+    let shoot = Shoot::new();
+    shoot.load(crate::fixtures::LOCAL);
+    let (proxy, controller) = shoot.run_behind_proxy(&["--mcm=external"]);
+    shoot.await_success();
+    proxy.silence_connections();
+    shoot.roll();
+    shoot.await_success();
+    // No request has been sent over one of the dead ones.
+    assert!(!controller.log().contains("did not answer"));
+}

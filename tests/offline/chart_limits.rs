@@ -30,6 +30,7 @@ fn runaway_templates_are_refused_even_on_a_small_stack() {
         ("{{ range 9999999999 }}{{ end }}".into(), "2000000 steps"),
         ("{{ range 99999 }}{{ $_ := toDate `` `` }}{{ end }}".into(), "2000000 steps"),
         ("{{ range 999999 }}{{ $_ := now }}{{ end }}".into(), "512 MiB"),
+        (r"{{ range $i := until 9999 }}{{ regexMatch (print `\pL{90}` $i) `a` }}{{ end }}".into(), "512 MiB"),
         ("{{ until 9999999999 }}".into(), "32 MiB"),
         ("{{ repeat 9999999999 `ab` }}".into(), "32 MiB"),
         ("{{ indent 9999999999 `` }}".into(), "32 MiB"),

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures::future::Either;
 use futures::{StreamExt, future, stream};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
@@ -73,6 +74,7 @@ struct Shared {
     upstream: kube::Client,
     rule: Mutex<Rule>,
     cuts: watch::Sender<()>,
+    silences: watch::Sender<()>,
     writes: AtomicUsize,
     most_writes: AtomicUsize,
 }
@@ -84,6 +86,7 @@ impl Proxy {
             upstream: Client::connect(upstream)?.kube(),
             rule: Mutex::new(Box::new(|_| Fate::Pass)),
             cuts: watch::Sender::new(()),
+            silences: watch::Sender::new(()),
             writes: AtomicUsize::new(0),
             most_writes: AtomicUsize::new(0),
         });
@@ -133,6 +136,11 @@ impl Proxy {
         self.shared.cuts.send_replace(());
     }
 
+    /// Leaves the present connections open, and never serves them again. New ones work.
+    pub fn silence_connections(&self) {
+        self.shared.silences.send_replace(());
+    }
+
     /// The most writes that have been under way at once.
     pub fn most_parallel_writes(&self) -> usize {
         self.shared.most_writes.load(Ordering::Relaxed)
@@ -155,11 +163,16 @@ async fn serve(listener: TcpListener, shared: Arc<Shared>) {
     while let Ok((socket, _)) = listener.accept().await {
         let _ = socket.set_nodelay(true);
         let shared = Arc::clone(&shared);
+        let mut silences = shared.silences.subscribe();
         let service = service_fn(move |request| handle(Arc::clone(&shared), request));
-        connections.spawn(
-            hyper::server::conn::http1::Builder::new()
-                .serve_connection(TokioIo::new(socket), service),
-        );
+        let http = hyper::server::conn::http1::Builder::new();
+        let connection = http.serve_connection(TokioIo::new(socket), service);
+        connections.spawn(async move {
+            let silenced = Box::pin(silences.changed());
+            if let Either::Left((_, _open)) = future::select(silenced, Box::pin(connection)).await {
+                future::pending::<()>().await;
+            }
+        });
         while connections.try_join_next().is_some() {}
     }
 }

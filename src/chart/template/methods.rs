@@ -115,7 +115,9 @@ fn files(map: &Map, name: &str, arguments: &Arguments<'_>) -> Result<Option<Valu
             }
         },
         "Glob" => {
-            let glob = arguments.exactly(1)?.compiled(0, "glob", pattern::glob)?;
+            let glob = arguments
+                .exactly(1)?
+                .compiled(0, "glob", pattern::from_glob)?;
             arguments.budget().steps(map.entries().len() / 8)?;
             // Helm takes a malformed pattern for `**`.
             let mut files = map.snapshot();

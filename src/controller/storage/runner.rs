@@ -12,7 +12,6 @@ use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt};
 use kube::runtime::controller::{self, Action};
 use kube::runtime::reflector::ObjectRef;
-use kube::runtime::watcher;
 use tracing::Instrument;
 
 use super::driver::Drivers;
@@ -71,8 +70,11 @@ impl StorageController {
             requeue,
             states: Mutex::default(),
         });
-        let runtime =
-            kube::runtime::Controller::new_with(api, watcher::Config::default(), resource.clone());
+        let runtime = kube::runtime::Controller::new_with(
+            api,
+            crate::client::watcher_config(),
+            resource.clone(),
+        );
         let reference =
             move |key: Key| ObjectRef::new_with(&key.name, resource.clone()).within(&key.namespace);
         let results = runtime

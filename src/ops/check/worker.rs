@@ -1,14 +1,16 @@
 //! Checks one Worker: all that the controller would refuse, and what the provider warns of.
 
+use std::collections::{BTreeMap, HashSet};
+
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::finding::{Finding, Topic};
 use super::profile;
 use crate::api::Pool;
-use crate::delegate::{Error, Input, Registry, WorkerDelegate};
+use crate::delegate::{Error, Input, Registry};
 use crate::ops::profile_versions::ProfileVersions;
-use crate::plan::{Desired, Settings};
+use crate::plan::{Desired, PoolError, Settings};
 
 /// Returns all findings of a Worker. `cluster` is the manifest of the input's Cluster.
 pub(crate) fn worker(
@@ -43,10 +45,19 @@ pub(crate) fn worker(
     let network = built
         .as_ref()
         .and_then(|(delegate, _)| delegate.network().ok()?);
+    let desired = built.iter().map(|(_, desired)| desired);
+    let mut errors = by_pool(desired.clone().flat_map(|desired| desired.invalid.clone()));
+    let mut warnings = by_pool(desired.flat_map(Desired::warnings));
+    let mut seen: HashSet<Finding> = findings.iter().cloned().collect();
     for (index, pool) in input.worker.spec.pools.iter().enumerate() {
-        let own = built
-            .as_ref()
-            .map(|(delegate, desired)| of_provider(&**delegate, desired, pool));
+        let own = built.as_ref().map(|(delegate, _)| {
+            let [errors, warnings] = [&mut errors, &mut warnings].map(|all| all.remove(&pool.name));
+            of_provider(
+                errors.unwrap_or_default(),
+                &delegate.advice(pool),
+                warnings.unwrap_or_default(),
+            )
+        });
         let mut own = own.unwrap_or_default();
         let of_profile = profile::pool(input, pool, &versions, network.as_ref(), now);
         add_new(&mut own, of_profile, pool);
@@ -57,7 +68,7 @@ pub(crate) fn worker(
                 None => format!("spec.pools[{index}]"),
             });
             finding.pool = Some(pool.name.clone());
-            if !findings.contains(&finding) {
+            if seen.insert(finding.clone()) {
                 findings.push(finding);
             }
         }
@@ -69,14 +80,22 @@ pub(crate) fn worker(
     findings
 }
 
-/// Returns the errors and then the warnings that building `pool` has given.
-fn of_provider(delegate: &dyn WorkerDelegate, desired: &Desired, pool: &Pool) -> Vec<Finding> {
-    let errors = desired.invalid.iter().filter(|f| f.pool == pool.name);
-    let mut findings: Vec<Finding> = errors.flat_map(|found| by_topic(&found.error)).collect();
-    let advice = delegate.advice(pool);
+fn by_pool(errors: impl Iterator<Item = PoolError>) -> BTreeMap<String, Vec<Finding>> {
+    let mut all: BTreeMap<String, Vec<Finding>> = BTreeMap::new();
+    for PoolError { pool, error } in errors {
+        all.entry(pool).or_default().extend(by_topic(&error));
+    }
+    all
+}
+
+/// Adds to a pool's errors its provider's advice, and the warnings about other fields.
+fn of_provider(
+    mut findings: Vec<Finding>,
+    advice: &[Error],
+    warnings: Vec<Finding>,
+) -> Vec<Finding> {
     findings.extend(advice.iter().flat_map(by_topic).map(Finding::into_warning));
-    let warnings = desired.warnings().filter(|f| f.pool == pool.name);
-    for mut warning in warnings.flat_map(|found| by_topic(&found.error)) {
+    for mut warning in warnings {
         // Only the warning about zones that drain first names no field.
         warning.field.get_or_insert_with(|| "maxSurge".into());
         if findings.iter().all(|other| other.field != warning.field) {

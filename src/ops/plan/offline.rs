@@ -1,6 +1,8 @@
 //! Compares files with files.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::ptr;
 
 use serde::de::DeserializeOwned;
 
@@ -76,18 +78,9 @@ struct Sides<'a> {
 }
 
 impl<'s> Sides<'s> {
-    fn former_objects<'a>(
-        &'a self,
-        kind: &'a Kind,
-        namespace: &'a str,
-    ) -> impl Iterator<Item = &'a Manifest> + use<'a> {
-        self.from
-            .all(kind)
-            .filter(move |m| m.namespace() == namespace)
-    }
-
     fn decoded<T: DeserializeOwned>(&self, kind: &Kind, namespace: &str) -> Result<Vec<T>, Error> {
-        self.former_objects(kind, namespace)
+        self.from
+            .in_namespace(kind, namespace)
             .map(|manifest| Ok(manifest.decode()?))
             .collect()
     }
@@ -122,7 +115,8 @@ impl<'s> Sides<'s> {
             .from
             .get(&Kind::WORKER, namespace, target.manifest().name());
         same.or_else(|| {
-            self.former_objects(const { &Kind::WORKER }, namespace)
+            self.from
+                .in_namespace(const { &Kind::WORKER }, namespace)
                 .next()
         })
     }
@@ -142,7 +136,8 @@ impl<'s> Sides<'s> {
             .filter_map(|target| match target {
                 PlanTarget::Shoot(manifest) => self.former_shoot(manifest),
                 _ => self.former_worker(target).or_else(|| {
-                    self.former_objects(const { &Kind::MACHINE_DEPLOYMENT }, target.namespace())
+                    self.from
+                        .in_namespace(const { &Kind::MACHINE_DEPLOYMENT }, target.namespace())
                         .next()
                 }),
             })
@@ -169,9 +164,10 @@ impl<'s> Sides<'s> {
             _ => {}
         }
 
+        let formers: HashSet<*const Manifest> = formers.into_iter().map(ptr::from_ref).collect();
         let olds = |kind: &'s Kind| {
             let all = self.from.all(kind);
-            all.filter(|old| !formers.iter().any(|former| std::ptr::eq(*former, *old)))
+            all.filter(|old| !formers.contains(&ptr::from_ref(*old)))
         };
         // An old Worker beside its Shoot is there to show what runs, and the other way round.
         let belong = |shoot: &Manifest, worker: &PlanTarget| {
@@ -237,7 +233,7 @@ impl<'s> Sides<'s> {
     fn shoot(&self, manifest: &Manifest) -> Result<WorkerReport, Error> {
         let (former, namespace) = match self.former_shoot(manifest) {
             Some(old) if old.value["kind"] == "Cluster" => {
-                let mut workers = self.former_objects(const { &Kind::WORKER }, old.name());
+                let mut workers = self.from.in_namespace(const { &Kind::WORKER }, old.name());
                 let worker = workers.next().map(|worker| &worker.value);
                 (Some(embedded_shoot(&old.value, worker)?), old.name().into())
             }
@@ -292,7 +288,8 @@ impl<'s> Sides<'s> {
         let classes = self.decoded(&Kind::MACHINE_CLASS, namespace)?;
         // One whose content is hidden cannot be compared.
         let secrets = self
-            .former_objects(const { &Kind::SECRET }, namespace)
+            .from
+            .in_namespace(const { &Kind::SECRET }, namespace)
             .filter_map(|m| m.decode().ok());
         let sets = self.decoded(&Kind::MACHINE_SET, namespace)?;
         let machines = self.decoded(&Kind::MACHINE, namespace)?;

@@ -3,6 +3,7 @@
 use super::{Cause, Cure};
 use crate::api::{Shoot, names};
 use crate::machines::{MachineView, Overview, PoolView, Reached, ZoneView};
+use crate::net::is_object_name;
 use crate::ops::shoot_commands;
 use crate::ops::way_back::WayBack;
 use crate::text::counted;
@@ -62,8 +63,7 @@ impl Cures<'_> {
         {
             let text = "Have the shoot's owner loosen the budget, or add a healthy replica. No pod \
                         is then cut short.";
-            let is_name = |name: &str| name.split('.').all(|l| crate::net::is_dns_label(l, 253));
-            let command = (is_name(namespace) && is_name(budget))
+            let command = (is_object_name(namespace) && is_object_name(budget))
                 .then(|| format!("kubectl -n {namespace} edit pdb {budget}"));
             cures.push(cure(text, command));
         } else if machine.node_state.is_none() {

@@ -6,6 +6,7 @@ use super::config::WorkerConfig;
 use crate::delegate::{Error, Input, Network};
 
 const IPV6: &str = "IPv6";
+const MAX_INTERFACE_BYTES: usize = 1 << 20;
 
 /// Returns the network, with the IDs from the status and the ranges from the Shoot.
 pub(super) fn of_shoot(input: &Input) -> Result<Network, Error> {
@@ -30,7 +31,19 @@ pub(super) fn interfaces(
     ip_families: &[String],
     subnet: &str,
     security_group: &str,
-) -> Vec<Value> {
+) -> Result<Vec<Value>, Error> {
+    let bytes = config.network_interfaces.iter().map(|interface| {
+        let own = [&interface.description, &interface.subnet_id]
+            .into_iter()
+            .flatten();
+        let each = own.map(String::len).sum::<usize>() + subnet.len() + security_group.len();
+        each.saturating_mul(interface.cards().count())
+    });
+    if bytes.fold(0, usize::saturating_add) > MAX_INTERFACE_BYTES {
+        let problem = "repeats more than the limit of 1 MiB of text for its cards";
+        let error = Error::field("providerConfig.networkInterfaces", problem);
+        return Err(error.cure("shorten the descriptions, of which EC2 takes 255 characters"));
+    }
     let configured = config.network_interfaces.iter().flat_map(|interface| {
         interface.cards().map(move |card| {
             json!({
@@ -56,7 +69,7 @@ pub(super) fn interfaces(
         first["ipv6AddressCount"] = 1.into();
         first["ipv6PrefixCount"] = 1.into();
     }
-    interfaces
+    Ok(interfaces)
 }
 
 /// Builds the metadata options. Any given replace both defaults. Two hops let pods reach them.

@@ -44,7 +44,7 @@ pub(super) fn provider_spec(
         "keyName": key_name,
         "tags": tags(input, pool),
         "blockDevices": disks,
-        "networkInterfaces": network::interfaces(config, ip_families, subnet, group),
+        "networkInterfaces": network::interfaces(config, ip_families, subnet, group)?,
         // Nodes forward the traffic of their pods.
         "srcAndDstChecksEnabled": false,
         "instanceMetadataOptions": network::metadata_options(config, ip_families),

@@ -5,17 +5,23 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use crate::chart::template::budget::{Budget, ITEM_BYTES, fits};
 use crate::chart::template::unset::UnsetReads;
 use crate::chart::template::value::{ChangedMaps, IntType};
 use crate::chart::template::{Map, MapType, Problem, Value, print};
 
-/// What compiling a pattern costs in the budget.
-const PATTERN_BYTES: usize = 128 << 10;
+/// The sizes within which a pattern is compiled, one after the other. Each try costs the budget a
+/// multiple of its size, and so does the pattern's text.
+const PATTERN_SIZES: [usize; 3] = [32 << 10, 1 << 20, 10 << 20];
+const SIZE_COST: usize = 4;
+const TEXT_COST: usize = 512;
 /// How many compiled patterns are kept.
 const PATTERNS_KEPT: usize = 256;
+
+/// A clone of a `Regex` would build its caches anew.
+type Compiled = Option<Rc<Regex>>;
 
 /// What functions share during one rendering.
 #[derive(Default)]
@@ -23,7 +29,7 @@ pub(in crate::chart::template) struct Context {
     pub budget: Rc<Budget>,
     pub unset: UnsetReads,
     changed: ChangedMaps,
-    patterns: RefCell<HashMap<(&'static str, String), Option<Regex>>>,
+    patterns: RefCell<HashMap<(&'static str, String), Compiled>>,
 }
 
 pub(in crate::chart::template) struct Arguments<'a> {
@@ -172,20 +178,33 @@ impl<'a> Arguments<'a> {
         &self,
         index: usize,
         syntax: &'static str,
-        compile: fn(&str) -> Option<Regex>,
-    ) -> Result<Option<Regex>, Problem> {
+        translate: fn(&str) -> Option<String>,
+    ) -> Result<Compiled, Problem> {
         let key = (syntax, self.text(index)?.to_owned());
         let mut patterns = self.context.patterns.borrow_mut();
-        if !patterns.contains_key(&key) {
-            self.budget().spend(PATTERN_BYTES)?;
-            if patterns.len() >= PATTERNS_KEPT {
-                patterns.clear();
+        if let Some(known) = patterns.get(&key) {
+            return Ok(known.clone());
+        }
+        if patterns.len() >= PATTERNS_KEPT {
+            patterns.clear();
+        }
+        let compiled = match translate(&key.1) {
+            Some(pattern) => self.compile(&pattern)?,
+            None => None,
+        };
+        Ok(patterns.entry(key).or_insert(compiled).clone())
+    }
+
+    fn compile(&self, pattern: &str) -> Result<Compiled, Problem> {
+        for size in PATTERN_SIZES {
+            let text = pattern.len().saturating_mul(TEXT_COST);
+            self.budget().spend(text.saturating_add(size * SIZE_COST))?;
+            match RegexBuilder::new(pattern).size_limit(size).build() {
+                Err(regex::Error::CompiledTooBig(_)) => {}
+                result => return Ok(result.ok().map(Rc::new)),
             }
         }
-        Ok(patterns
-            .entry(key)
-            .or_insert_with_key(|(_, pattern)| compile(pattern))
-            .clone())
+        Ok(None)
     }
 
     /// Any value as Sprig's `toString` gives it.

@@ -1,5 +1,7 @@
 //! Regular expressions and version ranges.
 
+use std::rc::Rc;
+
 use regex::Regex;
 
 use super::{Arguments, Outcome, Table};
@@ -12,7 +14,7 @@ pub(super) const TABLE: Table = &[
     // Unlike the other functions, this one treats a malformed pattern as no match.
     ("regexMatch", 2, 2, |a| {
         let text = a.text(1)?;
-        let regex = a.compiled(0, "regex", pattern::go_regex)?;
+        let regex = a.compiled(0, "regex", pattern::from_go)?;
         Ok(regex.is_some_and(|regex| regex.is_match(text)).into())
     }),
     ("mustRegexMatch", 2, 2, |a| {
@@ -59,8 +61,8 @@ fn semver(arguments: &Arguments<'_>, index: usize) -> Result<semver::Version, Pr
     version.ok_or_else(|| format!("argument {position} is not a version; write it like 1.30.2"))
 }
 
-fn regex(arguments: &Arguments<'_>) -> Result<Regex, Problem> {
-    let regex = arguments.compiled(0, "regex", pattern::go_regex)?;
+fn regex(arguments: &Arguments<'_>) -> Result<Rc<Regex>, Problem> {
+    let regex = arguments.compiled(0, "regex", pattern::from_go)?;
     regex.ok_or_else(|| "the regular expression is malformed or too large".into())
 }
 
