@@ -372,10 +372,10 @@ fn a_worker_that_nests_too_deep_is_named_and_hides_no_other() {
         kubectl(&["get", "worker", "aws", "-o=jsonpath={.status.lastError}"]).contains(problem)
     });
     for (command, status) in [("status -A --tree", 0), ("plan -A", 1), ("check -A", 1)] {
-        assert_says(
-            &run(&good, command, status),
-            &[&deep.namespace, "nests deeper than"],
-        );
+        let output = good.cli(&command.split(' ').collect::<Vec<_>>());
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{command}: {said}");
+        assert_says(&said, &[&deep.namespace, "nests deeper than"]);
     }
     assert_says(&run(&good, "status -A", 0), &[&good.namespace]);
 }

@@ -186,9 +186,10 @@ fn a_roll_without_quota_gets_its_choices_and_the_second_frees_some() {
         &[r#"version","value":"1.0.0""#],
     );
 
-    // The edit frees quota although no new machine can start.
+    // The edit frees quota although no new machine can start. Unlike the clouds' providers, `local`
+    // gives each zone the whole number.
     shoot.edit_pools(|pools| {
-        (pools[0]["maxSurge"], pools[0]["maxUnavailable"]) = (0.into(), 2.into());
+        (pools[0]["maxSurge"], pools[0]["maxUnavailable"]) = (0.into(), 1.into());
     });
     shoot.eventually("two old machines to go", || {
         run_json(&shoot, "status")["workers"][0]["images"] == json!({"local/1.0.0": 2})

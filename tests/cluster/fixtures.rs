@@ -14,6 +14,7 @@ pub const EXTERNAL: &[&str] = &["--mcm", "external"];
 pub const AS_GO: &[&str] = &["--mcm", "external", "--safe-surge=false"];
 pub const MANAGED: &[&str] = &["--mcm", "managed"];
 pub const MCM: &str = "machine-controller-manager";
+pub const HISTORY: &str = "gardener-worker-history";
 pub const FINALIZER: &str = "extensions.gardener.cloud/worker";
 
 /// A pool of the local example with other numbers.
@@ -155,12 +156,13 @@ impl Shoot {
         deployments.chain(classes).collect()
     }
 
-    /// The controller's writes since `mark` that are not to the Worker, as "verb resource".
+    /// The controller's writes since `mark`, as "verb resource". Left out are those to the Worker,
+    /// and those to its history, which come on a timer.
     pub fn other_writes_since(&self, mark: usize) -> Vec<String> {
         let writes = self
             .writes_since(mark)
             .into_iter()
-            .filter(|write| write.resource != "workers");
+            .filter(|write| write.resource != "workers" && write.name != HISTORY);
         writes
             .map(|write| format!("{} {}", write.verb, write.resource))
             .collect()

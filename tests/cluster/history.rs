@@ -3,11 +3,9 @@
 use sandbox::Fate;
 use serde_json::{Value, json};
 
-use crate::fixtures::{EXTERNAL, LOCAL, pool};
+use crate::fixtures::{EXTERNAL, HISTORY, LOCAL, pool};
 use crate::harness::{Shoot, name};
 use crate::status::{assert_no_write, assert_says, run, run_json};
-
-const HISTORY: &str = "gardener-worker-history";
 
 /// The stored entries. The command would add what the controller has missed.
 fn stored(shoot: &Shoot) -> Value {
