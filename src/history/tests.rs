@@ -132,7 +132,7 @@ fn each_machine_claims_one_place_whenever_the_record_is_written() {
     type Step = fn(&mut Zone) -> &mut Zone;
     let fail: Step = |z| {
         z.delete_as("a", |m| {
-            m["status"]["currentStatus"]["phase"] = "Failed".into()
+            m["status"]["currentStatus"]["phase"] = "Failed".into();
         })
     };
     let cases: [(&[Step], &str); 6] = [

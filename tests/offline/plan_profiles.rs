@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::plan_support::{Side, compare, each, plan, run, text};
 
+const ANNOTATIONS: &str = "shoot/metadata/annotations";
 const KUBERNETES: &str = "shoot/spec/kubernetes/version";
 const IMAGE: &str = "pool/machine/image/version";
 
@@ -283,13 +284,30 @@ fn check_also_asks_the_provider_and_looks_ahead_to_maintenance() {
     }
 }
 
+/// Pool `cpu` is refused for `reason`, and the action of the second pool is `other`.
+#[track_caller]
+fn assert_step_refused(old: &Side, new: &Side, other: &str, reason: &str) {
+    let report = plan(old, new);
+    assert_eq!(
+        each(&report["pools"], "action"),
+        json!(["refused", other]),
+        "{reason}"
+    );
+    assert_eq!(
+        (&report["refused"], &report["rolls"]),
+        (&json!(true), &json!(true))
+    );
+    assert_eq!(report["impact"]["replaced"], 0);
+    let warning = &report["warnings"][0];
+    assert!(
+        warning["code"] == "EditRefused" && warning["message"].as_str().unwrap().contains(reason),
+        "{warning}"
+    );
+}
+
 #[test]
 fn a_step_that_gardener_does_not_take_is_refused() {
-    let (rolling, in_place) = (Side::offered(), in_place());
-    let pending = json!({"pendingWorkerUpdates": {"autoInPlaceUpdate": ["cpu"]}});
-    let updating = in_place.with("shoot/status/inPlaceUpdates", pending);
-    let operation = |text: &str| json!({"gardener.cloud/operation": text});
-    let annotations = "shoot/metadata/annotations";
+    let rolling = Side::offered();
     for (old, path, value, other, reason) in [
         (
             &rolling,
@@ -328,15 +346,31 @@ fn a_step_that_gardener_does_not_take_is_refused() {
         ),
         (
             &rolling,
-            annotations,
-            operation("rollout-workers=gpu"),
+            ANNOTATIONS,
+            json!({"gardener.cloud/operation": "rollout-workers=gpu"}),
             "refused",
             "which the Shoot does not have",
         ),
+    ] {
+        assert_step_refused(old, &old.with(path, value), other, reason);
+    }
+    let workerless = rolling.with("shoot/spec/provider/workers", Value::Null);
+    assert_eq!(
+        plan(&workerless, &workerless.with(KUBERNETES, json!("1.33.5")))["rolls"],
+        true
+    );
+}
+
+#[test]
+fn a_step_that_gardener_does_not_take_in_place_is_refused() {
+    let in_place = in_place();
+    let pending = json!({"pendingWorkerUpdates": {"autoInPlaceUpdate": ["cpu"]}});
+    let updating = in_place.with("shoot/status/inPlaceUpdates", pending);
+    for (old, path, value, other, reason) in [
         (
             &in_place,
-            annotations,
-            operation("rollout-workers=*"),
+            ANNOTATIONS,
+            json!({"gardener.cloud/operation": "rollout-workers=*"}),
             "refused",
             "which is updated in place",
         ),
@@ -369,29 +403,8 @@ fn a_step_that_gardener_does_not_take_is_refused() {
             "while the pool is being updated in place",
         ),
     ] {
-        let report = plan(old, &old.with(path, value));
-        assert_eq!(
-            each(&report["pools"], "action"),
-            json!(["refused", other]),
-            "{reason}"
-        );
-        assert_eq!(
-            (&report["refused"], &report["rolls"]),
-            (&json!(true), &json!(true))
-        );
-        assert_eq!(report["impact"]["replaced"], 0);
-        let warning = &report["warnings"][0];
-        assert!(
-            warning["code"] == "EditRefused"
-                && warning["message"].as_str().unwrap().contains(reason),
-            "{warning}"
-        );
+        assert_step_refused(old, &old.with(path, value), other, reason);
     }
-    let workerless = rolling.with("shoot/spec/provider/workers", Value::Null);
-    assert_eq!(
-        plan(&workerless, &workerless.with(KUBERNETES, json!("1.33.5")))["rolls"],
-        true
-    );
 }
 
 #[test]

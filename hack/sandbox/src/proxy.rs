@@ -168,8 +168,8 @@ async fn serve(listener: TcpListener, shared: Arc<Shared>) {
         let http = hyper::server::conn::http1::Builder::new();
         let connection = http.serve_connection(TokioIo::new(socket), service);
         connections.spawn(async move {
-            let silenced = Box::pin(silences.changed());
-            if let Either::Left((_, _open)) = future::select(silenced, Box::pin(connection)).await {
+            let signal = Box::pin(silences.changed());
+            if let Either::Left((_, _open)) = future::select(signal, Box::pin(connection)).await {
                 future::pending::<()>().await;
             }
         });

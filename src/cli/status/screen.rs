@@ -91,10 +91,10 @@ fn crop(line: &str, width: usize) -> String {
     let (mut used, mut in_escape) = (0, false);
     let mut cropped: String = (line.chars())
         .filter(|&c| {
-            let is_escape = in_escape || c == '\x1b';
-            in_escape = is_escape && c != 'm';
-            used += c.width().filter(|_| !is_escape).unwrap_or(0);
-            is_escape || used < width
+            let hidden = in_escape || c == '\x1b';
+            in_escape = hidden && c != 'm';
+            used += c.width().filter(|_| !hidden).unwrap_or(0);
+            hidden || used < width
         })
         .collect();
     cropped.push('…');
