@@ -13,8 +13,9 @@ export RUST_TEST_THREADS ?= 4
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
+# With the example, the dependencies get the same features as for the tests, and are built only once.
 build: ## Build gardener-worker and the sandbox, unoptimised
-	cargo build --locked --workspace
+	cargo build --locked --workspace --bins --examples
 
 test: ## Run the tests, on a real API server where they need one
 	cargo test --locked --workspace --no-fail-fast

@@ -117,7 +117,8 @@ fn serves_a_file_to_a_real_client() {
     let _controller = rig.run();
     rig.create(|spec| {
         spec["exports"] = json!([
-            {"name": "data", "capacity": "10Gi"},
+            {"name": "data", "capacity": "10Gi", "clients": [ADDRESS]},
+            {"name": "nodes", "capacity": "1Gi"},
             {"name": "near", "capacity": "1Gi", "clients": ["fd00::/64", "fd00::1", "fd00::2/128", "fd00::/99", "::ffff:10.0.0.1", "10.1.2.3/8", "10.1.2.3/32", "127.0.0.0/8"]},
             {"name": "far", "capacity": "1Gi", "clients": ["192.0.2.0/24", "192.0.2.1"]},
             {"name": "all", "capacity": "1Gi", "clients": ["0.0.0.0/0"]},
@@ -155,18 +156,21 @@ fn serves_a_file_to_a_real_client() {
     assert!(!log.contains("config_errs_to_log"), "{log}");
 
     let url = |path: &str, file: &str| format!("nfs://{ADDRESS}{path}/{file}?version=4");
-    for export in ["data", "near", "far", "all"] {
+    for export in ["data", "nodes", "near", "far", "all"] {
         fs::write(folder.join(export).join("hello"), export).unwrap();
     }
     let path = text(&volume["spec"]["nfs"]["path"]);
     assert_eq!(pod.succeed(&["nfs-cat", &url(path, "hello")]), "data");
     assert_eq!(pod.succeed(&["nfs-cat", &url("/near", "hello")]), "near");
     assert_eq!(pod.succeed(&["nfs-cat", &url("/all", "hello")]), "all");
-    let refused = pod.exec(&["nfs-cat", &url("/far", "hello")]);
-    assert!(
-        !refused.status.success() && refused.stdout.is_empty(),
-        "{refused:?}"
-    );
+    // An export that names no clients admits only the Shoot's node network.
+    for export in ["/far", "/nodes"] {
+        let refused = pod.exec(&["nfs-cat", &url(export, "hello")]);
+        assert!(
+            !refused.status.success() && refused.stdout.is_empty(),
+            "{refused:?}"
+        );
+    }
 
     let source = host.path().join("source");
     fs::write(&source, "from a client").unwrap();
