@@ -11,6 +11,20 @@ use crate::machines::Observed;
 
 /// Decides what happens to the machines of one Worker now.
 pub(crate) fn decide<'a>(situation: &Situation<'a, '_>) -> Decision<'a> {
+    let mut decision = judge(situation);
+    if decision.holds_everything() {
+        decision.plan = Plan::default();
+    } else if let Some(request) = situation.reconcile().filter(|_| !decision.plan.restores) {
+        decision.plan = reconcile::plan(&request, &decision);
+    } else if let Intent::Supervise(observed) = situation.intent {
+        decision.plan.deployments = vec![reconcile::outside_active_pools(observed, &decision)];
+    }
+    decision
+}
+
+/// The first step of [`decide`]: what becomes of each zone, and what is held. Its `plan` is not
+/// finished, and must not be carried out.
+pub(crate) fn judge<'a>(situation: &Situation<'a, '_>) -> Decision<'a> {
     let mut decision = match situation.intent {
         Intent::Reconcile(request) => match restore::remaining(&request) {
             Ok(None) => compare(&request),
@@ -52,18 +66,17 @@ pub(crate) fn decide<'a>(situation: &Situation<'a, '_>) -> Decision<'a> {
     }
 
     if decision.holds_everything() {
-        decision.plan = Plan::default();
-    } else if let Some(request) = situation.reconcile().filter(|_| !decision.plan.restores) {
+        return decision;
+    }
+    if let Some(request) = situation.reconcile().filter(|_| !decision.plan.restores) {
         rollout::pace(
             &mut decision,
             request.observed,
             Some(request.desired),
             situation,
         );
-        decision.plan = reconcile::plan(&request, &decision);
     } else if let Intent::Supervise(observed) = situation.intent {
         rollout::pace(&mut decision, observed, None, situation);
-        decision.plan.deployments = vec![reconcile::outside_active_pools(observed, &decision)];
     }
     decision
 }

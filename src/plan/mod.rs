@@ -53,7 +53,7 @@ mod zone;
 
 pub(crate) use change::{Change, Event, Verb, merge_patch};
 pub(crate) use classes::{class_change, new_class};
-pub(crate) use decide::decide;
+pub(crate) use decide::{decide, judge};
 pub(crate) use decision::{Decision, PoolState, Step};
 pub(crate) use desired::Desired;
 pub(crate) use difference::{Difference, by_field, class_changes, differences, pool_changes};

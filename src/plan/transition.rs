@@ -98,7 +98,8 @@ impl<'a> Transition<'a> {
             detached::set_list(&mut next.metadata, &running);
             // What no patch can express, such as a fraction of a second, would be awaited for ever.
             let (old, new) = (&live.spec.template, &next.spec.template);
-            if old != new && merge_patch(&json!(old), &json!(new)).is_none() {
+            let is_alike = old != new && old.spec.class == new.spec.class;
+            if is_alike && merge_patch(&json!(old), &json!(new)).is_none() {
                 next.spec.template = old.clone();
             }
         }

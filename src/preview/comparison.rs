@@ -34,7 +34,7 @@ impl Comparison<'_> {
         self.edit == Edit::Shoot
     }
 
-    pub(super) fn decide<'a>(&'a self, observed: &'a Observed) -> Decision<'a> {
+    pub(super) fn judge<'a>(&'a self, observed: &'a Observed) -> Decision<'a> {
         let desired = &self.after.desired;
         let intent = match self.edit {
             Edit::Deletion => Intent::Delete {
@@ -49,7 +49,7 @@ impl Comparison<'_> {
         };
         let mut controls = Controls::new(&self.after.input, jiff::Timestamp::now());
         controls.policies.clone_from(&self.existing.policies);
-        plan::decide(&Situation {
+        plan::judge(&Situation {
             intent,
             consents: Consents::of_worker(&self.after.input.worker.metadata),
             volumes: &self.existing.volumes(),
@@ -64,9 +64,9 @@ impl Comparison<'_> {
 
         // Where the machines are not counted, the numbers are those of the smallest zones, and what
         // may be lost is that of the largest.
-        let decision = self.decide(&self.existing.observed);
+        let decision = self.judge(&self.existing.observed);
         let largest = self.existing.at_largest();
-        let worst = largest.as_ref().map(|observed| self.decide(observed));
+        let worst = largest.as_ref().map(|observed| self.judge(observed));
         let worst = worst.as_ref().unwrap_or(&decision);
 
         let zones = decision.zones.iter();

@@ -145,7 +145,7 @@ impl Comparison<'_> {
         let Some(largest) = self.existing.at_largest() else {
             return Vec::new();
         };
-        let decision = self.decide(&largest);
+        let decision = self.judge(&largest);
         let mut pools: Vec<PoolOutline> = Vec::new();
         for transition in &decision.zones {
             let Some(live) = transition.live else {
