@@ -27,7 +27,7 @@ impl Actuator {
             })
         };
         let mut controls = Controls::new(input, Timestamp::now());
-        controls.patience = self.options.stall.patience();
+        controls.stuck_after = self.options.stall.stuck_after();
         let mut draft = decide(&[], &controls);
 
         let mut volumes = Vec::new();

@@ -1,63 +1,21 @@
-//! Keeps each shoot's journal, and writes it into the shoot's history when that is due.
-//!
-//! A reconcile writes it just before it succeeds. Apart from that, a write follows a change after a
-//! pause that grows while the changes go on, so that a long roll costs few.
+//! Writes each shoot's journal into its history: when that is due, and before a reconcile succeeds.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
-use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 
 use super::Actuator;
-use crate::api::status::Operation;
-use crate::api::{Kind, Meta, ObjectMeta, names};
+use super::journals::{LONGEST_PAUSE, Urgency};
+use crate::api::{Kind, ObjectMeta, names};
 use crate::client;
 use crate::history::{self, Journal, StoredRecord};
 use crate::machines::Observed;
-use crate::sync::lock;
 
-const FIRST_PAUSE: Duration = Duration::from_secs(2);
-const GROWTH: u32 = 8;
-const LONGEST_PAUSE: Duration = Duration::from_mins(30);
-/// A shoot that is being created has lost no machine yet.
-const PAUSE_IN_CREATION: Duration = Duration::from_mins(5);
 /// The longest that a reconcile waits for the write.
-const PATIENCE: Duration = Duration::from_secs(3);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(3);
 const PARALLEL: usize = 4;
-
-#[derive(Default)]
-pub(crate) struct Journals {
-    by_namespace: Mutex<HashMap<String, Kept>>,
-    /// A write has become due earlier.
-    rescheduled: Notify,
-}
-
-#[derive(Default)]
-struct Kept {
-    /// Only its name and UID.
-    worker: ObjectMeta,
-    provider_type: String,
-    creating: bool,
-    journal: Journal,
-    /// `None` while there is nothing to write.
-    due: Option<Instant>,
-    /// When the last write began, and how many in a row have had no rest between them.
-    last: Option<(Instant, u32)>,
-    writing: Arc<tokio::sync::Mutex<()>>,
-}
-
-/// What a watch's news means for the next write.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Urgency {
-    Nothing,
-    Usual,
-    /// A roll has begun. Its cause is worth a write of its own.
-    Soon,
-}
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -67,100 +25,6 @@ enum Error {
     Unreadable(#[from] history::Unreadable),
     #[error("the API server is slow")]
     Slow,
-}
-
-impl Kept {
-    fn pause(&self) -> Duration {
-        let recent = self
-            .last
-            .filter(|(time, _)| time.elapsed() < 2 * LONGEST_PAUSE);
-        let factor = GROWTH.saturating_pow(recent.map_or(0, |(_, writes)| writes));
-        let pause = FIRST_PAUSE.saturating_mul(factor).min(LONGEST_PAUSE);
-        if self.creating {
-            pause.max(PAUSE_IN_CREATION)
-        } else {
-            pause
-        }
-    }
-
-    /// Returns whether that is earlier than it was due.
-    fn schedule(&mut self, pause: Duration) -> bool {
-        let time = Instant::now() + pause;
-        let earlier = self.due.is_none_or(|due| time < due);
-        self.due = self.due.filter(|_| !earlier).or(Some(time));
-        earlier
-    }
-}
-
-impl Journals {
-    /// Keeps a journal for the Worker's namespace from now on. `operation` is the one that is due.
-    pub(crate) fn open(
-        &self,
-        worker: &ObjectMeta,
-        provider_type: &str,
-        operation: Option<Operation>,
-    ) {
-        let mut all = lock(&self.by_namespace);
-        let kept = all.entry(worker.namespace().into()).or_default();
-        (kept.worker.name, kept.worker.uid) = (worker.name.clone(), worker.uid.clone());
-        kept.provider_type = provider_type.into();
-        kept.creating = matches!(operation, Some(Operation::Create | Operation::Restore));
-    }
-
-    /// Drops the journal, if it is of that Worker.
-    pub(crate) fn close(&self, namespace: &str, worker: &str) {
-        let mut all = lock(&self.by_namespace);
-        if all
-            .get(namespace)
-            .is_some_and(|k| k.worker.name() == worker)
-        {
-            all.remove(namespace);
-        }
-    }
-
-    /// Lets `see` add to the journal. Once all zones are `at_rest`, the pause is short again.
-    pub(crate) fn note(
-        &self,
-        namespace: &str,
-        see: impl FnOnce(&mut Journal) -> Urgency,
-        at_rest: impl FnOnce() -> bool,
-    ) {
-        let mut all = lock(&self.by_namespace);
-        let Some(kept) = all.get_mut(namespace) else {
-            return;
-        };
-        let urgency = see(&mut kept.journal);
-        let waits = urgency != Urgency::Nothing || kept.due.is_some();
-        if (waits || kept.last.is_some()) && at_rest() {
-            kept.last = None;
-        }
-        let pause = match urgency {
-            Urgency::Soon => FIRST_PAUSE,
-            _ => kept.pause(),
-        };
-        if waits && kept.schedule(pause) {
-            self.rescheduled.notify_one();
-        }
-    }
-
-    /// The namespaces that are due by `time`, or at all. Also when the next of the others is.
-    fn due(&self, time: Option<Instant>) -> (Vec<String>, Option<Instant>) {
-        let all = lock(&self.by_namespace);
-        let waiting = all
-            .iter()
-            .filter_map(|(name, kept)| Some((name, kept.due?)));
-        let (due, later): (Vec<_>, Vec<_>) =
-            waiting.partition(|(_, due)| time.is_none_or(|t| *due <= t));
-        let next = later.into_iter().map(|(_, due)| due).min();
-        (
-            due.into_iter().map(|(name, _)| name.clone()).collect(),
-            next,
-        )
-    }
-
-    fn with<R>(&self, namespace: &str, act: impl FnOnce(&mut Kept) -> Option<R>) -> Option<R> {
-        act(lock(&self.by_namespace).get_mut(namespace)?)
-    }
 }
 
 impl Actuator {
@@ -179,7 +43,7 @@ impl Actuator {
     /// Writes what is left when this controller stops, as far as that is quick.
     pub(crate) async fn finish_histories(&self) {
         let (due, _) = self.journals.due(None);
-        let _ = timeout(PATIENCE, self.write_histories(due)).await;
+        let _ = timeout(WRITE_TIMEOUT, self.write_histories(due)).await;
     }
 
     async fn write_histories(&self, namespaces: Vec<String>) {
@@ -193,24 +57,17 @@ impl Actuator {
     /// Writes the journal of `namespace` if it has anything. A pass gives what it has `observed`,
     /// and is never kept long. A failure is only logged.
     pub(super) async fn write_history(&self, namespace: &str, observed: Option<&Observed>) {
-        let patience = observed.map_or(LONGEST_PAUSE, |_| PATIENCE);
+        let patience = observed.map_or(LONGEST_PAUSE, |_| WRITE_TIMEOUT);
         let deadline = Instant::now() + patience;
-        let Some(writing) = self.journals.with(namespace, |k| Some(k.writing.clone())) else {
+        let Some(writing) = self.journals.writing(namespace) else {
             return;
         };
         let Ok(_alone) = tokio::time::timeout_at(deadline, writing.lock()).await else {
             return;
         };
-        let Some((journal, worker, provider_type)) = self.journals.with(namespace, |kept| {
-            kept.due.take()?;
-            let writes = kept.last.map_or(0, |(_, writes)| writes).saturating_add(1);
-            kept.last = Some((Instant::now(), writes)).filter(|_| observed.is_none());
-            Some((
-                kept.journal.take(),
-                kept.worker.clone(),
-                kept.provider_type.clone(),
-            ))
-        }) else {
+        let Some((journal, worker, provider_type)) =
+            self.journals.take(namespace, observed.is_none())
+        else {
             return;
         };
         let write = self.try_write_history(namespace, &worker, &provider_type, &journal, observed);

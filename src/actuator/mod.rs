@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! pass ─▶ accept the request ─▶ reconcile │ delete │ migrate ─▶ report success, a wait or an error
+//!         ├─ where a wait was the last step: confirm that it is over ─▶ report success
 //!         └─ where no reconcile has decided: supervise the rolls that are under way
 //! check ─▶ measure a waiting Worker against the cache ─▶ report progress, or ask for a pass
 //! ```
@@ -13,6 +14,7 @@
 mod addons;
 mod applied;
 mod charts;
+mod confirm;
 mod context;
 mod decide;
 mod delete;
@@ -21,6 +23,7 @@ mod deployments;
 mod error;
 mod go_controllers;
 mod history;
+mod journals;
 mod mcm;
 mod mcm_images;
 mod migrate;
@@ -38,7 +41,7 @@ mod supervise;
 
 pub(crate) use addons::addon_objects;
 pub(crate) use charts::{ChartConfig, McmCharts};
-pub(crate) use history::Urgency;
+pub(crate) use journals::Urgency;
 pub(crate) use state::{Requeue, WorkerState};
 
 use crate::client::{Client, Discovery};
@@ -78,7 +81,7 @@ pub(crate) struct Actuator {
     pub(crate) seed: Client,
     pub(crate) options: Options,
     pub(crate) rollouts: rollouts::Rollouts,
-    pub(crate) journals: history::Journals,
+    pub(crate) journals: journals::Journals,
     discovery: Discovery,
     report_limiter: report_limiter::ReportLimiter,
     go_controllers: go_controllers::Lookups,
@@ -86,12 +89,12 @@ pub(crate) struct Actuator {
 
 impl Actuator {
     pub(crate) fn new(seed: Client, options: Options) -> Self {
-        let (types, namespace) = (options.selector.types.clone(), options.namespace.clone());
+        let (selector, namespace) = (options.selector.clone(), options.namespace.clone());
         Self {
-            rollouts: rollouts::Rollouts::new(types, namespace),
+            rollouts: rollouts::Rollouts::new(selector, namespace),
             seed,
             options,
-            journals: history::Journals::default(),
+            journals: journals::Journals::default(),
             discovery: Discovery::default(),
             report_limiter: report_limiter::ReportLimiter::default(),
             go_controllers: go_controllers::Lookups::default(),

@@ -1,5 +1,6 @@
 //! The frame of every pass: read the Worker, accept its request, run the operation, conclude.
 
+use std::mem::take;
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
@@ -66,7 +67,12 @@ impl Actuator {
 
     async fn try_pass(&self, key: &Key, state: &mut WorkerState) -> Result<Requeue, Error> {
         (state.paced, state.recheck_at) = (false, None);
+        let (confirmable, outdated) = (take(&mut state.confirmable), take(&mut state.outdated));
+        let confirm = confirmable && !(outdated || state.forced || state.supervise);
         if let Some(op) = &mut state.operation {
+            if confirm && Box::pin(self.confirm(op)).await? {
+                return Ok(state.finish());
+            }
             op.begin_pass();
         }
         let read = self.read_worker(key).await?;
@@ -93,7 +99,7 @@ impl Actuator {
             state.forced = false;
             return Ok(Requeue::OnChange);
         };
-        if self.is_left_to_go(&head).await? {
+        if self.is_left_to_go(&head.spec.provider_type).await? {
             return Ok(Requeue::After(go_controllers::MAX_AGE));
         }
         tracing::Span::current().record("operation", tracing::field::debug(operation));
@@ -126,16 +132,14 @@ impl Actuator {
             }
             Outcome::Done => {
                 self.succeed(&mut op.worker).await?;
-                let done = state.operation.take();
-                state.version = done.and_then(|op| op.worker.metadata.resource_version);
-                Ok(Requeue::OnChange)
+                Ok(state.finish())
             }
         }
     }
 
     /// Whether the worker controller of the Worker's Go extension is still on.
-    pub(super) async fn is_left_to_go(&self, head: &WorkerHead) -> Result<bool, Error> {
-        let (provider_type, classes) = (&head.spec.provider_type, &self.options.selector.classes);
+    pub(super) async fn is_left_to_go(&self, provider_type: &str) -> Result<bool, Error> {
+        let classes = &self.options.selector.classes;
         let other = self.go_controllers.find(&self.seed, provider_type, classes);
         Ok(other.await?.is_some())
     }
@@ -221,7 +225,7 @@ impl Actuator {
         Ok(Box::new(OperationState::new(writer, provider_type)))
     }
 
-    async fn succeed(&self, writer: &mut StatusWriter) -> Result<(), Error> {
+    pub(super) async fn succeed(&self, writer: &mut StatusWriter) -> Result<(), Error> {
         let operation = writer.operation;
         self.show_holds(writer, None).await?;
         writer

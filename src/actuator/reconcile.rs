@@ -9,7 +9,7 @@ use super::Actuator;
 use super::charts::ChartValues;
 use super::context::{ReconcileContext, WorkerAndCluster};
 use super::error::Error;
-use super::history::Urgency;
+use super::journals::Urgency;
 use super::state::{OperationState, Outcome};
 use crate::api::status::Operation;
 use crate::api::{Kind, Meta};
@@ -197,6 +197,10 @@ impl Actuator {
             }
             (Next::Done, _) => return Ok(None),
         };
+        op.ends_with_wait = decision.plan.ends_with_wait
+            && ctx.factory.dependencies().is_none()
+            && op.worker.status.in_place_updates.is_none()
+            && !op.is_blocked();
         let policy = self.options.stall;
         let stalled = op.begin_wait(wait, &ctx.observed.snapshot, policy);
         let age = SignedDuration::try_from(STUCK_AGE.min(policy.timeout)).unwrap_or_default();

@@ -42,6 +42,7 @@ impl Actuator {
         {
             view(&mut |snapshot| {
                 needs_pass = goal.needs_pass(snapshot);
+                state.confirmable = needs_pass && op.ends_with_wait && goal.is_met(snapshot);
                 *progress = goal.progress(snapshot, op.most_machines);
             });
             let progress = progress.clone();

@@ -8,13 +8,14 @@ use tokio::sync::watch;
 use crate::api::Labels;
 use crate::api::rollout::Share;
 use crate::client::Update;
+use crate::machines::workers::Selector;
 use crate::plan::Decision;
 use crate::plan::rollout::{Controls, Policy, Queue};
 use crate::sync::lock;
 
 pub(crate) struct Rollouts {
-    /// The Worker types and the namespace that this installation serves.
-    scope: (Vec<String>, Option<String>),
+    /// The Workers and the namespace that this installation serves.
+    scope: (Selector, Option<String>),
     state: Mutex<State>,
     changes: watch::Sender<()>,
 }
@@ -29,9 +30,9 @@ struct State {
 }
 
 impl Rollouts {
-    pub(super) fn new(types: Vec<String>, namespace: Option<String>) -> Self {
+    pub(super) fn new(selector: Selector, namespace: Option<String>) -> Self {
         Self {
-            scope: (types, namespace),
+            scope: (selector, namespace),
             state: Mutex::default(),
             changes: watch::Sender::new(()),
         }
@@ -111,7 +112,7 @@ impl Rollouts {
         let state = lock(&self.state);
         let pairs = self.current(&state).into_iter().zip(&state.policies);
         let outdated = pairs.filter(|(new, old)| new.status != old.status);
-        let is_known = !state.queue.is_counting();
+        let is_known = !state.queue.is_incomplete();
         outdated.map(|(new, _)| new).filter(|_| is_known).collect()
     }
 
@@ -130,7 +131,7 @@ impl Rollouts {
                 state.policies = policies.to_vec();
             }
             controls.policies = state.queue.current(policies, |share| self.serves(share));
-            controls.counting = state.queue.is_counting();
+            controls.queue_incomplete = state.queue.is_incomplete();
             let mut decision = decide(&controls);
             state.queue.record(&controls, &mut decision.rollout);
             decision
@@ -147,8 +148,8 @@ impl Rollouts {
     }
 
     fn serves(&self, share: &Share) -> bool {
-        let (types, namespace) = &self.scope;
-        types.contains(&share.provider_type)
+        let (selector, namespace) = &self.scope;
+        selector.serves(&share.provider_type, share.class.as_deref())
             && namespace.as_ref().is_none_or(|own| *own == share.namespace)
     }
 

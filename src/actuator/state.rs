@@ -38,6 +38,10 @@ pub(crate) enum Requeue {
 pub(crate) struct WorkerState {
     /// Run although nobody has asked. It is cleared once the status shows the operation.
     pub(crate) forced: bool,
+    /// The Worker, its Cluster or a deployment has changed since the last decision.
+    pub(crate) outdated: bool,
+    /// The cache shows that the last step of the operation is over.
+    pub(super) confirmable: bool,
     /// The rolls need a decision, even if no operation is due.
     pub(crate) supervise: bool,
     /// When they need one although nothing has changed.
@@ -55,6 +59,7 @@ pub(crate) struct WorkerState {
 
 /// One operation on a Worker, from its request to its success. It usually takes several passes.
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct OperationState {
     pub(super) worker: StatusWriter,
     pub(super) provider_type: String,
@@ -79,6 +84,8 @@ pub(super) struct OperationState {
     /// Errors outside any pool that are reported while the operation goes on.
     pub(super) worker_errors: Vec<delegate::Error>,
     pub(super) wait: Option<Wait>,
+    /// Nothing but `wait` is left of the operation.
+    pub(super) ends_with_wait: bool,
     /// The most machines seen in this operation.
     pub(super) most_machines: usize,
     movement: u64,
@@ -93,6 +100,13 @@ pub(super) struct OperationState {
 impl WorkerState {
     pub(crate) fn version(&self) -> Option<&str> {
         self.version.as_deref()
+    }
+
+    /// Forgets the operation, which has succeeded.
+    pub(super) fn finish(&mut self) -> Requeue {
+        let done = self.operation.take();
+        self.version = done.and_then(|op| op.worker.metadata.resource_version);
+        Requeue::OnChange
     }
 
     /// The signature of the request that is being worked on.
@@ -143,6 +157,7 @@ impl OperationState {
             watchdog_holds_mcm: false,
             worker_errors: Vec::new(),
             wait: None,
+            ends_with_wait: false,
             most_machines: 0,
             movement: 0,
             moved_at: now,
@@ -154,7 +169,7 @@ impl OperationState {
 
     /// Clears the wait, the holds and the errors of the last pass.
     pub(super) fn begin_pass(&mut self) {
-        self.wait = None;
+        (self.wait, self.ends_with_wait) = (None, false);
         self.pool_errors.clear();
         self.holds.clear();
         (self.paced, self.recheck_at, self.report_at) = (false, None, None);

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::{Value, json};
 
+use crate::api::duration::whole_seconds;
 use crate::api::status::{Bounds, LastError, LastOperation, Operation, State};
 use crate::api::{ErrorCode, Kind, Meta, ObjectMeta, WorkerHead, WorkerStatus, names};
 use crate::client::{Client, Error};
@@ -187,5 +188,5 @@ impl StatusWriter {
 /// Now, or `floor` if that is later, in whole seconds.
 fn no_earlier_than(floor: Option<Timestamp>) -> Time {
     let time = Timestamp::now().max(floor.unwrap_or(Timestamp::MIN));
-    Time(Timestamp::from_second(time.as_second()).unwrap_or(time))
+    Time(whole_seconds(time))
 }

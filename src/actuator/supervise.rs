@@ -50,7 +50,12 @@ impl Actuator {
         let ours =
             |head| self.options.selector.matches(head) && trigger::reason_to_skip(head).is_none();
         let read = match read {
-            Some(read) if ours(&read.head) && !self.is_left_to_go(&read.head).await? => read,
+            Some(read)
+                if ours(&read.head)
+                    && !self.is_left_to_go(&read.head.spec.provider_type).await? =>
+            {
+                read
+            }
             _ => {
                 self.rollouts.forget(&key.namespace);
                 return Ok(None);

@@ -32,6 +32,11 @@ pub(crate) fn format(duration: Duration) -> String {
     }
 }
 
+/// Cuts a time to whole seconds, which is how Kubernetes stores one.
+pub(crate) fn whole_seconds(time: jiff::Timestamp) -> jiff::Timestamp {
+    jiff::Timestamp::from_second(time.as_second()).unwrap_or(time)
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

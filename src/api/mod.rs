@@ -50,7 +50,7 @@ pub use quantity::{Quantity, QuantityError, Resources};
 pub(crate) use secret::Secret;
 pub use secret::{SecretBytes, SecretData};
 pub use status::{ErrorCode, WorkerStatus};
-pub(crate) use window::Window;
+pub(crate) use window::{Occurrence, Window, time_of_day};
 pub(crate) use worker::WorkerHead;
 pub use worker::{SecretReference, Worker, WorkerSpec};
 

@@ -78,6 +78,9 @@ pub(crate) struct Share {
     /// The type of its Worker.
     #[serde(rename = "type")]
     pub(crate) provider_type: String,
+    /// The class of its Worker, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) class: Option<String>,
     /// The region, and a digest that is equal for equal credentials.
     pub(crate) account: String,
     /// The most extra machines that its roll has at one time.

@@ -1,18 +1,17 @@
-//! `check`: a preflight of files, a seed or a garden, and who has access to a shoot.
+//! `check`: a preflight of files, a seed or a garden.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::scope::{self, Format, Scope};
 use super::style::{Style, Tone};
-use super::{Error, block_on, say, with_warnings};
+use super::{Error, access, block_on, with_warnings};
 use crate::actuator::McmMode;
 use crate::client::Client;
 use crate::delegate::Registry;
 use crate::manifests::{Unplaced, Warnings};
-use crate::ops::access::{self, Subject};
 use crate::ops::check::Preflight;
 use crate::ops::check::{self, Checked, Finding, Severity};
 use crate::text::counted;
@@ -97,7 +96,7 @@ pub(super) fn run(
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     if let Some(Command::Access { shoot_kubeconfig }) = &args.command {
-        return list_access(shoot_kubeconfig.as_deref(), args, scope, out);
+        return access::run(shoot_kubeconfig.as_deref(), args.output, scope, out);
     }
     let Checked {
         workers,
@@ -212,49 +211,4 @@ fn headline(finding: &Finding) -> String {
     let parts = [pool.as_deref().unwrap_or_default(), field, &finding.problem];
     let parts: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
     parts.join(": ")
-}
-
-fn list_access(
-    kubeconfig: Option<&Path>,
-    args: &Args,
-    scope: &Scope,
-    out: &mut dyn Write,
-) -> Result<(), Error> {
-    let access = block_on(async {
-        let shoot = if let Some(kubeconfig) = kubeconfig {
-            scope::shoot(kubeconfig).await?
-        } else {
-            let (cluster, _) = scope.connect().await?;
-            let text = format!(
-                "without --shoot-kubeconfig this reads {}, the cluster that the other commands \
-                     take for the seed",
-                cluster.address()
-            );
-            say("warning", &text);
-            cluster
-        };
-        Ok(access::read(&shoot).await?)
-    })?;
-    if args.output == Format::Json {
-        return scope::print_json(out, &access);
-    }
-    let style = Style::stdout();
-    writeln!(
-        out,
-        "Cluster {}\n",
-        style.paint(Tone::Strong, &access.server)
-    )?;
-    for (heading, subjects) in [("Users", &access.users), ("\nGroups", &access.groups)] {
-        writeln!(out, "{heading} ({})", subjects.len())?;
-        for Subject { name, grants } in subjects {
-            writeln!(out, "  {}", style.paint(Tone::Strong, name))?;
-            for grant in grants {
-                let place = grant.namespace.as_ref().map(|name| format!("in {name}"));
-                let place = place.as_deref().unwrap_or("in all namespaces");
-                let text = format!("{} {} {place}", grant.role_kind, grant.role);
-                writeln!(out, "{}", style.wrap(Tone::Plain, "    - ", text))?;
-            }
-        }
-    }
-    Ok(())
 }

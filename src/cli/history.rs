@@ -5,7 +5,7 @@ use std::io::Write;
 use super::scope::{self, Format, Scope};
 use super::style::{Row, Style, Tone};
 use super::{Error, block_on, say};
-use crate::history::{CauseKind, Life, Moment, Roll};
+use crate::history::{CauseKind, MachineRecord, Moment, Roll};
 use crate::ops::history::{self, History};
 use crate::text::counted;
 
@@ -95,7 +95,7 @@ fn timeline(style: Style, history: &History) -> String {
     )
 }
 
-fn life(style: Style, life: &Life, rolls: &[Roll]) -> String {
+fn life(style: Style, life: &MachineRecord, rolls: &[Roll]) -> String {
     let lead = |label: &str| format!("  {label:<13}");
     let facts = [
         ("node", &life.node),

@@ -8,6 +8,7 @@ use std::io;
 
 use super::Error;
 use super::style::printable;
+use crate::text::shortened;
 
 /// GitHub takes 65,536 characters. The rest is for the last line, and for what a script adds.
 const MAX_BYTES: usize = 60_000;
@@ -28,11 +29,7 @@ pub(super) enum ReportFormat {
 
 /// One line of anybody's text, for a cell or a summary.
 pub(super) fn code(text: impl Display) -> String {
-    let text = text.to_string();
-    let mut short: String = text.chars().take(MAX_CELL_CHARS).collect();
-    if short.len() < text.len() {
-        short.push('…');
-    }
+    let short = shortened(&text.to_string(), MAX_CELL_CHARS);
     format!("<code>{}</code>", escape(&short))
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Error;
+use super::support::name_and_value;
 use crate::actuator::{ChartConfig, McmCharts, McmMode};
 use crate::api::names::MCM;
 use crate::chart::Chart;
@@ -57,10 +58,7 @@ impl Args {
 }
 
 fn image(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text
-        .split_once('=')
-        .filter(|(name, reference)| !name.is_empty() && !reference.is_empty());
-    pair.map(|(name, reference)| (name.into(), reference.into()))
+    name_and_value(text)
         .ok_or("write NAME=REF, such as machine-controller-manager=example.com/mcm:v1")
 }
 

@@ -3,6 +3,7 @@
 //! Each command is a module with its `Args` and a `run`, which calls `ops` and prints the
 //! result. `scope` has the flags that several commands share.
 
+mod access;
 mod cells;
 mod chart;
 mod check;

@@ -52,7 +52,7 @@ struct Document<'a> {
 struct Provider<'a> {
     #[serde(rename = "type")]
     name: &'a str,
-    mcm: &'static str,
+    mcm: &'a str,
     class_kind: &'a str,
     kubernetes_versions: String,
 }
@@ -80,11 +80,8 @@ pub(super) fn run(
     if let Some(zone) = &args.zone {
         choices::narrow(&mut all, zone)?;
     }
-    let mcm = match mode {
-        McmMode::Auto => "auto",
-        McmMode::Managed => "managed",
-        McmMode::External => "external",
-    };
+    let mcm = clap::ValueEnum::to_possible_value(&mode);
+    let mcm = mcm.as_ref().map_or("", |value| value.get_name());
     let mut providers = Vec::new();
     for provider_type in registry.types() {
         let factory = registry.factory(provider_type)?;

@@ -1,6 +1,7 @@
 //! The flags of `run` that turn storage on.
 
 use super::Error;
+use super::support::name_and_value;
 use crate::controller::storage::{self, Drivers};
 
 #[derive(Debug, clap::Args)]
@@ -26,7 +27,5 @@ impl Args {
 }
 
 fn image(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('=');
-    pair.map(|(driver, reference)| (driver.into(), reference.into()))
-        .ok_or("write DRIVER=REF, such as nfs=registry.example.com/nfs-ganesha:4.3")
+    name_and_value(text).ok_or("write DRIVER=REF, such as nfs=registry.example.com/nfs-ganesha:4.3")
 }

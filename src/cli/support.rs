@@ -19,6 +19,12 @@ pub(super) fn say(level: &str, message: &dyn std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{level}: {}", printable(&message.to_string()));
 }
 
+/// The parts of `NAME=VALUE`, if neither is empty.
+pub(super) fn name_and_value(text: &str) -> Option<(String, String)> {
+    let (name, value) = text.split_once('=')?;
+    (!name.is_empty() && !value.is_empty()).then(|| (name.into(), value.into()))
+}
+
 /// Runs `work`, and prints the warnings that it collects, even if it fails.
 pub(super) fn with_warnings<T>(
     work: impl FnOnce(&Warnings) -> Result<T, Error>,

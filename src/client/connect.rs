@@ -13,6 +13,7 @@ use super::throttle::Throttle;
 use super::{Counters, Error, Fence};
 use super::{proxy, stack};
 use crate::net::with_causes;
+use crate::text::listed;
 
 /// Which API server to talk to, by kubectl's rules.
 #[derive(Clone, Debug)]
@@ -136,6 +137,17 @@ pub(super) async fn from_kubeconfig(
         .contexts
         .iter()
         .find(|c| Some(&c.name) == context.as_ref());
+    if chosen.is_none() {
+        let known: Vec<&String> = file.contexts.iter().map(|c| &c.name).collect();
+        let wanted = context.map_or("current context".into(), |name| format!("context {name:?}"));
+        return Err(match known[..] {
+            [] => "it has no context".into(),
+            _ => format!(
+                "it has no {wanted}; --context may be {}",
+                listed(&known, 8, ", ")
+            ),
+        });
+    }
     let name = chosen.and_then(|c| Some(c.context.as_ref()?.cluster.clone()));
     let cluster = file
         .clusters
@@ -166,6 +178,7 @@ fn describe(error: KubeconfigError) -> String {
     match error {
         // The parser quotes the lines around its finding, and they may hold a token.
         KubeconfigError::Parse(_) => "it is not a valid kubeconfig".into(),
+        KubeconfigError::ReadConfig(cause, path) => format!("{}: {cause}", path.display()),
         error => with_causes(&error),
     }
 }

@@ -48,7 +48,7 @@ impl Error {
         let problem = |text: String| delegate::Error::new(text);
         match self {
             Self::Kubeconfig(why) => problem(format!("cannot load the kubeconfig: {why}"))
-                .cure("pass --kubeconfig, or set KUBECONFIG"),
+                .cure("check the file that --kubeconfig or KUBECONFIG names"),
             Self::Endpoint => {
                 problem("the shoot's address, authority or token is malformed".into())
                     .cure("check the generic token kubeconfig and the access Secret")
@@ -113,7 +113,7 @@ fn cure(code: u16) -> Option<&'static str> {
     match code {
         401 => Some("check the kubeconfig's credentials"),
         403 => Some("check the permissions of this user"),
-        404 => Some("check that it exists, and that its CRD is installed"),
+        404 => Some("check that this is the right cluster, and that the CRD is installed"),
         429 => Some("the API server is overloaded, or limits this user's requests"),
         _ => None,
     }

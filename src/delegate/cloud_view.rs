@@ -96,6 +96,8 @@ pub struct Leftover {
 pub struct Launch {
     /// The availability zone.
     pub zone: String,
+    /// The name of the MachineDeployment, with which those of its VMs begin.
+    pub deployment: String,
     /// What new machines are made from.
     pub class: MachineClass,
     /// How many VMs there are now.

@@ -106,6 +106,13 @@ pub fn decode_lenient<T: DeserializeOwned>(field: &str, value: &Value) -> Result
     api::decode(value).map_err(|error| within(field, &error))
 }
 
+impl From<DecodeError> for Error {
+    fn from(error: DecodeError) -> Self {
+        let (problem, cure) = error.advice(None);
+        Self::field(error.path, problem).maybe_cure(cure)
+    }
+}
+
 fn within(field: &str, error: &DecodeError) -> Error {
     match error.path.as_str() {
         "." => Error::field(field, &error.problem),

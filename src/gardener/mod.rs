@@ -28,5 +28,5 @@ pub(crate) use profiles::{ProfileRef, Profiles};
 pub(crate) use resolve::Subject;
 pub(crate) use shape::{check_shape, trim};
 pub(crate) use shoot::{Defaults, Shoot, technical_id};
-pub(crate) use validation::{Ground, Rejection, root_volume};
+pub(crate) use validation::{Ground, MAX_SKEW, Rejection, choose, root_volume};
 pub(crate) use version::{ProfileVersion, is_lower};

@@ -29,7 +29,8 @@ pub(super) fn awaits_maintenance(shoot: &Value) -> bool {
         && shoot["status"]["lastOperation"]["state"] != "Failed"
 }
 
-/// Replaces the operations that gardenlet has had time for by those that wait for maintenance.
+/// Removes the present operations, which gardenlet will have carried out by then, and puts those
+/// that wait for maintenance in their place.
 pub(super) fn start_maintenance(shoot: &mut Value) {
     let starts = awaits_maintenance(shoot);
     if let Some(Value::Object(annotations)) = shoot.pointer_mut("/metadata/annotations") {
@@ -37,6 +38,11 @@ pub(super) fn start_maintenance(shoot: &mut Value) {
         let waiting = starts.then(|| annotations.remove(AT_MAINTENANCE)).flatten();
         annotations.extend(waiting.map(|operations| (names::OPERATION.into(), operations)));
     }
+}
+
+/// Whether the cause of a roll is an operation, and not an edit of the spec.
+pub(crate) fn is_operation(cause: &Difference) -> bool {
+    cause.field.starts_with("shoot.annotations")
 }
 
 /// Whether a cause of [`rolling`] takes effect only in the maintenance window.

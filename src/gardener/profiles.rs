@@ -97,6 +97,10 @@ impl Profiles {
         self.0.is_empty()
     }
 
+    pub(crate) fn references(&self) -> impl Iterator<Item = &ProfileRef> {
+        self.0.keys()
+    }
+
     pub(crate) fn contains(&self, reference: &ProfileRef) -> bool {
         self.0.contains_key(reference)
     }

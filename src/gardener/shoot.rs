@@ -76,7 +76,7 @@ impl Shoot {
     }
 
     /// As [`new`](Self::new), with all that Gardener's validation has against it.
-    pub(crate) fn admitted(
+    pub(crate) fn validated(
         manifest: Value,
         former: Option<&Self>,
         profile: Option<ProfileAt>,
@@ -89,7 +89,10 @@ impl Shoot {
     }
 
     /// Reads a Shoot that the garden's API server has completed and accepted.
-    pub(crate) fn accepted(mut stored: Value, former: Option<&Self>) -> Result<Self, DecodeError> {
+    pub(crate) fn from_garden(
+        mut stored: Value,
+        former: Option<&Self>,
+    ) -> Result<Self, DecodeError> {
         shape::trim(&mut stored);
         let defaults = Defaults::Garden;
         Ok(Self {
@@ -102,7 +105,7 @@ impl Shoot {
     ///
     /// Gardenlet copies an edited Shoot into the Cluster first, and comes to the Worker minutes
     /// later, or never if a step between fails. So the pools are taken from the Worker.
-    pub(crate) fn behind(mut manifest: Value, worker: &Value) -> Result<Self, DecodeError> {
+    pub(crate) fn from_worker(mut manifest: Value, worker: &Value) -> Result<Self, DecodeError> {
         let pools = || items(&worker["spec"]["pools"]);
         let workers: Value = pools()
             .map(|pool| gardenlet::worker_of(&manifest, pool))
@@ -110,7 +113,7 @@ impl Shoot {
         if let Some(Value::Object(provider)) = manifest.pointer_mut("/spec/provider") {
             provider.insert("workers".into(), workers);
         }
-        let mut shoot = Self::accepted(manifest, None)?;
+        let mut shoot = Self::from_garden(manifest, None)?;
         shoot.defaults = Defaults::Worker;
         // A pool does not show a new kubelet setting or a rotation. Only this name follows those.
         if shoot.input.cluster.shoot().is_unfinished() {

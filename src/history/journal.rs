@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::cause::{Cause, CauseKind};
-use super::record::{Expected, Flow, Life, Moment, Record, Roll};
+use super::record::{Expected, Flow, MachineRecord, Moment, Record, Roll};
 use crate::api::machine::Machine;
 use crate::api::status::{Bounds, Operation};
 use crate::api::{Meta, names};
@@ -35,7 +35,7 @@ enum Planned {
 /// A Machine at the start of its deletion, when it still shows why.
 #[derive(Clone, Debug)]
 pub(crate) struct Departure {
-    pub(super) life: Life,
+    pub(super) life: MachineRecord,
     pub(super) time: Timestamp,
     pub(super) shown: Option<Cause>,
     /// It was picked for a shrink.
@@ -49,7 +49,7 @@ impl Departure {
         let metadata = &machine.metadata;
         Some(Self {
             time: metadata.deletion_timestamp.as_ref()?.0,
-            life: Life::of(machine),
+            life: MachineRecord::of(machine),
             shown: Cause::shown_by(machine),
             first_to_go: metadata.annotation(names::MACHINE_PRIORITY) == Some(names::FIRST_TO_GO),
             outdated: false,

@@ -18,4 +18,4 @@ mod update;
 
 pub(crate) use cause::CauseKind;
 pub(crate) use journal::{Departure, Journal};
-pub(crate) use record::{Life, Moment, Roll, StoredRecord, Unreadable, digest};
+pub(crate) use record::{MachineRecord, Moment, Roll, StoredRecord, Unreadable, digest};

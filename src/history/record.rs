@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::cause::Cause;
+use crate::api::duration::whole_seconds;
 use crate::api::json::non_empty;
 use crate::api::machine::Machine;
 use crate::api::{Kind, Meta, ObjectMeta, names};
@@ -22,7 +23,7 @@ pub(super) const MAX_BYTES: usize = 256 << 10;
 pub(crate) struct Record {
     /// The oldest first.
     pub(crate) rolls: Vec<Roll>,
-    pub(crate) machines: Vec<Life>,
+    pub(crate) machines: Vec<MachineRecord>,
     pub(super) expected: Vec<Expected>,
 }
 
@@ -42,7 +43,7 @@ pub(crate) struct Roll {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Life {
+pub(crate) struct MachineRecord {
     pub(crate) name: String,
     pub(crate) node: Option<String>,
     #[serde(rename = "providerID")]
@@ -69,7 +70,7 @@ pub(crate) struct Moment {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Expected {
     pub(super) deployment: String,
-    /// Of that deployment. A view of an earlier one cannot tell that nothing is expected any more.
+    /// The deployment's generation after the change. An older snapshot must not clear this entry.
     pub(super) generation: i64,
     pub(super) since: Timestamp,
     pub(super) flow: Flow,
@@ -95,14 +96,14 @@ pub(super) enum Flow {
 impl Moment {
     pub(super) fn at(time: Timestamp, cause: Cause) -> Self {
         Self {
-            time: Timestamp::from_second(time.as_second()).unwrap_or(time),
+            time: whole_seconds(time),
             estimated: false,
             cause,
         }
     }
 }
 
-impl Life {
+impl MachineRecord {
     /// As far as the Machine alone tells it.
     pub(super) fn of(machine: &Machine) -> Self {
         let metadata = &machine.metadata;

@@ -209,6 +209,18 @@ fn a_roll_that_nobody_saw_is_told_by_its_classes() {
 }
 
 #[test]
+fn a_known_roll_explains_older_machines_that_nobody_saw_go() {
+    let mut zone = Zone::new();
+    let mut template = zone.deployment["spec"]["template"].clone();
+    template["metadata"] = json!({"annotations": {"rolled": "now"}});
+    zone.edit("/spec/template", template).write();
+    zone.watched = false;
+    zone.create("c").create("d").write().delete("a").delete("c");
+    let story = zone.story();
+    assert!(story.ends_with("a-Command c-Unknown"), "{story}");
+}
+
+#[test]
 fn what_else_nobody_saw_is_unknown() {
     let mut zone = Zone::new();
     zone.watched = false;

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::cause::{Cause, CauseKind};
 use super::journal::{Departure, Journal};
-use super::record::{Expected, Flow, Life, Moment, Record, Roll};
+use super::record::{Expected, Flow, MachineRecord, Moment, Record, Roll};
 use crate::api::{MachineClass, Meta};
 use crate::machines::Observed;
 use crate::plan::class_changes;
@@ -25,9 +25,10 @@ const MAX_VALUE_CHARS: usize = 100;
 impl Record {
     pub(crate) fn update(&mut self, journal: &Journal, observed: &Observed, now: Timestamp) {
         let lives = std::mem::take(&mut self.machines).into_iter();
-        let mut lives: BTreeMap<String, Life> = lives.map(|l| (l.name.clone(), l)).collect();
+        let mut lives: BTreeMap<String, MachineRecord> =
+            lives.map(|l| (l.name.clone(), l)).collect();
         let known: BTreeSet<String> = lives.keys().cloned().collect();
-        let departures = meet(&mut lives, journal, observed, now);
+        let departures = merge_machines(&mut lives, journal, observed, now);
 
         self.expected.extend(journal.resizes.iter().cloned());
         for (roll, generation) in &journal.rolls {
@@ -35,7 +36,12 @@ impl Record {
         }
         self.add_unseen_rolls(&lives, &departures, observed, now);
 
-        for (departure, estimated) in departures {
+        for (mut departure, estimated) in departures {
+            // An operator's roll keeps the class, so only its age shows that a machine was outdated.
+            let life = &departure.life;
+            let replaces = |roll: &Roll| !roll.in_place && life.came.time < roll.start.time;
+            departure.outdated |=
+                estimated && self.last_roll(&life.deployment).is_some_and(replaces);
             let open = lives.get_mut(&departure.life.name);
             if let Some(life) = open.filter(|l| l.went.as_ref().is_none_or(|went| went.estimated)) {
                 let went = Moment::at(departure.time, self.why_it_went(&departure));
@@ -92,7 +98,7 @@ impl Record {
     /// Adds the rolls that only their outdated machines tell of.
     fn add_unseen_rolls(
         &mut self,
-        lives: &BTreeMap<String, Life>,
+        lives: &BTreeMap<String, MachineRecord>,
         departures: &[(Departure, bool)],
         observed: &Observed,
         now: Timestamp,
@@ -153,7 +159,7 @@ impl Record {
     }
 
     fn explain_arrivals(&mut self, known: &BTreeSet<String>) {
-        let is_new = |life: &&mut Life| !known.contains(&life.name);
+        let is_new = |life: &&mut MachineRecord| !known.contains(&life.name);
         for life in self.machines.iter_mut().filter(is_new) {
             let rolled_to = (self.rolls.iter()).any(|roll| roll.to_class == life.class);
             let flows = [Flow::Growth, Flow::Replacement, Flow::Roll];
@@ -189,7 +195,12 @@ impl Record {
 }
 
 /// Takes one place of the first of `flows` that the machine's zone expects at that time.
-fn claim(expected: &mut [Expected], life: &Life, time: Timestamp, flows: &[Flow]) -> Option<Cause> {
+fn claim(
+    expected: &mut [Expected],
+    life: &MachineRecord,
+    time: Timestamp,
+    flows: &[Flow],
+) -> Option<Cause> {
     let index = flows.iter().find_map(|flow| {
         let fits = |e: &Expected| {
             (&e.deployment, e.flow) == (&life.deployment, *flow)
@@ -210,8 +221,8 @@ fn claim(expected: &mut [Expected], life: &Life, time: Timestamp, flows: &[Flow]
 
 /// Adds the machines that `lives` lack, and refreshes the others. Returns the departures that may be
 /// new in their order, each with whether its time is only an estimate.
-fn meet(
-    lives: &mut BTreeMap<String, Life>,
+fn merge_machines(
+    lives: &mut BTreeMap<String, MachineRecord>,
     journal: &Journal,
     observed: &Observed,
     now: Timestamp,
@@ -220,21 +231,21 @@ fn meet(
     let images: BTreeMap<&String, Option<String>> = (observed.classes.iter())
         .map(|(name, class)| (name, MachineClass::image(class)))
         .collect();
-    let mut refresh = |mut new: Life, runs: bool| {
+    let mut refresh = |mut new: MachineRecord, runs: bool| {
         new.image = images.get(&new.class).cloned().flatten();
         if let Some(old) = lives.remove(&new.name) {
             new.node = new.node.or(old.node);
             new.provider_id = new.provider_id.or(old.provider_id);
             new.image = new.image.or(old.image);
             new.came = old.came;
-            // A view that was too old to show it has been taken for its end.
+            // A stale snapshot lacked this machine, so it was marked as gone. It runs, so clear that.
             new.went = old.went.filter(|went| !(runs && went.estimated));
         }
         lives.insert(new.name.clone(), new);
     };
     let mut departures: BTreeMap<String, (Departure, bool)> = BTreeMap::new();
     for (machine, state) in observed.machines.values().zip(snapshot.machines.values()) {
-        let mut life = Life::of(machine);
+        let mut life = MachineRecord::of(machine);
         life.class = snapshot.class_of(state).into();
         refresh(life, !state.deleting);
         if let Some(mut departure) = Departure::of(machine) {
@@ -247,7 +258,7 @@ fn meet(
         departures.insert(departure.life.name.clone(), (departure.clone(), false));
     }
     let vanished =
-        |life: &&Life| life.went.is_none() && !observed.machines.contains_key(&life.name);
+        |life: &&MachineRecord| life.went.is_none() && !observed.machines.contains_key(&life.name);
     for life in lives.values().filter(vanished) {
         let zone = snapshot.deployments.get(&life.deployment);
         let departure = Departure {

@@ -67,7 +67,7 @@ impl Overview {
             let mut zone = overview.zone(deployment, &objects.classes, own.unwrap_or_default());
             zone.taken_back = is_returning(&zone, &objects.sets);
             if let Some(class) = zone.record().pending {
-                zone.head_for(&class);
+                zone.await_roll(&class);
             }
             match overview.pools.iter_mut().find(|p| p.name == zone.pool) {
                 Some(pool) => pool.zones.push(zone),

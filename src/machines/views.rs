@@ -109,6 +109,20 @@ impl ZoneView {
         self.taken_back = true;
     }
 
+    /// Takes note that its roll to `class` has yet to start. Its machines then need an update too.
+    pub(super) fn await_roll(&mut self, class: &str) {
+        self.head_for(class);
+        if self.machines.iter().any(|m| m.outdated && !m.needs_update) {
+            return;
+        }
+        // A zone that has grown during a pause has machines of that class already.
+        let keeps_class = class == self.class();
+        for machine in &mut self.machines {
+            machine.needs_update |= keeps_class || *machine.state.class != *class;
+        }
+        self.needs_update = self.machines.iter().filter(|m| m.needs_update).count();
+    }
+
     pub(crate) fn record(&self) -> RollRecord {
         RollRecord::of(&self.deployment.metadata).unwrap_or_default()
     }

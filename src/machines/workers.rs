@@ -14,8 +14,12 @@ pub(crate) struct Selector {
 
 impl Selector {
     pub(crate) fn matches(&self, worker: &WorkerHead) -> bool {
-        let class = worker.spec.class.as_deref().unwrap_or("shoot");
-        self.types.contains(&worker.spec.provider_type) && self.classes.iter().any(|c| c == class)
+        self.serves(&worker.spec.provider_type, worker.spec.class.as_deref())
+    }
+
+    pub(crate) fn serves(&self, provider_type: &str, class: Option<&str>) -> bool {
+        let class = class.unwrap_or("shoot");
+        self.types.iter().any(|t| t == provider_type) && self.classes.iter().any(|c| c == class)
     }
 }
 

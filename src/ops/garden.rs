@@ -170,7 +170,7 @@ impl Garden {
             Error::input(format!("the garden's Shoot {namespace}/{name}: {error}"))
         };
         let former = live
-            .map(|live| Shoot::accepted(live, None))
+            .map(|live| Shoot::from_garden(live, None))
             .transpose()
             .map_err(misread)?;
 
@@ -190,7 +190,7 @@ impl Garden {
             now,
         };
         let shoot = gardener::check_shape(&mut own)
-            .and_then(|_| Shoot::admitted(own, former.as_ref(), Some(at)));
+            .and_then(|_| Shoot::validated(own, former.as_ref(), Some(at)));
         let mut shoot = shoot.map_err(|error| manifest.misfit(error))?;
 
         let mut notes = Vec::new();
@@ -206,7 +206,7 @@ impl Garden {
                 .await?
         };
         match answer {
-            Answer::Accepted(stored) => shoot = Shoot::accepted(stored, former.as_ref()).map_err(misread)?,
+            Answer::Accepted(stored) => shoot = Shoot::from_garden(stored, former.as_ref()).map_err(misread)?,
             Answer::Rejected(message) if shoot.rejections.is_empty() => {
                 let change = Difference {
                     field: "spec".into(),

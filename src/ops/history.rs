@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Error;
 use crate::api::{Kind, names};
 use crate::client::Client;
-use crate::history::{Journal, Life, Roll, StoredRecord};
+use crate::history::{Journal, MachineRecord, Roll, StoredRecord};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct History {
@@ -14,7 +14,7 @@ pub(crate) struct History {
     /// False if no controller has stored a record, so that only today's machines are known.
     pub(crate) recorded: bool,
     pub(crate) rolls: Vec<Roll>,
-    pub(crate) machines: Vec<Life>,
+    pub(crate) machines: Vec<MachineRecord>,
 }
 
 /// With a `machine`, only those that go by that name, and the rolls of their zones in their time.
@@ -56,7 +56,7 @@ pub(crate) async fn read(
     })
 }
 
-fn has_met(life: &Life, roll: &Roll) -> bool {
+fn has_met(life: &MachineRecord, roll: &Roll) -> bool {
     let time = roll.start.time;
     roll.deployment == life.deployment
         && time >= life.came.time

@@ -55,6 +55,6 @@ pub(super) fn edited(
     former: Option<&Shoot>,
     profile: Option<ProfileAt>,
 ) -> Result<Shoot, Error> {
-    let shoot = Shoot::admitted(lint::shoot(manifest)?, former, profile);
+    let shoot = Shoot::validated(lint::shoot(manifest)?, former, profile);
     Ok(shoot.map_err(|error| manifest.misfit(error))?)
 }

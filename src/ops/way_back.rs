@@ -14,6 +14,9 @@ pub(crate) struct WayBack {
     pub(crate) text: String,
     /// A command for the garden cluster. `None` if there is none to give.
     pub(crate) command: Option<String>,
+    /// The command takes back all of the edit, so the old machines may stay.
+    #[serde(skip)]
+    pub(super) is_whole: bool,
 }
 
 /// The names of the class that a zone comes from, and of the one that it goes to.
@@ -52,6 +55,7 @@ impl WayBack {
         Some(Self {
             text: text.into(),
             command: None,
+            is_whole: false,
         })
     }
 
@@ -84,16 +88,24 @@ impl WayBack {
             sentences.push(text.into());
         }
         sentences.extend(command.as_ref().map(|_| {
-            if lasting.is_empty() {
-                "To take it back, run this against the garden cluster:".into()
+            let what = if lasting.is_empty() {
+                "it back"
             } else {
-                "To take back the rest, which rolls the pool anew, run this against the garden \
-                 cluster:"
-                    .into()
-            }
+                "back the rest, which rolls the pool anew"
+            };
+            let pin = if pins_images(shoot, &fields) {
+                ". It also turns off automatic image updates for all pools"
+            } else {
+                ""
+            };
+            format!("To take {what}, run this against the garden cluster{pin}:")
         }));
         let text = sentences.join(" ");
-        Self { text, command }
+        Self {
+            text,
+            command,
+            is_whole: lasting.is_empty() && by_hand.is_empty(),
+        }
     }
 }
 
@@ -116,10 +128,13 @@ fn old_fields(change: &Difference) -> Vec<(&'static str, &str)> {
     }
 }
 
+/// Whether automatic updates must go off, because the next maintenance would bring the image back.
+fn pins_images(shoot: &Shoot, fields: &[(&str, &str)]) -> bool {
+    shoot.updates_images_automatically() && fields.iter().any(|f| f.0.contains("image"))
+}
+
 fn patch(shoot: &Shoot, pool: &str, fields: &[(&str, &str)]) -> Option<String> {
-    // The next maintenance would bring the new image back.
-    let pins = shoot.updates_images_automatically() && fields.iter().any(|f| f.0.contains("image"));
-    let pin = pins.then_some((
+    let pin = pins_images(shoot, fields).then_some((
         "/spec/maintenance/autoUpdate/machineImageVersion",
         false.into(),
     ));
@@ -168,6 +183,14 @@ mod tests {
             let way = WayBack::of(&shoot, "cpu", &changes);
             assert!(way.text.contains(says), "{way:?}");
             assert_eq!(way.command.is_some(), edit.is_some(), "{way:?}");
+            assert_eq!(
+                way.text.contains("turns off automatic"),
+                edit == Some(version)
+            );
+            assert_eq!(
+                way.is_whole && edit.is_some(),
+                edit.is_some() && changes.len() == 1
+            );
             assert!(way.command.unwrap_or_default().contains(edit.unwrap_or("")));
         }
     }

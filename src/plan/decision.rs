@@ -53,6 +53,8 @@ pub(crate) struct Plan {
     /// The deletion of the classes and Secrets that no machine uses any more.
     pub(crate) unused: Stages,
     pub(crate) next: Next,
+    /// `next` is a wait for machines, after which nothing is left to write.
+    pub(crate) ends_with_wait: bool,
     /// The active pools whose machines are all as they should be.
     pub(crate) ready_pools: BTreeSet<String>,
     /// Whether it restores saved machines. The reconcile proper follows in the next pass.

@@ -90,7 +90,7 @@ pub(crate) enum Goal {
 }
 
 impl Goal {
-    pub(super) fn is_met(&self, snapshot: &Snapshot) -> bool {
+    pub(crate) fn is_met(&self, snapshot: &Snapshot) -> bool {
         match self {
             Self::Available(targets) => readiness::all_ready(targets, snapshot),
             Self::Hibernated {

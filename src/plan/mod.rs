@@ -12,12 +12,13 @@
 //!
 //! A decision depends on what exists and not on what was done before, so any pass may be the first
 //! after a crash. While a Worker waits for machines, its goal is measured against a cached
-//! [`Snapshot`](crate::machines::Snapshot). Only a decision made from fresh reads deletes anything
-//! or reports success.
+//! [`Snapshot`](crate::machines::Snapshot). Nothing is deleted, and no success is reported, without
+//! fresh reads.
 
 mod change;
 mod classes;
 mod command;
+mod confirmation;
 mod decide;
 mod decision;
 mod delete;

@@ -14,9 +14,9 @@ const PAUSED: &str = "it is paused; to go on, set its spec.paused to false";
 /// A deployment as the last pass has written it, against which snapshots are measured.
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
-    name: String,
+    pub(super) name: String,
     pool: String,
-    class: String,
+    pub(super) class: String,
     replicas: i32,
     /// A snapshot with an earlier generation is from before our write.
     pub(super) generation: i64,

@@ -16,7 +16,7 @@ use super::readiness::{self, Target};
 use super::situation::Reconcile;
 use super::transition::Transition;
 use super::zone::Zone;
-use super::{classes, drain};
+use super::{classes, confirmation, drain};
 use crate::api::machine::MachineDeployment;
 use crate::api::{Kind, MachineClass, Meta, ObjectMeta, names};
 use crate::machines::Observed;
@@ -89,6 +89,7 @@ pub(super) fn plan(request: &Reconcile, decision: &Decision) -> Plan {
     if let Some((kind, metadata)) = leftover.filter(|_| mcm_running || !desired.hibernating) {
         plan.next = Next::Wait(Wait::for_removal(kind, metadata, 1));
     } else if !goal.is_met(snapshot) {
+        plan.ends_with_wait = !desired.hibernating && confirmation::is_enough(request, decision);
         plan.next = goal.wait(snapshot);
     } else if complete && !decision.removals.is_empty() && snapshot.has_unclaimed() {
         plan.next = Goal::Claimed.wait(snapshot);

@@ -25,9 +25,9 @@ impl StallPolicy {
     }
 
     /// How long a roll may go without progress before it gives up its place in a budget.
-    pub(crate) fn patience(self) -> Duration {
+    pub(crate) fn stuck_after(self) -> Duration {
         if self.mcm_defaults {
-            super::rollout::DEFAULT_PATIENCE
+            super::rollout::DEFAULT_STUCK_AFTER
         } else {
             self.timeout
         }

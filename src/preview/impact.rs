@@ -1,6 +1,7 @@
 //! How many machines a change touches, and how far their number strays on the way.
 
 use std::iter::Sum;
+use std::ops::Add;
 
 use serde::Serialize;
 
@@ -78,16 +79,25 @@ fn room(strategy: &Strategy, replicas: i32) -> (i64, i64) {
     }
 }
 
-impl Sum for Impact {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |a, b| Self {
+impl Add for Impact {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let (a, b) = (self, other);
+        Self {
             replaced: a.replaced + b.replaced,
             updated_in_place: a.updated_in_place + b.updated_in_place,
             added: a.added + b.added,
             removed: a.removed + b.removed,
             peak_extra: a.peak_extra + b.peak_extra,
             worst_loss: a.worst_loss + b.worst_loss,
-        })
+        }
+    }
+}
+
+impl Sum for Impact {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), Add::add)
     }
 }
 

@@ -37,8 +37,7 @@ impl Shoot {
         registry: &Registry,
         settings: Settings,
     ) -> Result<Vec<Maintenance>, Error> {
-        let runs = maintenance::runs(self, profile, start, until);
-        let runs = runs.map_err(|error| Error::field(error.path, error.problem))?;
+        let runs = maintenance::runs(self, profile, start, until)?;
         let (mut all, mut latest) = (Vec::new(), None);
         for run in runs {
             let mut pools = Vec::new();

@@ -19,6 +19,7 @@ mod impact;
 mod maintenance;
 mod notes;
 mod outline;
+mod pending;
 mod rejections;
 mod report;
 mod shoot;

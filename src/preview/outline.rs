@@ -219,8 +219,8 @@ impl Comparison<'_> {
         if changed || action == Action::Deleted {
             pool.action = pool.action.max(action);
         }
-        pool.impact = [pool.impact, fewest].into_iter().sum();
-        pool.impact_at_most = [pool.impact_at_most, most].into_iter().sum();
+        pool.impact = pool.impact + fewest;
+        pool.impact_at_most = pool.impact_at_most + most;
         changed.then_some(pool)
     }
 }

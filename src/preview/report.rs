@@ -3,7 +3,6 @@
 use serde::{Serialize, Serializer};
 
 use super::action::Action;
-use super::causes::SECRET_NAME;
 use super::impact::Impact;
 use crate::api::storage::BoundVolume;
 use crate::delegate;
@@ -84,26 +83,6 @@ impl WorkerReport {
     pub(crate) fn zones(&self) -> impl Iterator<Item = &ZoneReport> {
         self.pools.iter().flat_map(|pool| &pool.zones)
     }
-
-    /// Adds what the live Worker is about to do to its machines even without this edit.
-    pub(crate) fn add_pending(&mut self, pending: Self) {
-        let pools = pending.pools.into_iter();
-        for pool in pools.filter(|pool| pool.action.disrupts() && pool.action != Action::Refused) {
-            let name = &pool.name;
-            let note = format!("pool {name}: its machines have yet to follow the live Worker");
-            match self.pools.iter_mut().find(|own| own.name == pool.name) {
-                Some(own) if own.action == Action::Invalid => continue,
-                Some(own) if own.takes_back(&pool) => *own = PoolReport::new(name, Vec::new()),
-                Some(own) if own.action.disrupts() => continue,
-                Some(own) if own.disruptions.is_empty() => *own = pool,
-                Some(own) => own.add_roll(pool),
-                None => self.pools.push(pool),
-            }
-            self.notes.push(note);
-        }
-        self.impact = total(self.zones());
-        self.disrupts = self.pools.iter().any(|pool| !pool.disruptions.is_empty());
-    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -128,36 +107,6 @@ pub(crate) struct PoolReport {
 }
 
 impl PoolReport {
-    /// Whether this edit only undoes the one that the machines are `pending` on.
-    fn takes_back(&self, pending: &Self) -> bool {
-        let undoes = |own: &Difference| {
-            (pending.causes.iter()).any(|c| c.old == own.new && c.new == own.old)
-        };
-        let edits = pending
-            .causes
-            .iter()
-            .filter(|cause| cause.field != SECRET_NAME);
-        self.action.changes_machines()
-            && self.impact.added + self.impact.removed == 0
-            && self.causes.len() == edits.count()
-            && self.causes.iter().all(undoes)
-    }
-
-    /// Adds a pending roll to a pool that this edit shrinks. Only the machines that stay are rolled.
-    fn add_roll(&mut self, pending: Self) {
-        for (zone, rolled) in self.zones.iter_mut().zip(pending.zones) {
-            let kept = i64::from(zone.machines_before.min(zone.machines_after));
-            let impact = &mut zone.impact;
-            impact.replaced = rolled.impact.replaced.min(kept);
-            impact.updated_in_place = rolled.impact.updated_in_place.min(kept);
-            zone.action = zone.action.max(rolled.action);
-            zone.causes = rolled.causes;
-        }
-        (self.action, self.causes, self.held) = (pending.action, pending.causes, pending.held);
-        self.disruptions.extend(pending.disruptions);
-        self.impact = total(self.zones.iter());
-    }
-
     pub(super) fn new(name: &str, zones: Vec<ZoneReport>) -> Self {
         let gravest = |of: fn(&ZoneReport) -> Action| {
             let most = zones.iter().map(of).max().unwrap_or_default();

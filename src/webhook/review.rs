@@ -1,4 +1,4 @@
-//! Answers one `AdmissionReview`. Pure.
+//! Answers one `AdmissionReview`, from nothing but its content.
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -10,6 +10,7 @@ use crate::api::{Kind, nullable};
 use crate::delegate::{Error, Registry};
 use crate::gardener::Shoot;
 use crate::plan::Settings;
+use crate::plan::rollout::unknown_paused_pools;
 
 /// The most bytes of one Shoot: what etcd stores by default.
 const MAX_SHOOT_BYTES: usize = 3 << 19;
@@ -84,14 +85,14 @@ impl Request<'_> {
         if let Some(fields) = new.as_object_mut() {
             fields.remove("status");
         }
-        let misread = |error: crate::api::DecodeError| Error::field(error.path, error.problem);
-        let old = Shoot::accepted(old, None).map_err(misread)?;
-        let new = Shoot::accepted(new, Some(&old)).map_err(misread)?;
+        let old = Shoot::from_garden(old, None)?;
+        let new = Shoot::from_garden(new, Some(&old))?;
         let pools = new.outline(&old, registry, Settings::default())?;
         let [slept, sleeps] = [&old, &new].map(|s| s.input.cluster.shoot().hibernation_enabled());
         // A change of hibernation sets off the whole edit at once.
         let confined = new.stored["spec"]["maintenance"]["confineSpecUpdateRollout"] == true;
-        Ok(warnings(&pools, confined && slept == sleeps))
+        let typos = unknown_paused_pools(&new.input);
+        Ok(warnings(&pools, confined && slept == sleeps, typos.first()))
     }
 }
 

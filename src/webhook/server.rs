@@ -9,6 +9,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::State;
+use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::serve::Listener;
@@ -28,6 +29,7 @@ use super::certificate::{self, Certificate};
 use super::review;
 use crate::delegate::Registry;
 use crate::manager::{Address, stop_signal};
+use crate::text::shortened;
 
 /// Room for two Shoots of the largest size.
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -37,7 +39,7 @@ const MAX_BODIES: usize = 16;
 const MAX_WORKING: usize = 2;
 /// For a handshake, for a review, and for the last answers at the end. By then the API server has
 /// stopped waiting.
-const PATIENCE: Duration = Duration::from_secs(5);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// Longer than Go keeps an idle connection, so that it never picks one that we have just closed.
 const IDLE: Duration = Duration::from_secs(100);
 
@@ -89,6 +91,7 @@ pub(crate) async fn serve(options: Options, registry: Registry) -> Result<(), Er
         .route("/webhooks/shoots", post(handle))
         .route("/healthz", get("ok\n"))
         .route("/readyz", get("ok\n"))
+        .fallback(unknown_path)
         .with_state(Arc::new(reviewer));
     let (stopping, mut connections) = (watch::Sender::new(()), JoinSet::new());
     loop {
@@ -101,7 +104,7 @@ pub(crate) async fn serve(options: Options, registry: Registry) -> Result<(), Er
         }
     }
     drop((listener, stopping));
-    drop(timeout(PATIENCE, connections.join_all()).await);
+    drop(timeout(REQUEST_TIMEOUT, connections.join_all()).await);
     Ok(())
 }
 
@@ -113,7 +116,7 @@ async fn connection(
 ) {
     // A reply is one small write, which must not wait for an acknowledgement.
     drop(stream.set_nodelay(true));
-    let stream = match timeout(PATIENCE, tls.accept(stream)).await {
+    let stream = match timeout(REQUEST_TIMEOUT, tls.accept(stream)).await {
         Ok(Ok(stream)) => stream,
         // The API server ignores our failures, so this may be the only sign of a wrong caBundle.
         Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
@@ -134,8 +137,18 @@ async fn connection(
     drop(connection.await);
 }
 
+/// The API server ignores the refusal, so only the log can tell of a wrong URL.
+async fn unknown_path(uri: Uri) -> StatusCode {
+    let path = shortened(uri.path(), 100);
+    tracing::warn!(
+        path,
+        "the path is unknown; end the webhook's URL in /webhooks/shoots"
+    );
+    StatusCode::NOT_FOUND
+}
+
 async fn handle(State(reviewer): State<Arc<Reviewer>>, body: Body) -> Response {
-    match timeout(PATIENCE, review(reviewer, body)).await {
+    match timeout(REQUEST_TIMEOUT, review(reviewer, body)).await {
         Ok(Ok(reply)) => ([(header::CONTENT_TYPE, "application/json")], reply).into_response(),
         Ok(Err(refusal)) => refusal.into_response(),
         Err(_) => (StatusCode::REQUEST_TIMEOUT, "the review took too long\n").into_response(),

@@ -1,6 +1,7 @@
 //! The lines that kubectl prints after `Warning:`.
 
 use crate::gardener::operations;
+use crate::plan::PoolError;
 use crate::preview::{Action, PoolOutline};
 use crate::text::{between, counted, listed, plural};
 
@@ -12,9 +13,14 @@ const MAX_ONE: usize = 256;
 const RANGES: &str = "how many nodes run now is not known here; the numbers go from each pool's minimum to its maximum";
 
 /// One warning for each pool, as far as they fit. With `confined`, the edit waits for maintenance.
-pub(super) fn warnings(pools: &[PoolOutline], confined: bool) -> Vec<String> {
-    let mut all: Vec<String> = Vec::new();
-    let mut room = MAX_TOTAL - 2 * MAX_ONE;
+/// `typo` is a name in the Shoot's pause that is no pool's.
+pub(super) fn warnings(
+    pools: &[PoolOutline],
+    confined: bool,
+    typo: Option<&PoolError>,
+) -> Vec<String> {
+    let mut all = Vec::from_iter(typo.map(|typo| one_line(&typo.to_string())));
+    let mut room = MAX_TOTAL - (2 + all.len()) * MAX_ONE;
     for (index, pool) in pools.iter().enumerate() {
         let line = one_line(&warning(pool, confined));
         let Some(left) = room.checked_sub(line.chars().count()) else {
@@ -65,7 +71,7 @@ fn warning(pool: &PoolOutline, confined: bool) -> String {
 
     // An operation that is asked for now starts a reconcile, however the Shoot is confined.
     let waits = |cause: &crate::plan::Difference| {
-        operations::is_postponed(cause) || confined && !cause.field.starts_with("shoot.annotations")
+        operations::is_postponed(cause) || confined && !operations::is_operation(cause)
     };
     let later = if pool.causes.is_empty() {
         confined

@@ -109,6 +109,19 @@ fn a_server_that_is_its_own_authority_is_trusted_and_another_is_named() {
 }
 
 #[test]
+fn a_wrong_context_is_answered_with_those_that_exist() {
+    let shoot = Shoot::new();
+    let output = shoot.cli(&["status", "-A", "--context", "nope"]);
+    let text = String::from_utf8(output.stderr).unwrap();
+    let known = kubeconfig(&shoot)["contexts"][0]["name"].take();
+    let expected = format!(
+        "no context \"nope\"; --context may be {}",
+        known.as_str().unwrap()
+    );
+    assert!(text.contains(&expected), "{text}");
+}
+
+#[test]
 fn a_plugins_client_certificate_is_renewed() {
     // With and without an end in the plugin's answer.
     for announced in [true, false] {

@@ -13,6 +13,7 @@ mod bad_input;
 mod cases;
 mod check;
 mod clouds;
+mod confirmation;
 mod connection;
 mod crashes;
 mod cures;

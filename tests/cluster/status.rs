@@ -166,8 +166,19 @@ fn a_watch_follows_a_roll_through_a_failure_to_its_end() {
     assert!(!text.contains('\x1b'));
     assert_says(&run(&shoot, "status -A --tree", 0), &["quota"]);
 
-    shoot.tune(|mcm| mcm.fail_creation = None);
-    shoot.eventually("the watch to end", || watch.exited().unwrap().is_some());
+    let typo = run(&shoot, "status --watch --until-ready --image typo", 1);
+    assert_says(&typo, &["no Worker has that image"]);
+    let mut filtered = spawn(&shoot, "status --watch --until-ready --health failing");
+    shoot.eventually("its first page", || filtered.log().contains("Failing"));
+    shoot.tune(|mcm| (mcm.fail_creation, mcm.hold_pending) = (None, true));
+    shoot.eventually("the filter to match nothing", || {
+        filtered.log().contains("No Worker matches")
+    });
+    assert!(filtered.exited().unwrap().is_none());
+    shoot.tune(|mcm| mcm.hold_pending = false);
+    shoot.eventually("the watches to end", || {
+        watch.exited().unwrap().is_some() && filtered.exited().unwrap().is_some()
+    });
     assert!(watch.exited().unwrap().unwrap().success());
     let log = watch.log();
     assert_says(

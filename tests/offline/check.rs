@@ -134,6 +134,19 @@ fn warnings_alone_do_not_fail() {
 }
 
 #[test]
+fn a_pause_that_names_no_pool_is_a_warning() {
+    let output = on_example("check", |_, worker| {
+        let key = "gardener-worker.extensions.gardener.cloud/paused";
+        worker["metadata"]["annotations"][key] = "cpus".into();
+    });
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        output.status.success() && text.contains("pool cpus"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_closed_pipe_is_no_panic_and_hides_no_failure() {
     let folder = tempfile::tempdir().unwrap();
     let broken = folder.path().join("broken.yaml");

@@ -311,6 +311,12 @@ fn what_an_edit_of_the_profile_adds_is_marked() {
         ],
         [8, 4]
     );
+    let misspelt = new.with("CloudProfile/metadata/name", json!("asw"));
+    let notes = self::forecast(&old, &misspelt, &["--from", "old.json"])["notes"].to_string();
+    assert!(
+        notes.contains("none of these Shoots uses CloudProfile asw"),
+        "{notes}"
+    );
 }
 
 #[test]

@@ -234,6 +234,18 @@ fn it_says_which_nodes_go_and_is_silent_otherwise() {
 }
 
 #[test]
+fn a_pause_that_names_no_pool_gets_a_warning() {
+    let paused = json!({"gardener-worker.extensions.gardener.cloud/paused": "cpus"});
+    let old = Side::offered();
+    let new = old.with("shoot/metadata/annotations", paused);
+    let warnings = Webhook::start().warnings(&update(&old, &new));
+    assert!(
+        warnings.len() == 1 && warnings[0].contains("no such pool"),
+        "{warnings:?}"
+    );
+}
+
+#[test]
 fn warnings_stay_within_what_the_api_server_passes_on() {
     let with_pools = |count: usize, machine_type: &str| {
         let side = Side::shoot().with("pool/machine/type", json!(machine_type));
@@ -303,6 +315,8 @@ fn what_is_no_review_is_refused_and_harms_nothing() {
             .0,
         405
     );
+    assert_eq!(webhook.send(("POST /", "Host: test"), "").unwrap().0, 404);
+    assert!(webhook.process.log().contains("the path is unknown"));
     assert!(webhook.is_ready());
     drop(idle);
     webhook.process.signal("TERM").unwrap();

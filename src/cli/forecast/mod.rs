@@ -16,6 +16,7 @@ use super::scope::{self, Scope};
 use super::style::Style;
 use super::{Error, block_on, with_warnings};
 use crate::api::duration;
+use crate::api::duration::whole_seconds;
 use crate::delegate::Registry;
 use crate::manifests::{self, Unplaced};
 use crate::ops::forecast::{Forecaster, Landscape, Selection};
@@ -31,16 +32,14 @@ use crate::preview::HORIZON;
 
   # If I publish this CloudProfile, what happens tonight?
   gardener-worker forecast -A --garden-kubeconfig garden.yaml -f cloudprofile.yaml --until 24h")]
+#[command(group(clap::ArgGroup::new("source").args(["files", "garden_kubeconfig"]).required(true).multiple(true)))]
 pub(super) struct Args {
     /// Only the Shoots of these names
     #[arg(value_name = "SHOOT")]
     names: Vec<String>,
     /// Files or folders with Shoots and CloudProfiles; - is standard input
     #[arg(short, long = "filename", value_name = "FILE", num_args = 1..)]
-    #[arg(
-        required_unless_present = "garden_kubeconfig",
-        conflicts_with = "kubeconfig"
-    )]
+    #[arg(conflicts_with = "kubeconfig")]
     files: Vec<PathBuf>,
     /// The CloudProfiles from before an edit, and the Shoots if -f has none
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "garden_kubeconfig")]
@@ -105,7 +104,7 @@ pub(super) fn run(
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     scope::stdin_once(args.files.iter().chain(&args.from))?;
-    let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
+    let now = whole_seconds(Timestamp::now());
     let start = args
         .start
         .map_or(Ok(now), |start| start.at(now, Time::MIN))?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::cli::style::{Row, Style, Tone, row};
+use crate::gardener::operations::is_operation;
 use crate::ops::forecast::{Day, Event, Forecast, Machines};
 use crate::preview::{Action, Impact};
 use crate::text::{between, counted, listed};
@@ -162,10 +163,7 @@ fn reasons(event: &Event) -> Vec<(&str, Option<Action>, Machines, String)> {
             .iter()
             .filter(|update| update.causes(pool))
             .map(ToString::to_string);
-        let operations = pool
-            .causes
-            .iter()
-            .filter(|cause| cause.field.starts_with("shoot.annotations"));
+        let operations = pool.causes.iter().filter(|cause| is_operation(cause));
         let operations = operations.filter_map(|cause| cause.new.as_str().map(Into::into));
         found.extend(
             own.chain(operations)

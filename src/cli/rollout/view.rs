@@ -14,9 +14,14 @@ pub(super) fn screen(
     style: Style,
     now: Timestamp,
 ) -> String {
-    let policies: Vec<String> = (rollouts.policies.iter())
+    let mut policies: Vec<String> = (rollouts.policies.iter())
         .flat_map(|policy| policy_lines(policy, style))
         .collect();
+    let pauses = namespace.is_none() && rollouts.policies.iter().any(|policy| policy.paused);
+    if pauses && !rollouts.shoots.iter().any(|s| s.has(ZoneState::Paused)) {
+        let text = "no shoot is paused; check the shootSelector, and that a controller runs";
+        policies.push(style.wrap(Tone::Bad, "  ! ", text));
+    }
     let shoots = match (namespace, &rollouts.shoots[..]) {
         (_, []) => format!(
             "Nothing rolls or waits in {}.",

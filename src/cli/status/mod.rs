@@ -8,6 +8,7 @@ mod table;
 mod tree;
 mod view;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -99,7 +100,17 @@ pub(super) fn run(
             every_join: args.output == Format::Json || args.shows_join(),
         };
         let reports = status::reports(sources).await?;
-        // A namespace that is mistyped must not pass for one whose Worker is ready or gone.
+        // A mistyped namespace, image or version must not pass for Workers that are ready or gone.
+        let by_version = Filter {
+            health: &[],
+            ..args.filter()
+        };
+        if args.until_ready && !reports.is_empty() && !reports.iter().any(|r| by_version.matches(r))
+        {
+            let text =
+                "no Worker has that image or version; `status -A -o wide` lists those in use";
+            return Err(Error::input(text.into()));
+        }
         if args.watch && !(args.until_ready && namespace.is_some() && reports.is_empty()) {
             return watch(args, sources, reports, out).await;
         }
@@ -123,12 +134,16 @@ impl Args {
         self.expand || !(self.watch || self.all_namespaces || self.is_table())
     }
 
-    fn document<'a>(&self, reports: &'a [Report]) -> Document<'a> {
-        let filter = Filter {
+    fn filter(&self) -> Filter<'_> {
+        Filter {
             health: &self.health,
             images: &self.image,
             kubernetes_versions: &self.kubernetes_version,
-        };
+        }
+    }
+
+    fn document<'a>(&self, reports: &'a [Report]) -> Document<'a> {
+        let filter = self.filter();
         let workers = reports.iter().filter(|r| filter.matches(r)).collect();
         Document { workers }
     }
@@ -170,6 +185,8 @@ async fn watch(
     let mut screen = Screen::open().filter(|_| args.output != Format::Json);
     let mut changes = Changes::new(sources.seed, sources.namespace);
     let (mut shown, mut pause, mut failure) = (String::new(), MIN_PAUSE, None::<ops::Error>);
+    // A Worker that has left the filter, as a failing one does when it moves on, is not yet ready.
+    let mut awaited = BTreeSet::new();
     loop {
         let document = args.document(&reports);
         let json = serde_json::to_string(&document).map_err(io::Error::from)?;
@@ -186,7 +203,9 @@ async fn watch(
         }
         out.flush()?;
         shown = json;
-        if args.until_ready && document.workers.iter().all(|r| r.health.is_settled()) {
+        awaited.extend(document.workers.iter().map(|r| r.namespace.clone()));
+        let is_over = |r: &Report| r.health.is_settled() || !awaited.contains(&r.namespace);
+        if args.until_ready && reports.iter().all(is_over) {
             return Ok(());
         }
         tokio::select! {

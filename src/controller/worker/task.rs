@@ -19,7 +19,7 @@ use crate::actuator::{Requeue, WorkerState};
 use crate::client::Key;
 use crate::manager::Retry;
 use crate::plan::Until;
-use crate::plan::rollout::Attention;
+use crate::plan::rollout::RollSignals;
 
 /// After a slow check, the task sleeps this many times as long, so that changes are batched. A
 /// check reads all machines of a shoot, so one for each change would take quadratic time.
@@ -35,7 +35,7 @@ struct Task {
     handled: Signals,
     state: WorkerState,
     /// What the cache showed of the rolls when it was last looked at.
-    attention: Attention,
+    roll_signals: RollSignals,
     tracked: Arc<Tracked>,
     errors: Retry,
     conflicts: Retry,
@@ -54,7 +54,7 @@ pub(super) async fn run(context: Arc<Context>, key: Key, signals: watch::Receive
         signals,
         handled: Signals::default(),
         state: WorkerState::default(),
-        attention: Attention::default(),
+        roll_signals: RollSignals::default(),
         tracked,
         errors: Retry::after_errors(),
         conflicts: Retry::after_conflicts(),
@@ -79,12 +79,14 @@ impl Task {
             .take(self.state.until().is_some())
             .await?;
         self.signals.has_changed().ok()?;
-        // The pass reads afresh, and so covers whatever has been signalled until now.
+        // The pass covers whatever has been signalled until now.
         let signals = self.signals.borrow_and_update().clone();
         self.state.forced |= signals.forced_runs != self.handled.forced_runs;
+        self.state.outdated |= signals.input_changes != self.handled.input_changes
+            || signals.worker.has_new_request(&self.state);
         self.state.supervise |= signals.rollout_changes != self.handled.rollout_changes;
         self.handled = signals;
-        self.state.supervise |= look(&self.context, &self.key, &mut self.attention);
+        self.state.supervise |= look(&self.context, &self.key, &mut self.roll_signals);
 
         let id = format!("{:016x}", RandomState::new().hash_one(&self.key));
         // The span has the error level, so that every --log-level shows the Worker's name.
@@ -136,7 +138,7 @@ impl Task {
                 .is_some_and(|deadline| deadline <= Instant::now());
             let moved = signals.machine_changes != self.handled.machine_changes;
             self.handled = signals;
-            let next_look = self.attention.next_at.map(instant);
+            let next_look = self.roll_signals.next_at.map(instant);
             let due = next_look.is_some_and(|at| at <= Instant::now());
             if (moved || overdue || due) && Box::pin(self.check()).await {
                 return Some(());
@@ -145,7 +147,7 @@ impl Task {
             tokio::select! {
                 changed = self.signals.changed() => changed.ok()?,
                 () = at(self.state.deadline(stall)) => {}
-                () = at(self.attention.next_at.map(instant)) => {}
+                () = at(self.roll_signals.next_at.map(instant)) => {}
                 () = at(self.state.recheck_at.map(instant)) => {
                     self.state.supervise = true;
                     return Some(());
@@ -161,11 +163,11 @@ impl Task {
             context,
             key,
             state,
-            attention,
+            roll_signals,
             ..
         } = self;
         let start = Instant::now();
-        if look(context, key, attention) {
+        if look(context, key, roll_signals) {
             state.supervise = true;
             return true;
         }
@@ -208,17 +210,17 @@ impl Task {
     }
 }
 
-/// Brings `attention` up to date from the cache. Returns whether the rolls need a decision.
-fn look(context: &Context, key: &Key, attention: &mut Attention) -> bool {
+/// Brings `roll_signals` up to date from the cache. Returns whether the rolls need a decision.
+fn look(context: &Context, key: &Key, roll_signals: &mut RollSignals) -> bool {
     if context.actuator.options.observe_only {
         return false;
     }
     let has_policies = context.actuator.rollouts.any_policy(|_| true);
     let now = (context.cache).view(&key.namespace, |snapshot| {
-        Attention::of(snapshot, has_policies, Timestamp::now())
+        RollSignals::of(snapshot, has_policies, Timestamp::now())
     });
-    let earlier = std::mem::replace(attention, now);
-    attention.adds_to(&earlier)
+    let earlier = std::mem::replace(roll_signals, now);
+    roll_signals.adds_to(&earlier)
 }
 
 fn instant(time: Timestamp) -> Instant {

@@ -46,6 +46,15 @@ impl Reply {
             .map_err(|error| self.error(&format!("the reply is not what the API defines: {error}")))
     }
 
+    /// The body of a success. Of any other reply, `refusal` makes the error.
+    pub fn json_or<T: DeserializeOwned>(&self, refusal: fn(&Self) -> Error) -> Result<T, Error> {
+        if self.is_success() {
+            self.json()
+        } else {
+            Err(refusal(self))
+        }
+    }
+
     /// An error with the request's action, the status, and `message`, which is usually the cloud's.
     /// It is cut to one short line, without what the client [conceals](super::Client::conceal).
     pub fn error(&self, message: &str) -> Error {

@@ -1,21 +1,19 @@
 //! What gardener-controller-manager does to a Shoot in its maintenance windows, day after day.
 //!
-//! `settings` and `window` say when, `updates` says what, and `target` chooses each version.
+//! `settings` says when, `updates` says what, and `target` chooses each version.
 
 mod settings;
 mod target;
 mod updates;
-mod window;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Profile, ProfileAt, Shoot, operations};
-use crate::api::DecodeError;
 use crate::api::json::items;
+use crate::api::{DecodeError, Occurrence, Window};
 use crate::text::listed;
 use updates::Outcome;
-use window::{Occurrence, Window};
 
 pub(super) use settings::Settings;
 pub(crate) use updates::{Failure, FailureReason, Reason, Update};
@@ -113,7 +111,7 @@ fn carry_out(
     let mut manifest = shoot.stored.clone();
     outcome.apply(&mut manifest);
     operations::start_maintenance(&mut manifest);
-    let mut maintained = Shoot::admitted(manifest, Some(shoot), Some(at))?;
+    let mut maintained = Shoot::validated(manifest, Some(shoot), Some(at))?;
     // An automatic update in place is taken to be over by then. A manual one waits for its owner.
     let pending = &shoot.stored["status"]["inPlaceUpdates"]["pendingWorkerUpdates"];
     let finishes = |pool: &String| items(&pending["autoInPlaceUpdate"]).any(|p| p == pool);

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::window::{Window, time_of_day};
-use crate::api::{DecodeError, decode};
+use crate::api::{DecodeError, Window, decode, time_of_day};
 use crate::gardener::shape::flaw;
 
 #[derive(Default, Deserialize)]

@@ -1,4 +1,6 @@
 //! The version to which maintenance takes Kubernetes or an image.
+//!
+//! Like Gardener, it passes over previews and expired versions, but not those that are unavailable.
 
 use jiff::Timestamp;
 

@@ -26,6 +26,7 @@ use crate::plan::Difference;
 use crate::text::listed;
 
 pub(crate) use against_profile::root_volume;
+pub(crate) use pools::MAX_SKEW;
 
 /// One reason for which Gardener would reject a Shoot.
 #[derive(Clone, Debug)]
@@ -118,8 +119,8 @@ pub(super) fn validate(
     if let Some(profile) = profile {
         all.extend(against_profile::check(shoot, former, profile));
     }
-    // The first word on a field is enough: a downgrade is refused whether or not the profile still
-    // has that version. Only a type or an image that it lacks is always said.
+    // Keep one rejection for each field: a downgrade is refused whether or not the profile still
+    // has that version. A type or an image that the profile lacks is reported beside a refused edit.
     for rejection in all {
         let repeats = |other: &Rejection| {
             (&other.pool, &other.field) == (&rejection.pool, &rejection.field)
@@ -134,7 +135,7 @@ pub(super) fn validate(
 }
 
 /// The cure for a name that is not among the `known` ones.
-pub(super) fn choose<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
+pub(crate) fn choose<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.collect();
     // Versions and sizes are all a slip away from each other, so other digits are no typo.
     let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");

@@ -13,7 +13,7 @@ use crate::net::is_dns_label;
 /// The longest name of a pool or of a volume.
 const MAX_NAME: usize = 15;
 /// How many minor versions kubelet may be behind the API server.
-const MAX_SKEW: u64 = 3;
+pub(crate) const MAX_SKEW: u64 = 3;
 
 pub(super) fn check(shoot: &Value) -> Vec<Rejection> {
     let mut found = system_components(shoot);

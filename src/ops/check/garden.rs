@@ -21,7 +21,7 @@ pub(crate) async fn garden(
     let (mut checked, now) = (Checked::default(), Timestamp::now());
     for packed in &all {
         let found = shoots::profile(&profiles, packed.profile.as_ref()).and_then(|profile| {
-            let read = Shoot::admitted(packed.unpack(), None, shoots::at(Some(&profile), now));
+            let read = Shoot::validated(packed.unpack(), None, shoots::at(Some(&profile), now));
             let mut read = read.map_err(|error| error.to_string())?;
             // Its operations were accepted when they were asked for.
             read.rejections

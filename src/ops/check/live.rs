@@ -11,7 +11,6 @@ use super::{cloud, controllers, permissions};
 use crate::api::json::text;
 use crate::api::{self, DecodeError, Kind, Worker};
 use crate::client::{self, Discovery};
-use crate::delegate;
 use crate::ops::{Error, PARALLEL};
 
 const KINDS: [Kind; 7] = [
@@ -50,6 +49,7 @@ impl Preflight<'_> {
             types.retain(|name| workers.iter().any(|worker| of_type(name, worker)));
         }
         findings.extend(controllers::running(self.seed, &types).await);
+        findings.extend(self.policies().await);
         let checked = stream::iter(&workers).map(|worker| self.worker(worker, now));
         findings.extend(checked.buffered(PARALLEL).concat().await);
         Ok((workers.len(), findings))
@@ -80,6 +80,18 @@ impl Preflight<'_> {
         Ok(findings)
     }
 
+    /// An error for each invalid RolloutPolicy. The check of permissions tells of a failed read.
+    async fn policies(&self) -> Vec<Finding> {
+        let policies = self.seed.policies().await.ok().flatten();
+        let invalid = policies.iter().flatten().filter_map(|policy| {
+            let (name, error) = (policy.name(), policy.rules.error.as_ref()?);
+            let problem = format!("RolloutPolicy {name} is invalid: {error}");
+            let cure = "correct or delete it; until then no roll starts in the seed";
+            Some(Finding::error(Topic::Spec, problem, cure))
+        });
+        invalid.collect()
+    }
+
     async fn worker(&self, manifest: &Value, now: Timestamp) -> Vec<Finding> {
         let field = |key: &str| text(&manifest["metadata"][key]).unwrap_or_default();
         let provider = text(&manifest["spec"]["type"]).unwrap_or_default();
@@ -108,11 +120,7 @@ impl Preflight<'_> {
         now: Timestamp,
     ) -> Result<Vec<Finding>, Vec<Finding>> {
         let decoded = api::decode::<Worker, _>(manifest);
-        let misfit = |error: DecodeError| {
-            let (_, cure) = error.advice(None);
-            delegate::Error::field(error.path, error.problem).maybe_cure(cure)
-        };
-        let decoded = decoded.map_err(|error| Finding::all(Topic::Spec, &misfit(error)))?;
+        let decoded = decoded.map_err(|error| Finding::all(Topic::Spec, &error.into()))?;
         let unread = |error: client::Error| Finding::all(Topic::Permissions, &error.explain());
         let cluster = self
             .seed
@@ -124,7 +132,7 @@ impl Preflight<'_> {
         })?;
         let typed = api::decode(&cluster).map_err(|mut error: DecodeError| {
             error.path.insert_str(0, "its Cluster's ");
-            Finding::all(Topic::Spec, &misfit(error))
+            Finding::all(Topic::Spec, &error.into())
         })?;
         let input = self.seed.input(decoded, typed).await.map_err(unread)?;
         let mut findings = worker(self.registry, &input, &cluster, now);

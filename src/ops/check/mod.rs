@@ -9,6 +9,7 @@ mod controllers;
 mod files;
 mod finding;
 mod garden;
+mod launches;
 mod live;
 mod permissions;
 mod preflight;

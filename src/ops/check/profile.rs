@@ -5,13 +5,9 @@ use jiff::Timestamp;
 use super::finding::{Finding, Topic};
 use crate::api::{Pool, Region};
 use crate::delegate::{Input, Network};
-use crate::gardener::{self, Ground, Profile, Rejection};
+use crate::gardener::{self, Ground, MAX_SKEW, Profile, Rejection, choose};
 use crate::ops::choices::architecture;
 use crate::ops::profile_versions::{ProfileVersions, Version};
-use crate::text::listed;
-
-/// How many minor versions kubelet may be behind the API server.
-const MAX_SKEW: u64 = 3;
 
 fn own_region(input: &Input) -> Option<&Region> {
     let mut regions = input.cluster.cloud_profile().spec.regions.iter();
@@ -23,12 +19,9 @@ pub(super) fn region(input: &Input) -> Option<Finding> {
     let known: Vec<&str> = regions.map(|region| region.name.as_str()).collect();
     (!known.is_empty() && own_region(input).is_none()).then(|| {
         let problem = format!("{:?} is not in the CloudProfile", input.worker.spec.region);
-        Finding::error(Topic::Spec, problem, choose(&known)).at("spec.region")
+        let cure = choose(&input.worker.spec.region, known.iter().copied());
+        Finding::error(Topic::Spec, problem, cure).at("spec.region")
     })
-}
-
-fn choose(known: &[&str]) -> String {
-    format!("choose one of {}", listed(known, 8, ", "))
 }
 
 /// Compares `pool` with the CloudProfile. The fields of the findings are paths within the pool.
@@ -81,7 +74,7 @@ fn zones(input: &Input, pool: &Pool, network: Option<&Network>) -> Vec<Finding> 
         let mut reach = subnets.iter().map(|subnet| subnet.zone.as_ref());
         let finding = if !offered.is_empty() && !offered.contains(&zone.as_str()) {
             let problem = format!("{zone:?} is no zone of {}", input.worker.spec.region);
-            Finding::error(Topic::Spec, problem, choose(&offered))
+            Finding::error(Topic::Spec, problem, choose(zone, offered.iter().copied()))
         } else if !subnets.is_empty() && !reach.any(|own| own.is_none_or(|own| own == zone)) {
             let problem = format!("{zone:?} has no subnet for nodes");
             let cure = "add the zone to the shoot's networks";
@@ -148,9 +141,9 @@ fn kubernetes(
     } else if versions.kubernetes.is_empty() {
         return None;
     } else {
-        let known: Vec<&str> = versions.kubernetes.iter().map(|v| &*v.number).collect();
+        let known = versions.kubernetes.iter().map(|v| &*v.number);
         let problem = format!("Kubernetes {kubelet} is not in the CloudProfile");
-        Finding::warning(topic, problem, choose(&known))
+        Finding::warning(topic, problem, choose(&kubelet.to_string(), known))
     };
     Some(finding.at("kubernetesVersion"))
 }

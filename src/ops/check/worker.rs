@@ -73,6 +73,13 @@ pub(crate) fn worker(
             }
         }
     }
+    // What is left is about names that are no pool's.
+    for (pool, unknown) in warnings {
+        findings.extend(unknown.into_iter().map(|finding| Finding {
+            pool: Some(pool.clone()),
+            ..finding.into_warning()
+        }));
+    }
     let name = format!("{}/{}", input.worker.namespace(), input.worker.name());
     for finding in &mut findings {
         finding.worker = Some(name.clone());

@@ -14,6 +14,7 @@ use crate::gardener::{self, Profile, ProfileRef, Profiles};
 use crate::manifests::{Manifest, Manifests, Unplaced, Warnings, lint};
 use crate::ops::Error;
 use crate::ops::garden::{Garden, Packed};
+use crate::text::listed;
 
 /// The kinds that bind a Shoot to credentials, each with the Shoot's field and its own.
 static BINDINGS: [(Kind, &str, &str); 2] = [
@@ -263,6 +264,23 @@ impl Landscape {
         }
         self.profiles = self.edited.or(&self.former);
         self.unedited = self.former.or(&self.edited);
+        self.notes.extend(self.unused_edit());
         Ok(self)
+    }
+
+    /// A note if the edit reaches no Shoot. A misspelt name must not pass for a harmless edit.
+    fn unused_edit(&self) -> Option<String> {
+        let mut named = self.shoots.iter().filter_map(|e| e.shoot.profile.as_ref());
+        if self.former.is_empty()
+            || self.edited.is_empty()
+            || named.any(|own| self.profiles.comes_from(own, &self.edited))
+        {
+            return None;
+        }
+        let [edited, former] = [&self.edited, &self.former]
+            .map(|all| listed(&Vec::from_iter(all.references()), 5, ", "));
+        Some(format!(
+            "none of these Shoots uses {edited}, so it has no effect here; check its name against {former}"
+        ))
     }
 }

@@ -69,11 +69,7 @@ impl Forecaster<'_> {
             profile: before.as_deref().unwrap_or(&profile),
             now: self.start,
         };
-        let shoot = Shoot::new(entry.shoot.unpack(), None, Some(at));
-        let shoot = shoot.map_err(|error| {
-            let (problem, cure) = error.advice(None);
-            Error::field(error.path, problem).maybe_cure(cure)
-        })?;
+        let shoot = Shoot::new(entry.shoot.unpack(), None, Some(at))?;
         let unresolved = shoot
             .rejections
             .iter()

@@ -81,8 +81,8 @@ impl From<&PoolOutline> for Machines {
 impl Sum for Machines {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         all.fold(Self::default(), |a, b| Self {
-            impact: [a.impact, b.impact].into_iter().sum(),
-            impact_at_most: [a.impact_at_most, b.impact_at_most].into_iter().sum(),
+            impact: a.impact + b.impact,
+            impact_at_most: a.impact_at_most + b.impact_at_most,
         })
     }
 }

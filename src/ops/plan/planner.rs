@@ -120,8 +120,8 @@ impl Planner<'_> {
 pub(super) fn embedded_shoot(cluster: &Value, worker: Option<&Value>) -> Result<Shoot, Error> {
     let manifest = cluster["spec"]["shoot"].clone();
     let shoot = match worker {
-        Some(worker) => Shoot::behind(manifest, worker),
-        None => Shoot::accepted(manifest, None),
+        Some(worker) => Shoot::from_worker(manifest, worker),
+        None => Shoot::from_garden(manifest, None),
     };
     shoot.map_err(|error| {
         let name = cluster["metadata"]["name"].as_str().unwrap_or_default();

@@ -145,15 +145,16 @@ impl Cures<'_> {
 
     fn take_back(&self) -> Option<Cure> {
         let pool = self.rolling_pool()?;
-        let command = WayBack::of_pool(pool, self.overview, self.shoot)?.command?;
+        let way = WayBack::of_pool(pool, self.overview, self.shoot)?;
         let cost = match pool.zones.iter().map(ZoneView::updated).sum::<usize>() {
+            _ if !way.is_whole => "Unless all of it is undone, the whole pool still rolls".into(),
             0 => "No running machine is lost".into(),
             updated => format!(
                 "That replaces {} again",
                 counted(updated, "updated machine")
             ),
         };
-        let text = format!("Take the edit back, as far as Gardener allows. {cost}.");
-        Some(cure(text, Some(command)))
+        let text = format!("Take the edit back. {cost}. {}", way.text);
+        Some(cure(text, Some(way.command?)))
     }
 }

@@ -13,6 +13,7 @@ use crate::api::{Kind, Meta, ObjectMeta, names};
 use crate::client::{Client, Stored};
 use crate::machines::Overview;
 use crate::ops::{Error, PARALLEL, read};
+use crate::plan::Guard;
 use crate::plan::merge_patch;
 use crate::plan::rollout::{Held, PausedPools};
 use crate::text::{counted, listed};
@@ -72,9 +73,10 @@ pub(crate) async fn resume(
     namespace: &str,
     pools: &[String],
 ) -> Result<Outcome, Error> {
-    let mut changed = false;
+    let (mut changed, mut held) = (false, None);
     edit(seed, namespace, pools, |overview, worker| {
         let before = worker.clone();
+        held = Held::of(worker);
         let mut paused: BTreeSet<String> = match PausedPools::of(worker) {
             PausedPools::Named(paused) if !worker.is_true(names::SEED_PAUSED) => paused,
             _ => pool_names(overview).map(Into::into).collect(),
@@ -107,6 +109,16 @@ pub(crate) async fn resume(
         let key = names::PAUSED;
         format!("the Shoot still has the annotation {key}={value}; its owner removes that")
     }));
+    let holds = held.iter().flat_map(Held::stops);
+    let others = holds.filter(|hold| !matches!(hold.guard, Guard::Pause | Guard::BadRoll));
+    let others = others.filter(|hold| hold.pool.is_none() || is_meant(pools, hold.pool.as_deref()));
+    warnings.extend(others.map(|hold| {
+        format!(
+            "it is still held: {}; {}",
+            hold.reason,
+            hold.way_out.trim_end()
+        )
+    }));
     let subject = subject(namespace, pools);
     let message = if changed {
         format!("Resumed {subject}.")
@@ -129,7 +141,7 @@ pub(crate) async fn pause_seed(seed: &Client) -> Result<Outcome, Error> {
         let workers: Vec<Stored> = seed.list(&Kind::WORKER, None, "").await?;
         mark_workers(seed, workers.iter(), Some("true")).await?;
         let warning = "the seed lacks the CRD of RolloutPolicy, so shoots that come later are not \
-                       paused";
+                       paused; the chart has it in files/rolloutpolicies.yaml";
         warnings.push(warning.into());
         format!("Paused the seed's {}.", counted(workers.len(), "Worker"))
     };
@@ -151,7 +163,7 @@ pub(crate) async fn resume_seed(seed: &Client) -> Result<Outcome, Error> {
 
     let pausing = policies.iter().filter(|policy| policy.rules.paused);
     let mut warnings: Vec<String> = pausing.map(|policy| still_pauses(policy.name())).collect();
-    let is_stopped = |held: Held| held.stops().any(|h| h.guard == crate::plan::Guard::BadRoll);
+    let is_stopped = |held: Held| held.stops().any(|h| h.guard == Guard::BadRoll);
     let left: Vec<&str> = (workers.iter().map(|worker| &worker.metadata))
         .filter(|m| PausedPools::of(m).text().is_some() || Held::of(m).is_some_and(is_stopped))
         .map(Meta::namespace)

@@ -179,7 +179,7 @@ impl PoolReport {
             deployment: zone.name.clone(),
             zone: zone.zone.clone(),
             state: state(zone),
-            updated: zone.record().pending.map_or(zone.updated(), |_| 0),
+            updated: zone.updated(),
             machines: zone.target,
         };
         let zones: Vec<ZoneReport> = pool.zones.iter().map(zone).collect();
@@ -209,7 +209,8 @@ fn seconds_left(pool: &PoolView, left: usize, now: Timestamp) -> Option<i64> {
         let zones = pool.zones.iter();
         (zones.filter(move |z| z.record().pending.is_some() == waiting)).flat_map(|z| &z.machines)
     };
-    // A machine that is older than an outdated one is from before this roll, which takes an edit back.
+    // After an edit is taken back, some up-to-date machines are from before this roll. Count only
+    // those that were created after the newest outdated one.
     let old = machines(false).filter(|m| m.outdated).chain(machines(true));
     let last_old = old.filter_map(|machine| machine.created).max()?;
     let is_new = |machine: &&MachineView| !machine.outdated && machine.created >= Some(last_old);

@@ -25,7 +25,7 @@ pub(super) fn record(pool: &mut [Roll], controls: &Controls) {
         let (bad, new) = (&mut roll.record.bad, &roll.machines.new);
         bad.retain(|name, gone_at| {
             new.iter().all(|(own, _)| own != name)
-                && controls.now < controls.patience_from(*gone_at.get_or_insert(controls.now))
+                && controls.now < controls.stuck_at(*gone_at.get_or_insert(controls.now))
         });
         let present = new.iter().filter(|(_, machine)| machine.has_gone_bad());
         bad.extend(present.map(|(name, _)| ((*name).into(), None)));
@@ -35,7 +35,7 @@ pub(super) fn record(pool: &mut [Roll], controls: &Controls) {
 /// When the first of the zone's bad machines will be forgotten.
 pub(super) fn expiry(roll: &Roll, controls: &Controls) -> Option<Timestamp> {
     let first = roll.record.bad.values().flatten().min()?;
-    Some(controls.patience_from(*first))
+    Some(controls.stuck_at(*first))
 }
 
 /// How many of the pool's new machines must fail to be more than bad luck: two, and a tenth.

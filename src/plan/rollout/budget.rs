@@ -8,13 +8,12 @@ use super::controls::{Controls, RETRY_PERIOD};
 use super::policy::Policy;
 use super::roll::Roll;
 use super::turns::turns;
+use crate::api::Window;
 use crate::api::rollout::{Share, WaitingShoot};
 use crate::plan::hold::{Guard, Hold};
 
 /// The time that a roll has before Gardener fails its Shoot, however long it has waited.
 const TIME_TO_ROLL: SignedDuration = SignedDuration::from_hours(4);
-/// Gardener starts no maintenance in this last part of a window.
-const WINDOW_MARGIN: SignedDuration = SignedDuration::from_mins(15);
 
 pub(super) enum Turn {
     Now,
@@ -55,7 +54,7 @@ pub(super) fn check(rolls: &[Roll], surge: i32, controls: &Controls) -> Turn {
 
     let after = |time: Timestamp, span| time.checked_add(span).unwrap_or(Timestamp::MAX);
     let by_delay = if let Some(end) = controls.window.and_then(|w| w.end_after(since)) {
-        let early = Some(after(end, -WINDOW_MARGIN)).filter(|early| *early > since);
+        let early = Some(after(end, -Window::MARGIN)).filter(|early| *early > since);
         (early.unwrap_or(end), "the Shoot's maintenance window ends")
     } else {
         let delay = max_delay.try_into().unwrap_or(SignedDuration::MAX);
@@ -80,7 +79,7 @@ pub(super) fn check(rolls: &[Roll], surge: i32, controls: &Controls) -> Turn {
 
 /// Puts the shoot in line, and returns why it is not its turn.
 fn obstacle(surge: i32, since: Timestamp, controls: &Controls) -> Option<String> {
-    if controls.counting {
+    if controls.queue_incomplete {
         let mut policies = controls.own_policies();
         return policies.find_map(|policy| policy.shoots_text().or_else(|| policy.surge_text()));
     }

@@ -16,7 +16,7 @@ use crate::text::digest;
 
 /// How long gardenlet retries an operation before it fails the Shoot, unless it is configured.
 pub(crate) const RETRY_PERIOD: SignedDuration = SignedDuration::from_hours(12);
-pub(crate) const DEFAULT_PATIENCE: Duration = Duration::from_mins(30);
+pub(crate) const DEFAULT_STUCK_AFTER: Duration = Duration::from_mins(30);
 
 #[derive(Clone, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
@@ -24,10 +24,10 @@ pub(crate) struct Controls {
     /// All policies of the seed, also those that do not select this shoot.
     pub(crate) policies: Vec<Policy>,
     /// After a restart, some shoots that roll or wait are not yet in the policies' status.
-    pub(crate) counting: bool,
+    pub(crate) queue_incomplete: bool,
     /// A roll without progress counts as stuck after this long, and a bad machine that has gone is
     /// forgotten.
-    pub(crate) patience: Duration,
+    pub(crate) stuck_after: Duration,
     pub(crate) now: Timestamp,
     pub(super) shoot: ShootIdentity,
     pub(super) worker_pause: PausedPools,
@@ -93,13 +93,14 @@ impl Controls {
         let both = [&worker.metadata, &shoot.metadata];
         Self {
             policies: Vec::new(),
-            counting: false,
-            patience: DEFAULT_PATIENCE,
+            queue_incomplete: false,
+            stuck_after: DEFAULT_STUCK_AFTER,
             now,
             shoot: ShootIdentity {
                 share: Share {
                     namespace: worker.namespace().into(),
                     provider_type: worker.spec.provider_type.clone(),
+                    class: worker.spec.class.clone(),
                     account: account(worker, input.credentials()),
                     surge: 0,
                 },
@@ -109,7 +110,7 @@ impl Controls {
             worker_pause: PausedPools::of(&worker.metadata),
             seed_pause: worker.metadata.is_true(names::SEED_PAUSED),
             shoot_pause: PausedPools::of(&shoot.metadata),
-            zone_by_zone: both.iter().any(|m| m.is_true(names::ZONE_BY_ZONE)),
+            zone_by_zone: both.into_iter().any(asks_for_zone_by_zone),
             window: shoot.maintenance_window(),
             retrying_since: shoot.retrying_since(),
             arriving: creating || input.is_restoring(),
@@ -130,15 +131,21 @@ impl Controls {
         self.zone_by_zone || self.own_policies().next().is_some()
     }
 
-    /// `time` plus the patience.
-    pub(super) fn patience_from(&self, time: Timestamp) -> Timestamp {
-        time.checked_add(self.patience).unwrap_or(Timestamp::MAX)
+    /// When a roll that last moved at `time` counts as stuck.
+    pub(super) fn stuck_at(&self, time: Timestamp) -> Timestamp {
+        time.checked_add(self.stuck_after).unwrap_or(Timestamp::MAX)
     }
 }
 
-/// Names the cloud account and region. The name is published, so no password goes into its digest,
-/// and a token only if nothing else tells accounts apart: that of a workload identity is the
-/// shoot's own.
+/// Any value counts that is not plainly false, because a typo must not roll all zones at once.
+fn asks_for_zone_by_zone(metadata: &ObjectMeta) -> bool {
+    let value = metadata.annotation(names::ZONE_BY_ZONE).unwrap_or_default();
+    !["", "0", "f", "false", "no", "off"].contains(&&*value.trim().to_lowercase())
+}
+
+/// Names the cloud account and region. The name is published, so no password goes into its digest.
+/// Secrets and tokens do only if nothing else tells accounts apart: the token of a workload
+/// identity differs from shoot to shoot.
 fn account(worker: &Worker, credentials: Option<&SecretData>) -> String {
     let without = |words: &[&str]| -> Vec<_> {
         let entries = credentials.into_iter().flatten();

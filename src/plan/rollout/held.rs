@@ -7,6 +7,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::api::duration::whole_seconds;
 use crate::api::{Meta, ObjectMeta, names};
 use crate::plan::change::Event;
 use crate::plan::hold::{Guard, Hold};
@@ -66,7 +67,7 @@ impl Held {
             reason: cut(&hold.reason),
             way_out: cut(&hold.way_out),
         });
-        let now = Timestamp::from_second(now.as_second()).unwrap_or(now);
+        let now = whole_seconds(now);
         let held = Self {
             since: Self::of(worker).map_or(now, |held| held.since),
             gives_up_at: None,

@@ -6,12 +6,12 @@ use super::bad_roll;
 use super::controls::Controls;
 use super::roll::Roll;
 use crate::api::{MachineClass, names};
-use crate::machines::{MachineState, Observed, Stage};
+use crate::machines::{MachineState, Observed, SetState, Stage};
 use crate::plan::classes::new_class;
 use crate::plan::hold::{Guard, Hold};
 
 /// A refusal to create a VM with one of these words is the account's trouble, and not the image's.
-const OWN_TROUBLE: [&str; 10] = [
+const ACCOUNT_ERROR_WORDS: [&str; 10] = [
     "auth",
     "capacity",
     "credential",
@@ -102,7 +102,7 @@ fn does_not_start(machine: &MachineState, deployment: &str, controls: &Controls)
     ["image", "invalidami"]
         .iter()
         .any(|word| text.contains(word))
-        && !OWN_TROUBLE.iter().any(|word| text.contains(word))
+        && !ACCOUNT_ERROR_WORDS.iter().any(|word| text.contains(word))
 }
 
 /// Whether the pool's old machines have another image, and most of them are well.
@@ -111,8 +111,18 @@ fn is_the_difference(image: &str, pool: &[Roll], observed: &Observed) -> bool {
     for roll in pool.iter().filter(|roll| roll.awaits_template()) {
         old.extend(roll.machines.new.iter().map(|(_, machine)| *machine));
     }
-    let classes: BTreeSet<&str> = old.iter().map(|machine| &*machine.class).collect();
-    let mut images = (classes.into_iter()).filter_map(|name| observed.classes.get(name)?.image());
+    let mut classes: BTreeSet<&str> = old.iter().map(|machine| &*machine.class).collect();
+    // Late in a roll, only the emptied sets show what the pool came from.
+    if classes.is_empty() {
+        let snapshot = &observed.snapshot;
+        let is_former = |set: &&SetState| {
+            let own = pool.iter().any(|roll| roll.name() == &*set.deployment);
+            own && (snapshot.deployments.get(&*set.deployment))
+                .is_some_and(|deployment| deployment.template != set.template)
+        };
+        classes.extend(snapshot.sets.values().filter(is_former).map(|s| &*s.class));
+    }
+    let mut images = (classes.iter()).filter_map(|name| observed.classes.get(*name)?.image());
     let bad = old.iter().filter(|machine| machine.has_gone_bad()).count();
-    images.all(|old| old != image) && (bad == 0 || 2 * bad < old.len())
+    !classes.is_empty() && images.all(|old| old != image) && (bad == 0 || 2 * bad < old.len())
 }

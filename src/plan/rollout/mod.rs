@@ -10,7 +10,6 @@
 //! under way is held by `spec.paused`. What must outlast a restart is in each deployment's
 //! [`RollRecord`](crate::api::rollout::RollRecord), and failed images are in the policy's status.
 
-mod attention;
 mod bad_roll;
 mod budget;
 mod controls;
@@ -22,17 +21,18 @@ mod pause;
 mod policy;
 mod queue;
 mod roll;
+mod signals;
 #[cfg(test)]
 mod tests;
 mod turns;
 mod writes;
 mod zone_order;
 
-pub(crate) use attention::Attention;
-pub(super) use controls::unknown_paused_pools;
-pub(crate) use controls::{Controls, DEFAULT_PATIENCE, PausedPools, RETRY_PERIOD};
+pub(crate) use controls::unknown_paused_pools;
+pub(crate) use controls::{Controls, DEFAULT_STUCK_AFTER, PausedPools, RETRY_PERIOD};
 pub(crate) use held::{Held, HeldPool};
 pub(super) use pace::pace;
 pub(crate) use policy::Policy;
 pub(crate) use queue::Queue;
+pub(crate) use signals::RollSignals;
 pub(crate) use writes::Rollout;

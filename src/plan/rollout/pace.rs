@@ -53,7 +53,7 @@ pub(in crate::plan) fn pace(
     pacer.stop(&situation.consents);
     pacer.take_turns();
     let (rollout, holds) = pacer.finish();
-    note_stunted_pools(decision);
+    note_pools_that_cannot_grow(decision);
     decision.holds.extend(holds);
     decision.rollout = rollout;
 }
@@ -274,7 +274,7 @@ fn yielded(why: &str) -> Event {
 }
 
 /// Adds to the hold of a whole pool that it cannot grow, where that is so.
-fn note_stunted_pools(decision: &mut Decision) {
+fn note_pools_that_cannot_grow(decision: &mut Decision) {
     let stunted = decision.held().filter(|transition| {
         let live = transition.live.map(|d| node_agent_secret(&d.spec.template));
         live.is_some_and(|live| live != node_agent_secret(&transition.next.spec.template))

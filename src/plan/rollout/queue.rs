@@ -79,7 +79,7 @@ impl Queue {
         self.uncounted.remove(&controls.shoot.share.namespace);
     }
 
-    pub(crate) fn is_counting(&self) -> bool {
+    pub(crate) fn is_incomplete(&self) -> bool {
         !self.uncounted.is_empty()
     }
 
@@ -122,9 +122,9 @@ impl Queue {
                 let standstill = before.filter(|(steps, _)| *steps <= running.steps_left);
                 best = standstill.unwrap_or((running.steps_left, now));
             }
-            let mut due = controls.patience_from(best.1);
+            let mut due = controls.stuck_at(best.1);
             if due <= now {
-                (running.state, due) = (RollState::Stuck, controls.patience_from(now));
+                (running.state, due) = (RollState::Stuck, controls.stuck_at(now));
             }
             if controls.own_policies().any(Policy::has_budget) {
                 rollout.recheck_at = rollout.recheck_at.into_iter().chain([due]).min();
@@ -157,7 +157,7 @@ impl Queue {
 
     /// The namespaces whose turn has come under the `current` policies. Each is named once.
     pub(crate) fn take_due(&mut self, current: &[Policy]) -> Vec<String> {
-        if self.is_counting() {
+        if self.is_incomplete() {
             return Vec::new();
         }
         let free = turns(current).into_iter().filter(|(_, why)| why.is_none());

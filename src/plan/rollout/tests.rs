@@ -144,7 +144,7 @@ fn a_pool_stops_and_an_image_is_blamed_only_on_evidence() {
     let none = json!({});
     let (image, machine_type) = (("2", "small"), ("1", "large"));
     #[rustfmt::skip]
-    let table: [(_, &[&str], &[&str], _, _, _, _); 13] = [
+    let table: [(_, &[&str], &[&str], _, _, _, _); 14] = [
         (image, WELL, &["Unknown", "Running"], &none, "12:00", false, false),
         (image, WELL, &["Unknown", "Unknown"], &none, "12:00", true, true),
         (image, WELL, &many, &none, "12:00", false, false),
@@ -152,6 +152,7 @@ fn a_pool_stops_and_an_image_is_blamed_only_on_evidence() {
         (image, WELL, &["Unknown", "Running"], &gone("11:20"), "12:00", false, false),
         (image, SICK, &["Unknown", "Unknown"], &none, "12:00", true, false),
         (machine_type, WELL, &["Unknown", "Unknown"], &none, "12:00", true, false),
+        (machine_type, &[], &["Unknown", "Unknown"], &json!({"started": "inTurn"}), "12:00", false, false),
         (image, WELL, &["Pending"], &none, "12:00", false, false),
         (image, WELL, &["Pending"], &none, "12:04", false, true),
         (image, WELL, &["CrashLoopBackOff:InvalidAMIID.NotFound"], &none, "12:00", false, true),

@@ -14,7 +14,7 @@ use crate::api::{Meta, ObjectMeta, WorkerStatus, names};
 use crate::delegate::Input;
 use crate::machines::{Observed, Snapshot};
 use crate::plan::goal::Goal;
-use crate::plan::rollout::Attention;
+use crate::plan::rollout::RollSignals;
 use crate::plan::status::Written;
 use crate::plan::{
     Change, Consents, Decision, Desired, Disruption, Guard, Hold, Intent, Next, Reconcile, Restore,
@@ -40,6 +40,7 @@ struct Writing {
     stages: VecDeque<Vec<Change>>,
     disruptions: Vec<Disruption>,
     next: Next,
+    ends_with_wait: bool,
     complete: bool,
     serves_all_pools: bool,
     /// The bounds for the autoscaler, unless the pass has stopped before them.
@@ -64,8 +65,9 @@ pub(super) struct Controller {
     take_over: Option<TakeOver>,
     /// Those of the last decision.
     holds: Vec<Hold>,
+    ends_with_wait: bool,
     pacing: Rc<RefCell<Pacing>>,
-    attention: Attention,
+    roll_signals: RollSignals,
     recheck_at: Option<Timestamp>,
 }
 
@@ -84,8 +86,9 @@ impl Controller {
             saved: None,
             take_over: None,
             holds: Vec::new(),
+            ends_with_wait: false,
             pacing,
-            attention: Attention::default(),
+            roll_signals: RollSignals::default(),
             recheck_at: None,
         }
     }
@@ -132,10 +135,10 @@ impl Controller {
             return;
         }
         let mut pacing = self.pacing.borrow_mut();
-        let now = Attention::of(&world.snapshot(), !pacing.policies.is_empty(), pacing.now);
-        let earlier = std::mem::replace(&mut self.attention, now);
+        let now = RollSignals::of(&world.snapshot(), !pacing.policies.is_empty(), pacing.now);
+        let earlier = std::mem::replace(&mut self.roll_signals, now);
         if pacing.woken.remove(self.worker.input.worker.namespace())
-            || self.attention.adds_to(&earlier)
+            || self.roll_signals.adds_to(&earlier)
             || self.recheck_at.is_some_and(|at| at <= pacing.now)
         {
             self.phase = Phase::Due;
@@ -206,7 +209,7 @@ impl Controller {
                 self.read = Rc::clone(&self.worker);
                 let pacing = self.pacing.borrow();
                 if !pacing.policies.is_empty() {
-                    self.attention = Attention::of(&world.snapshot(), true, pacing.now);
+                    self.roll_signals = RollSignals::of(&world.snapshot(), true, pacing.now);
                 }
                 Phase::Reading {
                     observed: Box::default(),
@@ -227,7 +230,15 @@ impl Controller {
                 }
             }
             Phase::Writing(writing) => self.write(writing, world, dice),
-            Phase::Waiting(goal, Some(cache)) if goal.needs_pass(&cache) => Phase::Due,
+            Phase::Waiting(goal, Some(cache)) if goal.needs_pass(&cache) => {
+                if self.ends_with_wait && goal.is_confirmed_by(&world.observe()) {
+                    world.log.push("confirmed".into());
+                    self.assert_at_rest(world);
+                    self.succeed(world)
+                } else {
+                    Phase::Due
+                }
+            }
             Phase::Waiting(goal, _) => Phase::Waiting(goal, None),
             resting @ (Phase::Idle | Phase::Held) => resting,
         };
@@ -292,6 +303,7 @@ impl Controller {
             stages: decision.plan.stages().cloned().collect(),
             disruptions: decision.disruptions,
             next: decision.plan.next,
+            ends_with_wait: decision.plan.ends_with_wait,
             complete,
             status: publishes.then_some(status),
         };
@@ -328,6 +340,7 @@ impl Controller {
             return Phase::Due;
         }
         (self.take_over, world.untouchable) = (None, false);
+        self.ends_with_wait = writing.ends_with_wait;
         match writing.next {
             Next::Done if !writing.complete => Phase::Held,
             Next::Done if self.read.deleting => {
@@ -338,21 +351,23 @@ impl Controller {
                 );
                 Phase::Idle
             }
-            Next::Done => {
-                world.log.push("success".into());
-                world.assert_done(&self.read.desired);
-                self.saved = None;
-                for key in names::CONSENTS {
-                    self.annotate(key, None);
-                }
-                Phase::Idle
-            }
+            Next::Done => self.succeed(world),
             Next::Wait(Wait {
                 until: Until::Machines(goal),
                 ..
             }) => Phase::Waiting(goal, None),
             _ => Phase::Due,
         }
+    }
+
+    fn succeed(&mut self, world: &mut World) -> Phase {
+        world.log.push("success".into());
+        world.assert_done(&self.read.desired);
+        self.saved = None;
+        for key in names::CONSENTS {
+            self.annotate(key, None);
+        }
+        Phase::Idle
     }
 
     /// Asserts that another pass finds nothing to do.

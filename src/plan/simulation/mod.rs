@@ -122,6 +122,7 @@ fn no_order_of_events_loses_anything() {
         "delete MachineClass",
         "delete MachineDeployment",
         "success",
+        "confirmed",
         "deleted",
         "held by TakeOver",
         "held by BoundVolumes",

@@ -30,7 +30,8 @@ impl Pacing {
     ) -> Decision<'a> {
         let mut controls = Controls::new(input, self.now);
         self.queue.count(&controls);
-        (controls.policies, controls.counting) = (self.current(), self.queue.is_counting());
+        (controls.policies, controls.queue_incomplete) =
+            (self.current(), self.queue.is_incomplete());
         let mut decision = decide(&controls);
         self.queue.record(&controls, &mut decision.rollout);
         let current = self.current();
@@ -40,7 +41,7 @@ impl Pacing {
 
     /// Stores the policies' status. A newly halted image wakes the shoots that roll or wait.
     pub(super) fn store(&mut self) {
-        if self.queue.is_counting() {
+        if self.queue.is_incomplete() {
             return;
         }
         let current = self.current();

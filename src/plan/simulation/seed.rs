@@ -22,7 +22,7 @@ use super::world::World;
 use crate::api::rollout::RollRecord;
 use crate::api::{Meta, names};
 use crate::plan::Guard;
-use crate::plan::rollout::{DEFAULT_PATIENCE, Policy, Queue};
+use crate::plan::rollout::{DEFAULT_STUCK_AFTER, Policy, Queue};
 
 const HISTORIES: u64 = 60;
 const SHOOTS: usize = 5;
@@ -197,7 +197,7 @@ impl Seed {
     }
 
     fn assert_within_budgets(&self, starter: usize, now: Timestamp) {
-        let counts = |shoot: &&Shoot| !shoot.excused && now < shoot.rested_at + DEFAULT_PATIENCE;
+        let counts = |shoot: &&Shoot| !shoot.excused && now < shoot.rested_at + DEFAULT_STUCK_AFTER;
         if !counts(&&self.shoots[starter]) {
             return;
         }

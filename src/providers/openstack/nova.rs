@@ -99,7 +99,8 @@ impl<'a> Nova<'a> {
                 _ => format!("{GROUPS}?offset={offset}"),
             };
             let request = |url| Request::get("list the server groups", url).repeatable();
-            let page = body::<Page>(&self.send(&path, request).await?)?.server_groups;
+            let reply = self.send(&path, request).await?;
+            let page = reply.json_or::<Page>(refusal)?.server_groups;
             offset += page.len();
             let known = groups.len();
             groups.extend(page.into_iter().filter(|g| seen.insert(g.id.clone())));
@@ -126,7 +127,7 @@ impl<'a> Nova<'a> {
                 let denial = refusal(&reply).cure("give the user a role that has that right");
                 return Err(denial.with_code(ErrorCode::Unauthorized).into());
             }
-            let page: Servers = body(&reply)?;
+            let page: Servers = reply.json_or(refusal)?;
             let mut links = page.servers_links.iter();
             let is_last = page.servers.is_empty() || links.all(|link| link["rel"] != "next");
             all.extend(page.servers);
@@ -160,7 +161,8 @@ impl<'a> Nova<'a> {
                 .header("x-openstack-nova-api-version", SOFT_POLICIES)
                 .header("openstack-api-version", format!("compute {SOFT_POLICIES}"))
         };
-        Ok(body::<One>(&self.send(GROUPS, request).await?)?.server_group)
+        let reply = self.send(GROUPS, request).await?;
+        Ok(reply.json_or::<One>(refusal)?.server_group)
     }
 
     /// Deletes a group. One that is gone already counts as deleted.
@@ -169,7 +171,7 @@ impl<'a> Nova<'a> {
         let request =
             |url| Request::delete(format!("delete server group {}", group.name), url).repeatable();
         let reply = self.send(&path, request).await?;
-        if reply.is_success() || reply.status() == 404 {
+        if reply.is_success() || is_absent(&reply) {
             return Ok(());
         }
         Err(refusal(&reply).into())
@@ -184,7 +186,7 @@ impl<'a> Nova<'a> {
         let path = format!("{collection}/{}", escape(id));
         let request = |url| Request::get(format!("read {what} {id}"), url).repeatable();
         let reply = self.send(&path, request).await?;
-        let found = (reply.status() != 404).then(|| body(&reply));
+        let found = (!is_absent(&reply)).then(|| reply.json_or(refusal));
         Ok(found.transpose()?)
     }
 
@@ -206,12 +208,10 @@ impl<'a> Nova<'a> {
     }
 }
 
-fn body<T: DeserializeOwned>(reply: &Reply) -> Result<T, Error> {
-    if reply.is_success() {
-        reply.json()
-    } else {
-        Err(refusal(reply))
-    }
+/// Whether Nova itself says 404. One without its error body is a proxy's, and proves nothing.
+fn is_absent(reply: &Reply) -> bool {
+    let is_novas = |body: Value| body["itemNotFound"].is_object();
+    reply.status() == 404 && reply.json().is_ok_and(is_novas)
 }
 
 fn refusal(reply: &Reply) -> Error {

@@ -311,6 +311,22 @@ fn a_group_that_the_list_misses_is_still_deleted() {
 }
 
 #[test]
+fn a_404_that_is_not_novas_leaks_no_group() {
+    let scene = Scene::new();
+    let _controller = scene.settle();
+    let by_proxy = |_: &mut Project, _: &_| Answer::text(404, "no route");
+    disturb(
+        &scene.cloud,
+        Project::answer,
+        ("DELETE", GROUPS, 1),
+        by_proxy,
+    );
+    scene.shoot.delete_worker();
+    scene.shoot.await_no_worker();
+    assert_eq!(scene.groups(), [""; 0]);
+}
+
+#[test]
 fn failing_machines_do_not_load_the_cloud() {
     let scene = Scene::new();
     let shoot = &scene.shoot;

@@ -90,6 +90,28 @@ impl Seed {
 }
 
 #[test]
+fn installations_for_different_classes_share_a_budget() {
+    let seed = Seed::new(1, &[]);
+    seed.policy(&json!({"maxRollingShoots": 1}));
+    let other = Shoot::on(&seed.sandbox);
+    other.load_with(crate::fixtures::LOCAL, |object| {
+        if object["kind"] == "Worker" {
+            object["spec"]["class"] = "seed".into();
+        }
+    });
+    let kubeconfig = seed.sandbox.kubeconfig_for("other").unwrap();
+    let arguments = [EXTERNAL, &["--extension-classes=seed"]].concat();
+    let _other = Controller::start(&seed.sandbox, &kubeconfig, &arguments);
+    other.await_success();
+    seed.roll([0]);
+    eventually("the roll", || seed.status()["rollingShoots"] == 1);
+    other.roll();
+    other.await_guard("budget");
+    seed.finish(0);
+    other.await_success();
+}
+
+#[test]
 fn a_budget_holds_through_a_crash_and_production_goes_last() {
     let mut seed = Seed::new(5, &[]);
     seed.policy(&json!({"maxRollingShoots": "40%"}));
@@ -252,6 +274,8 @@ fn a_seed_is_paused_with_or_without_the_crd_and_an_invalid_policy_lets_nothing_t
     one.command("rollout resume -A");
     eventually("no pause", || paused() == [false, false]);
 
+    seed.policy(&json!({"paused": true, "shootSelector": {"matchLabels": {"frozn": "yes"}}}));
+    assert_says(&one.command("rollout status -A"), &["no shoot is paused"]);
     other.edit_shoot(|shoot| shoot["metadata"]["labels"] = json!({"frozen": "yes"}));
     seed.policy(&json!({"paused": true, "shootSelector": {"matchLabels": {"frozen": "yes"}}}));
     eventually("the selected shoot", || paused() == [false, true]);
@@ -264,6 +288,9 @@ fn a_seed_is_paused_with_or_without_the_crd_and_an_invalid_policy_lets_nothing_t
         seed.status()["error"].to_string().contains("shootSelector")
     });
     assert_eq!((paused(), seed.started().len()), ([false, true], 0));
+    assert_says(&other.command("rollout resume"), &["it is still held"]);
+    let check = String::from_utf8(one.cli(&["check", "-A"]).stdout).unwrap();
+    assert_says(&check, &["RolloutPolicy default is invalid"]);
     other.delete("RolloutPolicy", "default");
     other.await_success();
 }

@@ -196,7 +196,7 @@ fn zones_roll_one_after_the_other_unless_one_needs_a_machine() {
         zones.dedup();
         zones
     };
-    shoot.annotate_shoot("zone-by-zone", Some("true"));
+    shoot.annotate_shoot("zone-by-zone", Some("yes"));
     shoot.tune(|mcm| mcm.hold_pending = true);
     shoot.edit_pools(|pools| {
         for pool in pools {
@@ -219,6 +219,7 @@ fn zones_roll_one_after_the_other_unless_one_needs_a_machine() {
         (&json!(3), &json!("Waiting"))
     );
     assert!(report["secondsLeft"].is_i64(), "{report}");
+    assert!(shoot.command("status").contains("3 of 9 updated"));
 
     shoot.scale("gpu-z3", 4);
     shoot.eventually("zone c out of turn", || {

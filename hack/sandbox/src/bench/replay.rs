@@ -1,17 +1,20 @@
 //! The floor: what the writes of a first pass cost with no controller behind them.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::contender::Contender;
 use super::passes::FIRST_PASS;
 use super::report::Column;
-use super::rig::{Rig, in_parallel};
+use super::rig::{Rig, SENDERS};
+use super::usage;
 use super::workload::namespace;
-use crate::runtime::{block_on, lock};
-use crate::{Call, Error, Fate, Proxy, Request, Result};
+use crate::runtime::lock;
+use crate::{Call, Error, Fate, Proxy, Request, Result, rest};
 
 /// The controller asks for these short replies too.
 const ACCEPT: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
@@ -20,18 +23,18 @@ const ACCEPT: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=
 /// MCM's last write, since no Worker could succeed before that.
 pub(super) fn run(ours: Contender, shoots: usize, column: &mut Column) -> Result<()> {
     let rig = Rig::start(ours)?;
-    let model = shoots;
-    let writes = record(&rig, ours, model)?;
+    // The model is the shoot after the last.
+    let writes = record(&rig, ours, shoots)?;
     rig.load_shoots(0..shoots)?;
     rig.await_quiet()?;
     let (mark, servers) = (rig.sandbox.audit().mark()?, rig.server_cpu()?);
     let start = Timestamp::now();
-    in_parallel(0..shoots, |shoot| {
-        let moved = |text: &str| text.replace(&namespace(model), &namespace(shoot));
-        writes
-            .iter()
-            .try_for_each(|(call, body)| send(&rig, &call.method, &moved(&call.path), moved(body)))
-    })?;
+    let kubeconfig = rig.sandbox.kubeconfig();
+    let client = std::thread::spawn({
+        let writes = writes.clone();
+        move || send_all(&kubeconfig, &writes, shoots)
+    });
+    let client_cpu = (client.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     rig.await_quiet()?;
     let sent = rig.sandbox.audit().since(mark, Request::is_write)?;
     let end = sent.last().map_or(start, |request| request.time);
@@ -41,6 +44,7 @@ pub(super) fn run(ours: Contender, shoots: usize, column: &mut Column) -> Result
         time,
         "s",
     );
+    column.add("Replay: client CPU", client_cpu, "s");
     column.add(
         "Replay: API server and etcd CPU",
         rig.server_cpu()? - servers,
@@ -73,7 +77,27 @@ fn record(rig: &Rig, ours: Contender, shoot: usize) -> Result<Vec<(Call, String)
     Ok(std::mem::take(&mut lock(&writes)))
 }
 
-fn send(rig: &Rig, method: &str, path: &str, body: String) -> Result<()> {
+/// Sends the writes of the model for each shoot, all on this thread. Returns its CPU time.
+fn send_all(kubeconfig: &Path, writes: &[(Call, String)], shoots: usize) -> Result<f64> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    runtime.map_err(Error::invalid)?.block_on(async {
+        let client = &rest::connect(kubeconfig).await?;
+        let replay = |shoot| async move {
+            let moved = |text: &str| text.replace(&namespace(shoots), &namespace(shoot));
+            for (call, body) in writes {
+                send(client, &call.method, &moved(&call.path), moved(body)).await?;
+            }
+            Ok(())
+        };
+        let all = stream::iter(0..shoots).map(Ok);
+        all.try_for_each_concurrent(SENDERS, replay).await?;
+        usage::own_thread_cpu()
+    })
+}
+
+async fn send(client: &kube::Client, method: &str, path: &str, body: String) -> Result<()> {
     let content_type = match method {
         "PATCH" => "application/merge-patch+json",
         _ => "application/json",
@@ -85,12 +109,9 @@ fn send(rig: &Rig, method: &str, path: &str, body: String) -> Result<()> {
         .header(http::header::ACCEPT, ACCEPT)
         .body(body.into_bytes())
         .map_err(Error::invalid)?;
-    let (client, what) = (rig.sandbox.client().kube(), format!("{method} {path}"));
-    block_on(async move {
-        let reply = client.request_text(request).await;
-        reply.map(drop).map_err(|source| Error::Api {
-            request: what,
-            source: Box::new(source),
-        })
+    let reply = client.request_text(request).await;
+    reply.map(drop).map_err(|source| Error::Api {
+        request: format!("{method} {path}"),
+        source: Box::new(source),
     })
 }

@@ -14,7 +14,7 @@ use crate::runtime::{PATIENCE, lock};
 use crate::{Error, Request, Result, Sandbox, checkout};
 
 /// Enough to keep the API server busy.
-const SENDERS: usize = 32;
+pub(super) const SENDERS: usize = 32;
 
 pub(super) struct Rig {
     pub tracker: Tracker,

@@ -11,10 +11,18 @@ fn read(path: &str) -> Result<String> {
 
 /// The seconds that a process has run so far, in user and in kernel mode.
 pub(super) fn cpu(id: u32) -> Result<f64> {
-    let stat = read(&format!("/proc/{id}/stat"))?;
-    ticks(&stat)
+    cpu_in(&format!("/proc/{id}/stat"))
+}
+
+/// The same for the calling thread.
+pub(super) fn own_thread_cpu() -> Result<f64> {
+    cpu_in("/proc/thread-self/stat")
+}
+
+fn cpu_in(path: &str) -> Result<f64> {
+    ticks(&read(path)?)
         .map(|ticks| ticks / TICKS_A_SECOND)
-        .ok_or_else(|| Error::invalid(format!("process {id} shows no CPU time")))
+        .ok_or_else(|| Error::invalid(format!("{path} shows no CPU time")))
 }
 
 fn ticks(stat: &str) -> Option<f64> {

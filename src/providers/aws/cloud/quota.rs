@@ -73,7 +73,8 @@ pub(super) async fn check(session: &Session<'_>, launches: &[Launch]) -> Result<
             continue;
         };
         let former = launch.running_type.as_deref().unwrap_or(name);
-        let old = size(former).filter(|_| code(former, market) == Some(quota));
+        let former_market = former_market(launch, market, &instances);
+        let old = size(former).filter(|_| code(former, former_market) == Some(quota));
         match extra(launch, old.unwrap_or(0), new) {
             0 => {}
             extra => needs.entry(quota).or_default().push((launch, extra)),
@@ -110,6 +111,18 @@ pub(super) async fn check(session: &Session<'_>, launches: &[Launch]) -> Result<
         }
     }
     Ok(errors)
+}
+
+/// The market that the zone's VMs are leaving, or `market` if all are in it already.
+fn former_market<'a>(
+    launch: &Launch,
+    market: Option<&'a str>,
+    instances: &'a [ec2::Instance],
+) -> Option<&'a str> {
+    let prefix = format!("{}-", launch.deployment);
+    let own = (instances.iter()).filter(|vm| vm.tag_set.name().starts_with(&prefix));
+    let mut markets = own.map(|vm| vm.instance_lifecycle.as_deref());
+    markets.find(|own| *own != market).unwrap_or(market)
 }
 
 fn unknown(launch: &Launch, why: &str) -> Doubt {
@@ -149,6 +162,41 @@ mod tests {
         }
     }
 
+    fn launch([running, peak, target]: [u32; 3]) -> Launch {
+        Launch {
+            zone: String::new(),
+            deployment: "cpu-z1".into(),
+            class: crate::api::MachineClass::default(),
+            running,
+            running_type: None,
+            peak,
+            target,
+            pool_index: 0,
+        }
+    }
+
+    #[test]
+    fn old_vms_count_in_the_market_that_they_run_in() {
+        let spot = Some("spot");
+        for (vms, wanted, former) in [
+            (vec![("cpu-z1-a", None), ("cpu-z1-b", spot)], spot, None),
+            (vec![("cpu-z1-a", spot)], None, spot),
+            (vec![("cpu-z1-a", spot), ("cpu-z10-a", None)], spot, spot),
+            (vec![], spot, spot),
+        ] {
+            let instance = |(name, market)| {
+                json!({
+                    "instanceId": "i-1", "instanceType": "m6i.large", "instanceLifecycle": market,
+                    "instanceState": {"name": "running"},
+                    "tagSet": {"item": [{"key": "Name", "value": name}]},
+                })
+            };
+            let all: Vec<_> =
+                serde_json::from_value(vms.into_iter().map(instance).collect()).unwrap();
+            assert_eq!(former_market(&launch([4, 5, 4]), wanted, &all), former);
+        }
+    }
+
     #[test]
     fn the_peak_is_at_the_start_or_at_the_end() {
         for ([running, peak, target], old, new, expected) in [
@@ -160,15 +208,7 @@ mod tests {
             ([0, 3, 3], 2, 2, 6),
             ([4, 4, 2], 2, 2, 0),
         ] {
-            let launch = Launch {
-                zone: String::new(),
-                class: crate::api::MachineClass::default(),
-                running,
-                running_type: None,
-                peak,
-                target,
-                pool_index: 0,
-            };
+            let launch = launch([running, peak, target]);
             assert_eq!(extra(&launch, old, new), expected, "{launch:?} {old} {new}");
         }
     }

@@ -3,18 +3,17 @@
 //! A long operation is followed by the `provisioningState` of its set, which also works after a
 //! restart. The operation itself is read only for the cause of a failure.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::operations::Operations;
+use super::reply::{is_absent, pause, refusal};
+use super::resource::Resource;
 use super::session::Session;
 use super::sign_in::SignIn;
-use crate::api::ErrorCode;
 use crate::delegate::cloud::{Client, Reply, Request, Stop, Trust, escape, same_origin};
 use crate::delegate::{Error, Input};
 use crate::providers::azure::credentials::Credentials;
@@ -25,82 +24,6 @@ const COMPUTE: &str = "providers/Microsoft.Compute";
 const SETS: &str = "virtualMachineScaleSets";
 /// The most pages to read, in case their links lead in a circle.
 const MAX_PAGES: usize = 500;
-/// Between two looks at an operation, unless Azure names a time.
-pub(crate) const PAUSE: Duration = Duration::from_secs(5);
-
-#[derive(Clone, Deserialize)]
-pub(crate) struct Resource {
-    pub(crate) id: String,
-    pub(crate) name: String,
-    tags: Option<BTreeMap<String, Option<String>>>,
-    #[serde(default)]
-    properties: Properties,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Properties {
-    provisioning_state: Option<String>,
-    platform_fault_domain_count: Option<u64>,
-    time_created: Option<jiff::Timestamp>,
-    virtual_machine_scale_set: Option<Link>,
-}
-
-#[derive(Clone, Deserialize)]
-struct Link {
-    id: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum State {
-    Creating,
-    Ready,
-    /// Its last operation has failed, whichever that was.
-    Failed,
-    Deleting,
-}
-
-/// Azure compares names, IDs and the names of tags in any case, and may answer in another.
-impl Resource {
-    pub(crate) fn has_id(&self, id: &str) -> bool {
-        self.id.eq_ignore_ascii_case(id)
-    }
-
-    pub(crate) fn has_name(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name)
-    }
-
-    pub(crate) fn tag(&self, name: &str) -> Option<&str> {
-        let mut tags = self.tags.iter().flatten();
-        let (_, value) = tags.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
-        Some(value.as_deref().unwrap_or_default())
-    }
-
-    pub(crate) fn state(&self) -> State {
-        let state = self.properties.provisioning_state.as_deref();
-        match state.map(str::to_lowercase).as_deref() {
-            Some("creating" | "accepted") => State::Creating,
-            Some("failed" | "canceled") => State::Failed,
-            Some("deleting") => State::Deleting,
-            _ => State::Ready,
-        }
-    }
-
-    pub(crate) fn fault_domains(&self) -> Option<u64> {
-        self.properties.platform_fault_domain_count
-    }
-
-    pub(crate) fn created(&self) -> Option<jiff::Timestamp> {
-        self.properties.time_created
-    }
-
-    /// Whether this VM is in `set`.
-    pub(crate) fn is_in(&self, set: &Self) -> bool {
-        let link = self.properties.virtual_machine_scale_set.as_ref();
-        link.and_then(|link| link.id.as_deref())
-            .is_some_and(|id| set.has_id(id))
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Verb {
@@ -266,11 +189,10 @@ impl<'a> Group<'a> {
             self.url,
             escape(vm)
         );
-        let view: Value = body(
-            &self
-                .send(Request::get(format!("read VM {vm}"), url))
-                .await?,
-        )?;
+        let reply = self
+            .send(Request::get(format!("read VM {vm}"), url))
+            .await?;
+        let view: Value = reply.json_or(refusal)?;
         let mut statuses = view["statuses"].as_array().into_iter().flatten();
         let state = statuses.find_map(|s| s["code"].as_str()?.strip_prefix("PowerState/"));
         Ok(state.map(Into::into))
@@ -290,7 +212,7 @@ impl<'a> Group<'a> {
             if number == 0 && is_absent(&reply) {
                 return Ok(all);
             }
-            let page: Page = body(&reply)?;
+            let page: Page = reply.json_or(refusal)?;
             all.extend(page.value);
             match page.next_link.filter(|link| !link.is_empty()) {
                 None => return Ok(all),
@@ -318,7 +240,7 @@ impl<'a> Group<'a> {
         if is_absent(&reply) {
             return Ok(None);
         }
-        Ok(Some(body(&reply)?))
+        Ok(Some(reply.json_or(refusal)?))
     }
 
     /// Creates a flexible set, which has no VM profile. Returns it, and when to look at it again.
@@ -336,7 +258,7 @@ impl<'a> Group<'a> {
             "properties": {"platformFaultDomainCount": fault_domains, "singlePlacementGroup": false},
         });
         let reply = self.send(Request::put(&action, &url).json(&set)).await?;
-        let set = body(&reply)?;
+        let set = reply.json_or(refusal)?;
         self.forget(Verb::Delete, name);
         self.begin(Verb::Create, name, &reply);
         Ok((set, pause(&reply)))
@@ -356,39 +278,4 @@ impl<'a> Group<'a> {
             _ => Err(refusal(&reply).into()),
         }
     }
-}
-
-/// Whether Azure itself says 404. One without its error body is a proxy's, and proves nothing.
-fn is_absent(reply: &Reply) -> bool {
-    let coded = |body: Value| body["error"]["code"].is_string();
-    reply.status() == 404 && reply.json().is_ok_and(coded)
-}
-
-fn body<T: DeserializeOwned>(reply: &Reply) -> Result<T, Error> {
-    if reply.is_success() {
-        reply.json()
-    } else {
-        Err(refusal(reply))
-    }
-}
-
-fn refusal(reply: &Reply) -> Error {
-    let body: Value = reply.json().unwrap_or_default();
-    let error = &body["error"];
-    let details = error["details"].as_array().into_iter().flatten();
-    let errors = [error].into_iter().chain(details);
-    let words = errors.flat_map(|error| [&error["code"], &error["message"]]);
-    let words: Vec<&str> = words.filter_map(Value::as_str).collect();
-    let refusal = reply.error(&words.join(": "));
-    if error["code"] == "AuthorizationFailed" {
-        return refusal.with_code(ErrorCode::Unauthorized);
-    }
-    refusal
-}
-
-fn pause(reply: &Reply) -> Duration {
-    let seconds = reply
-        .header("retry-after")
-        .and_then(|text| text.parse::<u64>().ok());
-    seconds.map_or(PAUSE, |seconds| Duration::from_secs(seconds.clamp(1, 600)))
 }

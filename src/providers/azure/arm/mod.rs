@@ -5,8 +5,12 @@
 
 mod group;
 mod operations;
+mod reply;
+mod resource;
 mod session;
 mod sign_in;
 
-pub(super) use group::{Group, PAUSE, Resource, State, Verb};
+pub(super) use group::{Group, Verb};
+pub(super) use reply::PAUSE;
+pub(super) use resource::{Resource, State};
 pub(super) use session::Session;

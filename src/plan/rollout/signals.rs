@@ -1,6 +1,6 @@
 //! Which changes of a shoot's machines call for a new decision on its rolls.
 //!
-//! A healthy roll that nothing paces has none, and so costs no further pass.
+//! A healthy roll without a policy or a pause causes no extra pass.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,18 +12,18 @@ use crate::machines::{Snapshot, Stage};
 
 /// The facts of a snapshot that the guards of rollouts act on, each as a hash.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Attention {
+pub(crate) struct RollSignals {
     facts: BTreeSet<u64>,
     /// When time alone adds a fact.
     pub(crate) next_at: Option<Timestamp>,
 }
 
-impl Attention {
+impl RollSignals {
     /// `has_policies` says that the seed has a RolloutPolicy.
     pub(crate) fn of(snapshot: &Snapshot, has_policies: bool, now: Timestamp) -> Self {
-        let mut attention = Self::default();
+        let mut signals = Self::default();
         if !snapshot.has_rolls() {
-            return attention;
+            return signals;
         }
         let none = RollRecord::default();
         let rolls = snapshot.rolls();
@@ -49,30 +49,30 @@ impl Attention {
                 ("has a roll to hold", is_stopped),
                 ("has none", record.paused && !roll.under_way),
             ] {
-                attention.add(holds.then_some((name, fact)));
+                signals.add(holds.then_some((name, fact)));
             }
             let lacks = is_held && roll.joined < state.desired;
-            attention.add(lacks.then_some((name, roll.joined, state.desired)));
+            signals.add(lacks.then_some((name, roll.joined, state.desired)));
             for bad in record.bad.keys() {
                 let machine = roll.new.iter().find(|(own, _)| own == bad);
-                attention.add(Some((bad, machine.map(|(_, m)| m.has_gone_bad()))));
+                signals.add(Some((bad, machine.map(|(_, m)| m.has_gone_bad()))));
             }
             if record.pending.is_some() || !rolling.contains(&*state.pool) {
                 continue;
             }
             for (name, machine) in &roll.new {
-                attention.add(machine.has_gone_bad().then_some((name, Some(true))));
+                signals.add(machine.has_gone_bad().then_some((name, Some(true))));
                 if has_policies {
                     let refused = machine.stage == Stage::NoVm && machine.failure.is_some();
                     let overdue_at = machine.overdue_at();
                     let fails = refused || overdue_at.is_some_and(|at| at <= now);
-                    attention.add(fails.then_some(name));
+                    signals.add(fails.then_some(name));
                     let later = overdue_at.into_iter().filter(|at| *at > now);
-                    attention.next_at = later.chain(attention.next_at).min();
+                    signals.next_at = later.chain(signals.next_at).min();
                 }
             }
         }
-        attention
+        signals
     }
 
     fn add(&mut self, fact: Option<impl Hash>) {
