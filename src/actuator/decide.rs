@@ -1,6 +1,7 @@
 //! Calls [`plan::decide`] with the bound volumes and the policies, which are read only if needed.
 
 use jiff::Timestamp;
+use tokio::task::block_in_place;
 
 use super::Actuator;
 use super::error::Error;
@@ -11,6 +12,19 @@ use crate::delegate::Input;
 use crate::plan::rollout::Controls;
 use crate::plan::{self, Consents, Decision, Intent, Situation};
 
+/// Up to so many zones, computing takes less time than handing the other tasks to a new thread.
+const FEW_ZONES: usize = 32;
+
+/// Runs `work` on a Worker. A large one must not hold up the one thread that serves all.
+pub(super) fn compute<T>(input: &Input, work: impl FnOnce() -> T) -> T {
+    let pools = input.worker.spec.pools.iter();
+    if pools.map(|pool| pool.zones.len().max(1)).sum::<usize>() > FEW_ZONES {
+        block_in_place(work)
+    } else {
+        work()
+    }
+}
+
 impl Actuator {
     pub(super) async fn decide<'a>(
         &self,
@@ -19,12 +33,13 @@ impl Actuator {
     ) -> Result<Decision<'a>, Error> {
         let worker = &input.worker.metadata;
         let decide = |volumes: &[BoundVolume], controls: &Controls| {
-            plan::decide(&Situation {
+            let situation = Situation {
                 intent,
                 consents: Consents::of_worker(worker),
                 volumes,
                 controls: Some(controls),
-            })
+            };
+            compute(input, || plan::decide(&situation))
         };
         let mut controls = Controls::new(input, Timestamp::now());
         controls.stuck_after = self.options.stall.stuck_after();

@@ -5,7 +5,6 @@ use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
 use futures::future::join;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::context::WorkerAndCluster;
@@ -166,11 +165,9 @@ impl Actuator {
             // Whether the shoot has failed or is to be force-deleted must not be guessed.
             Err(error) => return Err(error.into()),
         };
-        let pruned = || api::json::pruned(text.get().as_bytes());
-        let tree = || serde_json::from_slice::<Value>(&pruned()).unwrap_or_default();
         let worker = serde_json::from_str(text.get())
             // Decode again, so that the error names the field and not a position in the reply.
-            .or_else(|_| api::decode(tree()))
+            .or_else(|_| api::decode_text(&api::json::pruned(text.get().as_bytes())))
             .map_err(Error::Undecodable);
         Ok(Some(ReadWorker {
             take_over: TakeOver::of(&head, || api::managed_fields(text)),

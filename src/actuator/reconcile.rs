@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::Actuator;
 use super::charts::ChartValues;
 use super::context::{ReconcileContext, WorkerAndCluster};
+use super::decide::compute;
 use super::error::Error;
 use super::journals::Urgency;
 use super::state::{OperationState, Outcome};
@@ -197,7 +198,9 @@ impl Actuator {
             }
             (Next::Done, _) => return Ok(None),
         };
+        // Our own MCM, a provider's hooks and the hashes of updates in place have steps after it.
         op.ends_with_wait = decision.plan.ends_with_wait
+            && !ctx.owns_mcm
             && ctx.factory.dependencies().is_none()
             && op.worker.status.in_place_updates.is_none()
             && !op.is_blocked();
@@ -266,7 +269,7 @@ impl Actuator {
             desired.reject(desired.unknown_ids());
             Ok((desired, ChartValues::new(&*delegate)))
         };
-        ask().map_err(|source| {
+        compute(input, ask).map_err(|source| {
             Error::provider(factory, "the provider cannot serve the Worker", source)
         })
     }

@@ -142,6 +142,9 @@ impl StatusWriter {
 
     /// Writes what has changed in the status.
     pub(super) async fn flush(&mut self, seed: &Client) -> Result<(), Error> {
+        if !self.is_dirty() {
+            return Ok(());
+        }
         if let Some(patch) = merge_patch(&json!(self.stored), &json!(self.status)) {
             self.patch_status(seed, patch).await?;
             self.stored = self.status.clone();
@@ -168,7 +171,9 @@ impl StatusWriter {
     ) -> Result<(), Error> {
         let mut next = self.metadata.clone();
         edit(&mut next);
-        if let Some(mut patch) = merge_patch(&json!(self.metadata), &json!(next)) {
+        if next != self.metadata
+            && let Some(mut patch) = merge_patch(&json!(self.metadata), &json!(next))
+        {
             patch["resourceVersion"] = json!(next.resource_version);
             let stored = seed
                 .patch_metadata(

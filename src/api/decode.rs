@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 /// A value that does not fit its field.
@@ -56,6 +57,12 @@ impl<E: Display> From<serde_path_to_error::Error<E>> for DecodeError {
             problem: without_text(&error.inner().to_string()),
         }
     }
+}
+
+/// Decodes JSON text by way of a tree, so that it adds no second decoder for `T` to the program.
+pub(crate) fn decode_text<T: DeserializeOwned>(json: &[u8]) -> Result<T, DecodeError> {
+    let tree: serde_json::Value = decode(&mut serde_json::Deserializer::from_slice(json))?;
+    decode(&tree)
 }
 
 pub(crate) fn decode<'de, T: Deserialize<'de>, D: Deserializer<'de>>(

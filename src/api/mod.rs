@@ -37,7 +37,7 @@ pub(crate) use crd::schema_of;
 #[doc(hidden)]
 pub use crd::{custom_resource_definitions, rollout_policy_definition, storage_cluster_definition};
 pub use decode::nullable;
-pub(crate) use decode::{DecodeError, decode};
+pub(crate) use decode::{DecodeError, decode, decode_text};
 pub(crate) use go_json::go_json;
 pub(crate) use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 pub use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;

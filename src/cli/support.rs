@@ -39,9 +39,10 @@ pub(super) fn with_warnings<T>(
 }
 
 pub(super) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    // Each thread keeps memory of its own, and a node may have a hundred cores.
+    // Each thread keeps memory of its own, and a node may have a hundred cores. One is enough,
+    // because long computations hand the other tasks to a new one.
     tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
+        .worker_threads(1)
         .enable_all()
         .build()
         .map_err(Error::Runtime)?

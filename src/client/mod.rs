@@ -33,4 +33,4 @@ pub(crate) use fence::Fence;
 pub(crate) use shoot::Endpoint;
 pub(crate) use throttle::Rate;
 pub(crate) use verbs::Stored;
-pub(crate) use watch::{Key, Metadata, Update, watcher_config};
+pub(crate) use watch::{Key, Metadata, Update, Watchable, watcher_config};

@@ -13,6 +13,9 @@ use crate::sync::lock;
 
 /// The most text to keep, unless the last profile alone is longer.
 const KEPT_BYTES: usize = 512 * 1024;
+const PROFILE_KEY: &str = r#""spec":{"cloudProfile":"#;
+/// The API server takes only an object for a profile.
+const PLACEHOLDER: &str = "0";
 
 type Recent = Vec<(Box<str>, Arc<CloudProfile>)>;
 
@@ -39,10 +42,25 @@ struct Spec<'a> {
 impl Profiles {
     /// Decodes a Cluster with a shared profile. On `None`, the caller decodes it in the usual way.
     pub(super) fn cluster(&self, body: &[u8]) -> Option<Cluster> {
-        let RawCluster { metadata, spec } =
-            serde_json::from_str(str::from_utf8(body).ok()?).ok()?;
-        let profile = self.profile(spec.cloud_profile.get())?;
-        Some(Cluster::new(metadata, profile, spec.shoot))
+        let body = str::from_utf8(body).ok()?;
+        self.with_known_profile(body).or_else(|| {
+            let RawCluster { metadata, spec } = serde_json::from_str(body).ok()?;
+            let profile = self.profile(spec.cloud_profile.get())?;
+            Some(Cluster::new(metadata, profile, spec.shoot))
+        })
+    }
+
+    /// Cuts a known profile out of the text, because comparing it is far quicker than skipping it.
+    fn with_known_profile(&self, body: &str) -> Option<Cluster> {
+        let (before, rest) = body.split_once(PROFILE_KEY)?;
+        let after = (lock(&self.0).iter()).find_map(|(known, _)| rest.strip_prefix(&**known))?;
+        let short = [before, PROFILE_KEY, PLACEHOLDER, after].concat();
+        let RawCluster { metadata, spec } = serde_json::from_str(&short).ok()?;
+        // The key that was found may have been another's, such as the Shoot's.
+        let text = rest
+            .strip_suffix(after)
+            .filter(|_| spec.cloud_profile.get() == PLACEHOLDER)?;
+        Some(Cluster::new(metadata, self.profile(text)?, spec.shoot))
     }
 
     fn profile(&self, text: &str) -> Option<Arc<CloudProfile>> {
@@ -86,6 +104,16 @@ mod tests {
         assert!(edited.cloud_profile().machine_type("large").is_some());
         assert!(std::ptr::eq(first.cloud_profile(), second.cloud_profile()));
         assert_eq!(second.shoot().metadata.name.as_deref(), Some("two"));
+    }
+
+    #[test]
+    fn a_known_profile_in_another_place_is_not_taken_for_the_clusters() {
+        let profiles = Profiles::default();
+        read(&profiles, "small", "one");
+        let spec = |name| json!({"cloudProfile": {"spec": {"machineTypes": [{"name": name}]}}, "shoot": {}});
+        let body = json!({"decoy": {"spec": spec("small")}, "metadata": {}, "spec": spec("large")});
+        let cluster = profiles.cluster(body.to_string().as_bytes()).unwrap();
+        assert!(cluster.cloud_profile().machine_type("large").is_some());
     }
 
     #[test]

@@ -25,6 +25,8 @@ use crate::net::tls::{self, Verifier};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Connections die together. By the time a watch notices, no dead one is left to be tried next.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
+/// Each of some 70 connections keeps a buffer, which would otherwise grow to 400 KB.
+const BUFFER_BYTES: usize = 32 << 10;
 /// Credentials are renewed so long before their end.
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
 /// Credentials that are refused anyway must not run the plugin for every request.
@@ -156,6 +158,7 @@ where
     let http = Builder::new(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .pool_idle_timeout(IDLE_TIMEOUT)
+        .http1_max_buf_size(BUFFER_BYTES)
         .build(connector);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())

@@ -138,10 +138,8 @@ pub(super) fn decode<T: DeserializeOwned>(action: String, body: &[u8]) -> Result
     match quick {
         Ok(Ok(value)) => Ok(value),
         // Tracking the path costs time, so only a failure is decoded again to find it.
-        _ => api::decode(&mut serde_json::Deserializer::from_slice(
-            &api::json::pruned(body),
-        ))
-        .map_err(|source| Error::Undecodable { action, source }),
+        _ => api::decode_text(&api::json::pruned(body))
+            .map_err(|source| Error::Undecodable { action, source }),
     }
 }
 

@@ -136,7 +136,10 @@ impl Client {
             dry_run: false,
         };
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
-        let request = at(kind, Some(namespace)).create(&params, object.to_string().into_bytes());
+        // Dozens of Secrets may wait for their turn, and a buffer that has grown is half empty.
+        let mut body = object.to_string().into_bytes();
+        body.shrink_to_fit();
+        let request = at(kind, Some(namespace)).create(&params, body);
         self.write::<IgnoredAny>(
             action("create", kind, namespace, name),
             metadata_only(request),

@@ -18,7 +18,8 @@ use tokio::time::{sleep, timeout};
 use super::Client;
 use super::transport::LONGEST_RETRY_AFTER;
 use super::verbs::resource;
-use crate::api::{Kind, Meta, ObjectMeta};
+use crate::api::machine::{Machine, MachineDeployment, MachineSet};
+use crate::api::{Kind, Meta, ObjectMeta, WorkerHead};
 
 const PAGE: u32 = 200;
 /// The page size for Workers, which is small because inline user data makes them large.
@@ -65,6 +66,35 @@ struct Watched<T, const METADATA_ONLY: bool> {
     object: Option<T>,
 }
 
+/// What can be watched.
+pub(crate) trait Watchable:
+    DeserializeOwned + Clone + std::fmt::Debug + Send + 'static
+{
+    /// Its metadata, if it has decoded that. It spares each event a second decoding.
+    fn metadata(&self) -> Option<&ObjectMeta> {
+        None
+    }
+}
+
+impl Watchable for serde_json::Value {}
+
+macro_rules! watchable {
+    ($($kind:ty),+) => {$(
+        impl Watchable for $kind {
+            fn metadata(&self) -> Option<&ObjectMeta> {
+                Some(&self.metadata)
+            }
+        }
+    )+};
+}
+watchable!(
+    Machine,
+    MachineDeployment,
+    MachineSet,
+    super::Stored,
+    WorkerHead
+);
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Identity {
@@ -73,28 +103,31 @@ struct Identity {
     resource_version: Option<String>,
 }
 
-impl<'de, T: DeserializeOwned, const M: bool> Deserialize<'de> for Watched<T, M> {
+impl<'de, T: Watchable, const M: bool> Deserialize<'de> for Watched<T, M> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         struct Outer {
             metadata: Identity,
         }
         let raw = <&RawValue>::deserialize(source)?;
-        let outer: Outer = serde_json::from_str(raw.get()).map_err(serde::de::Error::custom)?;
-        let Identity {
-            namespace,
-            name,
-            resource_version,
-        } = outer.metadata;
-        Ok(Self {
-            metadata: ObjectMeta {
-                name,
-                namespace,
-                resource_version,
-                ..ObjectMeta::default()
-            },
-            object: serde_json::from_str(raw.get()).ok(),
-        })
+        let object: Option<T> = serde_json::from_str(raw.get()).ok();
+        let identity = if let Some(own) = object.as_ref().and_then(T::metadata) {
+            Identity {
+                namespace: own.namespace.clone(),
+                name: own.name.clone(),
+                resource_version: own.resource_version.clone(),
+            }
+        } else {
+            let outer = serde_json::from_str::<Outer>(raw.get());
+            outer.map_err(serde::de::Error::custom)?.metadata
+        };
+        let metadata = ObjectMeta {
+            name: identity.name,
+            namespace: identity.namespace,
+            resource_version: identity.resource_version,
+            ..ObjectMeta::default()
+        };
+        Ok(Self { metadata, object })
     }
 }
 
@@ -146,7 +179,7 @@ impl Client {
         namespace: Option<&str>,
     ) -> impl Stream<Item = Update<T>> + Send + use<T>
     where
-        T: DeserializeOwned + Clone + std::fmt::Debug + Send + 'static,
+        T: Watchable,
     {
         self.follow::<T, false>(kind, namespace, None)
     }
@@ -209,7 +242,7 @@ impl Client {
         name: Option<&str>,
     ) -> impl Stream<Item = Update<T>> + Send + use<T, M>
     where
-        T: DeserializeOwned + Clone + std::fmt::Debug + Send + 'static,
+        T: Watchable,
     {
         let api: Api<Watched<T, M>> = self.api(kind, namespace);
         let page = if *kind == Kind::WORKER {

@@ -154,7 +154,10 @@ mod tests {
     fn only_what_gardener_allows_is_offered() {
         let shoot: Shoot = serde_json::from_value(json!({
             "metadata": {"namespace": "garden-dev", "name": "one"},
-            "spec": {"provider": {"workers": [{"name": "gpu"}, {"name": "cpu"}]}},
+            "spec": {
+                "maintenance": {"autoUpdate": {"machineImageVersion": true}},
+                "provider": {"workers": [{"name": "gpu"}, {"name": "cpu"}]},
+            },
         }))
         .unwrap();
         let version = r#""path":"/spec/provider/workers/1/machine/image/version","value":"1.0.0""#;

@@ -25,7 +25,6 @@ pub(super) fn is_enough(request: &Reconcile, decision: &Decision) -> bool {
     };
     decision.is_complete()
         && decision.removals.is_empty()
-        && !request.owns_mcm
         && request.restore.is_none()
         && existing.all(|name| wanted.contains(name.as_str()))
         && decision.zones.iter().all(only_scales)

@@ -32,7 +32,10 @@ impl PoolReport {
     /// Whether this edit only undoes the one that the machines are `pending` on.
     fn takes_back(&self, pending: &Self) -> bool {
         let undoes = |own: &Difference| {
-            let mut same = (pending.causes.iter()).filter(|c| shoot_field(&c.field) == own.field);
+            // Where only the class shows the pending edit, the field has the provider's name.
+            let mut same = (pending.causes.iter()).filter(|c| {
+                shoot_field(&c.field) == own.field || c.field.starts_with("providerSpec")
+            });
             same.any(|c| c.old == own.new && c.new == own.old)
         };
         let edits = pending

@@ -1,6 +1,6 @@
 //! A document as it was written: values with their lines. An alias shares its anchor's node.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -26,7 +26,8 @@ pub(super) enum Content {
         plain: Option<Box<str>>,
     },
     List(Vec<Arc<Node>>),
-    Map(BTreeMap<String, Entry>),
+    /// Sorted by key. A tree would take ten times the memory for a small map.
+    Map(Vec<(String, Entry)>),
 }
 
 #[derive(Clone)]
@@ -74,6 +75,15 @@ impl Node {
         }
     }
 
+    /// The entry of that key, if this is a map that has one.
+    pub(super) fn entry(&self, key: &str) -> Option<&Entry> {
+        let Content::Map(entries) = &self.content else {
+            return None;
+        };
+        let index = entries.binary_search_by(|(own, _)| own.as_str().cmp(key));
+        Some(&entries.get(index.ok()?)?.1)
+    }
+
     pub(super) fn plain_text(&self) -> Option<&str> {
         match &self.content {
             Content::Scalar { plain, .. } => plain.as_deref(),
@@ -85,7 +95,9 @@ impl Node {
         match &self.content {
             Content::Scalar { .. } => texts.extend(self.plain_text()),
             Content::List(items) => items.iter().for_each(|item| item.collect_plain(texts)),
-            Content::Map(entries) => entries.values().for_each(|e| e.node.collect_plain(texts)),
+            Content::Map(entries) => {
+                (entries.iter()).for_each(|(_, e)| e.node.collect_plain(texts))
+            }
         }
     }
 
@@ -110,14 +122,14 @@ impl Node {
                 let item = items.get(index.parse::<usize>().ok()?)?;
                 Some((item, item.line, rest))
             }
-            Content::Map(entries) => {
+            Content::Map(_) => {
                 // Keys such as `kubernetes.io/arch` hold dots, so the longest that exists wins.
                 let path = path.strip_prefix('.').unwrap_or(path);
                 let ends = path.match_indices(['.', '[']).map(|(end, _)| end);
                 let ends = ends.take(MAX_DOTS).collect::<Vec<_>>().into_iter().rev();
                 std::iter::once(path.len()).chain(ends).find_map(|end| {
                     let (key, rest) = path.split_at_checked(end)?;
-                    let entry = entries.get(key)?;
+                    let entry = self.entry(key)?;
                     Some((&*entry.node, entry.line, rest))
                 })
             }

@@ -46,9 +46,28 @@ pub(super) struct Reader<'a> {
 struct Open {
     line: usize,
     anchor: usize,
-    content: Content,
+    content: Collection,
     /// In a map, the key that waits for its value.
     key: Option<Arc<Node>>,
+}
+
+enum Collection {
+    List(Vec<Arc<Node>>),
+    Map(BTreeMap<String, Entry>),
+}
+
+impl From<Collection> for Content {
+    fn from(collection: Collection) -> Self {
+        match collection {
+            Collection::List(items) => Self::List(items),
+            Collection::Map(entries) => {
+                // `collect` would make room for four.
+                let mut sorted = Vec::with_capacity(entries.len());
+                sorted.extend(entries);
+                Self::Map(sorted)
+            }
+        }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -144,13 +163,16 @@ impl<'a> Reader<'a> {
             }
             Event::Alias(anchor) => (self.alias(anchor).map_err(|e| self.error(line, e))?, 0),
             Event::SequenceStart(_, anchor, _) => {
-                return self.begin(line, anchor, Content::List(Vec::new()));
+                return self.begin(line, anchor, Collection::List(Vec::new()));
             }
             Event::MappingStart(_, anchor, _) => {
-                return self.begin(line, anchor, Content::Map(BTreeMap::new()));
+                return self.begin(line, anchor, Collection::Map(BTreeMap::new()));
             }
             Event::SequenceEnd | Event::MappingEnd => match self.open.pop() {
-                Some(open) => (Arc::new(Node::new(open.line, open.content)), open.anchor),
+                Some(open) => (
+                    Arc::new(Node::new(open.line, open.content.into())),
+                    open.anchor,
+                ),
                 None => return Ok(()),
             },
             Event::DocumentEnd => {
@@ -165,7 +187,7 @@ impl<'a> Reader<'a> {
         self.attach(node)
     }
 
-    fn begin(&mut self, line: usize, anchor: usize, content: Content) -> Result<(), Error> {
+    fn begin(&mut self, line: usize, anchor: usize, content: Collection) -> Result<(), Error> {
         if self.open.len() >= MAX_DEPTH {
             return Err(self.error(line, Problem::TooDeep));
         }
@@ -193,18 +215,15 @@ impl<'a> Reader<'a> {
 
     /// Offers a node that may be an object to `take`, and returns whether it is taken.
     fn offer(&mut self, node: &Arc<Node>) -> bool {
-        let is_list = |open: &Open| matches!(open.content, Content::List(_));
+        let is_list = |open: &Open| matches!(open.content, Collection::List(_));
         let is_items = |key: &Arc<Node>| matches!(&key.content, Content::Scalar { value, .. } if value == "items");
-        let is_object = |fields: &BTreeMap<String, Entry>| {
-            fields.contains_key("kind") && !fields.contains_key("items")
-        };
         let in_place = match &self.open[..] {
             [] => true,
             [list] => is_list(list),
             [top, list] => is_list(list) && top.key.as_ref().is_some_and(is_items),
             _ => false,
         };
-        let wanted = in_place && matches!(&node.content, Content::Map(fields) if is_object(fields));
+        let wanted = in_place && node.entry("kind").is_some() && node.entry("items").is_none();
         let Some(take) = self.take.as_mut().filter(|_| wanted) else {
             return false;
         };
@@ -230,8 +249,8 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         match (&mut parent.content, parent.key.take()) {
-            (Content::List(items), _) => items.push(node),
-            (Content::Map(entries), Some(key)) => {
+            (Collection::List(items), _) => items.push(node),
+            (Collection::Map(entries), Some(key)) => {
                 insert(entries, &key, node, self.repeated_keys)
                     .map_err(|problem| self.error(key.line, problem))?;
             }

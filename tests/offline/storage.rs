@@ -67,10 +67,7 @@ fn an_edit_of_a_shoot_names_the_volumes() {
 fn wrong_flags_are_refused_before_any_request() {
     for (flags, expected) in [
         ("--storage --storage-image zfs=a", "choose from nfs"),
-        (
-            "--storage --storage-image nfs=",
-            "--storage-image: it is no image",
-        ),
+        ("--storage --storage-image nfs=", "write DRIVER=REF"),
         ("--storage --storage-image nfs", "write DRIVER=REF"),
         ("--storage-image nfs=a", "required arguments"),
     ] {

@@ -160,6 +160,9 @@ spec:
                     account:
                       description: The region, and a digest that is equal for equal credentials.
                       type: string
+                    class:
+                      description: The class of its Worker, if it has one.
+                      type: string
                     namespace:
                       description: The shoot's namespace in the seed.
                       type: string
@@ -184,6 +187,9 @@ spec:
                   properties:
                     account:
                       description: The region, and a digest that is equal for equal credentials.
+                      type: string
+                    class:
+                      description: The class of its Worker, if it has one.
                       type: string
                     namespace:
                       description: The shoot's namespace in the seed.

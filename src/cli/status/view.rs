@@ -106,7 +106,7 @@ impl View {
         branch = branch
             .cell(Tone::Faint, pool.machine_type.clone())
             .cell(Tone::Faint, pool.image.clone());
-        if pool.zones.iter().any(ZoneView::is_rolling) {
+        if (pool.zones.iter()).any(|zone| zone.is_rolling() || zone.record().pending.is_some()) {
             let updated = sum(ZoneView::updated);
             let full = (BAR * updated).checked_div(target).unwrap_or(0);
             let bar = "█".repeat(full) + &"░".repeat(BAR.saturating_sub(full));

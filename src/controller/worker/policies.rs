@@ -11,7 +11,7 @@ use tokio::time::sleep;
 
 use crate::actuator::Actuator;
 use crate::api::{Kind, Labels, nullable};
-use crate::client::Update;
+use crate::client::{Update, Watchable};
 use crate::manager::Retry;
 use crate::plan::rollout::Policy;
 
@@ -146,6 +146,8 @@ impl Follower<'_> {
         }
     }
 }
+
+impl Watchable for ShootLabels {}
 
 impl ShootLabels {
     fn labels(&self) -> Labels {

@@ -42,7 +42,7 @@ impl Reply {
 
     /// The body. Fields that `T` lacks are ignored.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        api::decode(&mut serde_json::Deserializer::from_slice(&self.body))
+        api::decode_text(&self.body)
             .map_err(|error| self.error(&format!("the reply is not what the API defines: {error}")))
     }
 

@@ -235,7 +235,8 @@ fn zones_roll_one_after_the_other_unless_one_needs_a_machine() {
 /// A pool of two zones whose roll has stopped, and the machines that it had before.
 fn stopped() -> (Shoot, crate::harness::Controller, Vec<String>) {
     let mut pool = three_in_each("cpu", &["a", "b"]);
-    pool["minimum"] = 8.into();
+    // The simulated MCM takes several steps before a busy controller has stopped it.
+    (pool["minimum"], pool["maximum"]) = (16.into(), 16.into());
     let (shoot, controller) = Shoot::settled(&[pool], EXTERNAL);
     let machines = shoot.names("Machine");
     shoot.tune(|mcm| (mcm.bad_image, mcm.hold_draining) = (Some(BAD_IMAGE.into()), true));
@@ -276,7 +277,7 @@ fn a_bad_roll_goes_on_when_the_shoot_changes() {
     shoot.await_success();
     assert_eq!(
         (shoot.left_of(&machines), shoot.count_phase("Running")),
-        (left, 8)
+        (left, 16)
     );
 }
 
