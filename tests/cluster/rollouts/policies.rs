@@ -275,7 +275,7 @@ fn a_seed_is_paused_with_or_without_the_crd_and_an_invalid_policy_lets_nothing_t
     eventually("no pause", || paused() == [false, false]);
 
     other.edit_shoot(|shoot| shoot["metadata"]["labels"] = json!({"frozen": "yes"}));
-    seed.policy(&json!({"paused": true, "shootSelector": {"matchLabels": {"frozn": "yes"}}}));
+    seed.policy(&json!({"paused": true, "shootSelector": {"matchLabels": {"frozen": "ys"}}}));
     assert_says(&one.command("rollout status -A"), &["no shoot is paused"]);
     seed.policy(&json!({"paused": true, "shootSelector": {"matchLabels": {"frozen": "yes"}}}));
     eventually("the selected shoot", || paused() == [false, true]);
