@@ -26,7 +26,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Connections die together. By the time a watch notices, no dead one is left to be tried next.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 /// Each of some 70 connections keeps a buffer, which would otherwise grow to 400 KB.
-const BUFFER_BYTES: usize = 32 << 10;
+const BUFFER_BYTES: usize = 16 << 10;
 /// Credentials are renewed so long before their end.
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
 /// Credentials that are refused anyway must not run the plugin for every request.

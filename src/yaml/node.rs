@@ -96,7 +96,9 @@ impl Node {
             Content::Scalar { .. } => texts.extend(self.plain_text()),
             Content::List(items) => items.iter().for_each(|item| item.collect_plain(texts)),
             Content::Map(entries) => {
-                (entries.iter()).for_each(|(_, e)| e.node.collect_plain(texts))
+                for (_, entry) in entries {
+                    entry.node.collect_plain(texts);
+                }
             }
         }
     }

@@ -9,6 +9,7 @@
 
 mod addons;
 mod bad_input;
+mod bench;
 #[path = "../cases/mod.rs"]
 mod cases;
 mod check;

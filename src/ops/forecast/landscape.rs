@@ -278,7 +278,7 @@ impl Landscape {
             return None;
         }
         let [edited, former] = [&self.edited, &self.former]
-            .map(|all| listed(&Vec::from_iter(all.references()), 5, ", "));
+            .map(|all| listed(&all.references().collect::<Vec<_>>(), 5, ", "));
         Some(format!(
             "none of these Shoots uses {edited}, so it has no effect here; check its name against {former}"
         ))

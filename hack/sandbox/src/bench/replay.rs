@@ -99,12 +99,14 @@ fn send_all(kubeconfig: &Path, writes: &[(Call, String)], shoots: usize) -> Resu
 
 async fn send(client: &kube::Client, method: &str, path: &str, body: String) -> Result<()> {
     let content_type = match method {
+        // The history is the one thing that is applied server-side.
+        "PATCH" if path.contains("/configmaps/") => "application/apply-patch+yaml",
         "PATCH" => "application/merge-patch+json",
         _ => "application/json",
     };
     let request = http::Request::builder()
         .method(method)
-        .uri(path)
+        .uri(format!("{path}?fieldManager=replay"))
         .header(http::header::CONTENT_TYPE, content_type)
         .header(http::header::ACCEPT, ACCEPT)
         .body(body.into_bytes())
