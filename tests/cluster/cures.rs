@@ -68,7 +68,10 @@ fn skip_the_drain(shoot: &Shoot, machine: &str) {
         &["skip its drain", "restart", "Add --yes"],
     );
     assert!(shoot.find("Pod", MCM).is_some());
+    // Unlike the real MCM, the simulated one would notice the label without a restart.
+    shoot.tune(|mcm| mcm.paused = true);
     run(shoot, &format!("{command} --yes"), 0);
+    shoot.tune(|mcm| mcm.paused = false);
     shoot.eventually("the machine to go", || {
         shoot.find("Machine", machine).is_none()
     });

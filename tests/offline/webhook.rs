@@ -358,3 +358,22 @@ fn a_new_certificate_is_served_and_a_broken_one_is_not() {
             .contains(foreign.lines().nth(1).unwrap())
     );
 }
+
+#[test]
+fn its_chart_refuses_values_that_would_end_the_warnings_silently() {
+    let chart = sandbox::checkout().join("charts/gardener-extension-admission-worker-application");
+    for (value, is_valid) in [
+        ("webhook.timeoutSeconds=3", true),
+        ("webhook.timeoutSeconds=2s", false),
+        ("webhook.cabundle=x", false),
+        ("webhook.url=https://example.com", false),
+    ] {
+        let mut command = program();
+        let output = command
+            .arg("chart")
+            .arg(&chart)
+            .args(["--set", value])
+            .output();
+        assert_eq!(output.unwrap().status.success(), is_valid, "{value}");
+    }
+}
