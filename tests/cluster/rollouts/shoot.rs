@@ -258,7 +258,7 @@ fn a_bad_roll_stops_and_goes_on_when_its_machines_recover() {
         shoot.delete("Machine", &machine);
     }
     shoot.await_held_error("went bad after joining");
-    assert!(left >= 4 && shoot.left_of(&machines) == left);
+    assert!(left >= 8 && shoot.left_of(&machines) == left);
     assert_eq!(shoot.events("RolloutStopped").len(), 1);
 
     // The machines that have gone are forgotten after the stall timeout.
