@@ -87,8 +87,8 @@ impl<'a> Reader<'a> {
     pub(super) fn read(mut self, text: &str) -> Result<Vec<Document>, Error> {
         // `cat` leaves each file's byte order mark in the middle, and DOS tools end with Ctrl-Z.
         let text = text.trim_end_matches('\x1a').replace("\n\u{feff}", "\n");
-        let control = |c: char| c < ' ' && !matches!(c, '\t' | '\n' | '\r');
-        if let Some((at, c)) = text.char_indices().find(|&(_, c)| control(c)) {
+        let control = |c: u8| c < b' ' && !matches!(c, b'\t' | b'\n' | b'\r');
+        if let Some((at, c)) = text.bytes().enumerate().find(|&(_, c)| control(c)) {
             let line = text.get(..at).map_or(1, last_line);
             return Err(self.error(line, Problem::ControlCharacter(c.into())));
         }
@@ -127,22 +127,12 @@ impl<'a> Reader<'a> {
 
     /// Gives the first syntax error, if there is one.
     fn parse_once(&mut self, text: &str, lines_before: usize) -> Result<Option<ScanError>, Error> {
-        let events = || {
-            let mut options = Options::default();
-            options.emit_comments = false;
-            options.block_scalar_eof_without_line_feed = true;
-            options.flow_nesting_limit = MAX_DEPTH + 1;
-            options.block_nesting_limit = MAX_DEPTH + 1;
-            Parser::new_from_str_with_options(text, options)
-        };
-        if self.take.is_none() && Tally::may_be_too_many(text) {
-            let mut tally = self.nodes;
-            let mut valid = events().map_while(Result::ok);
-            if let Some((_, span)) = valid.find(|(event, _)| !tally.add(event)) {
-                return Err(self.error(lines_before + span.start.line(), Problem::TooManyNodes));
-            }
+        if self.take.is_none()
+            && let Some(line) = self.nodes.line_past_limit(text, options())
+        {
+            return Err(self.error(lines_before + line, Problem::TooManyNodes));
         }
-        for event in events() {
+        for event in Parser::new_from_str_with_options(text, options()) {
             match event {
                 Ok((event, span)) => self.accept(event, lines_before + span.start.line())?,
                 Err(error) => return Ok(Some(error)),
@@ -258,6 +248,15 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+fn options() -> Options {
+    let mut options = Options::default();
+    options.emit_comments = false;
+    options.block_scalar_eof_without_line_feed = true;
+    options.flow_nesting_limit = MAX_DEPTH + 1;
+    options.block_nesting_limit = MAX_DEPTH + 1;
+    options
 }
 
 /// The line and cause of a syntax error. The parser often notices a fault a line or two late.

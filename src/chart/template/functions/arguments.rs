@@ -12,10 +12,13 @@ use crate::chart::template::unset::UnsetReads;
 use crate::chart::template::value::{ChangedMaps, IntType};
 use crate::chart::template::{Map, MapType, Problem, Value, print};
 
-/// The sizes within which a pattern is compiled, one after the other. Each try costs the budget a
-/// multiple of its size, and so does the pattern's text.
-const PATTERN_SIZES: [usize; 3] = [32 << 10, 1 << 20, 10 << 20];
-const SIZE_COST: usize = 4;
+/// The sizes within which a pattern is compiled, one after the other, and what each try costs the
+/// budget. Each byte of the pattern's text costs too.
+const PATTERN_SIZES: [(usize, usize); 3] = [
+    (32 << 10, 128 << 10),
+    (1 << 20, 8 << 20),
+    (10 << 20, 80 << 20),
+];
 const TEXT_COST: usize = 512;
 /// How many compiled patterns are kept.
 const PATTERNS_KEPT: usize = 256;
@@ -196,9 +199,9 @@ impl<'a> Arguments<'a> {
     }
 
     fn compile(&self, pattern: &str) -> Result<Compiled, Problem> {
-        for size in PATTERN_SIZES {
+        for (size, cost) in PATTERN_SIZES {
             let text = pattern.len().saturating_mul(TEXT_COST);
-            self.budget().spend(text.saturating_add(size * SIZE_COST))?;
+            self.budget().spend(text.saturating_add(cost))?;
             match RegexBuilder::new(pattern).size_limit(size).build() {
                 Err(regex::Error::CompiledTooBig(_)) => {}
                 result => return Ok(result.ok().map(Rc::new)),
