@@ -70,6 +70,18 @@ fn policy_lines(policy: &PolicyReport, style: Style) -> Vec<String> {
         );
         lines.push(style.wrap(Tone::Bad, "  ! ", text));
     }
+    // While nothing is halted, such an entry is only left over.
+    if let Some(halted) = status.failed_images.iter().find(|failed| failed.halted) {
+        let has_failed = |image: &&String| status.failed_images.iter().any(|f| f.image == **image);
+        for image in policy.accepted_images.iter().filter(|i| !has_failed(i)) {
+            let text = format!(
+                "the annotation accept-images lists {image:?}, which has not failed; \
+                 write an image as above, such as {}",
+                halted.image
+            );
+            lines.push(style.wrap(Tone::Warning, "  ! ", text));
+        }
+    }
     lines
 }
 

@@ -1,5 +1,7 @@
 //! What rolls, how far it is, and what waits for what.
 
+use std::collections::BTreeSet;
+
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -26,6 +28,9 @@ pub(crate) struct Rollouts {
 pub(crate) struct PolicyReport {
     pub(crate) name: String,
     pub(crate) paused: bool,
+    /// What its annotation lets through.
+    #[serde(rename = "acceptedImages")]
+    pub(crate) accepted_images: BTreeSet<String>,
     #[serde(flatten)]
     pub(crate) status: PolicyStatus,
 }
@@ -114,6 +119,7 @@ pub(crate) async fn read(
     let report = |policy: Policy| PolicyReport {
         name: policy.name().into(),
         paused: policy.rules.paused,
+        accepted_images: policy.rules.accepted_images,
         status: PolicyStatus {
             error: policy.rules.error,
             ..policy.status

@@ -34,7 +34,7 @@ pub(crate) struct Rules {
     pub(super) max_surge: Option<i32>,
     pub(super) max_delay: Duration,
     pub(super) halt_after: Option<i32>,
-    pub(super) accepted_images: BTreeSet<String>,
+    pub(crate) accepted_images: BTreeSet<String>,
 }
 
 impl Policy {

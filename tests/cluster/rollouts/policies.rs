@@ -233,12 +233,16 @@ fn an_image_that_has_failed_starts_nowhere_else_until_it_is_accepted() {
     last.await_held_error("image local/2.0.0 has failed");
     assert_eq!(last.list("MachineSet").len(), 1);
 
-    let accept = json!({format!("{PREFIX}/accept-images"): "local/2.0.0"});
-    last.patch(
-        "RolloutPolicy",
-        "default",
-        &json!({"metadata": {"annotations": accept}}),
-    );
+    let accept = |image: &str| {
+        let annotations = json!({format!("{PREFIX}/accept-images"): image});
+        let patch = json!({"metadata": {"annotations": annotations}});
+        last.patch("RolloutPolicy", "default", &patch);
+    };
+    accept("local:2.0.0");
+    let shown = String::from_utf8(last.cli(&["rollout", "status", "-A"]).stdout).unwrap();
+    let hint = r#"accept-images lists "local:2.0.0", which has not failed"#;
+    assert!(shown.contains(hint), "{shown}");
+    accept("local/2.0.0");
     last.await_success();
 }
 
