@@ -29,4 +29,4 @@ pub(crate) use resolve::Subject;
 pub(crate) use shape::{check_shape, trim};
 pub(crate) use shoot::{Defaults, Shoot, technical_id};
 pub(crate) use validation::{Ground, MAX_SKEW, Rejection, choose, root_volume};
-pub(crate) use version::{ProfileVersion, is_lower};
+pub(crate) use version::{Classification, ProfileVersion, is_lower};

@@ -116,7 +116,7 @@ fn time<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Timestamp>, D::Er
 
 impl ProfileVersion {
     /// Its stage at `now`. A `lifecycle` wins over `classification` and `expirationDate`.
-    pub(super) fn stage(&self, now: Timestamp) -> Classification {
+    pub(crate) fn stage(&self, now: Timestamp) -> Classification {
         if !self.lifecycle.is_empty() {
             let begun = |stage: &&Stage| stage.start_time.is_none_or(|start| start < now);
             let stage = self.lifecycle.iter().rfind(begun);

@@ -86,7 +86,7 @@ impl Choices {
         let delegate = delegate.map_err(|error| unusable(&error))?;
 
         let mut images = ProfileVersions::of(manifest, now).images;
-        images.retain(|image| image.version.is_active(now));
+        images.retain(|image| image.version.is_active());
         let zones = zones(&input).map_err(|problem| unusable(&problem))?;
         let machine_types = types(&input, &*delegate, &zones, &images);
         let booted = booted(&machine_types);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::api::json::{items, text};
-use crate::gardener::{Profile, ProfileVersion};
+use crate::gardener::{Classification, Profile, ProfileVersion};
 
 #[derive(Debug, Default)]
 pub(super) struct ProfileVersions {
@@ -32,6 +32,9 @@ pub(crate) struct Version {
     pub(crate) classification: Option<String>,
     #[serde(rename = "expirationDate")]
     pub(super) expires: Option<Timestamp>,
+    /// Its stage as Gardener works it out, from the lifecycle or else from the two fields above.
+    #[serde(skip)]
+    pub(super) stage: Classification,
 }
 
 impl Image {
@@ -74,6 +77,7 @@ fn versions(parent: &Value, now: Timestamp) -> impl Iterator<Item = Version> {
             number,
             classification: None,
             expires: None,
+            stage: Classification::Supported,
         }),
     })
 }
@@ -84,16 +88,15 @@ impl Version {
             number: listed.version.text.clone(),
             classification: listed.stated(now).map(|stage| stage.to_string()),
             expires: listed.expiry(),
+            stage: listed.stage(now),
         }
     }
 
     /// Whether a new pool may use it.
-    pub(super) fn is_active(&self, now: Timestamp) -> bool {
-        !self.has_expired(now) && self.classification.as_deref() != Some("unavailable")
-    }
-
-    pub(super) fn has_expired(&self, now: Timestamp) -> bool {
-        self.expires.is_some_and(|time| time <= now)
-            || self.classification.as_deref() == Some("expired")
+    pub(super) fn is_active(&self) -> bool {
+        !matches!(
+            self.stage,
+            Classification::Expired | Classification::Unavailable
+        )
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::text;
+use super::{text, totals};
 use crate::cli::markdown::{Comment, code};
 use crate::delegate::Error;
 use crate::preview::{Action, PoolReport, Report, WorkerReport};
@@ -11,7 +11,9 @@ use crate::text::{between, counted, listed};
 pub(super) fn report(report: &Report, errors: Option<&Error>) -> String {
     let mut comment = Comment::default();
     comment.block(format!("### Plan: {}", headline(report, errors)));
-    comment.block(text::totals(report).join("\n"));
+    let mut sums = Vec::from_iter(totals::workers(report));
+    sums.extend(totals::impact(report).into_iter().flatten());
+    comment.block(sums.join("\n"));
     let findings = errors.into_iter().flat_map(Error::findings);
     comment.table(["Error"], findings.map(|finding| [code(finding)]));
 
@@ -48,9 +50,8 @@ pub(super) fn report(report: &Report, errors: Option<&Error>) -> String {
 fn headline(report: &Report, errors: Option<&Error>) -> String {
     let pools = || report.workers.iter().flat_map(|worker| &worker.pools);
     let count = |action| pools().filter(|pool| pool.action == action).count();
-    let refused = report.workers.iter().any(|w| w.refused) || count(Action::Refused) > 0;
     let mut parts = Vec::from_iter(errors.map(|all| counted(all.findings().len(), "error")));
-    parts.extend(refused.then(|| "an edit is refused".into()));
+    parts.extend(totals::is_refused(report).then(|| "an edit is refused".into()));
     for action in [Action::Rolled, Action::UpdatedInPlace, Action::Deleted] {
         let (count, words) = (count(action), text::words(action));
         parts.extend((count > 0).then(|| format!("{} {words}", counted(count, "pool"))));

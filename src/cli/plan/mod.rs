@@ -2,6 +2,7 @@
 
 mod markdown;
 mod text;
+mod totals;
 
 use std::io::Write;
 use std::path::PathBuf;

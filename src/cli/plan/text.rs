@@ -1,9 +1,10 @@
 //! A plan for people.
 
+use super::totals;
 use crate::cli::style::{Style, Tone, row};
 use crate::plan::Difference;
-use crate::preview::{Action, Impact, PoolReport, Report, WorkerReport, ZoneReport};
-use crate::text::{counted, listed};
+use crate::preview::{Action, PoolReport, Report, WorkerReport, ZoneReport};
+use crate::text::listed;
 
 const INDENT: &str = "      ";
 /// The most fields to print for a pool. The JSON output has them all.
@@ -28,31 +29,12 @@ pub(super) fn report(report: &Report, style: Style) -> String {
 
 /// The part about one Worker or Shoot, without colour.
 pub(super) fn worker(worker: &WorkerReport) -> String {
-    plain(|page| page.worker(worker)).join("\n")
-}
-
-/// The sums at the end of the plan, without colour. They hold nobody's text but ours.
-pub(super) fn totals(report: &Report) -> Vec<String> {
-    let lines = plain(|page| {
-        // Each sentence stays on one line.
-        page.style.width = 1000;
-        page.summary(report);
-    });
-    let lines = lines.into_iter();
-    let lines = lines.map(|line| line.trim_start_matches("Plan: ").trim().to_owned());
-    // A verdict without numbers is in the heading already.
-    lines
-        .filter(|line| line.contains(char::is_numeric))
-        .collect()
-}
-
-fn plain(write: impl FnOnce(&mut Page)) -> Vec<String> {
     let mut page = Page {
         style: Style::PLAIN,
         lines: Vec::new(),
     };
-    write(&mut page);
-    page.lines
+    page.worker(worker);
+    page.lines.join("\n")
 }
 
 pub(super) fn words(action: Action) -> &'static str {
@@ -229,41 +211,21 @@ impl Page {
             .extend(table.into_iter().map(|line| format!("{INDENT}{line}")));
     }
 
-    fn impact(&mut self, impact: Impact, incomplete: bool) {
-        let [replaced, extra, loss] =
-            [impact.replaced, impact.peak_extra, impact.worst_loss].map(|n| counted(n, "machine"));
-        let text = format!(
-            "{replaced} to replace, {} to update in place, {} to add, {} to remove.",
-            impact.updated_in_place, impact.added, impact.removed
-        );
-        self.say(Tone::Strong, "Plan: ", text);
-        if incomplete {
-            self.say(Tone::Bad, INDENT, "This leaves out what has errors.");
-        }
-        let text = format!("Peak extra: {extra}. Worst loss of capacity: {loss}.");
-        self.say(Tone::Plain, INDENT, text);
-    }
-
     fn summary(&mut self, report: &Report) {
         self.gap();
-        let workers = || report.workers.iter();
-        let failed =
-            |w: &&WorkerReport| w.error.is_some() || w.pools.iter().any(|p| p.error.is_some());
-        let (total, failed) = (report.workers.len(), workers().filter(failed).count());
-        if total > 1 {
-            let changing = workers().filter(|w| w.changes()).count();
-            let skipped = workers().filter(|w| w.skipped.is_some()).count();
-            let counts =
-                format!("{changing} with changes, {skipped} skipped, {failed} with errors");
-            self.say(Tone::Plain, "", format!("{total} compared: {counts}."));
+        if let Some(counts) = totals::workers(report) {
+            self.say(Tone::Plain, "", counts);
         }
-        let refused =
-            workers().any(|w| w.refused || w.pools.iter().any(|p| p.action == Action::Refused));
-        if report.impact != Impact::default() {
-            self.impact(report.impact, failed > 0);
-        } else if failed > 0 {
+        let incomplete = totals::failed(report) > 0;
+        if let Some([machines, capacity]) = totals::impact(report) {
+            self.say(Tone::Strong, "Plan: ", machines);
+            if incomplete {
+                self.say(Tone::Bad, INDENT, "This leaves out what has errors.");
+            }
+            self.say(Tone::Plain, INDENT, capacity);
+        } else if incomplete {
             self.say(Tone::Bad, "Plan: ", "incomplete, because of the errors.");
-        } else if refused {
+        } else if totals::is_refused(report) {
             self.say(Tone::Bad, "Plan: ", "the edit is refused.");
         } else if report.rolls {
             let text = "pools roll, shrink or go, but none is known to lose a machine now.";

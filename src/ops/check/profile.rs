@@ -1,11 +1,9 @@
 //! What the controller accepts in a pool, but the cloud or Kubernetes would not.
 
-use jiff::Timestamp;
-
 use super::finding::{Finding, Topic};
 use crate::api::{Pool, Region};
 use crate::delegate::{Input, Network};
-use crate::gardener::{self, Ground, MAX_SKEW, Profile, Rejection, choose};
+use crate::gardener::{self, Classification, Ground, MAX_SKEW, Profile, Rejection, choose};
 use crate::ops::choices::architecture;
 use crate::ops::profile_versions::{ProfileVersions, Version};
 
@@ -30,13 +28,12 @@ pub(super) fn pool(
     pool: &Pool,
     versions: &ProfileVersions,
     network: Option<&Network>,
-    now: Timestamp,
 ) -> Vec<Finding> {
     let mut findings = machine_type(input, pool);
     findings.extend(zones(input, pool, network));
     findings.extend(root_volume(input, pool, &versions.profile));
-    findings.extend(image(pool, versions, now));
-    findings.extend(kubernetes(input, pool, versions, now));
+    findings.extend(image(pool, versions));
+    findings.extend(kubernetes(input, pool, versions));
     findings
 }
 
@@ -106,21 +103,16 @@ fn root_volume(input: &Input, pool: &Pool, profile: &Profile) -> Vec<Finding> {
         .collect()
 }
 
-fn image(pool: &Pool, versions: &ProfileVersions, now: Timestamp) -> Option<Finding> {
+fn image(pool: &Pool, versions: &ProfileVersions) -> Option<Finding> {
     let wanted = &pool.machine_image;
     let mut images = versions.images.iter();
     let image = images.find(|i| i.name == wanted.name && i.version.number == wanted.version)?;
     let prefix = format!("{}/", image.name);
-    let finding = deprecation(Topic::Images, &prefix, &image.version, now)?;
+    let finding = deprecation(Topic::Images, &prefix, &image.version)?;
     Some(finding.at("machineImage.version"))
 }
 
-fn kubernetes(
-    input: &Input,
-    pool: &Pool,
-    versions: &ProfileVersions,
-    now: Timestamp,
-) -> Option<Finding> {
+fn kubernetes(input: &Input, pool: &Pool, versions: &ProfileVersions) -> Option<Finding> {
     let topic = Topic::KubernetesVersions;
     let kubelet = input.kubernetes_version(pool).ok()?;
     let mut unpinned = pool.clone();
@@ -137,7 +129,7 @@ fn kubernetes(
         let cure = format!("update the pool to 1.{} or later", server.minor - MAX_SKEW);
         Finding::error(topic, problem, cure)
     } else if let Some(version) = offered.find(|v| v.number == kubelet.to_string()) {
-        deprecation(topic, "Kubernetes ", version, now)?
+        deprecation(topic, "Kubernetes ", version)?
     } else if versions.kubernetes.is_empty() {
         return None;
     } else {
@@ -149,17 +141,12 @@ fn kubernetes(
 }
 
 /// Returns a warning if `version` is deprecated, has expired or is going to.
-pub(super) fn deprecation(
-    topic: Topic,
-    prefix: &str,
-    version: &Version,
-    now: Timestamp,
-) -> Option<Finding> {
-    let state = match (version.classification.as_deref(), version.expires) {
-        (Some("unavailable"), _) => "is not yet available".into(),
-        _ if version.has_expired(now) => "has expired".into(),
+pub(super) fn deprecation(topic: Topic, prefix: &str, version: &Version) -> Option<Finding> {
+    let state = match (version.stage, version.expires) {
+        (Classification::Unavailable, _) => "is not yet available".into(),
+        (Classification::Expired, _) => "has expired".into(),
         (_, Some(time)) => format!("expires on {}", time.strftime("%F")),
-        (Some("deprecated"), None) => "is deprecated".into(),
+        (Classification::Deprecated, None) => "is deprecated".into(),
         _ => return None,
     };
     Some(Finding::warning(

@@ -132,7 +132,7 @@ impl Findings {
                 .filter(|_| !said)
                 .map(|listed| Version::new(listed, now));
             if let Some(found) =
-                version.and_then(|v| deprecation(topic(field), &format!("{name} "), &v, now))
+                version.and_then(|v| deprecation(topic(field), &format!("{name} "), &v))
             {
                 self.add(shoot, pool, found.at(field));
             }

@@ -59,7 +59,7 @@ pub(crate) fn worker(
             )
         });
         let mut own = own.unwrap_or_default();
-        let of_profile = profile::pool(input, pool, &versions, network.as_ref(), now);
+        let of_profile = profile::pool(input, pool, &versions, network.as_ref());
         add_new(&mut own, of_profile, pool);
         for mut finding in own {
             finding.field = Some(match finding.field.take() {
