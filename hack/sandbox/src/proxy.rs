@@ -32,6 +32,10 @@ pub struct Call {
     pub method: String,
     /// The path, without the query.
     pub path: String,
+    /// What follows the `?`.
+    pub query: String,
+    /// Its headers, without `Host`.
+    pub headers: http::HeaderMap,
     /// Whether it starts a watch.
     pub watch: bool,
     /// Null if there is none.
@@ -180,16 +184,16 @@ async fn serve(listener: TcpListener, shared: Arc<Shared>) {
 async fn handle(shared: Arc<Shared>, request: http::Request<Incoming>) -> io::Result<Reply> {
     let (mut head, body) = request.into_parts();
     let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
+    head.headers.remove(http::header::HOST);
+    let query = head.uri.query().unwrap_or_default();
     let call = Call {
         method: head.method.to_string(),
         path: head.uri.path().to_owned(),
-        watch: head
-            .uri
-            .query()
-            .is_some_and(|query| query.contains("watch=true")),
+        query: query.to_owned(),
+        headers: head.headers.clone(),
+        watch: query.contains("watch=true"),
         body: serde_json::from_slice(&body).unwrap_or_default(),
     };
-    head.headers.remove(http::header::HOST);
     let request = http::Request::from_parts(head, body.to_vec().into());
     // In a task of its own: a request that has left does not stop because its sender has died.
     tokio::spawn(async move {

@@ -17,6 +17,7 @@ mod contender;
 mod faults;
 mod growth;
 mod passes;
+mod recording;
 mod replay;
 mod report;
 mod rig;
@@ -102,6 +103,8 @@ enum Scenario {
     Kills,
     /// Send the writes of the first pass, with no controller
     Replay,
+    /// Send all requests of both passes and follow the watches, with no controller
+    FullReplay,
     /// One large Worker behind 250 ms of latency
     Pools,
 }
@@ -127,7 +130,10 @@ impl Bench {
         let column = report.column("gardener-worker");
         self.measure(ours, column)?;
         if self.has(Scenario::Replay) {
-            replay::run(ours, self.shoots, column)?;
+            replay::writes(ours, self.shoots, column)?;
+        }
+        if self.has(Scenario::FullReplay) {
+            replay::everything(ours, self.shoots, column)?;
         }
         if self.has(Scenario::Pools) {
             growth::pools(ours, self.pools, column)?;
@@ -167,6 +173,7 @@ impl Bench {
         let apart = [
             Scenario::Kills,
             Scenario::Replay,
+            Scenario::FullReplay,
             Scenario::Pools,
             Scenario::Rollouts,
         ];

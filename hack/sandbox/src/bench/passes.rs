@@ -12,6 +12,7 @@ use super::usage;
 use crate::{Process, Request, Result};
 
 pub(super) const FIRST_PASS: &str = "First pass";
+pub(super) const NO_CHANGE_PASS: &str = "No-change pass";
 /// As many as the Go extension has slots by default, so that none waits for a slot.
 const READY_AT_ONCE: usize = 5;
 const READY_SAMPLES: usize = 20;
@@ -50,11 +51,11 @@ pub(super) fn no_change(
     let start = Instant::now();
     in_parallel(0..shoots, |shoot| rig.request(shoot, None))?;
     rig.await_successes(before + shoots)?;
-    column.add("No-change pass", start.elapsed().as_secs_f64(), "s");
+    column.add(NO_CHANGE_PASS, start.elapsed().as_secs_f64(), "s");
     let (cpu, servers) = (usage::cpu(process.id())? - cpu, rig.server_cpu()? - servers);
     column.add("No-change pass: controller CPU", cpu, "s");
     column.add("No-change pass: API server and etcd CPU", servers, "s");
-    count("No-change pass", &rig.requests(mark)?, shoots, column);
+    count(NO_CHANGE_PASS, &rig.requests(mark)?, shoots, column);
     Ok(())
 }
 

@@ -1,119 +1,75 @@
-//! The floor: what the writes of a first pass cost with no controller behind them.
+//! The floors: what the requests of a pass cost with no controller behind them.
 
-use std::path::Path;
-use std::sync::{Arc, Mutex};
-
-use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::contender::Contender;
-use super::passes::FIRST_PASS;
+use super::passes::{FIRST_PASS, NO_CHANGE_PASS};
+use super::recording::{Recording, Requests};
 use super::report::Column;
-use super::rig::{Rig, SENDERS};
-use super::usage;
-use super::workload::namespace;
-use crate::runtime::lock;
-use crate::{Call, Error, Fate, Proxy, Request, Result, rest};
+use super::rig::{Rig, in_parallel};
+use crate::{Request, Result};
 
-/// The controller asks for these short replies too.
-const ACCEPT: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+/// Sends only the writes of a first pass.
+pub(super) fn writes(ours: Contender, shoots: usize, column: &mut Column) -> Result<()> {
+    let (rig, recording) = prepare(ours, shoots)?;
+    let writes = recording.first.only_writes();
+    let time = measure("Replay", &rig, column, || writes.send(&rig, shoots))?;
+    compare(FIRST_PASS, "replay", time, column);
+    Ok(())
+}
 
-/// Records the writes for one shoot, and sends them for all. The time ends with the simulated
-/// MCM's last write, since no Worker could succeed before that.
-pub(super) fn run(ours: Contender, shoots: usize, column: &mut Column) -> Result<()> {
+/// Sends all requests of both passes, with the watches open.
+pub(super) fn everything(ours: Contender, shoots: usize, column: &mut Column) -> Result<()> {
+    let (rig, Recording { first, no_change }) = prepare(ours, shoots)?;
+    let row = "Full replay of the first pass";
+    let time = measure(row, &rig, column, || first.send(&rig, shoots))?;
+    compare(FIRST_PASS, "full replay", time, column);
+
+    let mut again = |row, requests: &Requests| {
+        measure(row, &rig, column, || {
+            in_parallel(0..shoots, |shoot| rig.request(shoot, None))?;
+            requests.send(&rig, shoots)
+        })
+    };
+    let time = again("Full replay of the no-change pass", &no_change)?;
+    again("Replay of its writes", &no_change.only_writes())?;
+    compare(NO_CHANGE_PASS, "full replay", time, column);
+    Ok(())
+}
+
+fn prepare(ours: Contender, shoots: usize) -> Result<(Rig, Recording)> {
     let rig = Rig::start(ours)?;
     // The model is the shoot after the last.
-    let writes = record(&rig, ours, shoots)?;
+    let recording = Recording::of(&rig, ours, shoots)?;
     rig.load_shoots(0..shoots)?;
+    Ok((rig, recording))
+}
+
+/// Reports what `send` costs, which returns its own CPU time. The time that is returned ends with
+/// the simulated MCM's last write, since no Worker could succeed before that.
+fn measure(
+    row: &str,
+    rig: &Rig,
+    column: &mut Column,
+    send: impl FnOnce() -> Result<f64>,
+) -> Result<f64> {
     rig.await_quiet()?;
     let (mark, servers) = (rig.sandbox.audit().mark()?, rig.server_cpu()?);
     let start = Timestamp::now();
-    let kubeconfig = rig.sandbox.kubeconfig();
-    let client = std::thread::spawn({
-        let writes = writes.clone();
-        move || send_all(&kubeconfig, &writes, shoots)
-    });
-    let client_cpu = (client.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    let client_cpu = send()?;
     rig.await_quiet()?;
     let sent = rig.sandbox.audit().since(mark, Request::is_write)?;
     let end = sent.last().map_or(start, |request| request.time);
     let time = end.duration_since(start).as_secs_f64();
-    column.add(
-        format!("Replay of {} writes for each Worker", writes.len()),
-        time,
-        "s",
-    );
-    column.add("Replay: client CPU", client_cpu, "s");
-    column.add(
-        "Replay: API server and etcd CPU",
-        rig.server_cpu()? - servers,
-        "s",
-    );
-    if let Some(first) = column.get(FIRST_PASS) {
-        column.add("First pass against the replay", first / time, "times");
+    column.add(row, time, "s");
+    column.add(format!("{row}: client CPU"), client_cpu, "s");
+    let servers = rig.server_cpu()? - servers;
+    column.add(format!("{row}: API server and etcd CPU"), servers, "s");
+    Ok(time)
+}
+
+fn compare(pass: &str, floor: &str, time: f64, column: &mut Column) {
+    if let Some(own) = column.get(pass) {
+        column.add(format!("{pass} against the {floor}"), own / time, "times");
     }
-    Ok(())
-}
-
-/// Each write with its body, which no longer depends on a resourceVersion.
-fn record(rig: &Rig, ours: Contender, shoot: usize) -> Result<Vec<(Call, String)>> {
-    rig.load_shoots(shoot..shoot + 1)?;
-    let proxy = Proxy::start(&rig.sandbox.kubeconfig())?;
-    let writes = Arc::new(Mutex::new(Vec::new()));
-    let recorded = Arc::clone(&writes);
-    proxy.decide(move |call| {
-        if call.is_write() && call.path.contains(&namespace(shoot)) {
-            let mut body = call.body.clone();
-            if let Some(Value::Object(metadata)) = body.get_mut("metadata") {
-                metadata.remove("resourceVersion");
-            }
-            lock(&recorded).push((call.clone(), body.to_string()));
-        }
-        Fate::Pass
-    });
-    let _process = ours.start_with(&rig.sandbox, proxy.kubeconfig(), &[])?;
-    rig.await_successes(1)?;
-    Ok(std::mem::take(&mut lock(&writes)))
-}
-
-/// Sends the writes of the model for each shoot, all on this thread. Returns its CPU time.
-fn send_all(kubeconfig: &Path, writes: &[(Call, String)], shoots: usize) -> Result<f64> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build();
-    runtime.map_err(Error::invalid)?.block_on(async {
-        let client = &rest::connect(kubeconfig).await?;
-        let replay = |shoot| async move {
-            let moved = |text: &str| text.replace(&namespace(shoots), &namespace(shoot));
-            for (call, body) in writes {
-                send(client, &call.method, &moved(&call.path), moved(body)).await?;
-            }
-            Ok(())
-        };
-        let all = stream::iter(0..shoots).map(Ok);
-        all.try_for_each_concurrent(SENDERS, replay).await?;
-        usage::own_thread_cpu()
-    })
-}
-
-async fn send(client: &kube::Client, method: &str, path: &str, body: String) -> Result<()> {
-    let content_type = match method {
-        // The history is the one thing that is applied server-side.
-        "PATCH" if path.contains("/configmaps/") => "application/apply-patch+yaml",
-        "PATCH" => "application/merge-patch+json",
-        _ => "application/json",
-    };
-    let request = http::Request::builder()
-        .method(method)
-        .uri(format!("{path}?fieldManager=replay"))
-        .header(http::header::CONTENT_TYPE, content_type)
-        .header(http::header::ACCEPT, ACCEPT)
-        .body(body.into_bytes())
-        .map_err(Error::invalid)?;
-    let reply = client.request_text(request).await;
-    reply.map(drop).map_err(|source| Error::Api {
-        request: format!("{method} {path}"),
-        source: Box::new(source),
-    })
 }
