@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::logging::Logging;
 use super::scope::{Scope, positive_duration};
-use super::{Error, block_on, mcm, process, storage};
+use super::{Error, mcm, process, storage, support};
 use crate::actuator::{self, Actuator};
-use crate::client::{Client, Connection, Rate};
+use crate::client::{Client, Connection, Rate, coalescing};
 use crate::controller::storage::StorageController;
 use crate::controller::worker::{self, WorkerController};
 use crate::delegate::Registry;
@@ -90,7 +90,7 @@ pub(super) fn run(args: Args, scope: &Scope, mut registry: Registry) -> Result<(
         classes: args.extension_classes,
     };
     let (namespace, writes) = (&scope.namespace, !args.observe_only);
-    block_on(async {
+    support::runtime(coalescing::rest)?.block_on(async {
         let seed = Client::connect(&scope.connection(args.request_timeout)).await?;
         let seed = seed.with_own_limits(Rate::new(args.kube_api_qps, args.kube_api_burst));
         let garden = match &args.garden_kubeconfig {

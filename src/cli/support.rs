@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use tokio::runtime::{Builder, Runtime};
+
 use super::error::Error;
 use super::style::printable;
 use crate::manifests::Warnings;
@@ -39,12 +41,17 @@ pub(super) fn with_warnings<T>(
 }
 
 pub(super) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    runtime(|| {})?.block_on(work)
+}
+
+/// A runtime that calls `on_idle` whenever it has nothing to run.
+pub(super) fn runtime(on_idle: fn()) -> Result<Runtime, Error> {
     // Each thread keeps memory of its own, and a node may have a hundred cores. One is enough,
     // because long computations hand the other tasks to a new one.
-    tokio::runtime::Builder::new_multi_thread()
+    Builder::new_multi_thread()
         .worker_threads(1)
+        .on_thread_park(on_idle)
         .enable_all()
         .build()
-        .map_err(Error::Runtime)?
-        .block_on(work)
+        .map_err(Error::Runtime)
 }

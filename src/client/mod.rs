@@ -5,6 +5,7 @@
 //! pass needs, `write` carries out a plan, `watch` follows changes, and `discovery` knows the kinds
 //! that charts may render. Nothing here is a cache of objects.
 
+pub(crate) mod coalescing;
 mod connect;
 mod controllers;
 mod counters;
@@ -22,6 +23,7 @@ mod throttle;
 mod transport;
 mod verbs;
 mod watch;
+mod watched;
 mod write;
 
 pub(crate) use connect::{Client, Connection};
@@ -33,4 +35,5 @@ pub(crate) use fence::Fence;
 pub(crate) use shoot::Endpoint;
 pub(crate) use throttle::Rate;
 pub(crate) use verbs::Stored;
-pub(crate) use watch::{Key, Metadata, Update, Watchable, watcher_config};
+pub(crate) use watch::{Key, Metadata, Update, watcher_config};
+pub(crate) use watched::Watchable;

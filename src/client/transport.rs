@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use kube::core::Status;
 use serde::de::DeserializeOwned;
 
+use super::coalescing::UnderWay;
 use super::error::Error;
 use super::throttle::{Rate, Throttle, queue_of};
 use super::{Client, Fence};
@@ -76,6 +77,7 @@ impl Client {
                     action: action.into(),
                 });
             }
+            let _under_way = UnderWay::begin(queue);
             let reply = self.attempt(action, request.clone()).await;
             let code = reply.as_ref().ok().map(|reply| reply.status().as_u16());
             self.counters.request(code, &self.address, request.method());

@@ -4,7 +4,7 @@ use kube::Resource;
 use kube::api::{
     DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions,
 };
-use kube::core::{ApiResource, DynamicObject, Request};
+use kube::core::{ApiResource, DynamicObject, Request, request};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
@@ -136,10 +136,12 @@ impl Client {
             dry_run: false,
         };
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
-        // Dozens of Secrets may wait for their turn, and a buffer that has grown is half empty.
-        let mut body = object.to_string().into_bytes();
-        body.shrink_to_fit();
-        let request = at(kind, Some(namespace)).create(&params, body);
+        let body = serde_json::to_vec(object).map_err(request::Error::SerializeBody);
+        let request = body.and_then(|mut body| {
+            // Dozens of Secrets may wait for their turn, and a buffer that has grown is half empty.
+            body.shrink_to_fit();
+            at(kind, Some(namespace)).create(&params, body)
+        });
         self.write::<IgnoredAny>(
             action("create", kind, namespace, name),
             metadata_only(request),
@@ -288,7 +290,7 @@ impl Client {
         let request = http::Request::get(path).body(Vec::new());
         self.send(
             format!("read {path}"),
-            request.map_err(kube::core::request::Error::BuildRequest),
+            request.map_err(request::Error::BuildRequest),
         )
         .await
     }

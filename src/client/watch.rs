@@ -1,6 +1,5 @@
 //! Following changes, without ever holding whole objects.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,16 +9,13 @@ use futures::{Stream, StreamExt, future};
 use kube::core::{ApiResource, DynamicObject, DynamicResourceScope, PartialObjectMeta};
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 use tokio::time::{sleep, timeout};
 
 use super::Client;
 use super::transport::LONGEST_RETRY_AFTER;
 use super::verbs::resource;
-use crate::api::machine::{Machine, MachineDeployment, MachineSet};
-use crate::api::{Kind, Meta, ObjectMeta, WorkerHead};
+use super::watched::{Watchable, Watched};
+use crate::api::{Kind, Meta, ObjectMeta};
 
 const PAGE: u32 = 200;
 /// The page size for Workers, which is small because inline user data makes them large.
@@ -59,111 +55,6 @@ pub(crate) enum Update<T> {
     Listed(HashSet<Key>),
 }
 
-/// What a watch decodes. It never fails on content, because one such object would stop the watch.
-#[derive(Clone, Debug)]
-struct Watched<T, const METADATA_ONLY: bool> {
-    metadata: ObjectMeta,
-    object: Option<T>,
-}
-
-/// What can be watched.
-pub(crate) trait Watchable:
-    DeserializeOwned + Clone + std::fmt::Debug + Send + 'static
-{
-    /// Its metadata, if it has decoded that. It spares each event a second decoding.
-    fn metadata(&self) -> Option<&ObjectMeta> {
-        None
-    }
-}
-
-impl Watchable for serde_json::Value {}
-
-macro_rules! watchable {
-    ($($kind:ty),+) => {$(
-        impl Watchable for $kind {
-            fn metadata(&self) -> Option<&ObjectMeta> {
-                Some(&self.metadata)
-            }
-        }
-    )+};
-}
-watchable!(
-    Machine,
-    MachineDeployment,
-    MachineSet,
-    super::Stored,
-    WorkerHead
-);
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Identity {
-    namespace: Option<String>,
-    name: Option<String>,
-    resource_version: Option<String>,
-}
-
-impl<'de, T: Watchable, const M: bool> Deserialize<'de> for Watched<T, M> {
-    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Outer {
-            metadata: Identity,
-        }
-        let raw = <&RawValue>::deserialize(source)?;
-        let object: Option<T> = serde_json::from_str(raw.get()).ok();
-        let identity = if let Some(own) = object.as_ref().and_then(T::metadata) {
-            Identity {
-                namespace: own.namespace.clone(),
-                name: own.name.clone(),
-                resource_version: own.resource_version.clone(),
-            }
-        } else {
-            let outer = serde_json::from_str::<Outer>(raw.get());
-            outer.map_err(serde::de::Error::custom)?.metadata
-        };
-        let metadata = ObjectMeta {
-            name: identity.name,
-            namespace: identity.namespace,
-            resource_version: identity.resource_version,
-            ..ObjectMeta::default()
-        };
-        Ok(Self { metadata, object })
-    }
-}
-
-impl<T, const METADATA_ONLY: bool> Resource for Watched<T, METADATA_ONLY> {
-    type DynamicType = ApiResource;
-    type Scope = DynamicResourceScope;
-
-    fn kind(resource: &ApiResource) -> Cow<'_, str> {
-        resource.kind.as_str().into()
-    }
-
-    fn group(resource: &ApiResource) -> Cow<'_, str> {
-        resource.group.as_str().into()
-    }
-
-    fn version(resource: &ApiResource) -> Cow<'_, str> {
-        resource.version.as_str().into()
-    }
-
-    fn plural(resource: &ApiResource) -> Cow<'_, str> {
-        resource.plural.as_str().into()
-    }
-
-    fn metadata_api() -> bool {
-        METADATA_ONLY
-    }
-
-    fn meta(&self) -> &ObjectMeta {
-        &self.metadata
-    }
-
-    fn meta_mut(&mut self) -> &mut ObjectMeta {
-        &mut self.metadata
-    }
-}
-
 impl Client {
     /// A clone whose watches tell `report` whether they work.
     pub(crate) fn reporting_watches(&self, report: impl Fn(bool) + Send + Sync + 'static) -> Self {
@@ -181,7 +72,7 @@ impl Client {
     where
         T: Watchable,
     {
-        self.follow::<T, false>(kind, namespace, None)
+        self.follow::<false>(kind, namespace, None).map(decode)
     }
 
     /// Follows the metadata of a kind, or of its object `name`. The content is not even sent.
@@ -191,7 +82,7 @@ impl Client {
         namespace: Option<&str>,
         name: Option<&str>,
     ) -> impl Stream<Item = Update<super::Stored>> + Send + use<> {
-        self.follow::<super::Stored, true>(kind, namespace, name)
+        self.follow::<true>(kind, namespace, name).map(decode)
     }
 
     /// kube's handle on the metadata of a kind, for a controller of kube's own.
@@ -235,16 +126,13 @@ impl Client {
         std::pin::pin!(updates).next().await;
     }
 
-    fn follow<T, const M: bool>(
+    fn follow<const M: bool>(
         &self,
         kind: &Kind,
         namespace: Option<&str>,
         name: Option<&str>,
-    ) -> impl Stream<Item = Update<T>> + Send + use<T, M>
-    where
-        T: Watchable,
-    {
-        let api: Api<Watched<T, M>> = self.api(kind, namespace);
+    ) -> impl Stream<Item = Update<Watched<M>>> + Send + use<M> {
+        let api: Api<Watched<M>> = self.api(kind, namespace);
         let page = if *kind == Kind::WORKER {
             WORKER_PAGE
         } else {
@@ -277,13 +165,13 @@ impl Client {
                 }
                 Ok(Event::InitApply(item)) => {
                     listed.insert(key(&item.metadata));
-                    Some(Update::Put(key(&item.metadata), item.object))
+                    Some(Update::Put(key(&item.metadata), Some(item)))
                 }
                 Ok(Event::InitDone) => {
                     report(true);
                     Some(Update::Listed(std::mem::take(&mut listed)))
                 }
-                Ok(Event::Apply(item)) => Some(Update::Put(key(&item.metadata), item.object)),
+                Ok(Event::Apply(item)) => Some(Update::Put(key(&item.metadata), Some(item))),
                 Ok(Event::Delete(item)) => Some(Update::Gone(key(&item.metadata))),
                 Err(Broken { error, retry_after }) => {
                     report(false);
@@ -300,6 +188,14 @@ impl Client {
                 update
             }
         })
+    }
+}
+
+fn decode<T: Watchable, const M: bool>(update: Update<Watched<M>>) -> Update<T> {
+    match update {
+        Update::Put(key, object) => Update::Put(key, object.and_then(Watched::decode)),
+        Update::Gone(key) => Update::Gone(key),
+        Update::Listed(keys) => Update::Listed(keys),
     }
 }
 

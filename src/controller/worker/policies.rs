@@ -10,7 +10,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::sleep;
 
 use crate::actuator::Actuator;
-use crate::api::{Kind, Labels, nullable};
+use crate::api::{Kind, Labels, ObjectMeta, nullable};
 use crate::client::{Update, Watchable};
 use crate::manager::Retry;
 use crate::plan::rollout::Policy;
@@ -27,11 +27,10 @@ pub(super) enum Wake {
     },
 }
 
-/// Of a Cluster, only the labels of its Shoot.
+/// Of a Cluster's spec, only the labels of its Shoot.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct ShootLabels {
-    spec: Option<Box<Self>>,
     shoot: Option<Box<Self>>,
     metadata: Option<Box<Self>>,
     #[serde(deserialize_with = "nullable")]
@@ -147,12 +146,19 @@ impl Follower<'_> {
     }
 }
 
-impl Watchable for ShootLabels {}
+impl Watchable for ShootLabels {
+    fn decode(_: ObjectMeta, spec: &str, _: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(spec)
+    }
+}
 
 impl ShootLabels {
     fn labels(&self) -> Labels {
-        let metadata = || self.spec.as_ref()?.shoot.as_ref()?.metadata.as_ref();
-        metadata().map(|m| m.labels.clone()).unwrap_or_default()
+        let metadata = self
+            .shoot
+            .as_ref()
+            .and_then(|shoot| shoot.metadata.as_ref());
+        metadata.map(|m| m.labels.clone()).unwrap_or_default()
     }
 }
 
