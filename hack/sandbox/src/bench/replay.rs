@@ -58,8 +58,8 @@ fn measure(
     let start = Timestamp::now();
     let client_cpu = send()?;
     rig.await_quiet()?;
-    let sent = rig.sandbox.audit().since(mark, Request::is_write)?;
-    let end = sent.last().map_or(start, |request| request.time);
+    let writes = rig.sandbox.audit().since(mark, Request::is_write)?;
+    let end = writes.last().map_or(start, |request| request.time);
     let time = end.duration_since(start).as_secs_f64();
     column.add(row, time, "s");
     column.add(format!("{row}: client CPU"), client_cpu, "s");
