@@ -72,7 +72,8 @@ impl Client {
     where
         T: Watchable,
     {
-        self.follow::<false>(kind, namespace, None).map(decode)
+        self.follow::<false>(kind, namespace, None)
+            .map(|update| update.and_then(Watched::decode))
     }
 
     /// Follows the metadata of a kind, or of its object `name`. The content is not even sent.
@@ -82,7 +83,8 @@ impl Client {
         namespace: Option<&str>,
         name: Option<&str>,
     ) -> impl Stream<Item = Update<super::Stored>> + Send + use<> {
-        self.follow::<true>(kind, namespace, name).map(decode)
+        self.follow::<true>(kind, namespace, name)
+            .map(|update| update.and_then(Watched::decode))
     }
 
     /// kube's handle on the metadata of a kind, for a controller of kube's own.
@@ -191,14 +193,6 @@ impl Client {
     }
 }
 
-fn decode<T: Watchable, const M: bool>(update: Update<Watched<M>>) -> Update<T> {
-    match update {
-        Update::Put(key, object) => Update::Put(key, object.and_then(Watched::decode)),
-        Update::Gone(key) => Update::Gone(key),
-        Update::Listed(keys) => Update::Listed(keys),
-    }
-}
-
 /// Why a watch has ended.
 struct Broken {
     error: String,
@@ -260,8 +254,12 @@ fn until_error<K>(
 impl<T> Update<T> {
     /// Keeps only what `reduce` makes of the object.
     pub(crate) fn map<U>(self, reduce: impl FnOnce(&T) -> U) -> Update<U> {
+        self.and_then(|object| Some(reduce(&object)))
+    }
+
+    fn and_then<U>(self, convert: impl FnOnce(T) -> Option<U>) -> Update<U> {
         match self {
-            Self::Put(key, object) => Update::Put(key, object.as_ref().map(reduce)),
+            Self::Put(key, object) => Update::Put(key, object.and_then(convert)),
             Self::Gone(key) => Update::Gone(key),
             Self::Listed(keys) => Update::Listed(keys),
         }
