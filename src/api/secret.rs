@@ -8,7 +8,7 @@ use base64::Engine;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Each pass decodes the user data once for every zone, which is ten times as fast with SIMD.
+/// Uses SIMD where there is some, because each pass decodes the user data once for every zone.
 fn base64() -> impl Engine {
     cfg_select! {
         any(target_arch = "x86_64", target_arch = "aarch64") => {
