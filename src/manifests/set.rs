@@ -57,7 +57,7 @@ impl Unplaced {
     ) -> Result<Self, Error> {
         let mut read = Self::read_with(paths, |read, name, bytes| {
             let (mut taken, mut result) = (0, Ok(()));
-            let rest = yaml::read_sifting(name, bytes, &mut |document| {
+            let rest = yaml::read_sifting(name, bytes, &kind.name, &mut |document| {
                 let is = |key: &str, wanted: &str| document.value[key] == wanted;
                 if !is("kind", &kind.name) || !is("apiVersion", &kind.api_version) {
                     return false;

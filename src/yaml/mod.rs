@@ -5,7 +5,7 @@
 //!
 //! - `encoding` turns bytes into text, and `dialect` makes it YAML 1.2 where Go is more lenient.
 //! - `reader` builds a tree of `node`s from the parser's events, within the `limits`. `tally` counts
-//!   them.
+//!   them, and `skim` does so beforehand in a large file.
 //! - `scalar` says what unquoted text means, to the reader and to the writer.
 //! - `writer` gives the text of Go's `yaml.Marshal`, because charts take checksums of it.
 
@@ -17,6 +17,7 @@ mod limits;
 mod node;
 mod reader;
 mod scalar;
+mod skim;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -39,14 +40,16 @@ pub(crate) fn read(name: &str, bytes: &[u8]) -> Result<Vec<Document>, Error> {
 }
 
 /// As [`read`], for a file that may be too large to hold as a tree. `take` is offered each document,
-/// and each item of a list of objects, as soon as it is whole. What it takes is left out of the
-/// result and does not count towards the limit on values. It may be offered the same twice.
+/// and each item of a list of objects, as soon as it is whole. What it takes must be of that
+/// `kind`. It is left out of the result and does not count towards the limit on values. The same may
+/// be offered twice.
 pub(crate) fn read_sifting(
     name: &str,
     bytes: &[u8],
+    kind: &str,
     take: &mut dyn FnMut(Document) -> bool,
 ) -> Result<Vec<Document>, Error> {
-    let reader = Reader::new(name, RepeatedKeys::Refuse).offering_to(take);
+    let reader = Reader::new(name, RepeatedKeys::Refuse).offering(kind, take);
     reader.read(&decode(name, bytes)?)
 }
 

@@ -15,6 +15,7 @@ use super::error::{Error, Problem};
 use super::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
 use super::node::{Content, Entry, Node};
 use super::scalar::{self, Plain};
+use super::skim;
 use super::tally::Tally;
 
 /// How much text may be parsed again after mending.
@@ -38,6 +39,8 @@ pub(super) struct Reader<'a> {
     alias_bytes: usize,
     reread_bytes: usize,
     take: Option<&'a mut dyn FnMut(Document) -> bool>,
+    /// The kind of the objects that `take` may take.
+    apart: Option<&'a str>,
     /// `nodes` after the last object that was offered to `take`.
     nodes_kept: Tally,
 }
@@ -79,8 +82,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn offering_to(mut self, take: &'a mut dyn FnMut(Document) -> bool) -> Self {
-        self.take = Some(take);
+    pub(super) fn offering(
+        mut self,
+        kind: &'a str,
+        take: &'a mut dyn FnMut(Document) -> bool,
+    ) -> Self {
+        (self.apart, self.take) = (Some(kind), Some(take));
         self
     }
 
@@ -127,9 +134,7 @@ impl<'a> Reader<'a> {
 
     /// Gives the first syntax error, if there is one.
     fn parse_once(&mut self, text: &str, lines_before: usize) -> Result<Option<ScanError>, Error> {
-        if self.take.is_none()
-            && let Some(line) = self.nodes.line_past_limit(text, options())
-        {
+        if let Some(line) = skim::line_past_limit(text, self.nodes, self.apart) {
             return Err(self.error(lines_before + line, Problem::TooManyNodes));
         }
         for event in Parser::new_from_str_with_options(text, options()) {
@@ -142,7 +147,8 @@ impl<'a> Reader<'a> {
     }
 
     fn accept(&mut self, event: Event<'_>, line: usize) -> Result<(), Error> {
-        if !self.nodes.add(&event) {
+        self.nodes.add(&event);
+        if !self.nodes.is_within_limits() {
             return Err(self.error(line, Problem::TooManyNodes));
         }
         let (node, anchor) = match event {

@@ -164,6 +164,17 @@ fn limits_hold() {
     );
 }
 
+#[test]
+fn too_many_values_are_refused_before_any_is_read() {
+    // The parser would stop at the unknown alias.
+    let text = format!("- *unknown\n{}", "- 1\n".repeat(limits::MAX_NODES));
+    let sifted = read_sifting("f.yaml", text.as_bytes(), "Shoot", &mut |_| true);
+    for error in [refusal(&text), sifted.unwrap_err().to_string()] {
+        assert!(error.starts_with("f.yaml:4000001: "), "{error}");
+        assert!(error.contains("4000000 keys and values"), "{error}");
+    }
+}
+
 /// Text that is thick with YAML's syntax.
 const TEXT: &str = r#"([-?:,\[\]{}#&*!|>'"%@`~\\ \n\t\r.0-9a-cé😀\x00\x7f\u{85}\u{a0}\u{feff}]|yes|null|<<|---|: |word word word word ){0,12}"#;
 
