@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
+
 /// A kind of object and what is needed to address it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Kind {
@@ -97,8 +99,25 @@ impl Kind {
         format!("{}.{}", self.plural, self.group_version().0)
     }
 
+    /// As [`manifest`](Self::manifest), to be serialized without building a tree.
+    pub(crate) fn tagged<'a>(&'a self, object: &'a impl Serialize) -> impl Serialize {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Tagged<'a, T> {
+            api_version: &'a str,
+            kind: &'a str,
+            #[serde(flatten)]
+            object: &'a T,
+        }
+        Tagged {
+            api_version: &self.api_version,
+            kind: &self.name,
+            object,
+        }
+    }
+
     /// `object` as JSON, with `apiVersion` and `kind`.
-    pub(crate) fn manifest(&self, object: &impl serde::Serialize) -> serde_json::Value {
+    pub(crate) fn manifest(&self, object: &impl Serialize) -> serde_json::Value {
         let mut manifest = serde_json::json!(object);
         if let Some(fields) = manifest.as_object_mut() {
             fields.insert("apiVersion".into(), self.api_version.as_ref().into());

@@ -5,8 +5,8 @@ use kube::api::{
     DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions,
 };
 use kube::core::{ApiResource, DynamicObject, Request, request};
-use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Client;
@@ -125,17 +125,18 @@ impl Client {
         }
     }
 
+    /// `name` is used only in errors.
     pub(crate) async fn create(
         &self,
         kind: &Kind,
         namespace: &str,
-        object: &Value,
+        name: &str,
+        object: &impl Serialize,
     ) -> Result<(), Error> {
         let params = PostParams {
             field_manager: Some(FIELD_MANAGER.into()),
             dry_run: false,
         };
-        let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let body = serde_json::to_vec(object).map_err(request::Error::SerializeBody);
         let request = body.and_then(|mut body| {
             // Dozens of Secrets may wait for their turn, and a buffer that has grown is half empty.

@@ -106,13 +106,19 @@ impl Client {
             ..
         } = change;
         match verb {
-            Verb::Create(object) => match self.create(kind, namespace, object).await {
-                // Secrets are read by their label, so one that has lost it looks absent.
-                Err(error) if error.is_conflict() && *kind == Kind::SECRET => {
-                    self.patch_metadata(kind, namespace, name, object).await?;
+            Verb::Create(object) => self.create(kind, namespace, name, object).await?,
+            Verb::CreateSecret(secret) => {
+                match self
+                    .create(kind, namespace, name, &kind.tagged(secret))
+                    .await
+                {
+                    // Secrets are read by their label, so one that has lost it looks absent.
+                    Err(error) if error.is_conflict() => {
+                        (self.patch_metadata(kind, namespace, name, &json!(secret))).await?;
+                    }
+                    created => created?,
                 }
-                created => created?,
-            },
+            }
             Verb::Patch(patch) => {
                 if found(self.patch_metadata(kind, namespace, name, patch).await)?.is_none() {
                     return Ok(false);
@@ -151,7 +157,8 @@ impl Client {
             "firstTimestamp": now,
             "lastTimestamp": now,
         });
-        if let Err(error) = self.create(&Kind::EVENT, worker.namespace(), &object).await {
+        let namespace = worker.namespace();
+        if let Err(error) = self.create(&Kind::EVENT, namespace, "", &object).await {
             tracing::warn!(%error, "an Event is lost");
         }
     }

@@ -48,7 +48,8 @@ impl Heartbeat {
             .await
         {
             Err(error) if error.is_not_found() => {
-                seed.create(&Kind::LEASE, &self.namespace, &lease).await
+                seed.create(&Kind::LEASE, &self.namespace, NAME, &lease)
+                    .await
             }
             result => result.map(drop),
         }

@@ -176,7 +176,7 @@ impl Election {
             } else {
                 let lease = json!({"metadata": {"name": self.key.name}, "spec": spec});
                 self.seed
-                    .create(&Kind::LEASE, &self.key.namespace, &lease)
+                    .create(&Kind::LEASE, &self.key.namespace, &self.key.name, &lease)
                     .await
             };
             match written {

@@ -1,9 +1,10 @@
 //! One write to the API server, with its reason.
 
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
-use crate::api::{Kind, Meta, ObjectMeta};
+use crate::api::{Kind, Meta, ObjectMeta, Secret};
 
 /// Changes in order. Those of one stage may be sent together, once the stage before has landed.
 pub(crate) type Stages = Vec<Vec<Change>>;
@@ -25,7 +26,10 @@ pub(crate) struct Change {
 
 #[derive(Clone)]
 pub(crate) enum Verb {
-    Create(Value),
+    /// Any object but a Secret. It is text, which takes less memory than a tree.
+    Create(Box<RawValue>),
+    /// It patches a Secret that exists. The zones of a pool share their user data until it is sent.
+    CreateSecret(Box<Secret>),
     /// A JSON merge patch.
     Patch(Value),
     /// The same for the `status` subresource.
@@ -53,7 +57,7 @@ impl Verb {
 
     pub(crate) fn name(&self) -> &'static str {
         match self {
-            Self::Create(_) => "create",
+            Self::Create(_) | Self::CreateSecret(_) => "create",
             Self::Patch(_) => "patch",
             Self::PatchStatus(_) => "patch the status of",
             Self::Delete { .. } => "delete",
@@ -83,8 +87,9 @@ impl Change {
     }
 
     pub(crate) fn create(kind: Kind, name: &str, object: &impl Serialize, reason: &str) -> Self {
-        let verb = Verb::Create(kind.manifest(object));
-        Self::new(kind, name, verb, reason)
+        // Only a map whose keys are no text would fail, and the server would refuse the null.
+        let text = to_raw_value(&kind.tagged(object)).unwrap_or_default();
+        Self::new(kind, name, Verb::Create(text), reason)
     }
 
     /// The patch from `live` to `next`, if they differ. It conflicts if the object has changed.

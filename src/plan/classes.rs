@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::change::{Change, Stages};
+use super::change::{Change, Stages, Verb};
 use super::desired::Desired;
 use super::difference::{differences, hash_record};
 use super::zone::Zone;
@@ -84,10 +84,10 @@ fn with_labels(live: &ObjectMeta, wanted: &ObjectMeta) -> ObjectMeta {
 fn secret_change(zone: &Zone, observed: &Observed) -> Option<Change> {
     let wanted = &zone.secret;
     let Some(live) = observed.secrets.get(zone.class_name()) else {
-        return Some(Change::create(
+        return Some(Change::new(
             Kind::SECRET,
             zone.class_name(),
-            wanted,
+            Verb::CreateSecret(wanted.clone().into()),
             "a class needs it",
         ));
     };
@@ -123,6 +123,9 @@ pub(crate) fn class_change(zone: &Zone, observed: &Observed) -> Option<Change> {
             "a pool asks for it",
         ));
     };
+    if is_current(live, &zone.class) {
+        return None;
+    }
     let next = MachineClass {
         metadata: with_labels(&live.metadata, &zone.class.metadata),
         ..zone.class.clone()
@@ -130,6 +133,25 @@ pub(crate) fn class_change(zone: &Zone, observed: &Observed) -> Option<Change> {
     let mut change = Change::patch(Kind::MACHINE_CLASS, &live.metadata, (live, &next), "")?;
     change.reason = listed(&differences("", &json!(live), &json!(next)), 5, "; ");
     Some(change)
+}
+
+/// The usual case, found without a copy of the class.
+fn is_current(live: &MachineClass, wanted: &MachineClass) -> bool {
+    let MachineClass {
+        metadata,
+        provider,
+        provider_spec,
+        node_template,
+        secret_ref,
+        credentials_secret_ref,
+    } = wanted;
+    let mut labels = metadata.labels.iter().flatten();
+    labels.all(|(key, value)| live.metadata.label(key) == Some(value))
+        && live.provider == *provider
+        && live.provider_spec == *provider_spec
+        && live.node_template == *node_template
+        && live.secret_ref == *secret_ref
+        && live.credentials_secret_ref == *credentials_secret_ref
 }
 
 /// The classes that machines have, or are about to be made from.

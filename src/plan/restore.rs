@@ -231,8 +231,7 @@ fn recreate(kind: &Kind, saved: &[Value], exists: impl Fn(&str) -> bool) -> Vec<
             "metadata": {"name": name, "labels": metadata["labels"], "annotations": metadata["annotations"]},
             "spec": object["spec"],
         });
-        let verb = Verb::Create(kind.manifest(&object));
-        Some(Change::new(kind.clone(), name, verb, "it was saved"))
+        Some(Change::create(kind.clone(), name, &object, "it was saved"))
     };
     saved.iter().filter_map(create).collect()
 }

@@ -118,7 +118,8 @@ fn created(factory: &dyn DelegateFactory, input: &Input) -> Observed {
     fn all<T: serde::de::DeserializeOwned>(writes: &[Change], kind: &Kind) -> Vec<T> {
         let of_kind = writes.iter().filter(|change| change.kind == *kind);
         let objects = of_kind.map(|change| match &change.verb {
-            Verb::Create(object) => decode(object).unwrap(),
+            Verb::Create(object) => decode(json!(object)).unwrap(),
+            Verb::CreateSecret(secret) => decode(json!(secret)).unwrap(),
             other => panic!("{other:?} in an empty namespace"),
         });
         objects.collect()

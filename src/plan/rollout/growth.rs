@@ -8,14 +8,14 @@
 //! replicas, because MCM then empties the old sets. That is why more old machines than the surge
 //! are needed.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::roll::Roll;
 use crate::api::machine::MachineSet;
 use crate::api::{Kind, names};
 use crate::delegate::Limit;
 use crate::machines::{Observed, Stage};
-use crate::plan::change::{Change, Verb};
+use crate::plan::change::Change;
 use crate::text::digest;
 
 const REASON: &str = "the paused zone needs a machine, and one of the old class cannot join";
@@ -97,7 +97,7 @@ fn create(roll: &Roll) -> Change {
         "controller": true,
         "blockOwnerDeletion": true,
     }));
-    let set: Value = Kind::MACHINE_SET.manifest(&json!({
+    let set = json!({
         "metadata": {"name": name, "labels": template.metadata.labels, "ownerReferences": [owner]},
         "spec": {
             "replicas": 1,
@@ -105,6 +105,6 @@ fn create(roll: &Roll) -> Change {
             "selector": selector,
             "template": template,
         },
-    }));
-    Change::new(Kind::MACHINE_SET, &name, Verb::Create(set), REASON)
+    });
+    Change::create(Kind::MACHINE_SET, &name, &set, REASON)
 }

@@ -302,7 +302,7 @@ impl World {
                 self.sets.get_mut(name).unwrap().status.replicas = replicas.try_into().unwrap();
                 true
             }
-            ("Secret", Verb::Create(object)) => create(&mut self.secrets, name, object),
+            ("Secret", Verb::CreateSecret(secret)) => create(&mut self.secrets, name, secret),
             ("MachineClass", Verb::Create(object)) => {
                 assert!(
                     self.secrets.contains_key(name),
@@ -335,7 +335,7 @@ impl World {
                 *live = patched(live, patch);
             }
             (Verb::Delete { .. }, Some(live)) => mark_deleted(&mut live.metadata),
-            (_, None) | (Verb::PatchStatus(_), _) => return true,
+            (_, None) | (Verb::PatchStatus(_) | Verb::CreateSecret(_), _) => return true,
         }
         let MachineDeployment { metadata, spec, .. } = &self.deployments[name];
         let (old, deleted) = (before.as_ref().unwrap_or(spec), metadata.is_deleting());
@@ -446,11 +446,11 @@ impl World {
 fn create<T: DeserializeOwned>(
     objects: &mut BTreeMap<String, T>,
     name: &str,
-    object: &Value,
+    object: &impl Serialize,
 ) -> bool {
     !objects.contains_key(name)
         && objects
-            .insert(name.into(), T::deserialize(object).unwrap())
+            .insert(name.into(), T::deserialize(json!(object)).unwrap())
             .is_none()
 }
 
