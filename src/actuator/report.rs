@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::Instant;
+use tracing::Instrument;
 
 use super::Actuator;
 use super::state::{OperationState, WorkerState};
 use super::status_writer::StatusWriter;
 use crate::api::status::State;
-use crate::api::{ErrorCode, duration};
+use crate::api::{ErrorCode, Meta, duration, names};
 use crate::machines::Snapshot;
 use crate::plan::rollout::{Held, RETRY_PERIOD};
 use crate::plan::{Desired, Event, Hold, Until, Wait};
@@ -34,7 +35,7 @@ impl Actuator {
         let Some(op) = state.operation.as_mut() else {
             return false;
         };
-        let mut needs_pass = false;
+        let (mut needs_pass, mut can_wait) = (false, op.has_report_ahead(self.options.stall));
         if let Some(Wait {
             until: Until::Machines(goal),
             progress,
@@ -43,8 +44,15 @@ impl Actuator {
             view(&mut |snapshot| {
                 needs_pass = goal.needs_pass(snapshot);
                 state.confirmable = needs_pass && op.ends_with_wait && goal.is_met(snapshot);
-                *progress = goal.progress(snapshot, op.most_machines);
+                // Without a failure, progress is measured only when it can be reported.
+                can_wait &= !needs_pass && !snapshot.has_failures();
+                if !can_wait {
+                    *progress = goal.progress(snapshot, op.most_machines);
+                }
             });
+            if can_wait {
+                return false;
+            }
             let progress = progress.clone();
             op.track(&progress);
         }
@@ -54,7 +62,13 @@ impl Actuator {
         if needs_pass || (op.wait.is_some() && Instant::now() >= op.stall_due(self.options.stall)) {
             return true;
         }
-        let reported = self.report(op).await;
+        let worker = &op.worker.metadata;
+        let span = tracing::error_span!(
+            "check",
+            worker = %format_args!("{}/{}", worker.namespace(), worker.name()),
+            operation = ?op.worker.operation
+        );
+        let reported = self.report(op).instrument(span).await;
         state
             .version
             .clone_from(&op.worker.metadata.resource_version);
@@ -177,6 +191,9 @@ impl Actuator {
         worker: &mut StatusWriter,
         held: Option<Held>,
     ) -> Result<(), client::Error> {
+        if held.is_none() && worker.metadata.annotation(names::HELD).is_none() {
+            return Ok(());
+        }
         let events = Held::events(Held::of(&worker.metadata).as_ref(), held.as_ref());
         let store = |metadata: &mut _| Held::store(held.as_ref(), metadata);
         worker.edit(&self.seed, store).await?;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::status_writer::StatusWriter;
-use crate::api::status::{Bounds, Operation};
+use crate::api::status::{Bounds, State};
 use crate::delegate;
 use crate::machines::Snapshot;
 use crate::plan::{Decision, Hold, PoolError, Progress, StallPolicy, Until, Wait, trigger};
@@ -116,10 +116,6 @@ impl WorkerState {
             .map(|op| trigger::request_signature(&op.worker.metadata))
     }
 
-    pub(crate) fn operation(&self) -> Option<Operation> {
-        Some(self.operation.as_ref()?.worker.operation)
-    }
-
     /// When the operation in flight last made progress. `None` if all that is left of it is held.
     pub(crate) fn moved_at(&self) -> Option<Instant> {
         let op = self.operation.as_ref()?;
@@ -193,6 +189,14 @@ impl OperationState {
         !self.pool_errors.is_empty()
             || !self.holds.iter().all(Hold::is_of_zones)
             || !self.worker_errors.is_empty()
+    }
+
+    /// Whether the status shows no error and no hold, and the next report has been put off.
+    pub(super) fn has_report_ahead(&self, policy: StallPolicy) -> bool {
+        let due = self.report_at.map(|at| at.min(self.stall_due(policy)));
+        self.worker.state() == Some(State::Processing)
+            && self.holds.is_empty()
+            && due.is_some_and(|at| Instant::now() < at)
     }
 
     /// Sets `status.machineDeployments`.

@@ -88,6 +88,12 @@ impl Snapshot {
         machines.any(|m| m.unclaimed || self.sets.get(&*m.set).is_some_and(awaits_owner))
     }
 
+    /// Whether the last operation of a machine has failed, by its own word or its deployment's.
+    pub(crate) fn has_failures(&self) -> bool {
+        self.machines.values().any(|m| m.failure.is_some())
+            || self.deployments.values().any(|d| !d.failed.is_empty())
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.deployments.is_empty() && self.sets.is_empty() && self.machines.is_empty()
     }

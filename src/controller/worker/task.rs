@@ -172,13 +172,12 @@ impl Task {
             return true;
         }
         let mut cost = start.elapsed();
-        let span = tracing::error_span!("check", worker = %key, operation = state.operation().map(tracing::field::debug));
         let check = context.actuator.check(state, |look| {
             let start = Instant::now();
             context.cache.view(&key.namespace, look);
             cost += start.elapsed();
         });
-        let needs_pass = check.instrument(span).await;
+        let needs_pass = check.await;
         if !needs_pass && cost > CHEAP_CHECK {
             sleep((cost * CHECK_REST).min(LONGEST_REST)).await;
         }
