@@ -145,11 +145,21 @@ impl StatusWriter {
         if !self.is_dirty() {
             return Ok(());
         }
-        if let Some(patch) = merge_patch(&json!(self.stored), &json!(self.status)) {
+        if let Some(patch) = self.changes() {
             self.patch_status(seed, patch).await?;
             self.stored = self.status.clone();
         }
         Ok(())
+    }
+
+    /// The merge patch from the stored status to the next.
+    fn changes(&self) -> Option<Value> {
+        let (mut old, mut new) = (self.stored.clone(), self.status.clone());
+        // These are most of the status, and seldom change.
+        if old.machine_deployments == new.machine_deployments {
+            (old.machine_deployments, new.machine_deployments) = Default::default();
+        }
+        merge_patch(&json!(old), &json!(new))
     }
 
     pub(super) async fn patch_status(&mut self, seed: &Client, status: Value) -> Result<(), Error> {

@@ -1,5 +1,7 @@
 //! Reading an object's metadata.
 
+use std::borrow::Cow;
+
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeSeed, IgnoredAny, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -106,7 +108,10 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Unmanaged<A> {
         &mut self,
         seed: K,
     ) -> Result<Option<K::Value>, A::Error> {
-        while let Some(key) = self.0.next_key::<String>()? {
+        #[derive(Deserialize)]
+        #[serde(transparent)]
+        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+        while let Some(Key(key)) = self.0.next_key()? {
             if key != "managedFields" {
                 return seed.deserialize(key.into_deserializer()).map(Some);
             }

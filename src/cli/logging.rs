@@ -1,11 +1,12 @@
 //! The controller's log, on standard error.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, IsTerminal};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Subscriber};
@@ -94,25 +95,33 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> FormatEvent<S, JsonFields> for Json
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        let parse = |json: &str| serde_json::from_str::<Map<_, _>>(json).unwrap_or_default();
-        let mut fields = Map::new();
-        for span in context.event_scope().into_iter().flat_map(Scope::from_root) {
-            if let Some(recorded) = span.extensions().get::<FormattedFields<JsonFields>>() {
-                fields.extend(parse(recorded));
-            }
+        let spans = context.event_scope().into_iter().flat_map(Scope::from_root);
+        let mut objects: Vec<String> = spans
+            .filter_map(|span| {
+                let extensions = span.extensions();
+                Some(
+                    extensions
+                        .get::<FormattedFields<JsonFields>>()?
+                        .fields
+                        .clone(),
+                )
+            })
+            .collect();
+        context.format_fields(Writer::new(objects.push_mut(String::new())), event)?;
+        let mut fields = BTreeMap::new();
+        for object in &objects {
+            let own: Result<BTreeMap<&str, &RawValue>, _> = serde_json::from_str(object);
+            fields.extend(own.unwrap_or_default());
         }
-        let mut own = String::new();
-        context.format_fields(Writer::new(&mut own), event)?;
-        fields.extend(parse(&own));
         let level = event.metadata().level().as_str().to_lowercase();
-        let message = fields.remove("message").unwrap_or_else(|| "".into());
+        let message = fields.remove("message").map_or(r#""""#, RawValue::get);
         write!(
             writer,
             r#"{{"level":"{level}","ts":"{:.3}","msg":{message}"#,
             jiff::Timestamp::now()
         )?;
         for (key, value) in fields {
-            write!(writer, ",{}:{value}", Value::from(key))?;
+            write!(writer, r#","{key}":{value}"#)?;
         }
         writeln!(writer, "}}")
     }
