@@ -48,6 +48,8 @@ use crate::runtime::{lock, runtime};
 
 const RETRY: Duration = Duration::from_millis(100);
 const CONCURRENT_PASSES: usize = 16;
+/// A seed has an MCM for each shoot, so a large one gets a pass for every so many namespaces.
+const NAMESPACES_PER_PASS: usize = 16;
 
 /// The running simulator. It stops when dropped.
 pub struct Simulator(Arc<Shared>);
@@ -170,7 +172,12 @@ impl Shared {
 
     fn namespace(self: &Arc<Self>, name: &str) -> Arc<Namespace> {
         let mut namespaces = lock(&self.namespaces);
+        let count = namespaces.len();
         let namespace = namespaces.entry(name.to_owned()).or_insert_with(|| {
+            if count > CONCURRENT_PASSES * NAMESPACES_PER_PASS {
+                let is_due = count.is_multiple_of(NAMESPACES_PER_PASS);
+                self.passes.add_permits(is_due.into());
+            }
             let namespace = Arc::new(Namespace {
                 name: name.to_owned(),
                 ..Namespace::default()
