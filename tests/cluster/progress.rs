@@ -1,5 +1,8 @@
 //! The status says how far the machines have come, and turns to Error only for a reason.
 
+use std::thread::sleep;
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -77,6 +80,56 @@ fn a_failed_machine_is_an_error_in_its_own_words_until_it_recovers() {
     assert!(worker["status"]["lastError"].is_null());
     shoot.tune(|mcm| mcm.hold_pending = false);
     shoot.await_success();
+}
+
+/// Progress is reported every three seconds at most. Only a failure can come sooner.
+#[test]
+fn a_failure_does_not_wait_for_the_next_report_of_progress() {
+    let shoot = Shoot::new();
+    shoot.tune(|mcm| mcm.hold_pending = true);
+    shoot.load_pools(&[pool("cpu", 2, 2, &["a"])]);
+    let _controller = shoot.run(EXTERNAL);
+    shoot.await_description("2 starting");
+    shoot.tune(|mcm| mcm.paused = true);
+    let (zone, machines) = (shoot.deployment("cpu-z1"), shoot.names("Machine"));
+    let set_phase = |phase: &str| {
+        let status = json!({"currentStatus": {"phase": phase}});
+        shoot.patch_status("Machine", &machines[1], &status);
+    };
+    let failed = json!({"type": "Create", "state": "Failed", "description": "no such subnet"});
+    for (kind, name, failure, cure) in [
+        (
+            "Machine",
+            &machines[0],
+            json!({"lastOperation": failed}),
+            json!({"lastOperation": null}),
+        ),
+        (
+            "MachineDeployment",
+            &zone,
+            json!({"failedMachines": [{"name": machines[0], "lastOperation": failed}]}),
+            json!({"failedMachines": null}),
+        ),
+    ] {
+        // A busy machine can delay any one report, so one prompt report is the proof.
+        shoot.eventually(&format!("a prompt report of the {kind}'s failure"), || {
+            shoot.patch_status(kind, name, &failure);
+            shoot.await_error("no such subnet");
+            let mark = shoot.mark();
+            shoot.patch_status(kind, name, &cure);
+            shoot.await_worker("the cure", |worker| state(worker) == "Processing");
+            set_phase("Running");
+            sleep(Duration::from_millis(300));
+            shoot.patch_status(kind, name, &failure);
+            shoot.await_error("no such subnet");
+            let writes = shoot.writes_since(mark);
+            set_phase("Pending");
+            let mut reports = writes.iter().filter(|r| r.subresource == "status");
+            let ends = reports.next().zip(reports.next_back());
+            ends.is_some_and(|(cured, failed)| failed.time.duration_since(cured.time).as_secs() < 2)
+        });
+        shoot.patch_status(kind, name, &cure);
+    }
 }
 
 pub fn mcm_pod(shoot: &Shoot) {
@@ -164,7 +217,7 @@ fn a_paused_deployment_is_named_and_mcm_is_left_alone() {
     let _controller = shoot.run(&["--mcm=external", "--stall-timeout=1s"]);
     shoot.await_description("it is paused");
     assert_says(&run(&shoot, "status", 0), &["is paused"]);
-    std::thread::sleep(std::time::Duration::from_secs(3));
+    sleep(Duration::from_secs(3));
     assert_eq!(
         (state(&shoot.worker()), shoot.names("Pod")),
         ("Processing", vec![MCM.into()])
