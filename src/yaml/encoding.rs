@@ -25,5 +25,7 @@ pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Er
 
 /// The number of the line on which `text` ends.
 pub(super) fn last_line(text: &str) -> usize {
-    text.matches('\n').count() + 1
+    let after_returns = text.split('\r').skip(1);
+    let lone_returns = after_returns.filter(|rest| !rest.starts_with('\n'));
+    text.matches('\n').count() + lone_returns.count() + 1
 }

@@ -10,7 +10,8 @@ use super::tally::Tally;
 
 /// Returns the line by which `text` is sure to be past a limit, if it follows `earlier` values.
 ///
-/// Objects of the kind `apart` count for each one apart, so the count starts anew at that word.
+/// Objects of the kind `apart` count for each one apart, so the count starts anew at that word, and
+/// at the end of the map that holds it.
 pub(super) fn line_past_limit(text: &str, earlier: Tally, apart: Option<&str>) -> Option<usize> {
     if text.len() <= MAX_MAPS {
         return None;
@@ -26,8 +27,12 @@ struct Skim<'a> {
     at: usize,
     tally: Tally,
     apart: Option<&'a str>,
+    /// The `parent` and `depth` of the outermost open map that holds the word `apart`.
+    apart_map: Option<(Option<usize>, usize)>,
     /// The column of the last key or dash in this document.
     parent: Option<usize>,
+    /// How many brackets are open.
+    depth: usize,
     /// The last value is text, which goes on in all lines that are deeper than `parent`.
     in_text: bool,
 }
@@ -54,10 +59,11 @@ impl<'a> Skim<'a> {
         if matches!(self.rest().get(..3), Some(b"---" | b"...")) && is_blank(self.peek(3)) {
             self.tally.nodes += usize::from(self.peek(0) == b'-');
             (self.at, self.parent, self.in_text) = (start + 3, None, false);
+            self.leave_apart();
         }
         self.skip_until(|byte| byte != b' ');
         if self.in_text && Some(self.at - start) > self.parent {
-            return;
+            return self.enter_apart();
         }
         // The column of what has been read since the last indicator. It may turn out to be a key.
         let mut begun = None;
@@ -94,6 +100,7 @@ impl<'a> Skim<'a> {
             }
         }
         (self.at, self.parent, self.in_text) = (self.at + 1, column, false);
+        self.leave_apart();
     }
 
     /// Counts what is inside a `[…]` or a `{…}`.
@@ -135,7 +142,8 @@ impl<'a> Skim<'a> {
                     continue;
                 }
             }
-            self.at += 1;
+            (self.at, self.depth) = (self.at + 1, open.len());
+            self.leave_apart();
             if open.is_empty() {
                 return;
             }
@@ -146,10 +154,7 @@ impl<'a> Skim<'a> {
     /// Skips a scalar, an anchor, an alias or a tag. Returns whether it was text without quotes.
     fn word(&mut self, in_brackets: bool) -> bool {
         let first = self.peek(0);
-        let bare = &self.rest()[usize::from(matches!(first, b'"' | b'\''))..];
-        if (self.apart).is_some_and(|kind| bare.starts_with(kind.as_bytes())) {
-            self.tally = Tally::default();
-        }
+        self.enter_apart();
         self.at += 1;
         match first {
             b'"' | b'\'' => self.skip_quoted(first),
@@ -161,6 +166,23 @@ impl<'a> Skim<'a> {
             }
         }
         false
+    }
+
+    /// Starts the count anew if the next word is `apart`.
+    fn enter_apart(&mut self) {
+        let bare = &self.rest()[usize::from(matches!(self.peek(0), b'"' | b'\''))..];
+        let after = (self.apart).and_then(|kind| bare.strip_prefix(kind.as_bytes()));
+        if after.is_some_and(|after| !after.first().is_some_and(u8::is_ascii_alphabetic)) {
+            self.tally = Tally::default();
+            self.apart_map.get_or_insert((self.parent, self.depth));
+        }
+    }
+
+    /// Starts the count anew if the map with that word has ended.
+    fn leave_apart(&mut self) {
+        if Some((self.parent, self.depth)) < self.apart_map {
+            (self.tally, self.apart_map) = (Tally::default(), None);
+        }
     }
 
     /// A doubled `'` needs no rule: it reads as the end of one text and the start of the next.
@@ -259,9 +281,11 @@ mod tests {
 
     #[test]
     fn names_the_line_of_the_first_map_too_many() {
-        let line = |maps| line_past_limit(&"- {é}\n".repeat(maps), Tally::default(), None);
-        assert_eq!(line(MAX_MAPS), None);
-        assert_eq!(line(MAX_MAPS + 9), Some(MAX_MAPS + 1));
+        let line = |item: &str, maps| line_past_limit(&item.repeat(maps), Tally::default(), None);
+        assert_eq!(line("- {é}\n", MAX_MAPS), None);
+        for item in ["- {é}\n", "- {}\r\n", "- {}\r"] {
+            assert_eq!(line(item, MAX_MAPS + 9), Some(MAX_MAPS + 1), "{item:?}");
+        }
     }
 
     #[test]
@@ -280,6 +304,21 @@ mod tests {
                 expected,
                 "{kind} {maps}"
             );
+        }
+    }
+
+    #[test]
+    fn the_end_of_one_object_is_not_added_to_the_start_of_the_next() {
+        let half = format!("[{}]", "{},".repeat(MAX_MAPS / 2));
+        for layout in [
+            "kind: Shoot\na: HALF\n---\na: HALF\nkind: Shoot\n",
+            "kind: >-\n  Shoot\na: HALF\n---\nkind: >-\n  Shoot\na: HALF\n",
+            "items:\n- kind: Shoot\n  b:\n  - kind: Shoot\n  a: HALF\n- a: HALF\n  kind: Shoot\n",
+            "{kind: ShootList, items: [{kind: Shoot, b: {kind: Shoot}, a: HALF}, {a: HALF, kind: Shoot}]}",
+        ] {
+            let text = layout.replace("HALF", &half);
+            let line = line_past_limit(&text, Tally::default(), Some("Shoot"));
+            assert_eq!(line, None, "{layout}");
         }
     }
 
