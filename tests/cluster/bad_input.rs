@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use sandbox::Fate;
+use sandbox::{Fate, Proxy};
 use serde_json::{Value, json};
 
 use crate::fixtures::{AWS, EXTERNAL, LOCAL, MANAGED, description, pool, state};
@@ -167,7 +167,7 @@ fn a_second_worker_in_a_namespace_cannot_harm_the_first() {
 #[test]
 fn a_refused_write_is_retried_with_growing_pauses_and_holds_back_only_its_pool() {
     let shoot = Shoot::new();
-    let (proxy, _controller) = shoot.run_behind_proxy(EXTERNAL);
+    let proxy = Proxy::start(&shoot.kubeconfig("controller")).unwrap();
     let (sender, attempts) = std::sync::mpsc::channel();
     proxy.decide(move |call| {
         let refused = call.path.ends_with("/machineclasses")
@@ -179,6 +179,8 @@ fn a_refused_write_is_retried_with_growing_pauses_and_holds_back_only_its_pool()
         }
     });
     shoot.load_pools(&[pool("bad", 1, 1, &["a"]), pool("good", 1, 1, &["a"])]);
+    // Started last, because a Cluster that the watch brings late rightly ends a pause.
+    let _controller = shoot.run_through(&proxy, EXTERNAL);
     shoot.await_error("cannot create MachineClass");
     assert_eq!(
         shoot.names("MachineDeployment"),
