@@ -93,6 +93,18 @@ func TestForecastAgreesWithGardenersMaintenance(t *testing.T) {
 	}
 }
 
+func TestTheOrderOfOperationsDoesNotMatter(t *testing.T) {
+	t.Parallel()
+	for _, operations := range []string{"rollout-workers=b", "rollout-workers=b;reconcile", "reconcile; rollout-workers=b"} {
+		shoot := landscape.NewShootManifest("order", "first")
+		secondPool(shoot)
+		operation(operations)(shoot)
+		if got := landscape.StartOperation(shoot, gardencorev1beta1.LastOperationTypeReconcile); !slices.Equal(got, []string{"b"}) {
+			t.Errorf("%q rolls %v", operations, got)
+		}
+	}
+}
+
 // history returns what the forecast says of one Shoot, and counts the kinds of thing in seen.
 func (f forecast) history(name string, seen map[string]int) (h history) {
 	for _, event := range f.Events {
@@ -142,9 +154,7 @@ func maintain(t *testing.T, garden *landscape.Garden, shoot *manifest, start tim
 				h.add(window, "%s: %s -> %s", what, old[what], updated[what])
 			}
 		}
-		reconciled := maintained.DeepCopy()
-		operation(strings.TrimSuffix(reconciled.Annotations["gardener.cloud/operation"], ";reconcile"))(reconciled)
-		for pool, action := range consequences(t, shoot, reconciled) {
+		for pool, action := range consequences(t, shoot, maintained.DeepCopy()) {
 			// A hibernated shoot has no machines.
 			if action != kept && shoot.Spec.Hibernation == nil {
 				h.add(window, "%s: %s", pool, action)

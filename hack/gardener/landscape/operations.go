@@ -45,7 +45,7 @@ func startedRotations(shoot *gardencorev1beta1.Shoot) (found []rotation) {
 }
 
 // StartOperation changes a Shoot's status as gardenlet does before a flow, which includes the
-// rotation that its annotation asks for. It returns the pools that `rollout-workers` names.
+// rotations that its annotation asks for. It returns the pools that `rollout-workers` names.
 func StartOperation(shoot *gardencorev1beta1.Shoot, operation gardencorev1beta1.LastOperationType) (rollout []string) {
 	now := new(metav1.Now().Rfc3339Copy())
 	shoot.Status.TechnicalID = "shoot--test--" + shoot.Name
@@ -58,7 +58,16 @@ func StartOperation(shoot *gardencorev1beta1.Shoot, operation gardencorev1beta1.
 		shoot.Status.SeedName = shoot.Spec.SeedName
 	}
 
-	request, list, _ := strings.Cut(shoot.Annotations[v1beta1constants.GardenerOperation], "=")
+	// Gardener stores them in random order.
+	for _, request := range v1beta1helper.GetShootGardenerOperations(shoot.Annotations) {
+		rollout = append(rollout, startRequest(shoot, request, now)...)
+	}
+	return rollout
+}
+
+// startRequest does the same for one of the operations in the Shoot's annotation.
+func startRequest(shoot *gardencorev1beta1.Shoot, request string, now *metav1.Time) (rollout []string) {
+	request, list, _ := strings.Cut(request, "=")
 	named := func(pool string) bool { return list == "*" || slices.Contains(strings.Split(list, ","), pool) }
 	switch credentials, variant, starts := strings.Cut(strings.TrimPrefix(request, "rotate-"), "-start"); {
 	case starts:
